@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.21)
+project(widemargin LANGUAGES CXX)
+
+option(WIDEMARGIN_WERROR "Treat warnings as errors" OFF)
+option(WIDEMARGIN_PYTHON "Build the Python module" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+find_package(Threads REQUIRED)
+
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE cpp)
+target_compile_options(settings INTERFACE
+  -Wall -Wextra -Wno-psabi -fno-math-errno $<$<BOOL:${WIDEMARGIN_WERROR}>:-Werror>)
+
+file(GLOB plain_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
+file(GLOB simd_sources CONFIGURE_DEPENDS cpp/*/*.simd.cpp)
+file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+list(REMOVE_ITEM plain_sources ${simd_sources} ${binding_sources})
+
+# The core is a library of its own because nanobind compiles a module for size, not speed.
+add_library(core STATIC ${plain_sources})
+target_link_libraries(core PUBLIC settings Threads::Threads)
+
+# Every *.simd.cpp is compiled once for each instruction set, into a namespace of that name.
+function(add_instruction_set name bytes)
+  if(simd_sources)
+    add_library(${name} OBJECT ${simd_sources})
+    target_link_libraries(${name} PRIVATE settings)
+    target_compile_definitions(${name} PRIVATE WM_ISA=${name} WM_VECTOR_BYTES=${bytes})
+    target_compile_options(${name} PRIVATE -ffp-contract=fast ${ARGN})
+    target_sources(core PRIVATE $<TARGET_OBJECTS:${name}>)
+  endif()
+endfunction()
+
+add_instruction_set(baseline 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_instruction_set(avx2 32 -mavx2 -mfma)
+  add_instruction_set(avx512 64 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
+endif()
+
+if(WIDEMARGIN_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(nanobind CONFIG REQUIRED)
+  nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${binding_sources})
+  target_link_libraries(_core PRIVATE core)
+  install(TARGETS _core LIBRARY DESTINATION widemargin)
+endif()

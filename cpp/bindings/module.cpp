@@ -1,0 +1,17 @@
+#include <atomic>
+
+#include "bindings/python.hpp"
+#include "simd/dispatch.hpp"
+
+namespace {
+std::atomic<int> thread_limit{0};
+}
+
+// threadpoolctl finds the library, and sets its limit, through these two symbols. 0 is no limit.
+extern "C" NB_EXPORT int widemargin_thread_limit() { return thread_limit; }
+extern "C" NB_EXPORT void widemargin_set_thread_limit(int limit) { thread_limit = limit; }
+
+NB_MODULE(_core, m) {
+    m.def("instruction_set", [] { return wm::isa_name(wm::active_isa()); });
+    m.def("thread_limit", widemargin_thread_limit);
+}

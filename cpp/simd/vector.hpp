@@ -1,0 +1,94 @@
+// Vectors as wide as the instruction set being compiled. Only *.simd.cpp sources include this.
+//
+// Those sources work on raw pointers and instantiate no standard container or algorithm: the
+// linker keeps one copy of such shared code, and might keep the one that needs AVX-512.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace wm::WM_ISA {
+
+#define WM_INLINE inline __attribute__((always_inline))
+
+template <class T, int Lanes>
+struct VectorOf {
+    typedef T type __attribute__((vector_size(Lanes * sizeof(T))));
+};
+
+template <class T>
+constexpr int lanes = WM_VECTOR_BYTES / sizeof(T);
+
+template <class T, int Lanes = lanes<T>>
+using Vec = typename VectorOf<T, Lanes>::type;
+
+// What a comparison of two Vec<T> gives: integers as wide as T.
+template <class T>
+using Mask = decltype(Vec<T>{} < Vec<T>{});
+
+template <class T, int Lanes = lanes<T>>
+WM_INLINE Vec<T, Lanes> load(const T* from) {
+    Vec<T, Lanes> v;
+    __builtin_memcpy(&v, from, sizeof v);
+    return v;
+}
+
+template <class T, class V>
+WM_INLINE void store(T* to, V v) {
+    __builtin_memcpy(to, &v, sizeof v);
+}
+
+template <class T>
+WM_INLINE Vec<T> splat(T x) {
+    return x - Vec<T>{};
+}
+
+// As many elements as fill a Vec<To>, converted.
+template <class To, class From>
+WM_INLINE Vec<To> load_as(const From* from) {
+#if defined(__AVX2__) && WM_VECTOR_BYTES == 32
+    if constexpr (sizeof(To) == 8 && __is_same(From, float))  // GCC 12 converts half at a time
+        return _mm256_cvtps_pd(_mm_loadu_ps(from));
+#endif
+    return __builtin_convertvector((load<From, lanes<To>>(from)), Vec<To>);
+}
+
+// Both work on scalars too.
+template <class V>
+WM_INLINE V min(V a, V b) {
+    return a < b ? a : b;
+}
+
+template <class V>
+WM_INLINE V max(V a, V b) {
+    return a > b ? a : b;
+}
+
+template <class T>
+WM_INLINE Vec<T> abs(Vec<T> v) {
+    return (Vec<T>)((Mask<T>)v & ~(Mask<T>)(-Vec<T>{}));
+}
+
+template <class T>
+WM_INLINE Vec<T> sqrt(Vec<T> v) {
+    for (int i = 0; i < lanes<T>; ++i) {
+        if constexpr (sizeof(T) == 4)
+            v[i] = __builtin_sqrtf(v[i]);
+        else
+            v[i] = __builtin_sqrt(v[i]);
+    }
+    return v;
+}
+
+template <class T>
+WM_INLINE T sum(Vec<T> v) {
+    T total = v[0];
+    for (int i = 1; i < lanes<T>; ++i) total += v[i];
+    return total;
+}
+
+}  // namespace wm::WM_ISA

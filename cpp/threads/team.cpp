@@ -1,0 +1,180 @@
+#include "threads/team.hpp"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace wm {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+// Waking a sleeping thread costs as much as a short task, so an idle one stays awake this long.
+constexpr auto kSpin = 1ms;
+constexpr auto kPollInterval = 50ms;
+
+thread_local int nesting = 0;
+
+}  // namespace
+
+// Holds the open jobs of every team. Teams share the workers, so that calls from several Python
+// threads do not multiply them.
+class Pool {
+  public:
+    struct Job {
+        Team& team;
+        std::size_t count;
+        const void* task;
+        Team::Call call;
+        int depth;
+        std::atomic<std::size_t> next{0};
+        std::atomic<int> helpers{0};
+    };
+
+    // Never destroyed: workers outlive main, and a forked child abandons its parent's pool, whose
+    // threads it does not have and whose lock may be held.
+    static Pool& instance() {
+        static Pool* pool = [] {
+            pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+            return new Pool;
+        }();
+        return *pool;
+    }
+
+    void run(Job& job) {
+        {
+            std::lock_guard lock(mutex_);
+            hire(job.team.threads_ - 1);
+            jobs_.push_back(&job);
+            ++news_;
+        }
+        changed_.notify_all();
+        work_on(job);
+        {
+            std::lock_guard lock(mutex_);
+            std::erase(jobs_, &job);
+        }
+        // While the last tasks end, help with the jobs that they open.
+        for (;;) {
+            const unsigned seen = news_;
+            if (job.helpers == 0) return;
+            if (!help(&job)) wait_for_news(seen, kPollInterval);
+            job.team.poll_if_due();
+        }
+    }
+
+  private:
+    void hire(int wanted) {
+        try {
+            for (; workers_ < wanted; ++workers_) std::thread([this] { serve(); }).detach();
+        } catch (const std::system_error&) {  // at a limit on threads, fewer do the same work
+        }
+    }
+
+    [[noreturn]] void serve() {
+        for (;;) {
+            const unsigned seen = news_;
+            if (!help(nullptr)) wait_for_news(seen, 1h);
+        }
+    }
+
+    // Joins one open job. A thread that waits for a job of its own has a seat in that team already,
+    // and takes only deeper jobs, which are short.
+    bool help(const Job* waiting) {
+        std::unique_lock lock(mutex_);
+        const auto found = std::find_if(jobs_.begin(), jobs_.end(), [&](const Job* job) {
+            return job->next < job->count &&
+                   (waiting ? &job->team == &waiting->team && job->depth > waiting->depth
+                            : job->team.free_seats_ > 0);
+        });
+        if (found == jobs_.end()) return false;
+        Job& job = **found;
+        job.team.free_seats_ -= !waiting;
+        ++job.helpers;
+        lock.unlock();
+        work_on(job);
+        lock.lock();
+        job.team.free_seats_ += !waiting;
+        --job.helpers;  // the job may be gone after this
+        ++news_;
+        lock.unlock();
+        changed_.notify_all();
+        return true;
+    }
+
+    static void work_on(Job& job) {
+        const int outer = std::exchange(nesting, job.depth + 1);
+        try {
+            for (std::size_t i; (i = job.next++) < job.count;) {
+                job.team.checkpoint();
+                job.call(job.task, i);
+            }
+        } catch (...) {
+            job.next = job.count;
+            job.team.cancel(std::current_exception());
+        }
+        nesting = outer;
+    }
+
+    void wait_for_news(unsigned seen, Clock::duration longest) {
+        for (const auto start = Clock::now(); Clock::now() - start < kSpin;) {
+            for (int i = 0; i < 2000; ++i)
+                if (news_.load(std::memory_order_relaxed) != seen) return;
+            std::this_thread::yield();
+        }
+        std::unique_lock lock(mutex_);
+        changed_.wait_for(lock, longest, [&] { return news_ != seen; });
+    }
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::atomic<unsigned> news_{0};  // counts jobs opened and helpers that left
+    std::vector<Job*> jobs_;
+    int workers_ = 0;
+};
+
+Team::Team(int threads, std::function<void()> poll)
+    : threads_(std::max(threads, 1)), free_seats_(threads_ - 1), poll_(std::move(poll)) {}
+
+void Team::run(std::size_t count, const void* task, Call call) {
+    if (threads_ == 1 || count < 2) {
+        for (std::size_t i = 0; i < count; ++i) {
+            checkpoint();
+            call(task, i);
+        }
+        return;
+    }
+    Pool::Job job{*this, count, task, call, nesting};
+    Pool::instance().run(job);
+    checkpoint();
+}
+
+void Team::checkpoint() {
+    poll_if_due();
+    if (cancelled_) std::rethrow_exception(reason_);
+}
+
+void Team::poll_if_due() {
+    if (!poll_ || std::this_thread::get_id() != owner_ || cancelled_) return;
+    if (Clock::now() - last_poll_ < kPollInterval) return;
+    try {
+        poll_();
+    } catch (...) {
+        cancel(std::current_exception());
+    }
+    last_poll_ = Clock::now();
+}
+
+void Team::cancel(std::exception_ptr reason) {
+    std::call_once(first_failure_, [&] {
+        reason_ = reason;
+        cancelled_ = true;
+    });
+}
+
+}  // namespace wm

@@ -1,0 +1,49 @@
+"""Exact kernel support vector machines, many times faster."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, so that the command starts at once.
+_HOMES = {
+    "SVC": "svm",
+    "NuSVC": "svm",
+    "SVR": "svm",
+    "NuSVR": "svm",
+    "OneClassSVM": "svm",
+    "certify": "svm",
+    "TunedSVC": "tuning",
+    "TunedSVR": "tuning",
+    "SeriesSVC": "series",
+    "SeriesSVR": "series",
+    "read": "io",
+    "save": "io",
+    "load": "io",
+    "compare": "comparison",
+}
+
+__all__ = [
+    "SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC", "SeriesSVR", "TunedSVC",
+    "TunedSVR", "certify", "compare", "load", "plot", "read", "save",
+]  # fmt: skip
+
+if TYPE_CHECKING:
+    from widemargin.comparison import compare
+    from widemargin.io import load, read, save
+    from widemargin.report import plot
+    from widemargin.series import SeriesSVC, SeriesSVR
+    from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, certify
+    from widemargin.tuning import TunedSVC, TunedSVR
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "plot":
+            return import_module("widemargin.report.plot")
+        if name in _HOMES:
+            return getattr(import_module(f"widemargin.{_HOMES[name]}"), name)
+        raise AttributeError(f"module 'widemargin' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
