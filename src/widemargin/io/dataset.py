@@ -1,0 +1,108 @@
+"""What every reader returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self
+
+import numpy as np
+
+Kind = Literal["number", "nominal", "string", "date", "relational"]
+Task = Literal["classification", "regression"]
+
+
+class DataError(ValueError):
+    """A file cannot be read as data. The message names the cause."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table.
+
+    In a DataFrame a "number" is float64 and a "date" datetime64. A "nominal" (which the file
+    declares) and a "string" (which may be a category or free text) are objects, None where
+    missing. Each cell of a "relational" column is a DataFrame, or None.
+    """
+
+    name: str
+    kind: Kind = "number"
+    date_format: str | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What reading one file settled, and `read(path, like=layout)` imposes on the next.
+
+    `columns` are those of X; sparse and series formats name none. `target_position` counts from 0
+    among all the file's columns. `n_features` is the width of a two-dimensional X.
+    """
+
+    format: str
+    columns: tuple[Column, ...] = ()
+    target: Column | None = None
+    target_position: int | None = None
+    n_features: int | None = None
+    header: bool = False
+    decimal: str | None = None
+    index_base: int | None = None
+    is_series: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        """The layout as JSON values."""
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, values: dict[str, Any]) -> Self:
+        """The inverse of `to_dict`."""
+        columns = tuple(Column(**column) for column in values["columns"])
+        target = values["target"] and Column(**values["target"])
+        return cls(**{**values, "columns": columns, "target": target})
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The cases in a file.
+
+    Attributes
+    ----------
+    X : ndarray, CSR matrix, DataFrame or list
+        A float array for a table of numbers, CSR for sparse rows, and a DataFrame for a table with
+        other kinds of column. Series are an array (cases, length) or (cases, channels, length), or
+        where lengths differ a list of arrays (length,) or (channels, length). Gaps are NaN.
+    y : ndarray or None
+        Numbers where every label is one (NaN where missing), else strings (None where missing).
+    labels : ndarray or None
+        Each label as the file spells it, None where missing.
+    weights, groups : ndarray or None
+        ARFF's instance weights; SVMlight's `qid`.
+    task : str or None
+        "classification" or "regression", where the file declares it.
+    notes : tuple of str
+        What was inferred or skipped, in words for the user.
+    """
+
+    X: Any = field(repr=False)
+    y: np.ndarray | None = field(repr=False)
+    layout: Layout = field(repr=False)
+    labels: np.ndarray | None = field(default=None, repr=False)
+    weights: np.ndarray | None = field(default=None, repr=False)
+    groups: np.ndarray | None = field(default=None, repr=False)
+    task: Task | None = None
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
+
+    @property
+    def format(self) -> str:
+        return self.layout.format
+
+    @property
+    def is_series(self) -> bool:
+        return self.layout.is_series
+
+    @property
+    def feature_names(self) -> list[str] | None:
+        return [column.name for column in self.layout.columns] or None
+
+    @property
+    def target_name(self) -> str | None:
+        return self.layout.target.name if self.layout.target else None
