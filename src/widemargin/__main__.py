@@ -1,0 +1,5 @@
+import sys
+
+from widemargin.cli import main
+
+sys.exit(main())

@@ -1,0 +1,71 @@
+"""The `widemargin` command: one file a command, each of which parses, calls and prints.
+
+A command imports NumPy, scikit-learn and the like inside its body, so that `--help` answers at
+once. It reports a problem by raising ValueError or OSError.
+"""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from widemargin.cli import terminal
+
+if TYPE_CHECKING:
+    import typer
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        with terminal.plain_warnings():
+            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _fail("interrupted", 130)
+    except BrokenPipeError:
+        return _fail("the pipe was closed before all the output was written", 141)
+    except MemoryError as error:
+        return _fail(f"out of memory: {error}".rstrip(": "))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{place}{error.strerror or error}")
+    except (ValueError, ImportError) as error:
+        return _fail(str(error))
+    return status
+
+
+def _application() -> "typer.Typer":
+    import typer
+
+    from widemargin.cli import options
+
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.callback()(options.program)
+    return app
+
+
+def _run(arguments: list[str]) -> int:
+    import typer
+
+    command = typer.main.get_command(_application())
+    try:
+        with command.make_context("widemargin", arguments or ["--help"]) as context:
+            command.invoke(context)
+    except typer.Exit as stop:
+        return stop.exit_code
+    except Exception as error:
+        # The class of usage errors moves between Typer's releases; this method stays.
+        if not hasattr(error, "format_message"):
+            raise
+        return _fail(error.format_message(), 2)
+    return 0
+
+
+def _fail(message: str, status: int = 1) -> int:
+    for stream, last_words in (sys.stdout, ""), (sys.stderr, terminal.line("error", message)):
+        try:
+            print(last_words, end="", file=stream, flush=True)
+        except OSError:  # Python would flush it again on exit, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status

@@ -1,0 +1,197 @@
+"""Reading DATA and --test for the commands that learn, and saying what was inferred."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from widemargin.cli import terminal
+from widemargin.io import Dataset, Layout, read
+from widemargin.preparation import Preparation, infer_task
+from widemargin.preparation.categories import as_text, positions
+from widemargin.preparation.notes import counted, listed
+from widemargin.preparation.target import as_classes
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Training and test rows, each with its label: classes as whole numbers or strings."""
+
+    train: Dataset
+    test: Dataset | None
+    task: str
+    notes: list[str]
+
+
+def read_inputs(
+    data: str,
+    test: str | None = None,
+    *,
+    target: str | None = None,
+    format: str | None = None,
+    task: str | None = None,
+) -> Inputs:
+    """Read both files alike, settle the task, drop unlabelled rows, and print notes on it all."""
+    no_target = task == "one-class" and target is None
+    train = read(data, target=False if no_target else target, format=format)
+    notes = list(train.notes)
+    with about(data):
+        if task != "one-class":
+            train, task = _with_task(_labelled(train, notes), task, notes)
+        elif train.y is None:
+            notes.append("every column is a feature; name a column of labels with --target")
+    terminal.note(*notes)
+    assert task
+    if test is None:
+        return Inputs(train, None, task, notes)
+
+    held_out = read(test, format=format, like=train.layout)
+    test_notes = [note for note in held_out.notes if note not in train.notes]
+    with about(test):
+        if task != "one-class":
+            held_out = _like(_labelled(held_out, test_notes), train, task, test_notes)
+    test_notes = [f"in the test data: {note}" for note in test_notes]
+    terminal.note(*test_notes)
+    return Inputs(train, held_out, task, notes + test_notes)
+
+
+def preparation_for(
+    data: Dataset,
+    scaling: str = "auto",
+    *,
+    series: bool = False,
+    channel: int | None = None,
+    ignore: Sequence[str] = (),
+) -> Preparation:
+    """An unfitted preparation that knows the names and declared kinds of the data's columns."""
+    return Preparation(
+        scaling,
+        series=series,
+        channel=channel,
+        columns=None if data.is_series else data.feature_names,
+        nominal=[column.name for column in data.layout.columns if column.kind == "nominal"],
+        ignore=[column_name(data.layout, name) for name in ignore],
+    )
+
+
+def column_name(layout: Layout, wanted: str) -> str:
+    """The feature column that the user means by a name, or by its position in the file."""
+    names = [column.name for column in layout.columns]
+    if (found := positions(as_text([wanted]), names)[0]) >= 0:
+        return names[found]
+    in_file: list[str | None] = [*names]
+    if layout.target_position is not None:
+        in_file.insert(layout.target_position, None)
+    if (
+        wanted.isdecimal()
+        and 0 < int(wanted) <= len(in_file)
+        and (name := in_file[int(wanted) - 1])
+    ):
+        return name
+    known = f"the features are {listed(names, 10)}" if names else "the data names no columns"
+    raise ValueError(f"there is no feature column {wanted!r}: {known}")
+
+
+@contextmanager
+def about(path: object) -> Iterator[None]:
+    """Make errors in this block name the file."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+def take(data: Dataset, rows: np.ndarray) -> Dataset:
+    """The rows at these positions."""
+
+    def part(values: Any) -> Any:
+        if isinstance(values, list):
+            return [values[row] for row in rows]
+        if isinstance(values, pd.DataFrame):
+            return values.iloc[rows].reset_index(drop=True)
+        return None if values is None else values[rows]
+
+    fields = "X", "y", "labels", "weights", "groups"
+    return replace(data, **{name: part(getattr(data, name)) for name in fields})
+
+
+def _labelled(data: Dataset, notes: list[str]) -> Dataset:
+    target = data.layout.target
+    if target and target.kind in ("date", "relational"):
+        kind = "dates" if target.kind == "date" else "nested tables"
+        raise ValueError(f"the target {target.name!r} holds {kind}; choose another with --target")
+    if data.y is None or pd.isna(data.y).all():
+        named = f" in a column {target.name!r}" if target else ""
+        raise ValueError(f"the data has no labels{named}")
+    if not (missing := pd.isna(data.y)).any():
+        return data
+    notes.append(f"dropped {counted(missing.sum(), 'row')} with no label")
+    return take(data, np.flatnonzero(~missing))
+
+
+def _with_task(data: Dataset, task: str | None, notes: list[str]) -> tuple[Dataset, str]:
+    y = np.asarray(data.y)
+    target = f"the target {data.target_name!r}" if data.target_name else "the target"
+    chosen = task or data.task or infer_task(y)
+    if len(data) < 2:
+        raise ValueError("too few rows: learning takes at least two")
+    if chosen == "regression":
+        data = replace(data, y=_quantities(y))
+        outcome = f"{target} is a quantity: regression"
+    else:
+        data = replace(data, y=as_classes(y, data.labels))
+        count = _count_classes(data, target, inferred=task is None, notes=notes)
+        outcome = f"{target} has {count:,} classes: classification"
+    if task is None:
+        notes.append(outcome)
+    return data, chosen
+
+
+def _count_classes(data: Dataset, target: str, inferred: bool, notes: list[str]) -> int:
+    classes = as_text(pd.unique(data.y)).tolist()
+    if len(classes) == 1:
+        raise ValueError(f"{target} has only one class, {classes[0]!r}; it takes at least two")
+    if inferred and len(classes) > max(20, len(data) / 2):
+        raise ValueError(
+            f"{target} has {len(classes):,} different labels in {len(data):,} rows, too few rows "
+            "a class; if another column is the target, name it with --target"
+        )
+    folded = pd.Series([name.casefold() for name in classes])
+    if twins := [classes[i] for i in np.flatnonzero(folded.duplicated(keep=False))]:
+        notes.append(
+            f"these are separate classes, though only letter case differs: {listed(twins)}"
+        )
+    return len(classes)
+
+
+def _like(test: Dataset, train: Dataset, task: str, notes: list[str]) -> Dataset:
+    """The test rows, with labels of the same type as the training rows'."""
+    assert test.y is not None
+    if task == "regression":
+        return replace(test, y=_quantities(test.y))
+    classes = pd.unique(train.y)
+    texts = as_text(test.y if test.labels is None else test.labels)
+    found = positions(texts, as_text(classes).tolist())
+    unknown = sorted(set(texts[found < 0]))
+    if np.all(found < 0):
+        raise ValueError(
+            f"none of the labels ({listed(unknown)}) is a class in training ({listed(classes)})"
+        )
+    y = classes[found]
+    if unknown:
+        notes.append(f"classes that training never saw count as errors: {listed(unknown)}")
+        others = texts if y.dtype == object else as_classes(test.y, test.labels)
+        if others.dtype == object and y.dtype != object:
+            raise ValueError(f"the classes are whole numbers, unlike {listed(unknown)}")
+        y = np.where(found < 0, others, y)
+    return replace(test, y=y)
+
+
+def _quantities(y: np.ndarray) -> np.ndarray:
+    try:
+        return y.astype(np.float64)
+    except ValueError as error:
+        raise ValueError(f"regression needs a target of numbers: {error}") from None

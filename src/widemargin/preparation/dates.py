@@ -1,0 +1,65 @@
+"""Date columns: the time itself, and its place in the year, the week and the day."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from widemargin.preparation.notes import Tally
+from widemargin.preparation.numbers import Numbers
+
+_DAYS_IN = {"year": 365.2425, "week": 7.0, "day": 1.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Dates:
+    """Days since 1970 as a number, and a point on a circle for each of `cycles`.
+
+    On the circle 31 December is beside 1 January. A missing date is at its centre.
+    """
+
+    days: Numbers
+    cycles: list[str]
+
+    def __post_init__(self) -> None:
+        if not set(self.cycles) <= set(_DAYS_IN):
+            raise ValueError(f"unknown cycles in {self.cycles}")
+
+    @classmethod
+    def learn(cls, column: pd.Series, scaling: str) -> Self:
+        days = _days(column)
+        known = days[~np.isnan(days)]
+        cycles = [
+            cycle
+            for cycle, period in _DAYS_IN.items()
+            if np.ptp(known) >= period and np.ptp(known % period) > 0
+        ]
+        return cls(Numbers.learn([column.name], days, scaling), cycles)
+
+    @property
+    def columns(self) -> list[str]:
+        return self.days.columns
+
+    @property
+    def feature_names(self) -> list[str]:
+        [name] = self.columns
+        waves = [f"{name}: {wave} of {cycle}" for cycle in self.cycles for wave in ("sin", "cos")]
+        return [name, *waves]
+
+    def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
+        days = _days(table[self.columns[0]])
+        angles = [2 * np.pi * (days / _DAYS_IN[cycle] % 1) for cycle in self.cycles]
+        waves = [np.nan_to_num(wave(angle)) for angle in angles for wave in (np.sin, np.cos)]
+        return np.hstack([self.days.scaled(days, tally), *waves])
+
+
+def _days(column: pd.Series) -> np.ndarray:
+    try:
+        times = pd.to_datetime(column, format="ISO8601", utc=True)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"column {column.name!r} must hold dates, or text such as 2024-12-31"
+        ) from None
+    microseconds = times.dt.tz_localize(None).to_numpy("datetime64[us]")
+    return ((microseconds - np.datetime64(0, "us")) / np.timedelta64(1, "D"))[:, None]

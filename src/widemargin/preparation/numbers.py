@@ -1,0 +1,109 @@
+"""Dense numeric columns: fill the gaps, then standardise."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from widemargin.preparation.notes import Tally
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """(x - centre) / spread for each column, with `fill` for a missing x.
+
+    A column that was constant in training has an infinite spread. It taught the model nothing, and
+    a new value in it would otherwise push a row away from every support vector.
+    """
+
+    columns: list[str]
+    fill: np.ndarray
+    centre: np.ndarray
+    spread: np.ndarray
+
+    def __post_init__(self) -> None:
+        if not self.fill.shape == self.centre.shape == self.spread.shape == (len(self.columns),):
+            raise ValueError("the scaling does not match the columns")
+
+    @classmethod
+    def learn(cls, columns: list[str], values: np.ndarray, scaling: str) -> Self:
+        missing = np.isnan(values)
+        fill = np.zeros(len(columns))
+        present = ~missing.all(axis=0)
+        for column in np.flatnonzero(present):
+            fill[column] = np.median(values[~missing[:, column], column])
+        if missing.any():
+            values = np.where(missing, fill, values)
+        centre, spread = _centre_and_spread(values, scaling)
+        spread[~present] = np.inf
+        return cls(columns, fill, centre, spread)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.columns
+
+    def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
+        return self.scaled(as_numbers(table[self.columns]), tally)
+
+    def scaled(self, values: np.ndarray, tally: Tally) -> np.ndarray:
+        result = np.subtract(values, self.centre, order="C")
+        rows, columns = np.nonzero(np.isnan(result))
+        result[rows, columns] = (self.fill - self.centre)[columns]
+        for column, count in zip(*np.unique(columns, return_counts=True), strict=True):
+            tally.add("filled in {} with the training median", count, self.columns[column])
+        result /= self.spread
+        return result
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """Columns that are the points of a series, and so keep their scale and their gaps."""
+
+    columns: list[str]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self.columns
+
+    def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
+        return as_numbers(table[self.columns])
+
+
+def as_numbers(table: pd.DataFrame) -> np.ndarray:
+    """The table as float64, with NaN for what is missing."""
+    if dates := list(table.select_dtypes(["datetime", "datetimetz"])):
+        raise ValueError(f"column {dates[0]!r} must hold numbers, not dates")
+    try:
+        values = table.to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError):
+        values = np.column_stack([_column_as_numbers(table[name]) for name in table])
+    if np.isinf(values).any():
+        row, column = np.argwhere(np.isinf(values))[0]
+        raise ValueError(f"column {table.columns[column]!r} is infinite in row {row + 1}")
+    return values
+
+
+def _column_as_numbers(column: pd.Series) -> np.ndarray:
+    try:
+        return pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"column {column.name!r} must hold numbers: {error}") from None
+
+
+def _centre_and_spread(values: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarray]:
+    width = values.shape[1]
+    if scaling == "none":
+        return np.zeros(width), np.ones(width)
+    low, high = values.min(axis=0), values.max(axis=0)
+    size = np.maximum(-low, high)
+    constant = high / 2 - low / 2 <= 4 * np.finfo(float).eps * size
+    if scaling == "maxabs":
+        return np.zeros(width), np.where(constant, np.inf, size)
+    # Dividing by a power of two rounds nothing, and keeps the squares from overflowing.
+    unit = np.ldexp(0.5, np.frexp(size)[1])
+    shrunk = values / unit
+    mean = shrunk.mean(axis=0)
+    shrunk -= mean
+    deviation = np.sqrt(np.einsum("ij,ij->j", shrunk, shrunk) / len(values))
+    return mean * unit, np.where(constant, np.inf, deviation * unit)

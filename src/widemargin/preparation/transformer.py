@@ -1,0 +1,152 @@
+"""The transformer that picks, for any data, the steps to an SVM's input."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from widemargin.preparation.dates import Dates
+from widemargin.preparation.notes import Tally, listed
+from widemargin.preparation.numbers import Numbers, Points
+from widemargin.preparation.series_rows import Channel, Flattening, is_nested
+from widemargin.preparation.sparse_rows import (
+    SparseRows,
+    SparseScaling,
+    holds_counts,
+    is_mostly_filled,
+)
+from widemargin.preparation.table import Table, as_table, has_names, numbered
+
+Step = Channel | Flattening | SparseRows | SparseScaling | Table
+
+SCALINGS = {
+    "standard": "standardised",
+    "maxabs": "divided by each feature's largest magnitude",
+    "tfidf": "taken as word counts and weighted by TF-IDF",
+    "none": "left unscaled",
+}
+
+
+class Preparation(TransformerMixin, BaseEstimator):
+    """Learns from training rows how to turn any rows like them into an SVM's input.
+
+    Parameters
+    ----------
+    scaling : "auto", "standard", "maxabs", "tfidf" or "none"
+        For numbers. "auto" is "standard", but for sparse data "maxabs", or "tfidf" on word counts.
+    series : bool
+        Give series, unscaled and with their gaps, rather than a matrix. A row is then a series.
+    channel : int or None
+        Keep only this channel of each series, counted from 1.
+    columns : sequence of str or None
+        The names of the columns, where X does not carry them.
+    nominal : sequence of str
+        Columns that are categories, whatever they look like.
+    ignore : sequence of str
+        Columns to leave out.
+
+    Attributes
+    ----------
+    steps_ : list
+        What `transform` applies, in order.
+    scaling_ : str
+        What "auto" came to.
+    notes_ : list of str
+        What was inferred or dropped, in words for the user.
+    """
+
+    def __init__(
+        self,
+        scaling: str = "auto",
+        *,
+        series: bool = False,
+        channel: int | None = None,
+        columns: Sequence[str] | None = None,
+        nominal: Sequence[str] = (),
+        ignore: Sequence[str] = (),
+    ) -> None:
+        self.scaling = scaling
+        self.series = series
+        self.channel = channel
+        self.columns = columns
+        self.nominal = nominal
+        self.ignore = ignore
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        if self.scaling not in ("auto", *SCALINGS):
+            raise ValueError(f"scaling must be auto, {', '.join(SCALINGS)}, not {self.scaling!r}")
+        self.steps_: list[Step] = []
+        self.notes_: list[str] = []
+        self.scaling_ = "none"
+        if self.channel is not None:
+            X = self._add(Channel(self.channel), X)
+        if sparse.issparse(X):
+            self._learn_sparse(X)
+        elif not self.series:
+            self._learn_table(self._flattened(X) if is_nested(X) else X)
+        elif self.columns or has_names(X):
+            table = self._named(X)
+            points = Points([name for name in table if name not in self.ignore])
+            self._add(Table(list(table), [points], is_sparse=False), table)
+        if self.scaling_ != "none":
+            self.notes_.append(f"numbers are {SCALINGS[self.scaling_]}")
+        return self
+
+    def transform(self, X: Any, tally: Tally | None = None) -> Any:
+        """Prepare X, counting in `tally` the values that are filled in or passed over."""
+        for step in self.steps_:
+            X = step.apply(X, tally or Tally())
+        return X
+
+    @property
+    def table(self) -> Table | None:
+        """The step that encodes columns, if there is one."""
+        return next((step for step in self.steps_ if isinstance(step, Table)), None)
+
+    def _add(self, step: Step, X: Any) -> Any:
+        self.steps_.append(step)
+        return step.apply(X, Tally())
+
+    def _flattened(self, X: Any) -> Any:
+        flattening = Flattening.learn(X)
+        stretched = " (stretched to that length)" if isinstance(X, list) else ""
+        self.notes_.append(
+            f"each series is one flat row of {flattening.channels} × {flattening.length} values"
+            + stretched
+        )
+        return self._add(flattening, X)
+
+    def _learn_sparse(self, X: Any) -> None:
+        if self.ignore:
+            raise ValueError("sparse data has no named columns to leave out")
+        X = SparseRows(X.shape[1]).apply(X, Tally())
+        dense = self.series or (self.scaling in ("auto", "standard") and is_mostly_filled(X))
+        X = self._add(SparseRows(X.shape[1], dense), X)
+        if self.series or self.scaling == "none":
+            return
+        if dense:
+            self._learn_table(X)
+            return
+        by_default = "tfidf" if holds_counts(X) else "maxabs"
+        self.scaling_ = by_default if self.scaling == "auto" else self.scaling
+        self.steps_.append(SparseScaling.learn(X, self.scaling_))
+
+    def _learn_table(self, X: Any) -> None:
+        if self.scaling == "tfidf":
+            raise ValueError("tfidf scaling is for word counts in a sparse format")
+        scaling = "standard" if self.scaling == "auto" else self.scaling
+        table, notes = Table.learn(self._named(X), scaling, set(self.nominal), set(self.ignore))
+        self.steps_.append(table)
+        self.notes_ += notes
+        if any(isinstance(encoder, Numbers | Dates) for encoder in table.encoders):
+            self.scaling_ = scaling
+
+    def _named(self, X: Any) -> pd.DataFrame:
+        table = as_table(X)
+        if not has_names(X):
+            table = table.set_axis(self.columns or numbered(table.shape[1]), axis="columns")
+        if absent := [name for name in self.ignore if name not in table.columns]:
+            raise ValueError(f"there is no column {listed(absent)} to leave out")
+        return table

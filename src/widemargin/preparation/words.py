@@ -1,0 +1,55 @@
+"""Free text: the TF-IDF of its words."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+
+from widemargin.preparation.categories import as_text
+from widemargin.preparation.notes import Tally
+from widemargin.preparation.sparse_rows import inverse_frequencies, tf_idf
+
+# Chinese and Japanese put no spaces between words, so each of their characters counts as one.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """Words are lower-cased; those that training never saw are passed over."""
+
+    column: str
+    vocabulary: list[str]
+    idf: np.ndarray
+
+    def __post_init__(self) -> None:
+        if self.idf.shape != (len(self.vocabulary),):
+            raise ValueError("the word weights do not match the vocabulary")
+
+    @classmethod
+    def learn(cls, column: pd.Series) -> Self:
+        counter = CountVectorizer(analyzer=_words)
+        counts = counter.fit_transform(as_text(column))
+        idf = inverse_frequencies(np.bincount(counts.indices), len(column))
+        return cls(column.name, counter.get_feature_names_out().tolist(), idf)
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column]
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [f"{self.column}: {word}" for word in self.vocabulary]
+
+    def apply(self, table: pd.DataFrame, tally: Tally) -> sparse.csr_matrix:
+        counter = CountVectorizer(analyzer=_words, vocabulary=self.vocabulary, dtype=np.float64)
+        counts = sparse.csr_matrix(counter.transform(as_text(table[self.column])))
+        return tf_idf(counts, self.idf[counts.indices])
+
+
+def _words(text: str) -> list[str]:
+    return WORD.findall(text.lower())
