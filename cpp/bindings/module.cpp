@@ -11,7 +11,12 @@ std::atomic<int> thread_limit{0};
 extern "C" NB_EXPORT int widemargin_thread_limit() { return thread_limit; }
 extern "C" NB_EXPORT void widemargin_set_thread_limit(int limit) { thread_limit = limit; }
 
+namespace wm {
+void bind_io(nb::module_& m);
+}
+
 NB_MODULE(_core, m) {
     m.def("instruction_set", [] { return wm::isa_name(wm::active_isa()); });
     m.def("thread_limit", widemargin_thread_limit);
+    wm::bind_io(m);
 }

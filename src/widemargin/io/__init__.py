@@ -1,5 +1,6 @@
 """Data in, models in and out."""
 
 from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io.reading import FORMATS, read, read_chunks
 
-__all__ = ["Column", "DataError", "Dataset", "Layout"]
+__all__ = ["FORMATS", "Column", "DataError", "Dataset", "Layout", "read", "read_chunks"]

@@ -1,6 +1,6 @@
 """What every reader returns."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -41,6 +41,7 @@ class Layout:
     target_position: int | None = None
     n_features: int | None = None
     header: bool = False
+    separator: str | None = None
     decimal: str | None = None
     index_base: int | None = None
     is_series: bool = False
@@ -90,6 +91,16 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
+
+    def take(self, rows: Any) -> Self:
+        """The cases at these positions."""
+        rows = np.arange(len(self))[rows]
+        if isinstance(self.X, list):
+            X = [self.X[row] for row in rows]
+        else:
+            X = getattr(self.X, "iloc", self.X)[rows]
+        arrays = {name: getattr(self, name) for name in ("y", "labels", "weights", "groups")}
+        return replace(self, X=X, **{k: v[rows] for k, v in arrays.items() if v is not None})
 
     @property
     def format(self) -> str:

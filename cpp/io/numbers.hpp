@@ -1,0 +1,17 @@
+// Numbers from text, correctly rounded.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace wm {
+
+// The finite number that the whole of `text` spells.
+std::optional<double> finite_number(std::string_view text);
+
+// One value for each cell of `text`: its number, NaN if it is empty, "?", "NA" or "NaN", and
+// infinity if it is anything else. Spaces round a cell are ignored.
+std::vector<double> parse_cells(std::string_view text, char separator);
+
+}  // namespace wm

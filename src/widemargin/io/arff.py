@@ -1,0 +1,193 @@
+"""Weka's ARFF, whole: no Python library reads its sparse rows, weights and relations together."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from widemargin.io import arff_syntax as syntax
+from widemargin.io import limits, numbers, series, tabular
+from widemargin.io.arff_syntax import Attribute
+from widemargin.io.columns import TextColumn, shown
+from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io.grid import Grid
+from widemargin.io.source import Line, Request, batches, lines
+from widemargin.io.table import Table
+
+
+def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
+    rows = ((n, line.strip()) for n, line in lines(text) if line.lstrip()[:1] not in "%")
+    attributes = syntax.header(rows)
+    if not (first := next(rows, None)):
+        return
+    is_sparse = first[1].startswith("{")
+    chunks = (list(chain(*chunk)) for chunk in request.chunks(batches(chain([first], rows))))
+    kinds = sorted(attribute.column.kind for attribute in attributes)
+    relation = next((attribute for attribute in attributes if attribute.inner), None)
+    if (
+        relation
+        and kinds[:-1] in ([], ["nominal"], ["number"])
+        and kinds[-1] == "relational"
+        and all(attribute.column.kind == "number" for attribute in relation.inner)
+    ):
+        label = next((attribute for attribute in attributes if attribute is not relation), None)
+        flat = [Attribute(replace(a.column, kind="string")) if a.inner else a for a in attributes]
+        for chunk in chunks:
+            yield _series(relation, label, _table(flat, chunk, False, request), request)
+    else:
+        tables = (_table(attributes, chunk, is_sparse, request) for chunk in chunks)
+        yield from tabular.datasets(tables, request)
+
+
+def _table(
+    attributes: list[Attribute], rows: list[Line], is_sparse: bool, request: Request
+) -> Table:
+    width, lines = len(attributes), np.array([line for line, _ in rows], int)
+    weights: dict[int, float] = {}
+
+    def parsed() -> Iterator[tuple[int, list[str] | dict[int, str]]]:
+        for place, (line, text) in enumerate(rows):
+            tokens, weight = syntax.row(text, width, line)
+            if weight is not None:
+                weights[place] = weight
+            yield line, tokens
+
+    declared = {position: attribute.column for position, attribute in enumerate(attributes)}
+    if is_sparse:
+        values, texts = _sparse_cells(attributes, parsed())
+        # Sparse files declare their binary features as {0,1}; as numbers they stay sparse.
+        binary = [p for p, a in enumerate(attributes[:-1]) if a.levels == ["0", "1"]]
+        declared |= {p: Column(declared[p].name) for p in binary}
+    else:
+        limits.check_size(8 * width * len(rows))
+        packed = ((line, "\0".join(_dense(attributes, tokens))) for line, tokens in parsed())
+        grid = Grid(list(batches(packed)), width, syntax.value)
+        values, texts = grid.numbers(), grid.cells
+
+    def cells(positions: list[int]) -> list[list[Any]]:
+        pairs = zip(positions, texts(positions), strict=True)
+        return [_checked(attributes[p], column, lines, request) for p, column in pairs]
+
+    names = [attribute.column.name for attribute in attributes]
+    weight_array = np.array([weights.get(i, 1.0) for i in range(len(rows))]) if weights else None
+    layout = Layout("arff", header=True, decimal=".")
+    return Table(layout, names, values, cells, lines, declared=declared, weights=weight_array)
+
+
+def _omitted(attribute: Attribute) -> str:
+    """The token that a sparse row leaves out: 0, or a nominal attribute's first value."""
+    if attribute.levels:
+        return "'" + re.sub(r"['\\]", r"\\\g<0>", attribute.levels[0]) + "'"
+    return "0" if attribute.column.kind == "number" else "?"
+
+
+def _dense(attributes: list[Attribute], tokens: list[str] | dict[int, str]) -> list[str]:
+    if isinstance(tokens, list):
+        return tokens
+    return [tokens.get(position) or _omitted(a) for position, a in enumerate(attributes)]
+
+
+def _sparse_cells(
+    attributes: list[Attribute], rows: Iterator[tuple[int, list[str] | dict[int, str]]]
+) -> tuple[Any, Any]:
+    """The numbers as CSR, and the function that gives columns as text."""
+    texts, indices = [], []
+    for _, tokens in rows:
+        entries = tokens if isinstance(tokens, dict) else dict(enumerate(tokens))
+        texts.append("\0".join(entries.values()))
+        indices.append(np.fromiter(entries, np.int32, len(entries)))
+    starts = np.cumsum([0, *map(len, indices)])
+    data = np.concatenate([[], *(numbers.parse(text) for text in texts if text)])
+    values = sparse.csr_matrix(
+        (data, np.concatenate(indices), starts), (len(texts), len(attributes))
+    )
+
+    def cells(positions: list[int]) -> list[list[str | None]]:
+        limits.check_size(8 * len(positions) * len(texts))
+        columns = {p: [syntax.value(_omitted(attributes[p]))] * len(texts) for p in positions}
+        for row, (text, places) in enumerate(zip(texts, indices, strict=True)):
+            for position, token in zip(places.tolist(), text.split("\0"), strict=False):
+                if position in columns:
+                    columns[position][row] = syntax.value(token)
+        return [columns[position] for position in positions]
+
+    return values, cells
+
+
+def _checked(
+    attribute: Attribute, cells: list[Any], lines: np.ndarray, request: Request
+) -> list[Any]:
+    """The cells, held to the declared values; those of a relational attribute as DataFrames."""
+    if attribute.inner:
+        pairs = zip(cells, lines, strict=True)
+        return [_frame(attribute, cell, line, request) if cell else None for cell, line in pairs]
+    if attribute.column.kind == "nominal" and (strays := set(cells) - {None, *attribute.levels}):
+        row = next(row for row, cell in enumerate(cells) if cell in strays)
+        column = TextColumn(attribute.column.name, cells, lines, request)
+        raise DataError(column.fault(row, "is not one of the declared values"))
+    return cells
+
+
+def _bag(attribute: Attribute, text: str, line: int, request: Request) -> Table:
+    """The table in one cell of a relational attribute."""
+    rows = [(line, row.strip()) for row in text.split("\n") if row.strip()]
+    bag = _table(attribute.inner, rows, False, request)
+    if bag.weights is not None:
+        request.note(f"ignored the weights inside {shown(attribute.column.name)}")
+    return bag
+
+
+def _frame(attribute: Attribute, text: str, line: int, request: Request) -> Any:
+    import pandas as pd
+
+    if not text.strip():
+        return None
+    bag = _bag(attribute, text, line, request)
+    X = next(tabular.datasets([bag], replace(request, target=False, like=None))).X
+    return pd.DataFrame(X, columns=bag.names) if isinstance(X, np.ndarray) else X
+
+
+def _series(
+    relation: Attribute, label: Attribute | None, cases: Table, request: Request
+) -> Dataset:
+    """One relational attribute of numbers, and perhaps a label."""
+    position = cases.names.index(relation.column.name)
+    if request.target not in (
+        None,
+        False,
+        label and label.column.name,
+        2 - position,
+        str(2 - position),
+    ):
+        raise DataError("these are series with a label, so no other target can be chosen")
+    bags = []
+    for text, line in zip(cases.cells([position])[0], cases.lines, strict=True):
+        if not (text and text.strip()):
+            raise DataError(f"line {line} has no series")
+        rows = (row.strip() for row in text.split("\n") if row.strip())
+        tokens = [
+            _dense(relation.inner, syntax.row(row, len(relation.inner), line)[0]) for row in rows
+        ]
+        values = series.values("\0".join(chain(*tokens)), "\0", line)
+        bags.append(values.reshape(len(tokens), -1))
+
+    # The UEA archive has a row for each channel and numbered attributes for the time points.
+    # Weka's own filters have a row for each time point.
+    width, heights = len(relation.inner), {len(bag) for bag in bags}
+    is_numbered = all(attribute.column.name[-1].isdigit() for attribute in relation.inner)
+    rows_are_channels = len(heights) == 1 and (width > max(heights) or (is_numbered and width >= 8))
+    each = "a channel" if rows_are_channels else "a point in time"
+    request.note(f"read each row inside {shown(relation.column.name)} as {each}")
+    bags = [series.without_padding(bag if rows_are_channels else bag.T) for bag in bags]
+    X = series.arranged(bags, cases.lines)
+
+    if label is None or request.target is False:
+        return replace(series.dataset("arff", X, None, None, request), weights=cases.weights)
+    labels = TextColumn(label.column.name, cases.cells([1 - position])[0], cases.lines, request)
+    labels.typed(label.column)
+    task = tabular.TASKS.get(label.column.kind)
+    return replace(series.dataset("arff", X, labels.cells, task, request), weights=cases.weights)

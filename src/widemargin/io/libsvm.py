@@ -1,0 +1,102 @@
+"""LIBSVM's and SVMlight's sparse lines. cpp/io/libsvm.cpp parses them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from widemargin import _core
+from widemargin.io import limits, numbers
+from widemargin.io.columns import objects, whole_if_possible
+from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io.source import Line, Request
+
+_START = re.compile(r"(?:[^\s:]{1,99}\s+)?(?:qid|-?\d+):[^\s:;]*(?:\s|$)")
+_LABEL = re.compile(r"[-+.\deE]+")
+
+
+class Rows(NamedTuple):
+    """Compressed sparse rows with the indices as written; a qid of -1 or a label of "" is none."""
+
+    values: np.ndarray
+    indices: np.ndarray
+    row_starts: np.ndarray
+    lines: np.ndarray
+    qids: np.ndarray
+    labels: list[str]
+
+
+def parse(block: str, first_line: int = 1, labels_per_row: int = 1) -> Rows:
+    """The rows in some whole lines. Several labels on a row come with a space between them."""
+    try:
+        *arrays, labels = _core.parse_libsvm(
+            block, first_line, labels_per_row, limits.MAX_FEATURE_INDEX
+        )
+    except ValueError as error:
+        raise DataError(str(error)) from None
+    return Rows._make([*arrays, labels.split("\n")[:-1]])
+
+
+def recognises(head: list[str], request: Request) -> bool:
+    """Whether the first line that is more than a label starts with index:value pairs."""
+    rows = (line.partition("#")[0].strip() for line in head)
+    row = next((row for row in rows if row and not _LABEL.fullmatch(row)), None)
+    if row is None:
+        return bool(request.like and request.like.format == "libsvm")
+    if re.search(r"\.[ct]sv(\.|$)", request.name.lower()) and re.search("[,\t]", row):
+        return False
+    return bool(_START.match(row))
+
+
+def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
+    if request.target not in (None, False, 1, "1"):
+        raise DataError("a LIBSVM file has its label first, so no other target can be chosen")
+    like = request.like or Layout("libsvm")
+    base, width = like.index_base, like.n_features or 1
+    parsed = (parse(block, line) for line, block in text)
+    for chunk in request.chunks(rows for rows in parsed if rows.labels):
+        rows = _joined(chunk)
+        has_zero = not rows.indices.all()
+        if base is None:
+            base = 0 if has_zero else 1
+            if has_zero:
+                request.note("feature indices start at 0")
+        if has_zero and base == 1:
+            line = rows.lines[np.searchsorted(rows.row_starts, rows.indices.argmin(), "right") - 1]
+            raise DataError(f"line {line} has feature index 0, but the training data counts from 1")
+        np.subtract(rows.indices, base, out=rows.indices)
+        width = max(width, int(rows.indices.max(initial=0)) + 1)
+        X = sparse.csr_matrix(rows[:3], shape=(len(rows.labels), width))
+
+        labels = objects(rows.labels)
+        groups = rows.qids if _all_or_none(rows.qids >= 0, rows.lines, "qid") else None
+        if _all_or_none(labels != "", rows.lines, "label") and request.target is not False:
+            y = whole_if_possible(numbers.parse("\0".join(rows.labels)))
+            layout = Layout("libsvm", target=Column("label"), n_features=width, index_base=base)
+            yield Dataset(X, y, layout, labels, groups=groups)
+        else:
+            yield Dataset(
+                X, None, Layout("libsvm", n_features=width, index_base=base), groups=groups
+            )
+
+
+def _joined(parts: list[Rows]) -> Rows:
+    lengths = np.concatenate([[0], *(np.diff(part.row_starts) for part in parts)])
+    return Rows(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.indices for part in parts]),
+        lengths.cumsum(),
+        np.concatenate([part.lines for part in parts]),
+        np.concatenate([part.qids for part in parts]),
+        [label for part in parts for label in part.labels],
+    )
+
+
+def _all_or_none(present: np.ndarray, lines: np.ndarray, what: str) -> bool:
+    if present.any() and not present.all():
+        raise DataError(
+            f"line {lines[present.argmin()]} has no {what}, but line {lines[present.argmax()]} has"
+        )
+    return bool(present[0])

@@ -1,0 +1,84 @@
+"""Numbers from cells, in the ways that people write them."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+
+from widemargin import _core
+
+_MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "<na>", "\\n"}
+_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+SWAP_MARKS = str.maketrans(".,", ",.")
+
+# These three are for a decimal point. For a decimal comma, the text has its marks swapped first.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?")
+_EITHER = r"[-+]?[1-9]\d{0,2}\.\d{3}"
+_ONLY_POINT = (
+    rf"(?!{_EITHER} *\0)[-+]?(?:(?:\d{{1,3}}(?:[,\s'’]\d{{3}})+|\d*)\.\d+(?:[eE][-+]?\d+)?"
+    r"|\d{1,3}(?:,\d{3}){2,})"
+)
+_EVIDENCE = re.compile(rf"\0 *{_ONLY_POINT}(?: ?[%€$£¥]| [^\W\d]{{1,5}})? *\0")
+_AMBIGUOUS = re.compile(rf"\0 *{_EITHER} *\0")
+_WITH_UNIT = re.compile(r"([-+]?)([€$£¥]?) ?([-+]?\d[\d.,' ]{0,40}?)( ?[%€$£¥]| [^\d\s]{1,5}|)")
+
+
+def parse(text: str, separator: str = "\0") -> np.ndarray:
+    """A number for each cell; NaN for a plainly missing one, and infinity for any other text."""
+    return _core.parse_cells(text, ord(separator))
+
+
+def is_missing(cell: str | None) -> bool:
+    return cell is None or cell.lower() in _MISSING or cell.lower() in _SPREADSHEET_ERRORS
+
+
+def shows_decimal(text: str, mark: str) -> bool:
+    """Whether one of the NUL-separated cells is a number only if `mark` is the decimal mark."""
+    return mark in text and bool(_EVIDENCE.search(_with_point(f"\0{text}\0", mark)))
+
+
+def could_be_thousands(text: str, mark: str) -> bool:
+    """Whether one of the NUL-separated cells is like 1.234, with `mark` for the point."""
+    return mark in text and bool(_AMBIGUOUS.search(_with_point(f"\0{text}\0", mark)))
+
+
+def parse_spelled(cells: Sequence[str | None], decimal: str) -> np.ndarray:
+    """As `parse`, also for thousands marks, accountants' negatives and more words for missing."""
+    plain = {cell: _plain(cell, decimal) for cell in set(cells)}
+    return parse("\0".join([plain[cell] for cell in cells]))
+
+
+def without_unit(cells: Sequence[str | None]) -> tuple[list[str | None], str] | None:
+    """The cells less the unit or currency that all of them carry, and that unit."""
+    bare: dict[str | None, str] = {}
+    units = set()
+    for cell in cells:
+        if cell and cell not in bare and not is_missing(cell):
+            if not (match := _WITH_UNIT.fullmatch(cell.replace("\xa0", " "))):
+                return None
+            bare[cell] = match[1] + match[3]
+            units.add((match[2] + match[4]).strip())
+    if len(units) != 1 or "" in units:
+        return None
+    return [bare.get(cell) for cell in cells], units.pop()
+
+
+def _with_point(text: str, mark: str) -> str:
+    return text.translate(SWAP_MARKS) if mark == "," else text
+
+
+def _plain(cell: str | None, decimal: str) -> str:
+    if cell is None or is_missing(cell):
+        return ""
+    if len(cell) > 100:
+        return cell
+    # Only spaces, signs and full-width digits are folded: 2² must not become 22.
+    if not cell.isascii() and not any(c.isdigit() and not c.isdecimal() for c in cell):
+        cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
+    cell = _with_point(cell.strip(), decimal)
+    if cell.startswith("(") and cell.endswith(")"):
+        cell = "-" + cell[1:-1]
+    elif cell.endswith("-"):
+        cell = "-" + cell[:-1]
+    return re.sub("[, '’]", "", cell) if _GROUPED.fullmatch(cell) else cell

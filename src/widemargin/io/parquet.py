@@ -1,0 +1,103 @@
+"""Parquet files, through pyarrow."""
+
+import os
+from collections.abc import Iterator
+from typing import IO, Any
+
+import numpy as np
+
+from widemargin.io import dates, limits, tabular
+from widemargin.io.columns import shown
+from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io.grid import tidy
+from widemargin.io.source import BLOCK, Request, blaming_the_file
+from widemargin.io.table import Table
+
+
+def read(file: IO[bytes], request: Request) -> Iterator[Dataset]:
+    return tabular.datasets(_tables(file, request), request)
+
+
+def _tables(file: IO[bytes], request: Request) -> Iterator[Table]:
+    with blaming_the_file("a Parquet file", extra="parquet"):
+        from pyarrow import parquet
+
+        size = file.seek(0, os.SEEK_END)
+        meta = parquet.read_metadata(file)
+        stored = sum(meta.row_group(group).total_byte_size for group in range(meta.num_row_groups))
+        unpacked = max(stored, 8 * meta.num_rows * meta.num_columns)
+        limits.check_width(meta.num_columns)
+        limits.check_packing(unpacked, size)
+        if not request.in_chunks:
+            limits.check_size(unpacked)
+
+        schema = meta.schema.to_arrow_schema()
+        index = (schema.pandas_metadata or {}).get("index_columns", [])
+        fields = [field for field in schema if field.name not in index]
+        if skipped := [name for name in schema.names if name in index]:
+            request.note(f"skipped pandas' index, {shown(skipped[0])}")
+        declared = {p: column for p, field in enumerate(fields) if (column := _declared(field))}
+        # As dictionaries, strings that recur are held once however many rows have them.
+        reader = parquet.ParquetFile(file, metadata=meta, read_dictionary=schema.names)
+        if request.in_chunks:
+            parts = reader.iter_batches(max(1, BLOCK // max(1, len(fields))))
+        else:
+            parts = [reader.read()]
+        start = 1
+        for part in parts:
+            pairs = zip(part.schema.names, part.columns, strict=True)
+            columns = [column for name, column in pairs if name not in index]
+            if part.num_rows and columns:
+                names = [tidy(field.name) for field in fields]
+                yield _table(names, columns, declared, np.arange(start, start + part.num_rows))
+            start += part.num_rows
+
+
+def _table(names: list[str], columns: list[Any], declared: dict[int, Column], rows: Any) -> Table:
+    from pyarrow import types
+
+    values = np.full((len(rows), len(columns)), np.inf)
+    for position, column in enumerate(columns):
+        kind = column.type
+        if types.is_integer(kind) or types.is_floating(kind) or types.is_null(kind):
+            values[:, position] = column.cast("float64", safe=False).to_numpy(zero_copy_only=False)
+
+    def cells(positions: list[int]) -> list[list[str | None]]:
+        with blaming_the_file("a Parquet file", extra="parquet"):
+            return [_texts(columns[position]) for position in positions]
+
+    return Table(
+        Layout("parquet", header=True, decimal="."), names, values, cells, rows, "row", declared
+    )
+
+
+def _declared(field: Any) -> Column | None:
+    """Strings are left to be typed as they would be in a CSV file."""
+    from pyarrow import types
+
+    if types.is_nested(field.type):
+        raise DataError(
+            f"column {shown(field.name)} holds lists or records, which are not supported"
+        )
+    if types.is_dictionary(field.type) or types.is_boolean(field.type):
+        return Column(field.name, "nominal")
+    if types.is_timestamp(field.type) or types.is_date(field.type):
+        return Column(field.name, "date", dates.ISO)
+    return None
+
+
+def _texts(column: Any) -> list[str | None]:
+    texts: list[str | None] = []
+    for part in getattr(column, "chunks", [column]):
+        encoded = part.dictionary_encode()
+        values = encoded.dictionary.to_pylist()
+        words = [_text(value) for value in values] + [None]
+        texts += [words[code] for code in encoded.indices.cast("int64").fill_null(-1).to_pylist()]
+    return texts
+
+
+def _text(value: object) -> str | None:
+    if value is None or value != value:
+        return None
+    text = value.decode() if isinstance(value, bytes) else str(value)
+    return tidy(text.replace("\0", "")) or None

@@ -1,0 +1,32 @@
+"""The small data sets that scikit-learn ships, as `sample:NAME`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from widemargin.io import tabular
+from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io.source import Request
+from widemargin.io.table import Table
+
+SAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
+
+
+def read(name: str, request: Request) -> Iterator[Dataset]:
+    from sklearn import datasets
+
+    name = name.lower().replace("-", "_")
+    if name not in SAMPLES:
+        raise DataError(f"there is no such sample; there are {', '.join(SAMPLES)}")
+    sample = getattr(datasets, f"load_{name}")()
+    names = [*map(str, sample.feature_names), "target"]
+    values = np.column_stack([sample.data, sample.target])
+
+    def cells(positions: list[int]) -> list[list[str]]:
+        return [
+            [repr(value).removesuffix(".0") for value in values[:, p].tolist()] for p in positions
+        ]
+
+    target = {len(names) - 1: Column("target", "number" if name == "diabetes" else "nominal")}
+    layout, rows = Layout("sample", header=True, decimal="."), np.arange(len(values)) + 1
+    return tabular.datasets([Table(layout, names, values, cells, rows, "row", target)], request)

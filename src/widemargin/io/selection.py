@@ -1,0 +1,160 @@
+"""Which of a table's columns are the features, and which is the target."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from widemargin.io.columns import shown
+from widemargin.io.dataset import DataError, Layout
+from widemargin.io.source import Request
+from widemargin.io.table import Table
+
+
+def looks_like_classes(values: Sequence[Any] | np.ndarray) -> bool:
+    """Whether the values are whole numbers or words, and so few that they recur."""
+    if isinstance(values, np.ndarray) and not np.all(values == np.round(values)):
+        return False
+    return 2 <= len(set(values)) <= max(2, min(len(values) // 2, 100))
+
+
+def distinct(names: list[str], request: Request) -> list[str]:
+    """The names, with a position for one that is empty or taken."""
+    if "" not in names and len(set(names)) == len(names):
+        return names
+    taken: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        unique = name or f"column {position}"
+        while unique in taken:
+            unique += f" ({position})"
+            request.note(f"several columns are named {shown(name)}; later ones get their position")
+        taken[unique] = None
+    return list(taken)
+
+
+def _used(table: Table, request: Request) -> list[int]:
+    """All positions but the empty margins of a sheet, and the unnamed index that pandas writes."""
+    used = list(range(len(table.names)))
+    for end in (-1, 0):
+        while len(used) > 1 and not (table.layout.header and table.names[used[end]]):
+            position = used[end]
+            if not np.isnan(table.numbers[:, position]).all() or any(table.cells([position])[0]):
+                break
+            used.pop(end)
+    return used
+
+
+def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
+    """The positions of the features and of the target, in a file that is read for itself."""
+    used = _used(table, request)
+    if request.target is False:
+        target = None
+    elif request.target is not None:
+        target = _position(table, used, request.target)
+    elif len(used) == 1:
+        request.note("there is only one column, so there is no target")
+        return used, None
+    elif table.layout.header:
+        target = used[-1]
+    else:
+        target = _end_with_labels(table, used[0], used[-1])
+        request.note(f"there is no header; took column {target + 1} as the target")
+    features = [position for position in used if position != target]
+    if table.layout.header and len(features) > 1 and features[0] == 0 and not table.names[0]:
+        request.note("skipped the first column, which has no name, as row numbers")
+        del features[0]
+    if not features:
+        raise DataError("there is no column but the target")
+    return features, target
+
+
+def _end_with_labels(table: Table, first: int, last: int) -> int:
+    ends = table.cells([first, last])
+    column = table.numbers[:, first]
+    if not looks_like_classes(ends[0] if np.isinf(column).any() else column):
+        return last
+    is_prose = 2 * sum(" " in (cell or "") for cell in ends[1]) > len(column)
+    if is_prose and len(set(ends[1])) > max(len(set(ends[0])), len(column) // 2):
+        return first
+    raise DataError(
+        "there is no header, and the labels could be in the first column or the last: give "
+        f"--target {first + 1} or --target {last + 1}, or --format ucr if each row is a series"
+    )
+
+
+def _position(table: Table, used: list[int], target: str | int) -> int:
+    if isinstance(target, str):
+        if (position := _finder(table.names)(target)) is not None:
+            return position
+        if not re.fullmatch(r"-?[0-9]{1,9}", target):
+            raise DataError(f"no column is named {shown(target)}; there are {_some(table.names)}")
+    number = int(target)
+    if not (1 <= number <= len(table.names) or 1 <= -number <= len(used)):
+        raise DataError(f"the target's position must be from 1 to {len(used)}, not {number}")
+    return number - 1 if number > 0 else used[number]
+
+
+def _finder(names: list[str]) -> Callable[[str], int | None]:
+    """Finds a name as it is or, where that leaves no doubt, in another letter case."""
+    exact = {name: position for position, name in reversed(list(enumerate(names)))}
+    counts = Counter(name.casefold() for name in names)
+    folded = {name.casefold(): at for name, at in exact.items() if counts[name.casefold()] == 1}
+    return lambda name: exact.get(name, folded.get(name.casefold()))
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
+    return ", ".join(map(shown, names[:8])) + more
+
+
+def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int | None]:
+    """The positions of an earlier file's features and target."""
+    used = _used(table, request)
+    given = request.target is not None and request.target is not False
+    target = _position(table, used, request.target or 0) if given else None
+    if not (table.layout.header and like.header and like.columns):
+        return _match_by_position(table, like, used, target, request)
+
+    names = distinct(table.names, request)
+    find = _finder(names)
+    found = [find(column.name) for column in like.columns]
+    features = [position for position in found if position is not None]
+    if len(set(features)) < len(found):
+        absent = [
+            c.name
+            for c, at in zip(like.columns, found, strict=True)
+            if at is None or (names[at] != c.name and found.count(at) > 1)
+        ]
+        raise DataError(f"columns that the training data had are missing: {_some(absent)}")
+    if request.target is None and like.target and find(like.target.name) not in features:
+        target = find(like.target.name)
+    if extra := sorted(set(used) - {*features, target}):
+        request.note(
+            f"ignored columns that the model does not use: {_some([names[p] for p in extra])}"
+        )
+    return features, target
+
+
+def _match_by_position(
+    table: Table, like: Layout, used: list[int], target: int | None, request: Request
+) -> tuple[list[int], int | None]:
+    width = like.n_features or len(like.columns)
+    if not width or (like.format == "libsvm" and len(used) < width):
+        return choose(table, request)
+    if like.columns and len(like.columns) != width:
+        raise DataError("a header is needed, to match the columns with the training data's")
+    if len(table.names) == width or (len(table.names) == width + 1 and len(used) != width):
+        used = list(range(len(table.names)))
+    if target is None and len(used) == width + 1 and request.target is not False:
+        position = like.target_position
+        target = used[-1 if position is None or like.is_series else min(position, width)]
+    features = [position for position in used if position != target]
+    if len(features) != width:
+        raise DataError(
+            f"there are {len(used)} columns, but the training data had {width} besides the label"
+        )
+    if like.header != table.layout.header and like.columns:
+        request.note("matched the columns by position, as only one of the files has a header")
+    return features, target

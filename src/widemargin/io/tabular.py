@@ -1,0 +1,125 @@
+"""From Tables to Datasets: the chosen columns, each given its type."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from widemargin.io import limits, selection
+from widemargin.io.columns import TextColumn, Typed, class_labels, objects, whole_if_possible
+from widemargin.io.dataset import Column, Dataset, Layout, Task
+from widemargin.io.numbers import is_missing
+from widemargin.io.source import Request
+from widemargin.io.table import Table
+
+TASKS: dict[str, Task] = {"nominal": "classification", "number": "regression"}
+
+
+def datasets(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
+    """A Dataset for each table. The first settles the columns and their types for the rest."""
+    like, names = request.like, None
+    for table in tables:
+        if names is None:
+            names = selection.distinct(table.names, request)
+            features, target = (
+                selection.match(table, like, request) if like else selection.choose(table, request)
+            )
+        dataset = _dataset(replace(table, names=names), features, target, like, request)
+        like = dataset.layout
+        yield dataset
+
+
+def _dataset(
+    table: Table, features: list[int], target: int | None, like: Layout | None, request: Request
+) -> Dataset:
+    known = dict(zip(features, like.columns, strict=False)) if like else {}
+    if like and like.n_features and not known:
+        known = {position: Column(table.names[position]) for position in features}
+    odd = _columns_with_text(table.numbers)
+    wanted = {p: _wanted(table.declared.get(p), known.get(p)) for p in features}
+    slow = [p for p, column in wanted.items() if odd[p] or (column and column.kind != "number")]
+    positions = slow if target is None else [*slow, target]
+    texts = {
+        p: TextColumn(
+            table.names[p], cells, table.lines, request, table.layout.decimal, table.line_word
+        )
+        for p, cells in zip(positions, table.cells(positions), strict=True)
+    }
+    typed = {p: texts[p].typed(wanted[p]) for p in slow}
+    columns = tuple(
+        replace(typed[p][0], name=known[p].name if p in known else table.names[p])
+        if p in typed
+        else known.get(p) or Column(table.names[p])
+        for p in features
+    )
+    layout = replace(table.layout, columns=columns, n_features=len(features))
+    dataset = Dataset(_matrix(table, features, columns, typed), None, layout, weights=table.weights)
+    if target is None:
+        return dataset
+    declared = table.declared.get(target)
+    column, y = _target(texts[target], declared, like.target if like else None)
+    labels = objects(texts[target].cells)
+    labels[y != y] = None
+    return replace(
+        dataset,
+        y=y,
+        labels=labels,
+        layout=replace(layout, target=column, target_position=sum(p < target for p in features)),
+        task=TASKS.get(declared.kind) if declared else None,
+    )
+
+
+def _wanted(declared: Column | None, known: Column | None) -> Column | None:
+    """The training data decides a column's kind, but a file knows best how it spells its dates."""
+    return declared if not known or (declared and declared.kind == known.kind) else known
+
+
+def _columns_with_text(numbers: Any) -> np.ndarray:
+    if not sparse.issparse(numbers):
+        return np.isinf(numbers).any(axis=0)
+    return np.bincount(numbers.indices[np.isinf(numbers.data)], minlength=numbers.shape[1]) > 0
+
+
+def _matrix(
+    table: Table, features: list[int], columns: tuple[Column, ...], typed: dict[int, Typed]
+) -> Any:
+    if sparse.issparse(table.numbers):
+        X = table.numbers[:, features]
+        if not typed:
+            return X.sorted_indices()
+        limits.check_size(8 * X.shape[0] * X.shape[1])
+        X = X.toarray()
+    else:
+        X = table.numbers.take(features, axis=1)
+    others = {}
+    for place, position in enumerate(features):
+        if position in typed:
+            if columns[place].kind == "number":
+                X[:, place] = typed[position][1]
+            else:
+                others[columns[place].name] = typed[position][1]
+    if not others:
+        return X
+
+    import pandas as pd  # Slow to import, and most data has no need of it.
+
+    names = [column.name for column in columns]
+    numeric = pd.DataFrame(X, columns=names, copy=False).drop(columns=list(others))
+    rest = pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in others.items()})
+    return pd.concat([numeric, rest], axis=1)[names]
+
+
+def _target(text: TextColumn, declared: Column | None, known: Column | None) -> Typed:
+    """The labels as numbers where they all are, and else as they are written."""
+    if declared and declared.kind == "nominal":
+        column, y = class_labels(text.cells, known)
+        return replace(column, name=text.name), y
+    # Unlike a feature, a label such as "None" or "-" is likelier to be a class than missing.
+    if not (known or declared) and (words := set(filter(None, text.cells))):
+        names_a_class = {"None", "none"} & words and selection.looks_like_classes(text.cells)
+        if names_a_class or all(map(is_missing, words)):
+            known = Column(text.name, "string")
+    column, y = text.typed(_wanted(declared, known))
+    return column, whole_if_possible(y) if column.kind == "number" else y

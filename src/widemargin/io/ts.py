@@ -1,0 +1,121 @@
+"""The .ts format of sktime and aeon: `@` tags, then a case a line, with `:` between channels."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from widemargin.io import dates, limits, numbers, series
+from widemargin.io.columns import shown
+from widemargin.io.dataset import DataError, Dataset, Task
+from widemargin.io.grid import plain_cell, tidy
+from widemargin.io.source import Line, Request, batches, lines
+
+_POINT = re.compile(r"\(([^(),]*),([^(),]*)\)")
+
+
+@dataclass
+class _Header:
+    has_timestamps: bool
+    task: Task | None
+    classes: set[str]
+    channels: int | None
+    length: int | None
+
+
+def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
+    if request.target not in (None, False):
+        raise DataError("a .ts file declares its labels, so no other target can be chosen")
+    rows = ((n, line.strip()) for n, line in lines(text) if line.lstrip()[:1] not in "#%")
+    header = _header(rows)
+    if header.has_timestamps:
+        request.note("used the timestamps to order and align the values, but not their spacing")
+    for chunk in request.chunks(batches(rows)):
+        numbered = [row for batch in chunk for row in batch]
+        cases, labels = zip(*(_case(header, *row) for row in numbered), strict=True)
+        X = series.arranged(list(cases), [line for line, _ in numbered])
+        is_labelled = header.task and request.target is None
+        yield series.dataset("ts", X, list(labels) if is_labelled else None, header.task, request)
+
+
+def _header(rows: Iterator[Line]) -> _Header:
+    tags: dict[str, list[str]] = {}
+    for line, text in rows:
+        tag, *words = text.split() or [""]
+        if tag.lower() == "@data":
+            break
+        if not tag.startswith("@"):
+            raise DataError(f"line {line}: expected an @ tag or @data, not {shown(text)}")
+        tags[tag.lower()] = words
+    else:
+        raise DataError("there is no @data line")
+
+    def is_true(tag: str) -> bool:
+        word = [*tags.get(tag, []), "false"][0].lower()
+        if word not in ("true", "false"):
+            raise DataError(f"{tag} must be true or false, not {shown(word)}")
+        return word == "true"
+
+    def count(tag: str) -> int | None:
+        word = "".join(tags.get(tag, []))
+        return int(word) if re.fullmatch("[0-9]{1,9}", word) else None
+
+    task: Task | None = "regression" if is_true("@targetlabel") else None
+    return _Header(
+        has_timestamps=is_true("@timestamps"),
+        task="classification" if is_true("@classlabel") else task,
+        classes={tidy(word).lower() for word in tags.get("@classlabel", [])[1:]},
+        channels=1 if is_true("@univariate") else count("@dimensions") or count("@dimension"),
+        length=count("@serieslength") if is_true("@equallength") else None,
+    )
+
+
+def _case(header: _Header, line: int, text: str) -> tuple[np.ndarray, str | None]:
+    """The (channels, length) values on one line, and its label."""
+    parts = re.findall(r"(?:\([^()]*\)|[^:])+", text) if header.has_timestamps else text.split(":")
+    label = plain_cell(parts.pop()) if header.task and parts else None
+    if not parts or len(parts) != (header.channels or len(parts)):
+        expected = f"{header.channels or 'its'} channel(s){' and a label' if header.task else ''}"
+        raise DataError(f"line {line} does not have {expected}, with ':' between them")
+    if label and header.task == "regression" and np.isinf(numbers.parse(label)[0]):
+        raise DataError(f"line {line}: the target {shown(label)} is not a finite number")
+    if label and header.classes and label.lower() not in header.classes:
+        raise DataError(f"line {line}: the label {shown(label)} is not among those of @classLabel")
+
+    if header.has_timestamps:
+        return _aligned([_stamped(part, line) for part in parts]), label
+    channels = [series.values(part, ",", line) for part in parts]
+    length = max(map(len, channels))
+    if length != (header.length or length):
+        raise DataError(f"line {line} has {length} values, but @seriesLength is {header.length}")
+    limits.check_packing(8 * len(channels) * length, len(text))
+    case = np.full((len(channels), length), np.nan)
+    for row, channel in zip(case, channels, strict=True):
+        row[: len(channel)] = channel
+    return case, label
+
+
+def _stamped(text: str, line: int) -> dict[float, float]:
+    """A channel of (time,value) points."""
+    points = _POINT.findall(text)
+    if not points or _POINT.sub("", text).strip(", \t"):
+        raise DataError(f"line {line}: {shown(text)} is not a list of (time,value) points")
+    values = series.values(",".join(value for _, value in points), ",", line)
+    times = numbers.parse(",".join(time for time, _ in points), ",")
+    if not np.isfinite(times).all():
+        moments = dates.parse([time.strip() or None for time, _ in points], dates.ISO)
+        if np.isnat(moments).any():
+            time = points[np.isnat(moments).argmax()][0]
+            raise DataError(f"line {line}: the time {shown(time)} is no number or ISO 8601 date")
+        times = moments.astype(np.int64)
+    channel = dict(zip(times.tolist(), values, strict=True))
+    if len(channel) < len(points):
+        raise DataError(f"line {line} has two values for one time")
+    return channel
+
+
+def _aligned(channels: list[dict[float, float]]) -> np.ndarray:
+    times = sorted(set().union(*channels))
+    limits.check_packing(8 * len(channels) * len(times), 8 * len(times))
+    return np.array([[channel.get(time, np.nan) for time in times] for channel in channels])

@@ -1,0 +1,72 @@
+"""The UCR archive's text files: no header, a series a line, the label first, NaN for padding."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from widemargin.io import numbers, series
+from widemargin.io.dataset import DataError, Dataset
+from widemargin.io.grid import plain_cell
+from widemargin.io.selection import looks_like_classes
+from widemargin.io.sheet import Row, Sheet
+from widemargin.io.source import Line, Request, batches
+
+
+def recognises(sheet: Sheet, request: Request) -> bool:
+    """Whether a table is a UCR file: by the training data if there is any, else by its name."""
+    if sheet.names or request.format or request.target not in (None, 1, "1"):
+        return False
+    if request.like:
+        return request.like.is_series
+    first, last = (numbers.parse("\0".join(row[at] for _, row in sheet.sample)) for at in (0, -1))
+    if not re.search(r"_(TRAIN|TEST)(\.\w+)*$", request.name) or not _are_whole(first):
+        return False
+    if np.isinf(numbers.parse("\0".join(sheet.sample[0][1]).replace(",", "."))).any():
+        return False
+    if ".csv" in request.name.lower() and request.target is None and looks_like_classes(last):
+        return False
+    request.note("read as a UCR file: a series a line, with the label first")
+    return True
+
+
+def read(rows: Iterable[Row], request: Request) -> Iterator[Dataset]:
+    labelled = None
+    packed = ((line, "\0".join(cells).rstrip("\0")) for line, cells in rows)
+    for chunk in request.chunks(batches(packed)):
+        cases = [row for batch in chunk for row in batch]
+        if labelled is None:
+            labelled = _has_labels(cases, request)
+        labels, values = [], []
+        for line, text in cases:
+            if labelled:
+                label, separator, text = text.partition("\0")
+                if not separator:
+                    raise DataError(f"line {line} has a label but no series")
+                labels.append(plain_cell(label))
+            values.append(series.without_padding(series.values(text, "\0", line)[None]))
+        X = series.arranged(values, [line for line, _ in cases])
+        dataset = series.dataset("ucr", X, labels if labelled else None, None, request)
+        has_classes = dataset.y is not None and dataset.y.dtype != float
+        yield replace(dataset, task="classification") if has_classes else dataset
+
+
+def _are_whole(values: np.ndarray) -> bool:
+    return bool(np.all(np.isfinite(values) & (values == np.round(values))))
+
+
+def _has_labels(cases: list[Line], request: Request) -> bool:
+    if request.target not in (None, False, 1, "1"):
+        raise DataError("a UCR file has its label first, so no other target can be chosen")
+    if request.target is not None or not request.like:
+        return request.target is not False
+    widths, length = {text.count("\0") + 1 for _, text in cases}, request.like.n_features
+    if length and widths in ({length}, {length + 1}):
+        return widths == {length + 1}
+    first = numbers.parse("\0".join(text.partition("\0")[0] for _, text in cases))
+    labelled = _are_whole(first[~np.isinf(first)])
+    request.note(
+        f"took each line to start with {'a label' if labelled else 'a value, not a label'}"
+    )
+    return labelled
