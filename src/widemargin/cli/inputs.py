@@ -1,16 +1,18 @@
-"""Reading DATA and --test for the commands that learn, and saying what was inferred."""
+"""Reading what a command is given, and saying what was inferred about it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from widemargin.cli import terminal
-from widemargin.io import Dataset, Layout, read
-from widemargin.preparation import Preparation, infer_task
+from widemargin.io import Column, Dataset, Layout, read
+from widemargin.io.atomic import StrPath
+from widemargin.io.models import load_with_base
+from widemargin.preparation import Model, Preparation, infer_task
 from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.notes import counted, listed
 from widemargin.preparation.target import as_classes
@@ -58,6 +60,20 @@ def read_inputs(
     return Inputs(train, held_out, task, notes + test_notes)
 
 
+def load_model(path: StrPath, index_base: int | None = None) -> Model:
+    """Any saved model, with the layout of the files that it takes."""
+    loaded = load_with_base(path, index_base)
+    if isinstance(loaded, Model):
+        return loaded
+    svm = getattr(loaded, "best_estimator_", loaded)
+    if not hasattr(svm, "kernel"):
+        return Model.of_rows(loaded, Layout("ts", is_series=True))
+    columns = tuple(map(Column, getattr(loaded, "feature_names_in_", ())))
+    format = "libsvm" if sparse.issparse(svm.support_vectors_) and not columns else "csv"
+    layout = Layout(format, columns, n_features=svm.n_features_in_, header=bool(columns))
+    return Model.of_rows(loaded, layout)
+
+
 def preparation_for(
     data: Dataset,
     scaling: str = "auto",
@@ -78,19 +94,11 @@ def preparation_for(
 
 
 def column_name(layout: Layout, wanted: str) -> str:
-    """The feature column that the user means by a name, or by its position in the file."""
+    """The feature column that the user means: by name, or without a header by position."""
     names = [column.name for column in layout.columns]
-    if (found := positions(as_text([wanted]), names)[0]) >= 0:
-        return names[found]
-    in_file: list[str | None] = [*names]
-    if layout.target_position is not None:
-        in_file.insert(layout.target_position, None)
-    if (
-        wanted.isdecimal()
-        and 0 < int(wanted) <= len(in_file)
-        and (name := in_file[int(wanted) - 1])
-    ):
-        return name
+    for found in positions(as_text([wanted, f"column {wanted}"]), names):
+        if found >= 0:
+            return names[found]
     known = f"the features are {listed(names, 10)}" if names else "the data names no columns"
     raise ValueError(f"there is no feature column {wanted!r}: {known}")
 
@@ -104,20 +112,6 @@ def about(path: object) -> Iterator[None]:
         raise ValueError(f"{path}: {error}") from error
 
 
-def take(data: Dataset, rows: np.ndarray) -> Dataset:
-    """The rows at these positions."""
-
-    def part(values: Any) -> Any:
-        if isinstance(values, list):
-            return [values[row] for row in rows]
-        if isinstance(values, pd.DataFrame):
-            return values.iloc[rows].reset_index(drop=True)
-        return None if values is None else values[rows]
-
-    fields = "X", "y", "labels", "weights", "groups"
-    return replace(data, **{name: part(getattr(data, name)) for name in fields})
-
-
 def _labelled(data: Dataset, notes: list[str]) -> Dataset:
     target = data.layout.target
     if target and target.kind in ("date", "relational"):
@@ -125,11 +119,11 @@ def _labelled(data: Dataset, notes: list[str]) -> Dataset:
         raise ValueError(f"the target {target.name!r} holds {kind}; choose another with --target")
     if data.y is None or pd.isna(data.y).all():
         named = f" in a column {target.name!r}" if target else ""
-        raise ValueError(f"the data has no labels{named}")
+        raise ValueError("; ".join([f"the data has no labels{named}", *data.notes]))
     if not (missing := pd.isna(data.y)).any():
         return data
     notes.append(f"dropped {counted(missing.sum(), 'row')} with no label")
-    return take(data, np.flatnonzero(~missing))
+    return data.take(~missing)
 
 
 def _with_task(data: Dataset, task: str | None, notes: list[str]) -> tuple[Dataset, str]:
@@ -146,7 +140,10 @@ def _with_task(data: Dataset, task: str | None, notes: list[str]) -> tuple[Datas
         count = _count_classes(data, target, inferred=task is None, notes=notes)
         outcome = f"{target} has {count:,} classes: classification"
     if task is None:
-        notes.append(outcome)
+        could_be_either = y.dtype != object and not data.task and len(set(y)) > 2
+        notes.append(
+            outcome + " (--task overrules this)" * bool(could_be_either and not np.any(y % 1))
+        )
     return data, chosen
 
 

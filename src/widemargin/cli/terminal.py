@@ -27,6 +27,14 @@ def line(kind: str, message: object) -> str:
     return f"{kind}: {printable(joined)}\n"
 
 
+def result(text: str, end: str = "\n") -> None:
+    """Print to stdout now, so that a failure is known before any file is replaced."""
+    try:
+        print(text, end=end, flush=True)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "stdout") from None
+
+
 def note(*messages: str) -> None:
     for message in messages:
         sys.stderr.write(line("note", message))
@@ -48,9 +56,9 @@ def plain_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def progress() -> Iterator[None]:
+def progress(hidden: bool = False) -> Iterator[None]:
     """Show the progress of work in this block: a bar on a terminal, occasional lines in a log."""
-    with _bar() if sys.stderr.isatty() else _log_lines():
+    with listening(None) if hidden else _bar() if sys.stderr.isatty() else _log_lines():
         yield
 
 

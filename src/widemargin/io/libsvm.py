@@ -57,7 +57,7 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     base, width = like.index_base, like.n_features or 1
     parsed = (parse(block, line) for line, block in text)
     for chunk in request.chunks(rows for rows in parsed if rows.labels):
-        rows = _joined(chunk)
+        rows = joined(chunk)
         has_zero = not rows.indices.all()
         if base is None:
             base = 0 if has_zero else 1
@@ -82,7 +82,7 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
             )
 
 
-def _joined(parts: list[Rows]) -> Rows:
+def joined(parts: list[Rows]) -> Rows:
     lengths = np.concatenate([[0], *(np.diff(part.row_starts) for part in parts)])
     return Rows(
         np.concatenate([part.values for part in parts]),

@@ -1,7 +1,7 @@
 """A fitted estimator joined to the preparation of its input."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -9,8 +9,10 @@ from sklearn.base import clone, is_classifier
 
 from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.notes import Tally
+from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
-from widemargin.preparation.transformer import Preparation
+from widemargin.preparation.table import Table, numbered
+from widemargin.preparation.transformer import Preparation, Step
 
 
 @dataclass(eq=False)
@@ -37,10 +39,20 @@ class Model:
     spellings: dict[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def of_sparse_rows(cls, estimator: Any, layout: Any) -> "Model":
-        """The model of an estimator that takes unscaled rows, as wide as a file makes them."""
-        no_rows = sparse.csr_matrix((0, estimator.n_features_in_))
-        return cls(estimator, Preparation("none").fit(no_rows), layout)
+    def of_rows(cls, estimator: Any, layout: Any) -> Self:
+        """The model of an estimator that was fitted without preparation."""
+        model = cls(estimator, Preparation("none"), layout)
+        steps: list[Step] = []
+        if layout.format == "libsvm":
+            steps.append(
+                SparseRows(layout.n_features, make_dense=model.svm.kernel == "precomputed")
+            )
+        elif not layout.is_series:
+            names = [column.name for column in layout.columns] or numbered(layout.n_features)
+            steps.append(Table(names, [Points(names)], is_sparse=False))
+        preparation = model.preparation
+        preparation.steps_, preparation.notes_, preparation.scaling_ = steps, [], "none"
+        return model
 
     @property
     def task(self) -> str:

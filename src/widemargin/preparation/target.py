@@ -21,7 +21,7 @@ def infer_task(y: np.ndarray) -> Literal["classification", "regression"]:
         return "regression"
     numbered_in_turn = values[0] in (0, 1) and np.all(np.diff(values) == 1)
     if len(values) <= _MOST_UNORDERED_CODES:
-        rows_a_value = 2 if numbered_in_turn else 5
+        rows_a_value = 1.5 if numbered_in_turn else 5
         return "classification" if counts.mean() >= rows_a_value else "regression"
     # Many classes are of like size, where a count or an age has rare values in its tails.
     of_like_size = counts.min() >= max(2, counts.mean() / 10)

@@ -86,7 +86,7 @@ class Preparation(TransformerMixin, BaseEstimator):
             self._learn_sparse(X)
         elif not self.series:
             self._learn_table(self._flattened(X) if is_nested(X) else X)
-        elif self.columns or has_names(X):
+        elif self.columns or self.ignore or has_names(X):
             table = self._named(X)
             points = Points([name for name in table if name not in self.ignore])
             self._add(Table(list(table), [points], is_sparse=False), table)

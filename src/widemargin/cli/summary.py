@@ -1,0 +1,85 @@
+"""What `train` and `inspect` say about a model."""
+
+from typing import Any
+
+from widemargin.preparation import Model
+from widemargin.preparation.notes import listed
+
+_KERNEL_PARAMETERS = {"poly": ["degree", "coef0"], "sigmoid": ["coef0"]}
+
+
+def summary(model: Model) -> dict[str, Any]:
+    """The model in JSON's terms."""
+    estimator, svm = model.estimator, _innermost(model.svm)
+    classifies = model.task == "classification"
+    searched = hasattr(estimator, "best_params_")
+    classes = model.spelled(model.classes_).tolist() if classifies else None
+    return {
+        "task": model.task,
+        "estimator": type(model.svm).__name__,
+        "params": _parameters(model.svm),
+        "classes": classes,
+        "probability": hasattr(estimator, "predict_proba"),
+        "n_samples": svm.shape_fit_[0] or None,
+        "n_features": model.svm.n_features_in_ if svm is model.svm else None,
+        "n_support": len(svm.support_),
+        "scaling": model.preparation.scaling_,
+        "cv_score": estimator.best_score_ if searched else None,
+        "search": _search(estimator, model.task) if searched else None,
+    }
+
+
+def facts(summary: dict[str, Any]) -> dict[str, str]:
+    """A summary in words."""
+    parameters = dict(summary["params"])
+    lines = {"Model": f"{summary['estimator']}, {parameters.pop('kernel')} kernel"}
+    if parameters:
+        lines["Parameters"] = ", ".join(f"{k} = {_shown(v)}" for k, v in parameters.items())
+    sizes = [(summary["n_samples"], "rows"), (summary["n_features"], "features")]
+    if known := [f"{size:,} {noun}" for size, noun in sizes if size]:
+        lines["Training data"] = ", ".join(known)
+    if classes := summary["classes"]:
+        lines["Classes"] = listed(classes, 10)
+    lines["Support vectors"] = f"{summary['n_support']:,}"
+    if search := summary["search"]:
+        score, metric = summary["cv_score"], search["metric"]
+        shown = f"{score:.2%}" if metric == "accuracy" else f"{score:.4f}"
+        lines["Cross-validation"] = (
+            f"{metric} {shown}, the best of {search['n_candidates']:,} settings "
+            f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
+        )
+    return lines
+
+
+def _innermost(estimator: Any) -> Any:
+    """The SVM itself, inside a series estimator."""
+    if hasattr(estimator, "dual_coef_") and hasattr(estimator, "shape_fit_"):
+        return estimator
+    return next(part for part in vars(estimator).values() if hasattr(part, "dual_coef_"))
+
+
+def _parameters(estimator: Any) -> dict[str, Any]:
+    """The parameters that shape this model. LIBSVM's files record only the kernel's."""
+    svm = _innermost(estimator)
+    values = svm.get_params() | {"gamma": svm.gamma_}
+    kernel = svm.kernel if svm is estimator else "series"
+    names = ["C", "nu", "epsilon"] if svm.shape_fit_[0] else []
+    if kernel not in ("linear", "precomputed", "series"):
+        names += ["gamma", *_KERNEL_PARAMETERS.get(kernel, [])]
+    usual = {"loss": "hinge", "multi_class": "ovo", "class_weight": None}
+    names += [name for name, default in usual.items() if values.get(name, default) != default]
+    return {"kernel": kernel} | {name: values[name] for name in names if name in values}
+
+
+def _search(tuned: Any, task: str) -> dict[str, Any]:
+    by_default = "accuracy" if task == "classification" else "r2"
+    return {
+        "metric": getattr(tuned.scoring, "description", tuned.scoring) or by_default,
+        "n_candidates": len(tuned.cv_results_["params"]),
+        "n_splits": tuned.n_splits_,
+        "n_samples": tuned.n_search_samples_,
+    }
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)

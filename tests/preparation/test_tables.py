@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import StandardScaler
+
+from widemargin.preparation import Preparation
+from widemargin.preparation.notes import Tally
+
+
+def prepared(training, later=None, **parameters):
+    preparation = Preparation(**parameters).fit(pd.DataFrame(training))
+    tally = Tally()
+    X = preparation.transform(pd.DataFrame(training if later is None else later), tally)
+    return X, " ".join([*preparation.notes_, *tally.notes()])
+
+
+@given(st.integers(0, 1000), st.integers(2, 30), st.integers(1, 5))
+def test_numbers_are_standardised_as_scikit_learn_does(seed, rows, columns):
+    random = np.random.default_rng(seed)
+    X, later = random.normal(50, 10, (2, rows, columns)) * 10.0 ** random.integers(-6, 7, columns)
+    expected = StandardScaler().fit(X).transform(later)
+    assert_allclose(Preparation().fit(X).transform(later), expected, rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize("size", [1e-300, 1e300])
+def test_extreme_magnitudes_do_not_overflow(size):
+    assert_allclose(prepared({"a": [size, 3 * size]})[0], [[-1], [1]])
+
+
+def test_a_gap_gets_the_training_median_and_is_reported():
+    X, notes = prepared({"a": [1, 2, 90, np.nan]}, {"a": [np.nan, 7]}, scaling="none")
+    assert_array_equal(X, [[2], [7]])
+    assert "filled in 1 value with the training median (in a)" in notes
+
+
+def test_a_column_that_was_constant_or_empty_has_no_effect_later():
+    training = {"year": [2024, 2024], "empty": [np.nan] * 2, "a": [0, 2]}
+    X, notes = prepared(training, {"year": [2025], "empty": [5], "a": [2]})
+    assert_array_equal(X, [[0, 0, 1]])
+    assert "year, empty" in notes
+
+
+def test_the_input_is_left_untouched():
+    X = np.array([[1, np.nan], [3, 4], [5, 6]])
+    Preparation().fit_transform(X)
+    assert_array_equal(X, [[1, np.nan], [3, 4], [5, 6]])
+
+
+def test_categories_get_an_indicator_each_and_an_unseen_one_gets_none():
+    X, notes = prepared({"c": ["b", "a", None, "a"]}, {"c": ["a", None, "z", " B "]})
+    assert_array_equal(X, [[0, 1, 0], [1, 0, 0], [0, 0, 0], [0, 0, 1]])
+    assert "gave no category to 1 value" in notes
+
+
+def test_codes_match_when_a_later_table_holds_them_as_numbers():
+    X, _ = prepared({"c": ["01", "02", "X"]}, {"c": [2.0, 1.0]})
+    assert_array_equal(X, [[0, 1, 0], [1, 0, 0]])
+
+
+def test_a_spelling_that_fits_two_categories_is_given_neither():
+    X, _ = prepared({"c": ["ab", "AB"]}, {"c": ["Ab", "ab"]})
+    assert_array_equal(X, [[0, 0], [0, 1]])
+
+
+def test_many_categories_give_a_sparse_matrix():
+    X, _ = prepared({"town": [f"t{i % 1500}" for i in range(4500)]})
+    assert sparse.issparse(X)
+    assert (X.shape, X.nnz) == ((4500, 1500), 4500)
+
+
+def test_free_text_gets_the_tf_idf_of_scikit_learn():
+    texts = ["The cat sat, the end", "a dog sat down", "cat and dog", None]
+    later = ["the THE dog flew", None]
+    reference = TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True)
+    expected = reference.fit([t or "" for t in texts]).transform([t or "" for t in later])
+    assert_allclose(prepared({"t": texts}, {"t": later})[0].toarray(), expected.toarray())
+
+
+def test_text_without_spaces_is_split_into_characters():
+    table = Preparation().fit(pd.DataFrame({"t": ["今天天气", "明天下雨"]})).table
+    assert "t: 雨" in table.feature_names
+
+
+def test_dates_keep_their_order_and_join_the_ends_of_the_year():
+    days = pd.to_datetime(["2020-12-31", "2021-01-01", "2021-07-01", "2023-02-02", None])
+    preparation = Preparation().fit(pd.DataFrame({"d": days}))
+    X = pd.DataFrame(preparation.transform(pd.DataFrame({"d": days})))
+    X.columns = preparation.table.feature_names
+    year = X[["d: sin of year", "d: cos of year"]].to_numpy()
+    assert X["d"][:4].is_monotonic_increasing
+    assert np.linalg.norm(year[0] - year[1]) < 0.02
+    assert np.linalg.norm(year[1] - year[2]) > 1.99
+    assert "d: sin of day" not in X
+    assert_array_equal(preparation.transform(pd.DataFrame({"d": ["2021-07-01"]})), X[2:3])
+
+
+def test_identifiers_are_dropped_and_need_not_come_again():
+    rows = np.arange(30)
+    training = {"customer_id": rows, "code": [f"K-{i}" for i in rows], "humid": rows}
+    X, notes = prepared(training, {"humid": [3]}, scaling="none")
+    assert_array_equal(X, [[3]])
+    assert "identifiers that differ in nearly every row: customer_id, code" in notes
+
+
+def test_columns_are_matched_by_name():
+    X, _ = prepared({"a": [0, 1], "b": [5, 6]}, {"x": [9], "b": [2], "a": [1]}, scaling="none")
+    assert_array_equal(X, [[1, 2]])
+
+
+def test_declared_and_ignored_columns_survive_cloning():
+    preparation = clone(Preparation(columns=["a", "b"], nominal=["a"], ignore=["b"]))
+    assert_array_equal(preparation.fit_transform(np.array([[7, 1], [9, 2]])), np.eye(2))
+
+
+@pytest.mark.parametrize(
+    ("later", "message"),
+    [
+        (pd.DataFrame({"a": [1]}), "lacks columns that the model needs: b"),
+        (pd.DataFrame({"a": [1], "b": ["tall"]}), "column 'b' must hold numbers"),
+        (pd.DataFrame({"a": [1, 2], "b": [0, np.inf]}), "'b' is infinite in row 2"),
+        (np.zeros((1, 3)), "has 3 columns, and the model takes 2"),
+        (np.zeros(2), "1-dimensional"),
+    ],
+)
+def test_unsuitable_rows_are_refused_by_name(later, message):
+    preparation = Preparation().fit(pd.DataFrame({"a": [0, 1], "b": [5, 6]}))
+    with pytest.raises(ValueError, match=message):
+        preparation.transform(later)
+
+
+def test_a_table_with_nothing_to_learn_from_is_refused():
+    with pytest.raises(ValueError, match=r"no column is left.*same in every row: c"):
+        prepared({"c": ["x", "x"]})
