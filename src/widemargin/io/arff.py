@@ -13,7 +13,7 @@ from widemargin.io import arff_syntax as syntax
 from widemargin.io import limits, numbers, series, tabular
 from widemargin.io.arff_syntax import Attribute
 from widemargin.io.columns import TextColumn, shown
-from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.grid import Grid
 from widemargin.io.source import Line, Request, batches, lines
 from widemargin.io.table import Table
@@ -22,10 +22,10 @@ from widemargin.io.table import Table
 def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     rows = ((n, line.strip()) for n, line in lines(text) if line.lstrip()[:1] not in "%")
     attributes = syntax.header(rows)
-    if not (first := next(rows, None)):
+    chunks = (list(chain(*chunk)) for chunk in request.chunks(batches(rows)))
+    if not (first := next(chunks, None)):
         return
-    is_sparse = first[1].startswith("{")
-    chunks = (list(chain(*chunk)) for chunk in request.chunks(batches(chain([first], rows))))
+    is_sparse = 2 * sum(text.startswith("{") for _, text in first) > len(first)
     kinds = sorted(attribute.column.kind for attribute in attributes)
     relation = next((attribute for attribute in attributes if attribute.inner), None)
     if (
@@ -36,10 +36,10 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     ):
         label = next((attribute for attribute in attributes if attribute is not relation), None)
         flat = [Attribute(replace(a.column, kind="string")) if a.inner else a for a in attributes]
-        for chunk in chunks:
+        for chunk in chain([first], chunks):
             yield _series(relation, label, _table(flat, chunk, False, request), request)
     else:
-        tables = (_table(attributes, chunk, is_sparse, request) for chunk in chunks)
+        tables = (_table(attributes, chunk, is_sparse, request) for chunk in chain([first], chunks))
         yield from tabular.datasets(tables, request)
 
 
@@ -59,14 +59,13 @@ def _table(
     declared = {position: attribute.column for position, attribute in enumerate(attributes)}
     if is_sparse:
         values, texts = _sparse_cells(attributes, parsed())
-        # Sparse files declare their binary features as {0,1}; as numbers they stay sparse.
-        binary = [p for p, a in enumerate(attributes[:-1]) if a.levels == ["0", "1"]]
-        declared |= {p: Column(declared[p].name) for p in binary}
+        # As numbers, the binary features of a sparse file stay sparse.
+        binary = tuple(p for p, a in enumerate(attributes) if a.levels == ["0", "1"])
     else:
         limits.check_size(8 * width * len(rows))
         packed = ((line, "\0".join(_dense(attributes, tokens))) for line, tokens in parsed())
         grid = Grid(list(batches(packed)), width, syntax.value)
-        values, texts = grid.numbers(), grid.cells
+        values, texts, binary = grid.numbers(), grid.cells, ()
 
     def cells(positions: list[int]) -> list[list[Any]]:
         pairs = zip(positions, texts(positions), strict=True)
@@ -75,7 +74,7 @@ def _table(
     names = [attribute.column.name for attribute in attributes]
     weight_array = np.array([weights.get(i, 1.0) for i in range(len(rows))]) if weights else None
     layout = Layout("arff", header=True, decimal=".")
-    return Table(layout, names, values, cells, lines, declared=declared, weights=weight_array)
+    return Table(layout, names, values, cells, lines, "line", declared, weight_array, binary)
 
 
 def _omitted(attribute: Attribute) -> str:

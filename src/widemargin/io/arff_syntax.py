@@ -1,6 +1,7 @@
 """ARFF's syntax: quoting, the header, and dense and sparse rows."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -35,7 +36,8 @@ def value(token: str) -> str | None:
     token = token.strip()
     if token[:1] not in ("'", '"'):
         return None if token in ("?", "") else tidy(token)
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+    text = re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+    return unicodedata.normalize("NFC", text)
 
 
 def header(rows: Iterator[Line], depth: int = 0) -> list[Attribute]:
@@ -71,11 +73,12 @@ def _attribute(words: list[str], line: int, rows: Iterator[Line], depth: int) ->
         )
     if kind != "{":
         raise DataError(f"line {line}: {shown(words[1])} is not a type of attribute")
-    while "}" not in words:  # A long list of values may run over several lines.
+    more = words
+    while "}" not in more:  # A long list of values may run over several lines.
         number, text = next(rows, (0, "@"))
         if text.startswith("@"):
             raise DataError(f"line {line}: the values of {shown(name)} have no closing brace")
-        words = words + _tokens(text, number)
+        words += (more := _tokens(text, number))
     levels = [value(word) or "" for word in words[2 : words.index("}")] if word != ","]
     return Attribute(Column(name, "nominal"), levels)
 
@@ -92,13 +95,10 @@ def _date_format(pattern: str, line: int) -> str:
 
 
 def _tokens(text: str, line: int) -> list[str]:
-    tokens = []
-    for match in _TOKEN.finditer(text):
-        if match[0] in ("'", '"'):
-            raise DataError(f"line {line} has a quote that is not closed")
-        if not match[0].startswith("%"):
-            tokens.append(match[0])
-    return tokens
+    tokens = _TOKEN.findall(text)
+    if "'" in tokens or '"' in tokens:
+        raise DataError(f"line {line} has a quote that is not closed")
+    return tokens[:-1] if tokens and tokens[-1].startswith("%") else tokens
 
 
 def row(text: str, width: int, line: int) -> tuple[list[str] | dict[int, str], float | None]:

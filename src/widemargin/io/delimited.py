@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 from widemargin.io import limits, numbers, tabular, ucr
@@ -20,7 +20,10 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     head = first[1].split("\n")
     separator = _separator(list(islice(filter(str.strip, head), 100)), request)
     body = (line for _, line in lines(chain([first], text)))
-    rows = _rows(body, separator, _quoting(head[:10_000], separator))
+    quoting = _quoting(head[:10_000], separator)
+    if quoting == csv.QUOTE_NONE and '"' in first[1]:
+        request.note("read quotes as ordinary text, and each line as a row")
+    rows = _rows(body, separator, quoting)
     if request.format == "ucr":
         return ucr.read((row for row in rows if "".join(row[1]).strip()), request)
     sheet = Sheet.find(rows, request)
@@ -60,12 +63,13 @@ def _separator(head: list[str], request: Request) -> str:
     if like and head and [column.kind for column in like.columns] == ["string"]:
         # Without its labels such a file is one column of text, whose commas separate nothing.
         is_lone_name = tidy(head[0]).casefold() == like.columns[0].name.casefold()
-        if is_lone_name or (like.separator == "\t" and not like.header):
+        had_tabs = like.separator == "\t" and not like.header
+        if is_lone_name or (had_tabs and ".csv" not in request.name.lower()):
             return "\t"
 
     def merit(separator: str) -> float:
-        quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-        widths = Counter(len(cells) for cells in _reader(head, separator, quoting, strict=False))
+        rows = _reader(head, separator, _quoting(head, separator), strict=False)
+        widths = Counter(len(cells) for cells in rows)
         split = [count for width, count in widths.items() if width > 1]
         return max(split) / widths.total() if 3 * sum(split) > widths.total() else 0
 
@@ -80,7 +84,7 @@ def _separator(head: list[str], request: Request) -> str:
 def _quoting(head: list[str], separator: str) -> int:
     """Whether quotes enclose cells. In free text between tabs they are mostly just text."""
     counts = [line.count(separator) for line in head if line.strip()]
-    if separator != "\t" or len(set(counts[min(len(counts) // 4, 10) :])) > 1:
+    if separator != "\t" or len(set(dropwhile(lambda count: count < counts[-1], counts))) > 1:
         return csv.QUOTE_MINIMAL
     # Every line is a whole row as it stands, so a quote that runs past its end is a stray.
     try:

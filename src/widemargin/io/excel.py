@@ -4,10 +4,10 @@ import os
 import warnings
 import zipfile
 from collections.abc import Iterator
-from itertools import chain
+from itertools import islice
 from typing import IO, Any
 
-from widemargin.io import limits, tabular
+from widemargin.io import limits, numbers, tabular
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.sheet import Row, Sheet
@@ -22,7 +22,7 @@ def read(file: IO[bytes], request: Request) -> Iterator[Dataset]:
 
 
 def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
-    """The rows of the first visible sheet that has any."""
+    """The rows of the first visible sheet that holds a table."""
     with blaming_the_file("an xlsx workbook", extra="excel"):
         import openpyxl
 
@@ -33,26 +33,36 @@ def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
         with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        for sheet in sheets:
-            rows = _filled_rows(sheet, size)
-            if first := next(rows, None):
-                if len(sheets) > 1:
-                    request.note(f"read the sheet {shown(sheet.title)}, and no other")
-                yield from chain([first], rows)
-                return
+        if sheets:
+            sheet = max(sheets, key=lambda sheet: _likeness_to_a_table(_filled_rows(sheet, size)))
+            if len(sheets) > 1:
+                request.note(f"read the sheet {shown(sheet.title)}, and no other")
+            yield from _filled_rows(sheet, size)
+
+
+def _likeness_to_a_table(rows: Iterator[Row]) -> tuple[bool, bool]:
+    widths = [sum(map(bool, cells)) for _, cells in islice(rows, 30)]
+    return sum(width > 1 for width in widths) > 1, any(widths)
 
 
 def _filled_rows(sheet: Any, size: int) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record them wrongly.
-    width = 0
+    width, letters, has_comma, doubtful = 0, 0, False, ""
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         if number > _LAST_ROW:
             raise DataError(f"the sheet has more than Excel's limit of {_LAST_ROW:,} rows")
-        if cells := [_text(value) for value in values]:
-            # Empty cells are not stored, so a few bytes can stand for a vast table.
-            width = max(width, len(cells))
-            limits.check_packing(8 * width * number, size)
-            yield number, cells
+        if not values:
+            continue
+        # Empty cells are not stored, and a string only once, so a few bytes can be a vast table.
+        text = "\0".join(value for value in values if isinstance(value, str))
+        width, letters = max(width, len(values)), letters + len(text)
+        limits.check_packing(8 * width * number + letters, size)
+        has_comma = has_comma or numbers.shows_decimal(text, ",")
+        if not doubtful and numbers.could_be_thousands(text, "."):
+            doubtful = f"row {number} has text like 1.234"
+        if has_comma and doubtful:
+            raise DataError(f"{doubtful} beside decimal commas; store the numbers as numbers")
+        yield number, [_text(value) for value in values]
 
 
 def _text(value: object) -> str:

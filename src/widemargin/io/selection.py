@@ -71,13 +71,13 @@ def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
 
 
 def _end_with_labels(table: Table, first: int, last: int) -> int:
-    ends = table.cells([first, last])
-    column = table.numbers[:, first]
-    if not looks_like_classes(ends[0] if np.isinf(column).any() else column):
-        return last
-    is_prose = 2 * sum(" " in (cell or "") for cell in ends[1]) > len(column)
-    if is_prose and len(set(ends[1])) > max(len(set(ends[0])), len(column) // 2):
+    starts, ends = table.cells([first, last])
+    is_prose = 2 * sum(" " in (cell or "") for cell in ends) > len(ends)
+    if is_prose and len(set(ends)) > max(len(set(starts)), len(ends) // 2):
         return first
+    column = table.numbers[:, first]
+    if not looks_like_classes(starts if np.isinf(column).any() else column[~np.isnan(column)]):
+        return last
     raise DataError(
         "there is no header, and the labels could be in the first column or the last: give "
         f"--target {first + 1} or --target {last + 1}, or --format ucr if each row is a series"
@@ -122,11 +122,8 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
     found = [find(column.name) for column in like.columns]
     features = [position for position in found if position is not None]
     if len(set(features)) < len(found):
-        absent = [
-            c.name
-            for c, at in zip(like.columns, found, strict=True)
-            if at is None or (names[at] != c.name and found.count(at) > 1)
-        ]
+        uses, pairs = Counter(found), zip(like.columns, found, strict=True)
+        absent = [c.name for c, at in pairs if at is None or (uses[at] > 1 and names[at] != c.name)]
         raise DataError(f"columns that the training data had are missing: {_some(absent)}")
     if request.target is None and like.target and find(like.target.name) not in features:
         target = find(like.target.name)
@@ -141,7 +138,7 @@ def _match_by_position(
     table: Table, like: Layout, used: list[int], target: int | None, request: Request
 ) -> tuple[list[int], int | None]:
     width = like.n_features or len(like.columns)
-    if not width or (like.format == "libsvm" and len(used) < width):
+    if not width:
         return choose(table, request)
     if like.columns and len(like.columns) != width:
         raise DataError("a header is needed, to match the columns with the training data's")

@@ -13,15 +13,18 @@ from widemargin.io.source import Request
 def values(text: str, separator: str, line: int) -> np.ndarray:
     """The numbers between the separators, NaN for a gap."""
     found = numbers.parse(text, separator)
+    if not np.isinf(found).any():
+        return found
+    cells = [cell.strip() for cell in text.split(separator)]
+    text = "\0".join(cells)
+    marks = [mark for mark in ".," if numbers.shows_decimal(text, mark)]
+    if not marks and numbers.could_be_thousands(text, ","):
+        raise DataError(f"line {line}: a comma could be a decimal mark or part thousands")
+    found = numbers.parse_spelled(cells, [*marks, "."][0])
     if np.isinf(found).any():
-        cells = [cell.strip() for cell in text.split(separator)]
-        for place in np.flatnonzero(np.isinf(found)):
-            cell = cells[place]
-            found[place] = (
-                np.nan if numbers.is_missing(cell) else numbers.parse(cell.replace(",", "."))[0]
-            )
-            if np.isinf(found[place]):
-                raise DataError(f"line {line}: {shown(cell)} is not a finite number")
+        raise DataError(
+            f"line {line}: {shown(cells[np.isinf(found).argmax()])} is not a finite number"
+        )
     return found
 
 

@@ -16,6 +16,7 @@ class Table:
     `numbers` (an array or CSR) holds the cells that are plain numbers, NaN for those that are
     plainly missing and infinity for the rest. `cells` gives the text of the columns at some
     positions; most columns never need it. `layout` holds what the format's reader settled.
+    `indicators` are nominal columns of 0 and 1 which, as features, are to be numbers.
     """
 
     layout: Layout
@@ -26,3 +27,4 @@ class Table:
     line_word: str = "line"
     declared: dict[int, Column] = field(default_factory=dict)
     weights: np.ndarray | None = None
+    indicators: tuple[int, ...] = ()

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.io import limits, selection
-from widemargin.io.columns import TextColumn, Typed, class_labels, objects, whole_if_possible
+from widemargin.io.columns import TextColumn, Typed, class_labels, objects, shown, whole_if_possible
 from widemargin.io.dataset import Column, Dataset, Layout, Task
 from widemargin.io.numbers import is_missing
 from widemargin.io.source import Request
@@ -38,7 +38,8 @@ def _dataset(
     if like and like.n_features and not known:
         known = {position: Column(table.names[position]) for position in features}
     odd = _columns_with_text(table.numbers)
-    wanted = {p: _wanted(table.declared.get(p), known.get(p)) for p in features}
+    own = table.declared | {p: Column(table.names[p]) for p in table.indicators}
+    wanted = {p: _wanted(own.get(p), known.get(p)) for p in features}
     slow = [p for p, column in wanted.items() if odd[p] or (column and column.kind != "number")]
     positions = slow if target is None else [*slow, target]
     texts = {
@@ -61,7 +62,10 @@ def _dataset(
     declared = table.declared.get(target)
     column, y = _target(texts[target], declared, like.target if like else None)
     labels = objects(texts[target].cells)
-    labels[y != y] = None
+    if y.dtype == float:
+        labels[np.isnan(y)] = None
+    elif column.kind == "string" and not like:
+        _note_lookalikes(set(labels) - {None}, request)
     return replace(
         dataset,
         y=y,
@@ -123,3 +127,12 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
             known = Column(text.name, "string")
     column, y = text.typed(_wanted(declared, known))
     return column, whole_if_possible(y) if column.kind == "number" else y
+
+
+def _note_lookalikes(classes: set[str], request: Request) -> None:
+    seen: dict[str, str] = {}
+    for name in sorted(classes):
+        if (other := seen.setdefault(name.casefold(), name)) != name:
+            return request.note(
+                f"the labels {shown(other)} and {shown(name)} are kept as two classes"
+            )

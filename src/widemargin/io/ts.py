@@ -73,7 +73,7 @@ def _header(rows: Iterator[Line]) -> _Header:
 
 def _case(header: _Header, line: int, text: str) -> tuple[np.ndarray, str | None]:
     """The (channels, length) values on one line, and its label."""
-    parts = re.findall(r"(?:\([^()]*\)|[^:])+", text) if header.has_timestamps else text.split(":")
+    parts = re.findall(r"(?:\([^()]*\)|[^:])++", text) if header.has_timestamps else text.split(":")
     label = plain_cell(parts.pop()) if header.task and parts else None
     if not parts or len(parts) != (header.channels or len(parts)):
         expected = f"{header.channels or 'its'} channel(s){' and a label' if header.task else ''}"

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from widemargin.io import numbers, series
+from widemargin.io import header, numbers, series
 from widemargin.io.dataset import DataError, Dataset
 from widemargin.io.grid import plain_cell
 from widemargin.io.selection import looks_like_classes
@@ -23,7 +23,7 @@ def recognises(sheet: Sheet, request: Request) -> bool:
     first, last = (numbers.parse("\0".join(row[at] for _, row in sheet.sample)) for at in (0, -1))
     if not re.search(r"_(TRAIN|TEST)(\.\w+)*$", request.name) or not _are_whole(first):
         return False
-    if np.isinf(numbers.parse("\0".join(sheet.sample[0][1]).replace(",", "."))).any():
+    if 2 * sum(map(header.is_word, column := [row[-1] for _, row in sheet.sample])) > len(column):
         return False
     if ".csv" in request.name.lower() and request.target is None and looks_like_classes(last):
         return False
@@ -33,7 +33,7 @@ def recognises(sheet: Sheet, request: Request) -> bool:
 
 def read(rows: Iterable[Row], request: Request) -> Iterator[Dataset]:
     labelled = None
-    packed = ((line, "\0".join(cells).rstrip("\0")) for line, cells in rows)
+    packed = ((line, "\0".join(cells)) for line, cells in rows)
     for chunk in request.chunks(batches(packed)):
         cases = [row for batch in chunk for row in batch]
         if labelled is None:
@@ -62,7 +62,8 @@ def _has_labels(cases: list[Line], request: Request) -> bool:
     if request.target is not None or not request.like:
         return request.target is not False
     widths, length = {text.count("\0") + 1 for _, text in cases}, request.like.n_features
-    if length and widths in ({length}, {length + 1}):
+    ends_blank = any(text.endswith("\0") for _, text in cases)
+    if length and widths in ({length}, {length + 1}) and not ends_blank:
         return widths == {length + 1}
     first = numbers.parse("\0".join(text.partition("\0")[0] for _, text in cases))
     labelled = _are_whole(first[~np.isinf(first)])
