@@ -3,8 +3,8 @@
 #include <nanobind/stl/string_view.h>
 
 #include "bindings/python.hpp"
+#include "io/cells.hpp"
 #include "io/libsvm.hpp"
-#include "io/numbers.hpp"
 
 namespace wm {
 namespace {
@@ -22,6 +22,10 @@ void bind_io(nb::module_& m) {
     m.def("parse_cells", [](std::string_view text, int separator) {
         return to_numpy(parse_cells(text, static_cast<char>(separator)));
     });
+    m.def("select_cells",
+          [](std::string_view text, std::int64_t width, Input<std::int64_t> positions) {
+              return select_cells(text, width, {positions.data(), positions.size()});
+          });
     m.def("parse_libsvm", [](std::string_view text, std::int64_t first_line, int labels_per_row,
                              std::int32_t max_index) {
         SparseLines rows = parse_libsvm(text, first_line, labels_per_row, max_index);

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "io/numbers.hpp"
+#include "io/cells.hpp"
 
 namespace wm {
 namespace {

@@ -10,7 +10,7 @@ from typing import Any
 from widemargin.io import limits, numbers, tabular, ucr
 from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.grid import tidy
-from widemargin.io.sheet import Row, Sheet
+from widemargin.io.sheet import Sheet, without_empty
 from widemargin.io.source import Line, Request, lines
 
 
@@ -19,13 +19,12 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     first = next(text, (1, ""))
     head = first[1].split("\n")
     separator = _separator(list(islice(filter(str.strip, head), 100)), request)
-    body = (line for _, line in lines(chain([first], text)))
     quoting = _quoting(head[:10_000], separator)
     if quoting == csv.QUOTE_NONE and '"' in first[1]:
         request.note("read quotes as ordinary text, and each line as a row")
-    rows = _rows(body, separator, quoting)
+    rows = _rows(lines(chain([first], text)), separator, quoting)
     if request.format == "ucr":
-        return ucr.read((row for row in rows if "".join(row[1]).strip()), request)
+        return ucr.read(without_empty(rows), request)
     sheet = Sheet.find(rows, request)
     if ucr.recognises(sheet, request):
         return ucr.read(sheet.rows(), request)
@@ -43,14 +42,27 @@ def _reader(body: Iterable[str], separator: str, quoting: Any, strict: bool = Tr
     )
 
 
-def _rows(body: Iterable[str], separator: str, quoting: int) -> Iterator[Row]:
-    reader, line = _reader(body, separator, quoting), 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(f"line {line} has a quote that is not closed properly ({error})") from None
+def _rows(numbered: Iterator[Line], separator: str, quoting: int) -> Iterator[Line]:
+    """The rows, with NUL between their cells. Only a line with a quote needs to be parsed."""
+    waiting: list[Line] = []
+
+    def feed() -> Iterator[str]:
+        """The line that starts a row, then as many more as its quotes run over."""
+        while row := (waiting.pop() if waiting else next(numbered, None)):
+            yield row[1]
+
+    reader = _reader(feed(), separator, quoting)
+    for number, line in numbered:
+        if '"' not in line and separator != " ":
+            yield number, line.replace(separator, "\0")
+            continue
+        waiting.append((number, line))
+        try:
+            yield number, "\0".join(next(reader))
+        except csv.Error as error:
+            raise DataError(
+                f"line {number} has a quote that is not closed properly ({error})"
+            ) from None
 
 
 def _separator(head: list[str], request: Request) -> str:

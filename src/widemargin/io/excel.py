@@ -10,8 +10,8 @@ from typing import IO, Any
 from widemargin.io import limits, numbers, tabular
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Dataset, Layout
-from widemargin.io.sheet import Row, Sheet
-from widemargin.io.source import Request, blaming_the_file
+from widemargin.io.sheet import Sheet
+from widemargin.io.source import Line, Request, blaming_the_file
 
 _LAST_ROW = 1 << 20
 
@@ -21,7 +21,7 @@ def read(file: IO[bytes], request: Request) -> Iterator[Dataset]:
     return tabular.datasets(sheet.tables(Layout("xlsx"), request), request)
 
 
-def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
+def _rows(file: IO[bytes], request: Request) -> Iterator[Line]:
     """The rows of the first visible sheet that holds a table."""
     with blaming_the_file("an xlsx workbook", extra="excel"):
         import openpyxl
@@ -40,12 +40,12 @@ def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
             yield from _filled_rows(sheet, size)
 
 
-def _likeness_to_a_table(rows: Iterator[Row]) -> tuple[bool, bool]:
-    widths = [sum(map(bool, cells)) for _, cells in islice(rows, 30)]
+def _likeness_to_a_table(rows: Iterator[Line]) -> tuple[bool, bool]:
+    widths = [sum(map(bool, row.split("\0"))) for _, row in islice(rows, 30)]
     return sum(width > 1 for width in widths) > 1, any(widths)
 
 
-def _filled_rows(sheet: Any, size: int) -> Iterator[Row]:
+def _filled_rows(sheet: Any, size: int) -> Iterator[Line]:
     sheet.reset_dimensions()  # Some programs record them wrongly.
     width, letters, has_comma, doubtful = 0, 0, False, ""
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
@@ -62,7 +62,7 @@ def _filled_rows(sheet: Any, size: int) -> Iterator[Row]:
             doubtful = f"row {number} has text like 1.234"
         if has_comma and doubtful:
             raise DataError(f"{doubtful} beside decimal commas; store the numbers as numbers")
-        yield number, [_text(value) for value in values]
+        yield number, "\0".join(map(_text, values))
 
 
 def _text(value: object) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from widemargin import _core
 from widemargin.io import numbers
 from widemargin.io.source import Line
 
@@ -43,10 +44,14 @@ class Grid:
         return values.reshape(-1, self.width)
 
     def cells(self, positions: list[int]) -> list[list[str | None]]:
-        columns: list[list[str]] = [[] for _ in positions]
+        ordered = sorted(set(positions))
+        found: dict[int, list[str]] = {position: [] for position in ordered}
         for text in self.texts if positions else ():
-            cells = text.split("\0")
-            for column, position in zip(columns, positions, strict=True):
-                column += cells[position :: self.width]
+            cells = _core.select_cells(text, self.width, np.array(ordered, np.int64)).split("\0")[
+                :-1
+            ]
+            for place, column in enumerate(found.values()):
+                column += cells[place :: len(ordered)]
+        columns = [found[position] for position in positions]
         cleaned = {cell: self._clean(cell) for cell in set().union(*columns)}
         return [[cleaned[cell] for cell in column] for column in columns]

@@ -45,8 +45,11 @@ def could_be_thousands(text: str, mark: str) -> bool:
 
 def parse_spelled(cells: Sequence[str | None], decimal: str) -> np.ndarray:
     """As `parse`, also for thousands marks, accountants' negatives and more words for missing."""
-    plain = {cell: _plain(cell, decimal) for cell in set(cells)}
-    return parse("\0".join([plain[cell] for cell in cells]))
+    values = parse(_with_point("\0".join([cell or "" for cell in cells]), decimal))
+    if odd := [cells[place] for place in np.flatnonzero(np.isinf(values)).tolist()]:
+        plain = {cell: _plain(cell, decimal) for cell in set(odd)}
+        values[np.isinf(values)] = parse("\0".join([plain[cell] for cell in odd]))
+    return values
 
 
 def without_unit(cells: Sequence[str | None]) -> tuple[list[str | None], str] | None:

@@ -12,7 +12,7 @@ from widemargin.io import header, limits, numbers
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Layout
 from widemargin.io.grid import Grid, tidy
-from widemargin.io.source import Line, Request, batches
+from widemargin.io.source import BLOCK, Line, Request, batches
 from widemargin.io.table import Table
 
 Row = tuple[int, list[str]]
@@ -22,24 +22,24 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal):?", 
 
 @dataclass
 class Sheet:
-    """A table's first rows, which show its shape, and the rest unread."""
+    """A table's first rows, which show its shape, and the rest unread, with NUL between cells."""
 
     names: list[str] | None
     width: int
     sample: list[Row]
-    rest: Iterator[Row]
+    rest: Iterator[Line]
     line_word: str
 
     @classmethod
-    def find(cls, rows: Iterable[Row], request: Request, line_word: str = "line") -> "Sheet":
-        filled = (row for row in rows if "".join(row[1]).strip())
+    def find(cls, rows: Iterable[Line], request: Request, line_word: str = "line") -> "Sheet":
+        filled = without_empty(rows)
         sample = _first_rows(filled)
         if not sample:
             raise DataError("there is no data")
         if line_word == "row":  # A spreadsheet does not store the empty cells that end a row.
             width = max(len(cells) for _, cells in sample)
             sample = [(line, cells + [""] * (width - len(cells))) for line, cells in sample]
-            filled = ((line, cells + [""] * (width - len(cells))) for line, cells in filled)
+            filled = ((line, row + "\0" * (width - 1 - row.count("\0"))) for line, row in filled)
         width = Counter(len(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
         start, has_header = header.find([cells for _, cells in sample], width, request.like)
         if start:
@@ -54,33 +54,38 @@ class Sheet:
             )
         return cls(names, len(names), sample[start + 1 :], filled, line_word)
 
-    def rows(self) -> Iterator[Row]:
-        return chain(self.sample, self.rest)
+    def rows(self) -> Iterator[Line]:
+        return chain(((line, "\0".join(cells)) for line, cells in self.sample), self.rest)
 
     def tables(self, layout: Layout, request: Request) -> Iterator[Table]:
         names = self.names or [f"column {position + 1}" for position in range(self.width)]
         layout = replace(layout, header=self.names is not None)
         if request.like and request.like.separator == layout.separator:
             layout = replace(layout, decimal=layout.decimal or request.like.decimal)
-        for chunk in request.chunks(batches(self._packed(request))):
+        proven = None
+        for chunk in request.chunks(batches(self._body(request))):
             grid = Grid(chunk, self.width)
-            layout = replace(layout, decimal=_decimal_mark(grid.texts, layout, request))
+            proven = proven or _proven_mark(grid.texts, layout, request)
+            layout = replace(layout, decimal=proven or _likely_mark(grid.texts, layout, request))
             values = grid.numbers(layout.decimal)
             yield Table(layout, names, values, grid.cells, grid.lines, self.line_word)
 
-    def _packed(self, request: Request) -> Iterator[Line]:
-        """Each row joined by NUL, all as wide as the table, less a last row of totals."""
+    def _body(self, request: Request) -> Iterator[Line]:
+        """The rows, all as wide as the table, less a repeated header and a last row of totals."""
         self._refuse_second_header()
+        names = (
+            "\0".join(self.names) if self.names and any(map(header.is_word, self.names)) else None
+        )
         held = None
-        for line, cells in self.rows():
-            if len(cells) != self.width:
-                cells = self._fitted(line, cells)
-            if cells == self.names and any(map(header.is_word, cells)):
+        for line, row in self.rows():
+            if row.count("\0") != self.width - 1:
+                row = "\0".join(self._fitted(line, row.split("\0")))
+            if row == names:
                 request.note("skipped rows that repeat the header")
                 continue
             if held:
                 yield held
-            held = line, "\0".join(cells)
+            held = line, row
         if held and self._is_totals(*held):
             request.note(f"skipped {self.line_word} {held[0]}, a row of totals")
         elif held:
@@ -114,26 +119,32 @@ class Sheet:
                 )
 
 
-def _first_rows(rows: Iterator[Row]) -> list[Row]:
+def without_empty(rows: Iterable[Line]) -> Iterator[Line]:
+    return (row for row in rows if row[1].strip("\0 \t\xa0\x0c\x1a"))
+
+
+def _first_rows(rows: Iterator[Line]) -> list[Row]:
     sample, size = [], 0
-    for row in rows:
-        limits.check_width(len(row[1]))
-        sample.append(row)
-        size += len(row[1])
-        if len(sample) == 200 or (size > 500_000 and len(sample) >= 8):
+    for line, row in rows:
+        limits.check_width(row.count("\0") + 1)
+        sample.append((line, row.split("\0")))
+        size += len(row)
+        if len(sample) == 200 or (size > 2 * BLOCK and len(sample) >= 8):
             break
     return sample
 
 
-def _decimal_mark(texts: list[str], layout: Layout, request: Request) -> str | None:
-    """The mark that the cells prove, else the one settled before, else the separator's usual."""
-    if layout.separator is None:
-        return "."
-    if any(numbers.shows_decimal(text, ".") for text in texts):
+def _proven_mark(texts: list[str], layout: Layout, request: Request) -> str | None:
+    if layout.format == "xlsx" or any(numbers.shows_decimal(text, ".") for text in texts):
         return "."
     if any(numbers.shows_decimal(text, ",") for text in texts):
         request.note("read ',' as the decimal mark")
         return ","
+    return None
+
+
+def _likely_mark(texts: list[str], layout: Layout, request: Request) -> str | None:
+    """The mark that was settled before, else the usual one for the separator."""
     if layout.decimal is None and layout.separator == ";":
         for mark in ",.":
             if any(numbers.could_be_thousands(text, mark) for text in texts):

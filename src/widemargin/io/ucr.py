@@ -10,7 +10,7 @@ from widemargin.io import header, numbers, series
 from widemargin.io.dataset import DataError, Dataset
 from widemargin.io.grid import plain_cell
 from widemargin.io.selection import looks_like_classes
-from widemargin.io.sheet import Row, Sheet
+from widemargin.io.sheet import Sheet
 from widemargin.io.source import Line, Request, batches
 
 
@@ -18,9 +18,10 @@ def recognises(sheet: Sheet, request: Request) -> bool:
     """Whether a table is a UCR file: by the training data if there is any, else by its name."""
     if sheet.names or request.format or request.target not in (None, 1, "1"):
         return False
-    if request.like:
-        return request.like.is_series
     first, last = (numbers.parse("\0".join(row[at] for _, row in sheet.sample)) for at in (0, -1))
+    if like := request.like:
+        may_end_in_labels = like.format != "ucr" and sheet.width - 1 == like.n_features
+        return like.is_series and (_are_whole(first[~np.isinf(first)]) or not may_end_in_labels)
     if not re.search(r"_(TRAIN|TEST)(\.\w+)*$", request.name) or not _are_whole(first):
         return False
     if 2 * sum(map(header.is_word, column := [row[-1] for _, row in sheet.sample])) > len(column):
@@ -31,10 +32,9 @@ def recognises(sheet: Sheet, request: Request) -> bool:
     return True
 
 
-def read(rows: Iterable[Row], request: Request) -> Iterator[Dataset]:
+def read(rows: Iterable[Line], request: Request) -> Iterator[Dataset]:
     labelled = None
-    packed = ((line, "\0".join(cells)) for line, cells in rows)
-    for chunk in request.chunks(batches(packed)):
+    for chunk in request.chunks(batches(rows)):
         cases = [row for batch in chunk for row in batch]
         if labelled is None:
             labelled = _has_labels(cases, request)

@@ -1,4 +1,4 @@
-#include "io/numbers.hpp"
+#include "io/cells.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -24,7 +24,7 @@ double cell_value(std::string_view cell) {
     while (!cell.empty() && cell.front() == ' ') cell.remove_prefix(1);
     while (!cell.empty() && cell.back() == ' ') cell.remove_suffix(1);
     if (const auto value = finite_number(cell)) return *value;
-    for (const std::string_view missing : {"", "?", "NA", "NaN", "nan"})
+    for (const std::string_view missing : {"", "?", "NA", "NaN", "nan", "N/A", "null", "NULL"})
         if (cell == missing) return std::numeric_limits<double>::quiet_NaN();
     return std::numeric_limits<double>::infinity();
 }
@@ -54,6 +54,26 @@ std::vector<double> parse_cells(std::string_view text, char separator) {
         start = end + 1;
     }
     return values;
+}
+
+std::string select_cells(std::string_view text, std::int64_t width,
+                         std::span<const std::int64_t> positions) {
+    std::string selected;
+    std::int64_t column = 0;
+    auto wanted = positions.begin();
+    for (std::size_t start = 0; start <= text.size();) {
+        const std::size_t end = std::min(text.find('\0', start), text.size());
+        if (wanted != positions.end() && *wanted == column) {
+            selected.append(text, start, end - start) += '\0';
+            ++wanted;
+        }
+        if (++column == width) {
+            column = 0;
+            wanted = positions.begin();
+        }
+        start = end + 1;
+    }
+    return selected;
 }
 
 }  // namespace wm
