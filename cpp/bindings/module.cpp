@@ -12,11 +12,15 @@ extern "C" NB_EXPORT int widemargin_thread_limit() { return thread_limit; }
 extern "C" NB_EXPORT void widemargin_set_thread_limit(int limit) { thread_limit = limit; }
 
 namespace wm {
+void bind_kernel(nb::module_& m);
+void bind_solver(nb::module_& m);
 void bind_io(nb::module_& m);
 }
 
 NB_MODULE(_core, m) {
     m.def("instruction_set", [] { return wm::isa_name(wm::active_isa()); });
     m.def("thread_limit", widemargin_thread_limit);
+    wm::bind_kernel(m);
+    wm::bind_solver(m);
     wm::bind_io(m);
 }

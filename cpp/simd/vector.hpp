@@ -6,6 +6,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
+#include <utility>
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -29,6 +31,9 @@ using Vec = typename VectorOf<T, Lanes>::type;
 // What a comparison of two Vec<T> gives: integers as wide as T.
 template <class T>
 using Mask = decltype(Vec<T>{} < Vec<T>{});
+
+template <class T>
+using Bits = Vec<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
 
 template <class T, int Lanes = lanes<T>>
 WM_INLINE Vec<T, Lanes> load(const T* from) {
@@ -66,6 +71,28 @@ WM_INLINE V min(V a, V b) {
 template <class V>
 WM_INLINE V max(V a, V b) {
     return a > b ? a : b;
+}
+
+// Against a constant, GCC turns the forms above into a comparison and a blend.
+#if defined(__AVX512F__)
+WM_INLINE Vec<float> max(Vec<float> a, Vec<float> b) { return _mm512_maskz_max_ps(0xffff, a, b); }
+WM_INLINE Vec<double> max(Vec<double> a, Vec<double> b) { return _mm512_maskz_max_pd(0xff, a, b); }
+#elif defined(__AVX2__) && WM_VECTOR_BYTES == 32
+WM_INLINE Vec<float> max(Vec<float> a, Vec<float> b) { return _mm256_max_ps(a, b); }
+WM_INLINE Vec<double> max(Vec<double> a, Vec<double> b) { return _mm256_max_pd(a, b); }
+#endif
+
+template <int Distance, class V, int... Lane>
+WM_INLINE V swap_lanes(V v, std::integer_sequence<int, Lane...>) {
+    return __builtin_shufflevector(v, v, (Lane ^ Distance)...);
+}
+
+// The greatest lane, in every lane.
+template <class T, int Distance = lanes<T> / 2>
+WM_INLINE Vec<T> greatest(Vec<T> v) {
+    v = max(v, swap_lanes<Distance>(v, std::make_integer_sequence<int, lanes<T>>{}));
+    if constexpr (Distance > 1) return greatest<T, Distance / 2>(v);
+    return v;
 }
 
 template <class T>

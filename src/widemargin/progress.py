@@ -22,6 +22,14 @@ def listening(listener: Listener | None) -> Iterator[None]:
         _listener.reset(token)
 
 
+@contextmanager
+def part(begin: float, end: float) -> Iterator[None]:
+    """Count the work in this block as the part of the whole from `begin` to `end`."""
+    outer = _listener.get()
+    with listening(outer and (lambda stage, done: outer(stage, begin + done * (end - begin)))):
+        yield
+
+
 def report(stage: str, fraction: float) -> None:
     if listener := _listener.get():
         listener(stage, fraction)

@@ -1,0 +1,106 @@
+#include <numeric>
+
+#include "bindings/arrays.hpp"
+#include "kernel/expansion.hpp"
+
+namespace wm {
+namespace {
+
+using namespace nb::literals;
+
+void require_comparable(const Matrix& a, const Matrix& b) {
+    require(a.sparse() == b.sparse() && a.columns == b.columns,
+            "the two matrices differ in their columns or their storage");
+}
+
+void kernel_matrix(const HeldMatrix& a, const HeldMatrix& b, const Kernel& kernel,
+                   Output<double, 2> out, int threads) {
+    require_comparable(a.matrix, b.matrix);
+    require(out.shape(0) == a.matrix.rows && out.shape(1) == b.matrix.rows,
+            "out has the wrong shape");
+    require(kernel.kind != KernelKind::precomputed, "a precomputed kernel cannot be evaluated");
+    without_gil(threads, [&](Team& team) {
+        const Points<double> sources(team, a.matrix, kernel), targets(team, b.matrix, kernel);
+        const auto rows = first_indices(a.matrix.rows), columns = first_indices(b.matrix.rows);
+        if (&a == &b) return kernel_square<double>(team, {sources, rows}, out.data(), rows.size());
+        std::vector<double*> lines(rows.size());
+        for (const std::size_t row : rows) lines[row] = out.data() + row * columns.size();
+        kernel_block<double>(team, {sources, rows}, {targets, columns}, lines.data());
+    });
+}
+
+double sum_of_squares(Input<double> array, int threads) {
+    constexpr std::size_t kPiece = 1 << 16;
+    const auto piece = [&](std::size_t begin, std::size_t end) {
+        return tile_loops<double>().sum_of_squares(array.data() + begin, end - begin);
+    };
+    if (array.size() <= kPiece) return piece(0, array.size());
+    std::vector<double> sums(array.size() / kPiece + 1);
+    without_gil(threads, [&](Team& team) {
+        team.for_ranges(array.size(), kPiece,
+                        [&](auto begin, auto end) { sums[begin / kPiece] = piece(begin, end); });
+    });
+    return std::reduce(sums.begin(), sums.end());
+}
+
+}  // namespace
+
+void bind_kernel(nb::module_& m) {
+    m.def("sum_of_squares", sum_of_squares, "values"_a, "threads"_a);
+
+    nb::enum_<KernelKind>(m, "KernelKind")
+        .value("linear", KernelKind::linear)
+        .value("poly", KernelKind::poly)
+        .value("rbf", KernelKind::rbf)
+        .value("sigmoid", KernelKind::sigmoid)
+        .value("laplacian", KernelKind::laplacian)
+        .value("exponential", KernelKind::exponential)
+        .value("precomputed", KernelKind::precomputed);
+
+    nb::class_<Kernel>(m, "Kernel")
+        .def(
+            "__init__",
+            [](Kernel* self, KernelKind kind, double gamma, double coef0, int degree) {
+                require(degree >= 0 && gamma >= 0, "degree and gamma must not be negative");
+                new (self) Kernel{kind, gamma, coef0, degree};
+            },
+            "kind"_a, "gamma"_a, "coef0"_a, "degree"_a);
+
+    nb::class_<HeldMatrix>(m, "Matrix", "A dense matrix, or a CSR one without duplicate entries.")
+        .def(nb::init<const Input<double, 2>&>(), "dense"_a)
+        .def(nb::init<const Input<double>&, const Input<std::int32_t>&, const Input<std::int64_t>&,
+                      std::size_t>(),
+             "data"_a, "indices"_a, "indptr"_a, "columns"_a);
+
+    m.def("kernel_matrix", kernel_matrix, "a"_a, "b"_a, "kernel"_a, "out"_a.noconvert(),
+          "threads"_a,
+          "Write the kernel of a's rows against b's, in float64. It is half the work if a is b.");
+
+    nb::class_<Expansion>(m, "Expansion", "Weighted sums of kernels at the same vectors.")
+        .def(
+            "__init__",
+            [](Expansion* self, const HeldMatrix& vectors, const Kernel& kernel,
+               const HeldMatrix& weights, double accuracy, int threads) {
+                require(kernel.kind != KernelKind::precomputed,
+                        "a precomputed kernel cannot be evaluated");
+                require(weights.matrix.sparse() && weights.matrix.columns == vectors.matrix.rows,
+                        "the weights must be sparse, with a column for each vector");
+                without_gil(threads, [&](Team& team) {
+                    new (self) Expansion(team, vectors.matrix, kernel, weights.matrix, accuracy);
+                });
+            },
+            "vectors"_a, "kernel"_a, "weights"_a, "accuracy"_a, "threads"_a, nb::keep_alive<1, 2>())
+        .def_prop_ro("uses_float32", &Expansion::uses_float32)
+        .def(
+            "evaluate",
+            [](const Expansion& self, const HeldMatrix& rows, Output<double, 2> out, int threads) {
+                require_comparable(self.vectors(), rows.matrix);
+                require(out.shape(0) == rows.matrix.rows && out.shape(1) == self.functions(),
+                        "out has the wrong shape");
+                without_gil(threads,
+                            [&](Team& team) { self.evaluate(team, rows.matrix, out.data()); });
+            },
+            "rows"_a, "out"_a.noconvert(), "threads"_a);
+}
+
+}  // namespace wm

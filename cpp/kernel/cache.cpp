@@ -1,0 +1,152 @@
+#include "kernel/cache.hpp"
+
+#include <algorithm>
+
+namespace wm {
+
+using std::int32_t;
+using std::size_t;
+
+void* Arena::take(size_t bytes) {
+    constexpr size_t kSlab = 4 << 20;
+    bytes = round_up(bytes, 64);
+    for (;; ++slab_, used_ = 0) {
+        if (slab_ == slabs_.size()) slabs_.emplace_back().reserve(std::max(kSlab, 8 * bytes));
+        if (used_ + bytes > slabs_[slab_].capacity()) continue;
+        used_ += bytes;
+        return slabs_[slab_].data() + used_ - bytes;
+    }
+}
+
+Segments::Segments(size_t rows, Indices segment_of_row)
+    : of_row(segment_of_row.begin(), segment_of_row.end()), rank_of_row(rows) {
+    of_row.resize(rows);
+    for (size_t row = 0; row < rows; ++row) {
+        if (size_t(of_row[row]) >= members.size()) members.resize(of_row[row] + 1);
+        rank_of_row[row] = members[of_row[row]].size();
+        members[of_row[row]].push_back(row);
+    }
+}
+
+template <class T>
+void SharedRows<T>::offer(size_t row, std::span<const T> values) {
+    std::unique_lock lock(mutex_);
+    if (values.size_bytes() > bytes_left_ || find(row)) return;
+    bytes_left_ -= values.size_bytes();
+    T* copy = static_cast<T*>(arena_.take(values.size_bytes()));
+    lock.unlock();
+    std::ranges::copy(values, copy);
+    rows_[row].store(copy, std::memory_order_release);
+}
+
+template <class T>
+CachedGram<T>::CachedGram(Team& team, const Points<T>& points, Indices rows,
+                          const Segments& segments, SharedRows<T>& shared, Arena& arena,
+                          size_t bytes)
+    : team_(team),
+      points_(points),
+      segments_(segments),
+      shared_(shared),
+      arena_(arena),
+      first_column_(segments.members.size(), -1) {
+    for (const int32_t row : rows) {
+        const int32_t segment = segments.of_row[row];
+        if (first_column_[segment] >= 0) continue;
+        covered_.push_back(segment);
+        first_column_[segment] = kept_.size();
+        kept_.resize(kept_.size() + segments.members[segment].size());
+    }
+    length_ = round_up(kept_.size(), kPanel<T>);
+    room_ = bytes / (length_ * sizeof(T));
+    arena_.clear();
+}
+
+template <class T>
+std::vector<int32_t> CachedGram<T>::columns_of(Indices rows) const {
+    std::vector<int32_t> columns(rows.size());
+    std::ranges::transform(rows, columns.begin(), [&](int32_t row) { return column_of(row); });
+    return columns;
+}
+
+template <class T>
+void CachedGram<T>::fetch(Indices rows) {
+    std::vector<int32_t> fresh;
+    for (const int32_t row : rows) {
+        T*& kept = kept_[column_of(row)];
+        if (kept || room_ == 0) continue;
+        --room_;
+        kept = static_cast<T*>(arena_.take(length_ * sizeof(T)));
+        fresh.push_back(row);
+    }
+    if (fresh.empty()) return;
+    for (const int32_t segment : covered_) fill_segment(segment, fresh);
+    for (const int32_t row : fresh)
+        std::fill(kept_[column_of(row)] + kept_.size(), kept_[column_of(row)] + length_, 0);
+}
+
+template <class T>
+void CachedGram<T>::fill_segment(int32_t segment, Indices rows) {
+    const Indices members = segments_.members[segment];
+    std::vector<int32_t> missing;
+    std::vector<T*> out;
+    for (const int32_t row : rows) {
+        T* values = kept_[column_of(row)] + first_column_[segment];
+        if (const T* known = segments_.of_row[row] == segment ? shared_.find(row) : nullptr) {
+            std::copy_n(known, members.size(), values);
+        } else {
+            missing.push_back(row);
+            out.push_back(values);
+        }
+    }
+    kernel_block<T>(team_, {points_, missing}, {points_, members}, out.data());
+    for (size_t k = 0; k < missing.size(); ++k)
+        if (segments_.of_row[missing[k]] == segment)
+            shared_.offer(missing[k], {out[k], members.size()});
+}
+
+template <class T>
+void CachedGram<T>::square(Indices rows, T* out, size_t stride) {
+    fetch(rows);
+    const std::vector<int32_t> columns = columns_of(rows);
+    std::vector<const T*> kept;
+    std::vector<int32_t> missing;
+    std::vector<T*> kept_out, missing_out;
+    for (size_t i = 0; i < rows.size(); ++i) {
+        if (const T* values = kept_[columns[i]]) {
+            kept.push_back(values);
+            kept_out.push_back(out + i * stride);
+        } else {
+            missing.push_back(rows[i]);
+            missing_out.push_back(out + i * stride);
+        }
+    }
+    gather_stored<T>(team_, kept, columns, kept_out.data());
+    kernel_block<T>(team_, {points_, missing}, {points_, rows}, missing_out.data());
+}
+
+template <class T>
+void CachedGram<T>::product(Indices sources, std::span<const double> weights, Indices targets,
+                            double* out) {
+    fetch(sources);
+    std::vector<const T*> kept;
+    std::vector<int32_t> missing;
+    std::vector<double> kept_weights, missing_weights;
+    for (size_t s = 0; s < sources.size(); ++s) {
+        if (const T* values = kept_[column_of(sources[s])]) {
+            kept.push_back(values);
+            kept_weights.push_back(weights[s]);
+        } else {
+            missing.push_back(sources[s]);
+            missing_weights.push_back(weights[s]);
+        }
+    }
+    stored_product<T>(team_, kept, length_, kept_weights, columns_of(targets), out);
+    kernel_product<T>(team_, {points_, missing}, missing_weights, {points_, targets}, out);
+}
+
+template class SharedRows<float>;
+template class SharedRows<double>;
+template class CachedGram<float>;
+template class CachedGram<double>;
+
+}  // namespace wm

@@ -1,0 +1,73 @@
+// The vector loops behind the kernel operation. They work on a tile: a few source rows, each
+// against kPanel<T> target rows, stored one source after another.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernel/kernel.hpp"
+#include "simd/dispatch.hpp"
+
+namespace wm {
+
+template <class T>
+constexpr std::size_t kPanel = 256 / sizeof(T);
+
+// Dense sources are measured this many at a time, so their number must be a multiple of it.
+constexpr std::size_t kSourceStep = 6;
+
+template <class T>
+struct SparseRow {
+    const std::int32_t* indices;
+    const T* values;
+    std::size_t size;
+};
+
+template <class T>
+struct TileLoops {
+    // A dense panel is stored as strips of this many targets, each strip feature by feature.
+    std::size_t strip;
+
+    // out[c * stride + r] = rows[r][first + c]
+    void (*transpose)(const T* const* rows, std::size_t count, std::size_t first,
+                      std::size_t columns, T* out, std::size_t stride);
+
+    // Measures features [first, first + features). Unless first is 0, it adds to the tile.
+    void (*measure_dense)(Measure, const T* const* sources, std::size_t count, std::size_t first,
+                          std::size_t features, const T* panel, std::size_t strips, T* tile);
+
+    // Feature f of the targets is row slots[f] of the panel. With `manhattan` the result is the
+    // distance less the target's norm; otherwise it is the dot product.
+    void (*measure_sparse)(bool manhattan, const SparseRow<T>* sources, std::size_t count,
+                           const std::int32_t* slots, const T* panel, T* tile);
+
+    // Turns measures into kernel values. Given norms, the tile holds what distances are made from.
+    void (*apply_kernel)(const Kernel&, const T* source_norms, const T* target_norms,
+                         std::size_t count, std::size_t width, T* tile);
+
+    // out[c] += the sum over k of weights[k] * rows[k][first + c], for each c below kPanel<T>
+    void (*add_rows)(const T* const* rows, const T* weights, std::size_t count, std::size_t first,
+                     double* out);
+
+    // out = row - centre, in T. Returns the squared norm of the result.
+    double (*convert)(const double* row, const double* centre, std::size_t size, T* out);
+
+    T (*sum_of_squares)(const T* values, std::size_t size);
+};
+
+struct TileBuild {
+    TileLoops<float> narrow;
+    TileLoops<double> wide;
+};
+
+WM_DISPATCHED(TileBuild, tile_build)
+
+template <class T>
+static const TileLoops<T>& tile_loops() {
+    if constexpr (sizeof(T) == 4)
+        return tile_build().narrow;
+    else
+        return tile_build().wide;
+}
+
+}  // namespace wm

@@ -1,0 +1,270 @@
+#include "kernel/tile.hpp"
+
+#include "simd/exp2.hpp"
+#include "simd/vector.hpp"
+
+namespace wm::WM_ISA {
+namespace {
+
+using std::size_t;
+
+// Vectors across a strip. With kSourceStep sources, their sums take three quarters of the
+// registers.
+constexpr int kStripVectors = WM_VECTOR_BYTES == 64 ? 4 : 2;
+// Vectors that one pass along a row of the tile keeps in registers.
+constexpr int kRowVectors = WM_VECTOR_BYTES == 64 ? 4 : 8;
+
+template <class T>
+void transpose(const T* const* rows, size_t count, size_t first, size_t columns, T* out,
+               size_t stride) {
+    const size_t whole_rows = count / 4 * 4, whole_columns = columns / 4 * 4;
+    for (size_t r = 0; r < whole_rows; r += 4) {
+        const T *a = rows[r] + first, *b = rows[r + 1] + first;
+        const T *c = rows[r + 2] + first, *d = rows[r + 3] + first;
+        for (size_t k = 0; k < whole_columns; k += 4) {
+            const auto va = load<T, 4>(a + k), vb = load<T, 4>(b + k);
+            const auto vc = load<T, 4>(c + k), vd = load<T, 4>(d + k);
+            const auto even_ab = __builtin_shufflevector(va, vb, 0, 4, 2, 6);
+            const auto odd_ab = __builtin_shufflevector(va, vb, 1, 5, 3, 7);
+            const auto even_cd = __builtin_shufflevector(vc, vd, 0, 4, 2, 6);
+            const auto odd_cd = __builtin_shufflevector(vc, vd, 1, 5, 3, 7);
+            T* to = out + k * stride + r;
+            store(to, __builtin_shufflevector(even_ab, even_cd, 0, 1, 4, 5));
+            store(to + stride, __builtin_shufflevector(odd_ab, odd_cd, 0, 1, 4, 5));
+            store(to + 2 * stride, __builtin_shufflevector(even_ab, even_cd, 2, 3, 6, 7));
+            store(to + 3 * stride, __builtin_shufflevector(odd_ab, odd_cd, 2, 3, 6, 7));
+        }
+    }
+    for (size_t r = 0; r < count; ++r)
+        for (size_t k = r < whole_rows ? whole_columns : 0; k < columns; ++k)
+            out[k * stride + r] = rows[r][first + k];
+}
+
+template <class T, Measure M>
+WM_INLINE Vec<T> add_term(Vec<T> total, Vec<T> x, Vec<T> z) {
+    if constexpr (M == Measure::dot) return total + x * z;
+    const Vec<T> difference = x - z;
+    if constexpr (M == Measure::squared_distance) return total + difference * difference;
+    return total + abs<T>(difference);
+}
+
+template <class T, Measure M>
+void measure_strips(const T* const* sources, size_t count, size_t first, size_t features,
+                    const T* panel, size_t strips, T* tile) {
+    constexpr int R = kSourceStep, V = kStripVectors, L = lanes<T>;
+    for (size_t s = 0; s < count; s += R) {
+        const T* x[R];
+        for (int r = 0; r < R; ++r) x[r] = sources[s + r] + first;
+        const T* z = panel;
+        for (size_t strip = 0; strip < strips; ++strip) {
+            Vec<T> total[R][V] = {};
+            for (size_t f = 0; f < features; ++f, z += V * L) {
+#pragma GCC unroll 8
+                for (int r = 0; r < R; ++r)
+#pragma GCC unroll 8
+                    for (int v = 0; v < V; ++v)
+                        total[r][v] = add_term<T, M>(total[r][v], splat(x[r][f]), load(z + v * L));
+            }
+            T* out = tile + s * kPanel<T> + strip * V * L;
+#pragma GCC unroll 8
+            for (int r = 0; r < R; ++r)
+#pragma GCC unroll 8
+                for (int v = 0; v < V; ++v) {
+                    T* to = out + r * kPanel<T> + v * L;
+                    store(to, first ? total[r][v] + load(to) : total[r][v]);
+                }
+        }
+    }
+}
+
+template <class T>
+void measure_dense(Measure measure, const T* const* sources, size_t count, size_t first,
+                   size_t features, const T* panel, size_t strips, T* tile) {
+    const auto loop = measure == Measure::dot ? measure_strips<T, Measure::dot>
+                      : measure == Measure::squared_distance
+                          ? measure_strips<T, Measure::squared_distance>
+                          : measure_strips<T, Measure::manhattan_distance>;
+    loop(sources, count, first, features, panel, strips, tile);
+}
+
+template <class T, bool Manhattan>
+void measure_rows(const SparseRow<T>* sources, size_t count, const std::int32_t* slots,
+                  const T* panel, T* tile) {
+    constexpr int V = kRowVectors, L = lanes<T>;
+    for (size_t s = 0; s < count; ++s) {
+        const SparseRow<T> x = sources[s];
+        for (size_t c = 0; c < kPanel<T>; c += V * L) {
+            Vec<T> total[V] = {};
+            for (size_t k = 0; k < x.size; ++k) {
+                const T* targets = panel + slots[x.indices[k]] * kPanel<T> + c;
+                const Vec<T> value = splat(x.values[k]);
+#pragma GCC unroll 8
+                for (int v = 0; v < V; ++v) {
+                    const Vec<T> z = load(targets + v * L);
+                    if constexpr (Manhattan)
+                        total[v] += abs<T>(value - z) - abs<T>(z);
+                    else
+                        total[v] += value * z;
+                }
+            }
+#pragma GCC unroll 8
+            for (int v = 0; v < V; ++v) store(tile + s * kPanel<T> + c + v * L, total[v]);
+        }
+    }
+}
+
+template <class T>
+void measure_sparse(bool manhattan, const SparseRow<T>* sources, size_t count,
+                    const std::int32_t* slots, const T* panel, T* tile) {
+    (manhattan ? measure_rows<T, true> : measure_rows<T, false>)(sources, count, slots, panel,
+                                                                 tile);
+}
+
+constexpr int kBatch = 4;
+
+// Calls change(vectors, source, column) on the whole tile, kBatch vectors at a time.
+template <class T, class Change>
+WM_INLINE void change_tile(size_t count, size_t width, T* tile, Change change) {
+    for (size_t s = 0; s < count; ++s, tile += kPanel<T>)
+        for (size_t c = 0; c < width; c += kBatch * lanes<T>) {
+            Vec<T> x[kBatch];
+            for (int i = 0; i < kBatch; ++i) x[i] = load(tile + c + i * lanes<T>);
+            change(x, s, c);
+            for (int i = 0; i < kBatch; ++i) store(tile + c + i * lanes<T>, x[i]);
+        }
+}
+
+template <class T>
+void apply_kernel(const Kernel& kernel, const T* source_norms, const T* target_norms, size_t count,
+                  size_t width, T* tile) {
+    using Batch = Vec<T>[kBatch];
+    constexpr double kLog2e = 1.4426950408889634;
+    const T gamma = kernel.gamma, coef0 = kernel.coef0, rate = -kernel.gamma * kLog2e;
+    const int degree = kernel.degree;
+    const auto change = [&](auto how) { change_tile<T>(count, width, tile, how); };
+    const auto target_norm = [=](size_t c, int i) { return load(target_norms + c + i * lanes<T>); };
+    const auto squared_distances = [=](Batch& x, size_t s, size_t c) {
+        for (int i = 0; i < kBatch; ++i) x[i] = (target_norm(c, i) + source_norms[s]) - T(2) * x[i];
+    };
+    const auto decay = [=](Batch& x) {
+        for (auto& v : x) v *= rate;
+        exp2<T>(x);
+    };
+
+    switch (kernel.kind) {
+        case KernelKind::rbf:
+            if (!target_norms) return change([=](Batch& x, size_t, size_t) { decay(x); });
+            return change([=](Batch& x, size_t s, size_t c) {
+                squared_distances(x, s, c);
+                // In float32 the data's norms are small enough for rounding to do no harm.
+                if constexpr (sizeof(T) == 8)
+                    for (auto& v : x) v = max(v, Vec<T>{});
+                decay(x);
+            });
+        case KernelKind::exponential:
+            return change([=](Batch& x, size_t s, size_t c) {
+                if (target_norms) squared_distances(x, s, c);
+                for (auto& v : x) v = sqrt<T>(max(v, Vec<T>{}));
+                decay(x);
+            });
+        case KernelKind::laplacian:
+            return change([=](Batch& x, size_t, size_t c) {
+                if (target_norms)
+                    for (int i = 0; i < kBatch; ++i) x[i] = max(x[i] + target_norm(c, i), Vec<T>{});
+                decay(x);
+            });
+        case KernelKind::poly:
+            return change([=](Batch& x, size_t, size_t) {
+                Batch base;
+                for (int i = 0; i < kBatch; ++i) base[i] = x[i] * gamma + coef0, x[i] = splat(T(1));
+                for (int rest = degree; rest; rest >>= 1)
+                    for (int i = 0; i < kBatch; ++i) {
+                        if (rest & 1) x[i] *= base[i];
+                        base[i] *= base[i];
+                    }
+            });
+        case KernelKind::sigmoid:
+            return change([=](Batch& x, size_t, size_t) {
+                Batch e;
+                for (int i = 0; i < kBatch; ++i) {
+                    x[i] = x[i] * gamma + coef0;
+                    e[i] = abs<T>(x[i]) * T(-2 * kLog2e);
+                }
+                exp2<T>(e);
+                for (int i = 0; i < kBatch; ++i) {
+                    const Vec<T> size = (T(1) - e[i]) / (T(1) + e[i]);
+                    x[i] = x[i] < T(0) ? -size : size;
+                }
+            });
+        case KernelKind::linear:
+        case KernelKind::precomputed:
+            return;
+    }
+}
+
+template <class T>
+void add_rows(const T* const* rows, const T* weights, size_t count, size_t first, double* out) {
+    constexpr int V = kRowVectors, L = lanes<T>;
+    // A sum in float32 is kept short, since its rounding errors grow with it.
+    const size_t run = sizeof(T) == 4 ? 24 : count;
+    for (size_t begin = 0; begin < count; begin += run) {
+        const size_t end = min(begin + run, count);
+        for (size_t c = 0; c < kPanel<T>; c += V * L) {
+            Vec<T> total[V] = {};
+            for (size_t k = begin; k < end; ++k)
+#pragma GCC unroll 8
+                for (int v = 0; v < V; ++v)
+                    total[v] += weights[k] * load(rows[k] + first + c + v * L);
+            T sums[V * L];
+#pragma GCC unroll 8
+            for (int v = 0; v < V; ++v) store(sums + v * L, total[v]);
+            for (int i = 0; i < V * L; i += lanes<double>)
+                store(out + c + i, load(out + c + i) + load_as<double>(sums + i));
+        }
+    }
+}
+
+template <class T>
+double convert(const double* row, const double* centre, size_t size, T* out) {
+    constexpr int L = lanes<double>;
+    Vec<double> squares[2] = {};
+    size_t f = 0;
+    for (; f + 2 * L <= size; f += 2 * L)
+        for (int i = 0; i < 2; ++i) {
+            const Vec<double> x = load(row + f + i * L) - load(centre + f + i * L);
+            store(out + f + i * L, __builtin_convertvector(x, Vec<T, L>));
+            squares[i] += x * x;
+        }
+    double total = sum<double>(squares[0] + squares[1]);
+    for (; f < size; ++f) {
+        const double x = row[f] - centre[f];
+        out[f] = T(x);
+        total += x * x;
+    }
+    return total;
+}
+
+template <class T>
+T sum_of_squares(const T* values, size_t size) {
+    Vec<T> squares[kBatch] = {};
+    size_t k = 0;
+    for (; k + kBatch * lanes<T> <= size; k += kBatch * lanes<T>)
+        for (int i = 0; i < kBatch; ++i) {
+            const Vec<T> x = load(values + k + i * lanes<T>);
+            squares[i] += x * x;
+        }
+    T total = sum<T>((squares[0] + squares[1]) + (squares[2] + squares[3]));
+    for (; k < size; ++k) total += values[k] * values[k];
+    return total;
+}
+
+template <class T>
+constexpr TileLoops<T> loops{
+    kStripVectors * lanes<T>, transpose<T>, measure_dense<T>, measure_sparse<T>,
+    apply_kernel<T>,          add_rows<T>,  convert<T>,       sum_of_squares<T>};
+
+}  // namespace
+
+const TileBuild tile_build{loops<float>, loops<double>};
+
+}  // namespace wm::WM_ISA

@@ -1,0 +1,210 @@
+#include "solver/descent.hpp"
+
+#include <limits>
+
+#include "solver/selection.hpp"
+
+namespace wm {
+
+using std::int32_t;
+using std::int64_t;
+using std::size_t;
+
+template <class T>
+Descent<T>::Descent(const Means<T>& means, const Problem& problem, Variables& variables,
+                    int64_t& iterations)
+    : means_(means),
+      problem_(problem),
+      all_(variables),
+      iterations_(iterations),
+      working_set_(means.team, means.gram, means.memory),
+      tolerance_(problem.tol) {
+    Moves start;
+    for (size_t i = 0; i < all_.size(); ++i) {
+        const Variable& x = all_.state[i];
+        start.add(all_.rows[i], x.beta);
+        all_.residual[i] = problem.target[i] - all_.ridge[i] * x.beta;
+        largest_target_ = std::max(largest_target_, std::abs(problem.target[i]));
+        has_infinite_bounds_ |= std::isinf(x.upper - x.lower) && all_.ridge[i] == 0;
+    }
+    const size_t sample = std::min<size_t>(all_.size(), 64);
+    for (size_t k = 0; k < sample; ++k)
+        typical_sensitivity_ +=
+            means.points.sensitivity(all_.rows[k * all_.size() / sample]) / sample;
+    seen_ = start.rows.size();
+    record(start);
+    pass_on(start, all_.rows, all_.residual.data());
+}
+
+template <class T>
+Status Descent<T>::run(double share) {
+    share_ = share;
+    descend(all_, 0);
+    return status_;
+}
+
+// Shrinking is recursion: when most variables are out of play, the others become a problem of their
+// own. Only its net change is passed on to the rest.
+template <class T>
+void Descent<T>::descend(Variables& v, double enough) {
+    std::vector<int32_t> previous;
+    while (status_ == Status::converged) {
+        const Ranges ranges = v.ranges();
+        const double gap = gap_of(ranges);
+        if (&v == &all_) observe(ranges);
+        const double goal = std::max(enough, share_ * tolerance_);
+        if (gap <= goal && iterations_ < means_.settings.max_iterations) return;
+        if (status_ = reason_to_stop(gap); status_ != Status::converged) return;
+
+        const bool rationed = means_.gram.remembers();
+        if (!rationed && v.size() <= capacity(v)) {
+            work_on(v, ranges, first_indices(v.size()), goal);
+            continue;
+        }
+        const std::vector<int32_t> playing = in_play(v, ranges);
+        if (means_.settings.shrinking && !rationed && playing.size() < v.size() * 0.5) {
+            descend_among(v, playing, std::max(goal, gap * 0.02));
+            previous.clear();
+            continue;
+        }
+        // A new row is dear, so few are admitted at a time: the next are then better chosen.
+        const size_t newcomers = rationed ? 48 + seen_ * 0.15 : v.size();
+        previous =
+            choose_working_set(means_.team, v, ranges, playing, previous, capacity(v), newcomers);
+        std::vector<int32_t> chosen = previous;
+        std::ranges::sort(chosen);
+        work_on(v, ranges, chosen, std::max(0.7 * goal, 0.15 * gap));
+    }
+}
+
+template <class T>
+void Descent<T>::descend_among(Variables& v, Indices playing, double enough) {
+    Variables part(v, playing);
+    descend(part, enough);
+
+    Moves moves;
+    std::vector<int32_t> others, their_rows;
+    for (size_t i = 0, k = 0; i < v.size(); ++i) {
+        if (k == playing.size() || size_t(playing[k]) != i) {
+            others.push_back(i);
+            their_rows.push_back(v.rows[i]);
+            continue;
+        }
+        moves.add(v.rows[i], part.state[k].beta - v.state[i].beta);
+        v.set_beta(i, part.state[k].beta);
+        v.residual[i] = part.residual[k];
+        v.seen[i] = part.seen[k];
+        ++k;
+    }
+    std::vector<double> change(others.size());
+    if (&v == &all_) record(moves);
+    pass_on(moves, their_rows, change.data());
+    for (size_t k = 0; k < others.size(); ++k) v.residual[others[k]] += change[k];
+}
+
+template <class T>
+void Descent<T>::work_on(Variables& v, const Ranges& ranges, Indices chosen, double goal) {
+    const bool whole = chosen.size() == v.size();
+    working_set_.load(v, ranges, chosen);
+    // The working set's own residuals are only good to so many digits of the present gap.
+    goal = std::max(0.98 * goal, gap_of(ranges) * std::numeric_limits<T>::epsilon() * 100);
+    const int64_t limit = std::min<int64_t>(means_.settings.max_iterations - iterations_,
+                                            100 + chosen.size() * (whole ? 30 : 8));
+    const int64_t made = working_set_.optimise(goal, limit, struggling());
+    if (sizeof(T) == 8 && whole && &v == &all_ && made < limit) working_set_.polish();
+    iterations_ += made;
+
+    Moves moves;
+    std::vector<int32_t> moved;
+    for (size_t k = 0; k < chosen.size(); ++k) {
+        const int32_t i = chosen[k];
+        const double step = working_set_.beta(k) - v.state[i].beta;
+        seen_ += !v.seen[i];
+        v.seen[i] = true;
+        if (step == 0) continue;
+        moves.add(v.rows[i], step);
+        moved.push_back(k);
+        v.set_beta(i, working_set_.beta(k));
+        if (!whole) v.residual[i] -= v.ridge[i] * step;
+    }
+    // Not even the worst pair could move: its step is below the last digit of its variables.
+    if (moved.empty()) status_ = Status::imprecise;
+    record(moves);
+    work_without_progress_ +=
+        double(made) * (100 + chosen.size()) + v.size() * (10.0 + (whole ? 0 : moved.size() / 8));
+    if (!whole) return pass_on(moves, v.rows, v.residual.data());
+    for (double& step : moves.steps) step = -step;
+    working_set_.product(moved, moves.steps, v.residual.data());
+}
+
+template <class T>
+void Descent<T>::pass_on(const Moves& moves, Indices rows, double* residual) {
+    if (moves.rows.empty()) return;
+    std::vector<double> weights(moves.steps.size());
+    std::ranges::transform(moves.steps, weights.begin(), std::negate{});
+    means_.gram.product(moves.rows, weights, rows, residual);
+}
+
+template <class T>
+void Descent<T>::record(const Moves& moves) {
+    for (size_t k = 0; k < moves.rows.size(); ++k) {
+        const double size = std::abs(moves.steps[k]) * means_.points.magnitude(moves.rows[k]);
+        travel_.squares += size * size;
+        travel_.total += size;
+    }
+}
+
+template <class T>
+void Descent<T>::observe(const Ranges& ranges) {
+    if (problem_.relative_tol) {
+        const double scale = all_.split < all_.size()
+                                 ? (ranges[1].middle() - ranges[0].middle()) / 2
+                                 : std::abs(ranges[0].middle());
+        tolerance_ = problem_.tol * std::clamp(scale, 0.0, 1.0);
+    }
+    first_gap_ = std::max(first_gap_, gap_of(ranges));
+}
+
+template <class T>
+Status Descent<T>::reason_to_stop(double gap) {
+    means_.team.checkpoint();
+    if (iterations_ >= means_.settings.max_iterations) return Status::iteration_limit;
+    if (!std::isfinite(travel_.squares) || gap > kBarred / 1e6) return Status::overflow;
+
+    const double noise =
+        std::numeric_limits<T>::epsilon() / 2 * typical_sensitivity_ * std::sqrt(travel_.squares);
+    if constexpr (sizeof(T) == 4) {
+        if (noise > std::max(30 * tolerance_, gap / 100)) return Status::imprecise;
+    } else {
+        if (has_infinite_bounds_ && noise > 1e-3 * largest_target_) return Status::unbounded;
+        if (gap < noise + 2e-16 * largest_target_) return Status::imprecise;
+    }
+
+    if (gap < gap_to_halve_ / 2) {
+        gap_to_halve_ = gap;
+        work_without_progress_ = 0;
+        const double done = std::log(first_gap_ / gap) / std::log(first_gap_ / problem_.tol);
+        if (done > means_.progress) means_.progress = std::min(done, 0.99);
+    }
+    // Some ten seconds, plus the time of several passes over the whole kernel matrix.
+    const double patience = (sizeof(T) == 4 ? 4e9 : 2e10) + 4.0 * all_.size() * all_.size();
+    return work_without_progress_ > patience ? Status::stalled : Status::converged;
+}
+
+template <class T>
+bool Descent<T>::struggling() const {
+    return iterations_ > 8 * all_.size() + 200;
+}
+
+// A badly conditioned problem needs all its free variables in the working set together.
+template <class T>
+size_t Descent<T>::capacity(const Variables& v) const {
+    const size_t usual = v.size() <= 768 ? v.size() : 512;
+    const double effort = double(iterations_) / (16 * all_.size() + 1000);
+    return std::min<size_t>(usual * std::clamp(effort, 1.0, 8.0), means_.most_variables);
+}
+
+template class Descent<float>;
+template class Descent<double>;
+
+}  // namespace wm

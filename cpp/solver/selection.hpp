@@ -1,0 +1,18 @@
+// Which variables to work on next.
+#pragma once
+
+#include "solver/variables.hpp"
+
+namespace wm {
+
+// The variables that belong to some violating pair, in ascending order. The rest can be set aside.
+std::vector<std::int32_t> in_play(const Variables& variables, const Ranges& ranges);
+
+// The free variables of the `previous` set, newest first, and then the worst violators from both
+// ends of each group. At most `newcomers` of them have not been seen before.
+std::vector<std::int32_t> choose_working_set(Team& team, const Variables& variables,
+                                             const Ranges& ranges, Indices candidates,
+                                             Indices previous, std::size_t capacity,
+                                             std::size_t newcomers);
+
+}  // namespace wm

@@ -1,0 +1,112 @@
+#include "solver/solver.hpp"
+
+#include <memory>
+
+#include "solver/verify.hpp"
+
+namespace wm {
+namespace {
+
+using std::size_t;
+
+// So little work that float32 would save nothing. Such data gets the same answer dense or sparse.
+bool is_small(const Matrix& data) { return data.rows <= 512 && data.entries() <= 100000; }
+
+}  // namespace
+
+Solver::Solver(Team& team, const Matrix& data, const Kernel& kernel, const Settings& settings,
+               Indices segment_of_row, bool several)
+    : team_(team),
+      data_(data),
+      kernel_(kernel),
+      settings_(settings),
+      segments_(data.rows, segment_of_row),
+      shared_bytes_(several ? settings.cache_bytes / 4 : 0),
+      own_bytes_(settings.cache_bytes - shared_bytes_) {
+    if (settings.allow_float32 && !is_small(data) && suits_float32(data, kernel)) {
+        Points<float> points(team, data, kernel, centre_for(data, kernel));
+        if (points.all_representable()) narrow_.emplace(std::move(points), shared_bytes_);
+    }
+    wide_.emplace(Points<double>(team, data, kernel), narrow_ ? 0 : shared_bytes_);
+}
+
+bool Solver::keeps_rows(size_t variables) const {
+    if (kernel_.kind == KernelKind::precomputed || variables <= 256) return false;
+    // The linear kernel needs no rows to update the residuals, only for the working set.
+    if (kernel_.kind == KernelKind::linear && variables > 16 * data_.entry_cost()) return false;
+    return data_.entry_cost() > 60;
+}
+
+// The working set's matrix and its Cholesky factor may take a quarter of the memory.
+size_t Solver::most_variables() const {
+    return std::clamp<size_t>(std::sqrt(own_bytes_ / 64), 64, kMostSubproblemVariables / 2);
+}
+
+size_t Solver::lanes(size_t variables) const {
+    const double side = std::min(variables, most_variables()) + 64.0;
+    double bytes = 16 * side * side;
+    if (keeps_rows(variables)) bytes += (narrow_ ? 4.0 : 8.0) * variables * variables;
+    return std::clamp<size_t>(own_bytes_ / bytes, 1, team_.threads());
+}
+
+template <class T>
+Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspace& workspace,
+                        std::atomic<float>& progress, Variables& variables, Solution& solution) {
+    const auto plain = [&]<class U>(const Points<U>& points) -> std::unique_ptr<Gram<U>> {
+        if (kernel_.kind != KernelKind::precomputed)
+            return std::make_unique<ComputedGram<U>>(team_, points);
+        return std::make_unique<StoredGram<U>>(team_, points.dense_row(0), data_.rows, data_.rows);
+    };
+    const auto exact = plain(wide_->points);
+    auto gram = plain(precision.points);
+    if (const size_t n = variables.size(); keeps_rows(n)) {
+        const size_t bytes =
+            std::min<double>(own_bytes_ * 0.9, (narrow_ ? 4.0 : 8.0) * n * (n + 64));
+        gram = std::make_unique<CachedGram<T>>(team_, precision.points, problem.rows, segments_,
+                                               precision.shared, workspace.rows, bytes);
+    }
+    const Means<T> means{team_,     precision.points, *gram, workspace.matrix, most_variables(),
+                         settings_, progress};
+    return descend_and_verify(means, *exact, problem, variables, solution);
+}
+
+Solution Solver::solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress) {
+    Variables variables(problem);
+    Solution solution;
+    bool settled = false;
+    if (narrow_) {
+        solution.status = solve_in(*narrow_, problem, workspace, progress, variables, solution);
+        settled =
+            solution.status == Status::converged || solution.status == Status::iteration_limit;
+        if (solution.status == Status::overflow) variables = Variables(problem);
+    }
+    if (!settled)
+        solution.status = solve_in(*wide_, problem, workspace, progress, variables, solution);
+
+    solution.thresholds = variables.thresholds();
+    solution.beta.resize(variables.size());
+    std::ranges::transform(variables.state, solution.beta.begin(), &Variable::beta);
+    solution.residual = std::move(variables.residual);
+    progress = 1;
+    return solution;
+}
+
+std::vector<Solution> Solver::solve_all(std::span<const Problem> problems,
+                                        std::span<std::atomic<float>> progress) {
+    std::vector<Solution> solutions(problems.size());
+    if (problems.empty()) return solutions;
+    const auto size = [&](size_t k) { return problems[k].rows.size(); };
+    std::vector<std::int32_t> order = first_indices(problems.size());
+    std::ranges::stable_sort(order, std::greater{}, size);
+
+    // Threads without a lane help within the problems.
+    std::atomic<size_t> next = 0;
+    team_.for_each(std::min(lanes(size(order[0])), problems.size()), [&](size_t) {
+        Workspace workspace;
+        for (size_t turn; (turn = next++) < order.size();)
+            solutions[order[turn]] = solve(problems[order[turn]], workspace, progress[order[turn]]);
+    });
+    return solutions;
+}
+
+}  // namespace wm

@@ -1,0 +1,60 @@
+// Solves problems on one set of training rows. It chooses the precision and whether to keep kernel
+// rows, from the data's shape, and shares out the memory. No choice depends on the threads.
+#pragma once
+
+#include <optional>
+
+#include "kernel/cache.hpp"
+#include "solver/descent.hpp"
+
+namespace wm {
+
+// Memory that one thread reuses from problem to problem.
+struct Workspace {
+    Buffer<char> matrix;
+    Arena rows;
+};
+
+class Solver {
+  public:
+    // With a precomputed kernel, `data` is the kernel matrix. See Segments for `segment_of_row`.
+    // Kernel rows are shared between problems only if there are `several`.
+    Solver(Team& team, const Matrix& data, const Kernel& kernel, const Settings& settings,
+           Indices segment_of_row, bool several);
+
+    // May be called from the tasks of the team, `lanes` at a time.
+    Solution solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress);
+
+    // How many problems of this many variables fit in the memory at once.
+    std::size_t lanes(std::size_t variables) const;
+
+    std::vector<Solution> solve_all(std::span<const Problem> problems,
+                                    std::span<std::atomic<float>> progress);
+
+  private:
+    template <class T>
+    struct Precision {
+        Precision(Points<T> rows, std::size_t shared_bytes)
+            : points(std::move(rows)), shared(points.matrix().rows, shared_bytes) {}
+
+        Points<T> points;
+        SharedRows<T> shared;
+    };
+
+    template <class T>
+    Status solve_in(Precision<T>& precision, const Problem& problem, Workspace& workspace,
+                    std::atomic<float>& progress, Variables& variables, Solution& solution);
+    bool keeps_rows(std::size_t variables) const;
+    std::size_t most_variables() const;
+
+    Team& team_;
+    const Matrix data_;
+    const Kernel kernel_;
+    const Settings settings_;
+    const Segments segments_;
+    const std::size_t shared_bytes_, own_bytes_;
+    std::optional<Precision<float>> narrow_;
+    std::optional<Precision<double>> wide_;
+};
+
+}  // namespace wm

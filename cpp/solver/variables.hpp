@@ -1,0 +1,77 @@
+// A problem's variables with their residuals, or those of them that are still in play.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernel/points.hpp"
+#include "solver/problem.hpp"
+#include "solver/variable.hpp"
+
+namespace wm {
+
+// In one group: the most that a variable gains by rising, and the least that one loses by falling.
+struct Range {
+    double highest = -kBarred, lowest = kBarred;
+
+    double gap() const { return highest - lowest; }
+    bool can_rise() const { return highest > -kBarred / 2; }
+    bool can_fall() const { return lowest < kBarred / 2; }
+    double middle() const {
+        if (can_rise() && can_fall()) return (highest + lowest) / 2;
+        return can_rise() ? highest : can_fall() ? lowest : 0;
+    }
+    void include(double up, double down) {
+        highest = std::max(highest, up);
+        lowest = std::min(lowest, down);
+    }
+};
+
+using Ranges = std::array<Range, 2>;
+
+inline double gap_of(const Ranges& ranges) {
+    return std::max({ranges[0].gap(), ranges[1].gap(), 0.0});
+}
+
+struct Variables {
+    // The residuals start as the targets.
+    explicit Variables(const Problem& problem);
+    // `chosen` is in ascending order.
+    Variables(const Variables& all, Indices chosen);
+
+    std::size_t size() const { return rows.size(); }
+    int group(std::size_t i) const { return i >= split; }
+    double up(std::size_t i) const { return residual[i] + rise[i]; }
+    double down(std::size_t i) const { return residual[i] + fall[i]; }
+    bool is_free(std::size_t i) const { return rise[i] == fall[i]; }
+
+    void set_beta(std::size_t i, double beta) {
+        state[i].beta = beta;
+        rise[i] = state[i].rise(epsilon);
+        fall[i] = state[i].fall(epsilon);
+    }
+
+    Ranges ranges() const;
+    std::array<double, 2> thresholds() const;
+
+    std::vector<std::int32_t> rows;
+    std::vector<Variable> state;
+    std::vector<double> residual, rise, fall, ridge;
+    std::vector<char> seen;  // whether the variable's kernel row has been asked for
+    std::size_t split;
+    double epsilon;
+};
+
+// A change to some variables, to be passed on to the residuals.
+struct Moves {
+    std::vector<std::int32_t> rows;
+    std::vector<double> steps;
+
+    void add(std::int32_t row, double step) {
+        if (step == 0) return;
+        rows.push_back(row);
+        steps.push_back(step);
+    }
+};
+
+}  // namespace wm

@@ -1,0 +1,45 @@
+// A few hundred variables with their kernel matrix, optimised while the rest stand still.
+#pragma once
+
+#include "kernel/gram.hpp"
+#include "solver/smo.hpp"
+#include "solver/variables.hpp"
+
+namespace wm {
+
+template <class T>
+class WorkingSet {
+  public:
+    WorkingSet(Team& team, Gram<T>& gram, Buffer<char>& memory)
+        : team_(team), gram_(gram), memory_(memory) {}
+
+    // `chosen` is in ascending order. The matrix is kept if the rows are those of the last call.
+    void load(const Variables& variables, const Ranges& ranges, Indices chosen);
+
+    // Iterates until the gap is `goal`, or `limit` times, and returns the count. Newton steps are
+    // taken when pairs have used as much time as one costs; if `struggling`, over several calls.
+    std::int64_t optimise(double goal, std::int64_t limit, bool struggling);
+
+    // Lands on the exact optimum, if the right variables are free and they are few.
+    void polish();
+
+    double beta(std::size_t k) const { return state_[places_[k]].beta; }
+
+    // out[k] += the sum over m of steps[m] * K(chosen[moved[m]], chosen[k]), with the ridge
+    void product(Indices moved, std::span<const double> steps, double* out);
+
+  private:
+    double free_count() const;
+
+    Team& team_;
+    Gram<T>& gram_;
+    Buffer<char>& memory_;
+    Subproblem<T> problem_{};
+    std::vector<std::int32_t> places_;  // of the chosen, among the padding
+    std::vector<std::int32_t> members_, rows_;
+    std::vector<Variable> state_;
+    Buffer<T> columns_;
+    double newton_credit_ = 0;
+};
+
+}  // namespace wm

@@ -1,0 +1,8 @@
+"""The support vector machines. `dual` states the one problem that they all solve."""
+
+from widemargin.svm.certificate import Certificate, certify
+from widemargin.svm.classifiers import SVC, NuSVC
+from widemargin.svm.one_class import OneClassSVM
+from widemargin.svm.regressors import SVR, NuSVR
+
+__all__ = ["SVC", "SVR", "Certificate", "NuSVC", "NuSVR", "OneClassSVM", "certify"]

@@ -1,0 +1,260 @@
+"""What SVC and NuSVC share: classes, contests between them, votes and probabilities."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state, compute_class_weight
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+
+from widemargin import progress
+from widemargin.svm import multiclass, probability, validation
+from widemargin.svm.base import BaseSVM
+from widemargin.svm.dual import Problem, Solution, Status
+from widemargin.svm.formulations import Function, function_of, scale_and_intercept
+from widemargin.svm.multiclass import Contest
+from widemargin.svm.training import TrainingRows
+
+# With many classes, contests are solved and rows are predicted in batches of about this many values.
+BATCH_VALUES = 2**22
+
+
+def _has_probability(self: Any) -> bool:
+    if not self.probability:
+        raise AttributeError("predict_proba is not available when probability=False")
+    return True
+
+
+class BaseClassifier(ClassifierMixin, BaseSVM):
+    classes_: np.ndarray
+
+    def _formulate(
+        self, rows: np.ndarray, positives: int, weight: np.ndarray, guess: np.ndarray | None = None
+    ) -> Problem:
+        raise NotImplementedError
+
+    def _check_classes(self, played: Sequence[Contest], totals: np.ndarray) -> None:
+        """Refuse what cannot be fitted, given each class's total weight."""
+        if np.count_nonzero(totals) < 2:
+            raise ValueError(
+                "Invalid input - all samples with positive weights belong to the same class."
+            )
+
+    def _check_targets(self, y: Any, rows: int) -> np.ndarray:
+        y = validation.check_targets(self, y, rows)
+        if y.dtype.kind not in "biu":
+            check_classification_targets(y)
+        return y
+
+    def _fit_rows(self, rows: TrainingRows, y: np.ndarray, weights: np.ndarray) -> None:
+        if self.multi_class == "ovr" and self.decision_function_shape == "ovo":
+            raise ValueError("decision_function_shape='ovo' needs multi_class='ovo'.")
+        classes, codes = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError("The number of classes has to be greater than one; got 1 class")
+        played = multiclass.contests(len(classes), self.multi_class == "ovr")
+        earlier = None
+        if self.warm_start and np.array_equal(classes, getattr(self, "classes_", ())):
+            earlier = self._earlier_coefficients(len(y), len(played))
+        self.classes_, self.class_weight_ = classes, self._class_weights(classes, y)
+        costs = weights * self.class_weight_[codes]
+        self._check_classes(played, np.bincount(codes, costs, len(classes)))
+
+        segments = codes.astype(np.int32) if self.multi_class == "ovo" and len(played) > 1 else None
+        rng = check_random_state(self.random_state) if self.probability else None
+        problems = self._each_problem(played, codes, costs, earlier)
+        functions, solutions, sigmoids = [], [], []
+        at_once = max(1, BATCH_VALUES * len(classes) // (2 * len(y)))
+        for first in range(0, len(played), at_once):
+            batch = list(islice(problems, at_once))
+            with progress.part(first / len(played), (first + len(batch)) / len(played)):
+                fitted = self._fit_batch(rows, batch, segments, costs, weights, rng)
+            for contest, (function, solution, sigmoid) in zip(played[first:], fitted, strict=False):
+                functions.append(function or _walkover(contest, codes, costs))
+                solutions.append(solution)
+                sigmoids.append(sigmoid)
+
+        self.fit_status_ = self._check_solutions(solutions)
+        self.n_iter_ = np.array([min(s.iterations, 2**31 - 1) for s in solutions], dtype=np.int32)
+        self.probA_, self.probB_ = (
+            np.array(sigmoids).T.copy() if rng else (np.empty(0), np.empty(0))
+        )
+        self.probB_ *= self._libsvm_sign  # LIBSVM's sigmoid is for the first of two classes
+        support, coef = multiclass.pack(played, functions, codes, len(classes))
+        self.n_support_ = np.bincount(codes[support], minlength=len(classes)).astype(np.int32)
+        self._keep_model(rows, support, coef, np.array([f.intercept for f in functions]))
+
+    def _class_weights(self, classes: np.ndarray, y: np.ndarray) -> np.ndarray:
+        if self.class_weight is None:
+            return np.ones(len(classes))
+        weights = compute_class_weight(self.class_weight, classes=classes, y=y)
+        if not (np.isfinite(weights).all() and weights.min() >= 0):
+            raise ValueError(f"class_weight must be finite and not negative: {self.class_weight}")
+        return weights
+
+    def _each_problem(
+        self, played: Sequence[Contest], codes: np.ndarray, costs: np.ndarray, earlier: Any = None
+    ) -> Iterator[Problem | None]:
+        members = multiclass.members_of(codes, costs, len(self.classes_))
+        for k, contest in enumerate(played):
+            rows, positives = multiclass.rows_of(contest, members)
+            guess = None if earlier is None else earlier[[k]].toarray()[0, rows]
+            both_sides = 0 < positives < len(rows)
+            yield self._formulate(rows, positives, costs[rows], guess) if both_sides else None
+
+    def _fit_batch(
+        self,
+        rows: TrainingRows,
+        batch: Sequence[Problem | None],
+        segments: np.ndarray | None,
+        costs: np.ndarray,
+        weights: np.ndarray,
+        rng: np.random.RandomState | None,
+    ) -> list[tuple[Function | None, Solution, tuple[float, float] | None]]:
+        """Solve contests together with the folds for their probabilities, which share kernel rows."""
+        queue, plans = [], []
+        for problem in filter(None, batch):
+            positives = np.count_nonzero(problem.upper)
+            folds = probability.stratified_folds(len(problem.rows), positives, rng) if rng else None
+            held_out = [] if folds is None else [folds == k for k in range(probability.FOLDS)]
+            cost = costs[problem.rows]
+            trials = [self._formulate(problem.rows, positives, cost * ~out) for out in held_out]
+            queue += [problem, *trials]
+            plans.append((positives, held_out, trials))
+        solved, planned = iter(rows.solve(queue, segments) if queue else ()), iter(plans)
+
+        fitted: list[tuple[Function | None, Solution, tuple[float, float] | None]] = []
+        for entry in batch:
+            if entry is None:
+                fitted.append((None, _NOTHING_SOLVED, _CERTAIN))
+                continue
+            positives, held_out, trials = next(planned)
+            solution, sigmoid = next(solved), None
+            if rng:
+                values = _own_values(entry, solution)
+                for out, trial in zip(held_out, trials, strict=True):
+                    values[out] = _own_values(trial, next(solved))[out]
+                sigmoid = probability.fit_sigmoid(values, positives, weights[entry.rows])
+            summary = solution._replace(beta=_EMPTY, residual=_EMPTY)
+            fitted.append((function_of(entry, solution), summary, sigmoid))
+        return fitted
+
+    def _problems(self, y: Any, weights: np.ndarray) -> list[Problem | None]:
+        known = {label: code for code, label in enumerate(self.classes_.tolist())}
+        if unknown := set(y.tolist()) - set(known):
+            raise ValueError(f"y has a class that the model was not fitted on: {unknown.pop()!r}")
+        codes = np.array([known[label] for label in y.tolist()])
+        costs = weights * self.class_weight_[codes]
+        return list(self._each_problem(self._contests(), codes, costs))
+
+    def _contests(self) -> list[Contest]:
+        return multiclass.contests(len(self.classes_), not self._is_pairwise())
+
+    def _name_of(self, contest: Contest) -> str:
+        rest = contest.negative == multiclass.REST
+        return f"{self.classes_[contest.positive]} vs {'rest' if rest else self.classes_[contest.negative]}"
+
+    def _function_names(self) -> list[str]:
+        return [self._name_of(contest) for contest in self._contests()]
+
+    def _is_pairwise(self) -> bool:
+        """Whether the fitted model has several one-vs-one functions."""
+        return 1 < self.dual_coef_.shape[0] < len(self.classes_)
+
+    def _weights(self) -> Any:
+        if self._is_pairwise():
+            return multiclass.unpack_pairs(self._dense_dual_coef(), self.n_support_)
+        return super()._weights()
+
+    def _has_its_functions(self) -> bool:
+        k = len(self.classes_)
+        layouts = [((k - 1,), (k * (k - 1) // 2,))] + [((k,), (k,))] * (k > 2)
+        found = self.dual_coef_.shape[:-1], self.intercept_.shape
+        return found in layouts and len(self.n_support_) == k
+
+    def _in_batches(self, X: Any, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """`reduce` of the functions' values, without ever holding them for all of a large X."""
+        X = self._check_for_prediction(X)
+        step = max(256, BATCH_VALUES // len(self.intercept_))
+        if callable(self.kernel) or X.shape[0] <= step:
+            return reduce(self._sums(X) + self.intercept_)
+        batches = (X[start : start + step] for start in range(0, X.shape[0], step))
+        return np.concatenate([reduce(self._sums(batch) + self.intercept_) for batch in batches])
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """With two classes, one value a row, positive for `classes_[1]`. With more, a column for
+        each class, or for each pair if `decision_function_shape="ovo"`."""
+
+        def shaped(values: np.ndarray) -> np.ndarray:
+            if len(self.classes_) == 2:
+                return values[:, 0]
+            if self._is_pairwise() and self.decision_function_shape == "ovr":
+                return multiclass.class_scores(values, len(self.classes_))
+            return values
+
+        return self._in_batches(X, shaped)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's class. A value of exactly 0 counts for the later class of its pair, and tied
+        votes go to the earliest class unless `break_ties` is set."""
+        self._require_fit()
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
+
+        def winners(values: np.ndarray) -> np.ndarray:
+            if len(self.classes_) == 2:
+                return (values[:, 0] >= 0).astype(np.intp)
+            if self._is_pairwise():
+                count = multiclass.class_scores if self.break_ties else multiclass.votes
+                values = count(values, len(self.classes_))
+            return values.argmax(axis=1)
+
+        return self.classes_[self._in_batches(X, winners)]
+
+    @available_if(_has_probability)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability. Needs `probability=True` when fitting."""
+        self._require_fit()
+        if not self.probA_.shape == self.probB_.shape == self.intercept_.shape:
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False"
+            )
+
+        def probabilities(values: np.ndarray) -> np.ndarray:
+            p = probability.sigmoid(self._libsvm_sign * values, self.probA_, self.probB_)
+            if len(self.classes_) == 2:
+                return np.hstack([p, 1 - p])
+            if self._is_pairwise():
+                return probability.couple(p, len(self.classes_))
+            return p / p.sum(axis=1, keepdims=True)
+
+        return self._in_batches(X, probabilities)
+
+    @available_if(_has_probability)
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of `predict_proba`."""
+        return np.log(self.predict_proba(X))
+
+
+_EMPTY = np.empty(0)
+_NOTHING_SOLVED = Solution(_EMPTY, _EMPTY, (0.0, 0.0), 0.0, 0, Status.CONVERGED)
+_CERTAIN = (-50.0, 0.0)
+
+
+def _walkover(contest: Contest, codes: np.ndarray, costs: np.ndarray) -> Function:
+    """A class whose rows have no weight stays in `classes_`, and loses to every other."""
+    won = costs[codes == contest.positive].any()
+    return Function(np.empty(0, np.int32), _EMPTY, 1.0 if won else -1.0)
+
+
+def _own_values(problem: Problem, solution: Solution) -> np.ndarray:
+    """The decision function at the problem's own rows, which the residuals already hold."""
+    sums = problem.target - solution.residual
+    if problem.ridge is not None:
+        sums -= problem.ridge * solution.beta
+    scale, intercept = scale_and_intercept(problem, solution)
+    return scale * sums + intercept

@@ -1,0 +1,119 @@
+"""SVC and NuSVC."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from widemargin.svm import formulations
+from widemargin.svm.classification import BaseClassifier
+from widemargin.svm.dual import Problem
+from widemargin.svm.multiclass import REST, Contest
+
+
+class SVC(BaseClassifier):
+    """C-support vector classification, with scikit-learn's arguments and attributes.
+
+    Beyond those: `C=float("inf")` is the hard margin; `loss="squared_hinge"` is the L2 soft margin;
+    `multi_class="ovr"` fits each class against the rest; `kernel` may be "laplacian" or
+    "exponential"; `n_jobs` limits the threads; `warm_start` begins at the last solution; and
+    `precision="float64"` forbids float32, which is otherwise used where it meets `tol`.
+
+    >>> SVC(kernel="linear").fit([[0], [1], [3], [4]], ["a", "a", "b", "b"]).predict([[2.5]])
+    array(['b'], dtype='<U1')
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: str | Callable[[Any, Any], Any] = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: dict[Any, float] | str | None = None,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        loss: str = "hinge",
+        multi_class: str = "ovo",
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        precision: str = "auto",
+    ) -> None:
+        self._keep_parameters(locals())
+
+    def _formulate(
+        self, rows: np.ndarray, positives: int, weight: np.ndarray, guess: np.ndarray | None = None
+    ) -> Problem:
+        squared = self.loss == "squared_hinge"
+        return formulations.c_classification(
+            rows, positives, weight, self.C, squared, self.tol, guess
+        )
+
+
+class NuSVC(BaseClassifier):
+    """nu-support vector classification: as `SVC`, with `nu` in place of `C` and `loss`.
+
+    `nu` is at least the share of margin errors, and at most the share of support vectors.
+    """
+
+    _advice = (
+        "If the classes overlap, the margin vanishes for a small nu: raise nu. Otherwise scale "
+        "the data, for instance with StandardScaler."
+    )
+
+    def __init__(
+        self,
+        *,
+        nu: float = 0.5,
+        kernel: str | Callable[[Any, Any], Any] = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: dict[Any, float] | str | None = None,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: int | np.random.RandomState | None = None,
+        multi_class: str = "ovo",
+        n_jobs: int | None = None,
+        warm_start: bool = False,
+        precision: str = "auto",
+    ) -> None:
+        self._keep_parameters(locals())
+
+    def _formulate(
+        self, rows: np.ndarray, positives: int, weight: np.ndarray, guess: np.ndarray | None = None
+    ) -> Problem:
+        return formulations.nu_classification(rows, positives, weight, self.nu, self.tol, guess)
+
+    def _check_classes(self, played: Sequence[Contest], totals: np.ndarray) -> None:
+        if np.count_nonzero(totals) < 2:
+            raise ValueError(
+                "specified nu is infeasible: all samples with positive weights belong to the "
+                "same class."
+            )
+
+        def highest_nu(contest: Contest) -> float:
+            first = totals[contest.positive]
+            second = totals.sum() - first if contest.negative == REST else totals[contest.negative]
+            return 2 * min(first, second) / (first + second) if first and second else 1.0
+
+        tightest = min(played, key=highest_nu)
+        if self.nu > highest_nu(tightest) * (1 + 1e-12):
+            raise ValueError(
+                f"specified nu is infeasible: nu={self.nu:g}, but for {self._name_of(tightest)} it "
+                f"can be at most {highest_nu(tightest):.12g}, twice the smaller side's share."
+            )

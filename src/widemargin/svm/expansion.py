@@ -1,0 +1,53 @@
+"""Evaluates a model's kernel expansions Σ coefᵢ K(vᵢ, x) in the core."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from widemargin import _core
+from widemargin.svm.kernels import Kernel
+from widemargin.svm.storage import Storage, core_matrix
+
+# Sparse rows are made dense, for a model that is stored so, this many values at a time.
+BLOCK_VALUES = 2**23
+
+
+class Expansion:
+    """`weights` is CSR, with a row for each function and a column for each vector.
+
+    Values are within `accuracy` of the float64 formula, and 0 asks for float64 itself.
+    """
+
+    def __init__(
+        self, vectors: Any, weights: Any, kernel: Kernel, accuracy: float, threads: int
+    ) -> None:
+        self.functions = weights.shape[0]
+        if kernel.name == "linear":
+            vectors, weights = weights @ vectors, sp.eye_array(self.functions, format="csr")
+        self.storage = Storage.suiting(vectors, kernel)
+        arranged = core_matrix(self.storage.arrange(vectors))
+        self.core = _core.Expansion(
+            arranged, kernel.for_core(), core_matrix(weights), accuracy, threads
+        )
+
+    def __call__(self, X: Any, threads: int) -> np.ndarray:
+        count = X.shape[0]
+        values = np.empty((count, self.functions))
+        converted = sp.issparse(X) == self.storage.dense
+        step = BLOCK_VALUES // X.shape[1] + 1 if converted else count
+        for start in range(0, count, step):
+            block = X if step >= count else X[start : start + step]
+            rows = core_matrix(self.storage.arrange(block))
+            self.core.evaluate(rows, values[start : start + step], threads)
+        return values
+
+
+def kernel_matrix(A: Any, B: Any | None, kernel: Kernel, threads: int) -> np.ndarray:
+    """The kernel of A's rows against B's, or against its own, in float64."""
+    storage = Storage.suiting(A, kernel)
+    a = core_matrix(storage.arrange(A))
+    b = a if B is None else core_matrix(storage.arrange(B))
+    values = np.empty((A.shape[0], (A if B is None else B).shape[0]))
+    _core.kernel_matrix(a, b, kernel.for_core(), values, threads)
+    return values

@@ -1,0 +1,106 @@
+"""Many classes as binary contests: one-vs-one in LIBSVM's layout, or one-vs-rest."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from widemargin.svm.formulations import Function
+
+REST = -1
+
+
+class Contest(NamedTuple):
+    positive: int
+    negative: int  # a class, or REST
+
+
+def contests(classes: int, one_vs_rest: bool) -> list[Contest]:
+    """In the order of the model's functions. With two classes, the second is the positive one."""
+    if classes == 2:
+        return [Contest(1, 0)]
+    if one_vs_rest:
+        return [Contest(k, REST) for k in range(classes)]
+    return [Contest(i, j) for i, j in combinations(range(classes), 2)]
+
+
+def members_of(codes: np.ndarray, weights: np.ndarray, classes: int) -> list[np.ndarray]:
+    """The rows of each class that have weight."""
+    rows = np.flatnonzero(weights).astype(np.int32)
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    ends = np.cumsum(np.bincount(codes[rows], minlength=classes)).tolist()
+    return [rows[begin:end] for begin, end in zip([0, *ends], ends, strict=False)]
+
+
+def rows_of(contest: Contest, members: Sequence[np.ndarray]) -> tuple[np.ndarray, int]:
+    """A contest's rows, and how many of them, coming first, are positive."""
+    positive = members[contest.positive]
+    if contest.negative == REST:
+        others = [rows for k, rows in enumerate(members) if k != contest.positive]
+    else:
+        others = [members[contest.negative]]
+    return np.concatenate([positive, *others]), len(positive)
+
+
+def pack(
+    played: Sequence[Contest], functions: Sequence[Function], codes: np.ndarray, classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The support rows, class by class, and `dual_coef_`.
+
+    One-vs-one has a row for each of a vector's opponents; one-vs-rest, a row for each class.
+    """
+    rows = np.concatenate([f.rows for f in functions])
+    used = np.zeros(len(codes), dtype=bool)
+    used[rows] = True
+    support = np.flatnonzero(used).astype(np.int32)
+    support = support[np.argsort(codes[support], kind="stable")]
+    column = np.empty(len(codes), dtype=np.intp)
+    column[support] = np.arange(len(support))
+
+    sizes = [len(f.rows) for f in functions]
+    if one_vs_rest := played[0].negative == REST:
+        line = np.repeat(np.arange(classes), sizes)
+    else:
+        opponent = np.repeat([sum(contest) for contest in played], sizes) - codes[rows]
+        line = opponent - (opponent > codes[rows])
+    coef = np.zeros((classes if one_vs_rest else classes - 1, len(support)))
+    coef[line, column[rows]] = np.concatenate([f.coef for f in functions])
+    return support, coef
+
+
+def unpack_pairs(coef: np.ndarray, n_support: np.ndarray) -> sp.csr_array:
+    """One-vs-one `dual_coef_` as a matrix with a row for each pair of classes."""
+    classes = len(n_support)
+    line, column = np.nonzero(coef)
+    own = np.repeat(np.arange(classes), n_support)[column]
+    opponent = line + (line >= own)
+    i, j = np.minimum(own, opponent), np.maximum(own, opponent)
+    pair = i * (2 * classes - i - 1) // 2 + j - i - 1
+    shape = classes * (classes - 1) // 2, coef.shape[1]
+    return sp.csr_array((coef[line, column], (pair, column)), shape=shape)
+
+
+def tally(for_first: np.ndarray, for_second: np.ndarray, classes: int) -> np.ndarray:
+    """Sum, for each class, what it gets from its pairs. The last axis runs over pairs."""
+    totals = np.zeros((*for_first.shape[:-1], classes))
+    end = 0
+    for k in range(classes - 1):
+        pairs = slice(end, end := end + classes - 1 - k)
+        totals[..., k] += for_first[..., pairs].sum(axis=-1)
+        totals[..., k + 1 :] += for_second[..., pairs]
+    return totals
+
+
+def votes(values: np.ndarray, classes: int) -> np.ndarray:
+    """A value of exactly zero is a vote for the later class, as in LIBSVM."""
+    wins = values > 0
+    return tally(wins, ~wins, classes)
+
+
+def class_scores(values: np.ndarray, classes: int) -> np.ndarray:
+    """scikit-learn's one-vs-rest shape: the votes, with the summed values breaking ties."""
+    confidence = tally(values, -values, classes)
+    wins = values >= 0
+    return tally(wins, ~wins, classes) + confidence / (3 * (np.abs(confidence) + 1))

@@ -1,0 +1,78 @@
+"""The training rows, as something that dual problems can be solved on."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from widemargin import _core, progress
+from widemargin.svm.dual import Problem, Solution, Status
+from widemargin.svm.kernels import Kernel
+from widemargin.svm.storage import Storage, core_matrix
+
+
+class Settings(NamedTuple):
+    threads: int
+    cache_size: float = 200
+    max_iter: int = -1
+    shrinking: bool = True
+    precision: str = "auto"
+
+    def for_core(self, tol: float) -> Any:
+        return _core.Settings(
+            max_iterations=sys.maxsize
+            if self.max_iter < 0
+            else min(int(self.max_iter), sys.maxsize),
+            cache_bytes=int(min(self.cache_size, 2**40) * 2**20),
+            shrinking=bool(self.shrinking),
+            allow_float32=bool(self.precision == "auto" and tol >= 1e-5),
+        )
+
+
+class TrainingRows(Protocol):
+    """What an estimator needs of its training rows, wherever they are."""
+
+    def solve(
+        self, problems: Sequence[Problem], classes: np.ndarray | None = None
+    ) -> list[Solution]:
+        """Solve each problem. Given each row's class, every problem lies within two of them."""
+
+    def take(self, rows: np.ndarray) -> Any:
+        """These rows of X."""
+
+    def origin_term(self, coef: Callable[[], Any]) -> np.ndarray | float:
+        """What a linear model's intercepts lose, if the solver saw X from another origin."""
+
+
+class LocalRows:
+    """Training rows in this process's memory. With a precomputed kernel, X is the kernel matrix."""
+
+    def __init__(
+        self, X: Any, kernel: Kernel, settings: Settings, move_linear: bool = False
+    ) -> None:
+        self.X, self.kernel, self.settings = X, kernel, settings
+        self.storage = Storage.suiting(X, kernel, move_linear)
+        self.matrix = core_matrix(self.storage.arrange(X))
+
+    def solve(
+        self, problems: Sequence[Problem], classes: np.ndarray | None = None
+    ) -> list[Solution]:
+        results = _core.solve(
+            self.matrix,
+            self.kernel.for_core(),
+            list(problems),
+            self.settings.for_core(min(problem.tol for problem in problems)),
+            classes,
+            self.settings.threads,
+            lambda done: progress.report("Training", done),
+        )
+        return [Solution._make((*fields, Status(status))) for *fields, status in results]
+
+    def take(self, rows: np.ndarray) -> Any:
+        return self.X[rows]
+
+    def origin_term(self, coef: Callable[[], Any]) -> np.ndarray | float:
+        if self.kernel.name != "linear" or self.storage.origin is None:
+            return 0.0
+        return self.storage._replace(origin=None).arrange(coef()) @ self.storage.origin
