@@ -208,3 +208,15 @@ def test_samples_are_scikit_learns():
         assert (rows(data.X), rows(data.y)) == (rows(X), rows(y))
     with pytest.raises(DataError, match="digits"):
         read("sample:nothing")
+
+
+def test_labels_that_look_alike_are_never_merged_silently(tmp_path):
+    assert "count as one" in read_text(tmp_path, "x,y\n1,1.1\n2,1.10\n").notes[0]
+    assert "count as two" in read_text(tmp_path, "x,y\n1,yes\n2,Yes\n").notes[0]
+    codes = ["9007199254740992", "9007199254740993"]
+    assert list(read_text(tmp_path, "x,y\n1,{}\n2,{}\n".format(*codes)).y) == codes
+
+
+def test_infinities_never_make_a_column_of_text(tmp_path):
+    with pytest.raises(DataError, match="line 3, column 'x'"):
+        read_text(tmp_path, "x,y\n1,u\n" + "-Inf,v\n" * 5)

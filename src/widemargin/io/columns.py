@@ -75,6 +75,8 @@ class TextColumn:
 
         if (bad := np.isinf(values)).any():
             good = values[np.isfinite(values)]
+            odd = {(cells[row] or "").lower().lstrip("+-") for row in np.flatnonzero(bad).tolist()}
+            required = required or (len(good) > 0 and odd <= numbers.INFINITE)
             are_measures = bool(np.any(good % 1)) or len(np.unique(good)) > 10
             self._report(bad, len(good), "is not a finite number", required, are_measures)
             return None

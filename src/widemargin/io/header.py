@@ -48,7 +48,7 @@ def find(rows: list[Cells], width: int, like: Layout | None) -> tuple[int, bool]
 def is_word(cell: str) -> bool:
     """Whether the cell is neither a number, a date nor missing."""
     cell = cell.strip()
-    if numbers.is_missing(cell) or cell.lower().lstrip("+-") in ("inf", "infinity"):
+    if numbers.is_missing(cell) or cell.lower().lstrip("+-") in numbers.INFINITE:
         return False
     return not (len(cell) < 100 and (_VALUE.fullmatch(cell) or dates.SHAPE.match(cell)))
 

@@ -10,6 +10,7 @@ from widemargin import _core
 
 _MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "<na>", "\\n"}
 _SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+INFINITE = {"inf", "infinity"}
 SWAP_MARKS = str.maketrans(".,", ",.")
 
 # These three are for a decimal point. For a decimal comma, the text has its marks swapped first.

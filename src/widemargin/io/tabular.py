@@ -64,8 +64,8 @@ def _dataset(
     labels = objects(texts[target].cells)
     if y.dtype == float:
         labels[np.isnan(y)] = None
-    elif column.kind == "string" and not like:
-        _note_lookalikes(set(labels) - {None}, request)
+    if not like and column.kind in ("number", "string"):
+        _note_lookalikes(labels, y, request)
     return replace(
         dataset,
         y=y,
@@ -120,19 +120,21 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
     if declared and declared.kind == "nominal":
         column, y = class_labels(text.cells, known)
         return replace(column, name=text.name), y
-    # Unlike a feature, a label such as "None" or "-" is likelier to be a class than missing.
+    # The label "None" is likelier to be a class than missing, and a float would round a long code.
     if not (known or declared) and (words := set(filter(None, text.cells))):
         names_a_class = {"None", "none"} & words and selection.looks_like_classes(text.cells)
-        if names_a_class or all(map(is_missing, words)):
+        are_long_codes = all(word.isdecimal() for word in words) and max(map(len, words)) > 15
+        if names_a_class or are_long_codes or all(map(is_missing, words)):
             known = Column(text.name, "string")
     column, y = text.typed(_wanted(declared, known))
     return column, whole_if_possible(y) if column.kind == "number" else y
 
 
-def _note_lookalikes(classes: set[str], request: Request) -> None:
-    seen: dict[str, str] = {}
-    for name in sorted(classes):
-        if (other := seen.setdefault(name.casefold(), name)) != name:
-            return request.note(
-                f"the labels {shown(other)} and {shown(name)} are kept as two classes"
-            )
+def _note_lookalikes(labels: np.ndarray, y: np.ndarray, request: Request) -> None:
+    """Tells of classes that differ only in letter case, or that are one number spelt two ways."""
+    classes = dict(zip(labels, y.tolist(), strict=True))
+    seen: dict[object, str] = {}
+    for label, value in classes.items() if len(classes) <= 100 else ():
+        key, verdict = (value.casefold(), "two") if isinstance(value, str) else (value, "one")
+        if label and (other := seen.setdefault(key, label)) != label:
+            return request.note(f"the labels {shown(other)} and {shown(label)} count as {verdict}")
