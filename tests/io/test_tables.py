@@ -220,3 +220,8 @@ def test_labels_that_look_alike_are_never_merged_silently(tmp_path):
 def test_infinities_never_make_a_column_of_text(tmp_path):
     with pytest.raises(DataError, match="line 3, column 'x'"):
         read_text(tmp_path, "x,y\n1,u\n" + "-Inf,v\n" * 5)
+
+
+def test_a_first_text_with_a_rare_label_is_not_a_header(tmp_path):
+    data = read_text(tmp_path, "rare\tsee you at noon\na\twin now\na\tok then\n", "d.tsv")
+    assert list(data.y) == ["rare", "a", "a"]

@@ -76,7 +76,8 @@ def _separator(head: list[str], request: Request) -> str:
         # Without its labels such a file is one column of text, whose commas separate nothing.
         is_lone_name = tidy(head[0]).casefold() == like.columns[0].name.casefold()
         had_tabs = like.separator == "\t" and not like.header
-        if is_lone_name or (had_tabs and ".csv" not in request.name.lower()):
+        is_csv = len(head) > 2 and all(re.match(r"[^\s,;]+[,;]", line) for line in head)
+        if is_lone_name or (had_tabs and not is_csv and ".csv" not in request.name.lower()):
             return "\t"
 
     def merit(separator: str) -> float:

@@ -96,4 +96,5 @@ def _is_header(row: Cells, body: list[Cells], like: Layout | None) -> bool:
     if columns or len(values):
         are_classes = any(2 * len(set(below[p])) <= len(below[p]) for p in words)
         return len(body) > 1 and (is_named or (is_scale and are_classes))
-    return is_named or all(len(first[p]) <= 60 for p in words)
+    is_labelled_text = len(row) == 2 and len(row[1].split()) > 3 and not row[1].endswith("?")
+    return is_named or not (is_labelled_text or any(len(first[p]) > 60 for p in words))
