@@ -193,7 +193,7 @@ Status Descent<T>::reason_to_stop(double gap) {
 
 template <class T>
 bool Descent<T>::struggling() const {
-    return iterations_ > 8 * all_.size() + 200;
+    return iterations_ > 8.0 * all_.size() + 200;
 }
 
 // A badly conditioned problem needs all its free variables in the working set together.
