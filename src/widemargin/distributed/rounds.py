@@ -1,0 +1,125 @@
+"""Solves a dual problem that has more rows than the driver may hold.
+
+It is the core's outer loop, one level up. In each round the driver fetches a working set and
+solves for it alone, and the workers pass the change on to every residual. It ends when the KKT
+gap of the whole problem is within tolerance, so the answer is exact.
+"""
+
+import logging
+from itertools import count
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from widemargin import progress
+from widemargin.distributed.shards import Shards, bytes_of
+from widemargin.distributed.variables import Variables
+from widemargin.svm.dual import Problem, Solution, Status
+from widemargin.svm.kernels import Kernel
+from widemargin.svm.training import LocalRows, Settings
+
+logger = logging.getLogger("widemargin.distributed")
+
+
+class Round(NamedTuple):
+    """What is logged, at the level INFO, after each round."""
+
+    gap: float
+    fetched_rows: int
+    moved_rows: int
+    fetched_bytes: int  # the working set, to the driver
+    broadcast_bytes: int  # the rows that moved and their steps, to each worker
+    returned_bytes: int  # the kernel products, from all the workers together
+    driver_seconds: float
+    cluster_seconds: float
+
+
+class Descent:
+    def __init__(
+        self, shards: Shards, problem: Problem, kernel: Kernel, settings: Settings, max_rows: int
+    ) -> None:
+        rows, self.row_of = np.unique(problem.rows, return_inverse=True)
+        self.shards = shards.subset(rows)
+        self.problem, self.kernel, self.settings = problem, kernel, settings
+        self.max_rows = max_rows
+        self.variables = Variables(problem)
+        self.iterations = 0
+
+    def solve(self) -> Solution:
+        self._start()
+        status, v = self._descend(), self.variables
+        return Solution(v.beta, v.residual, v.thresholds(), v.gap, self.iterations, status)
+
+    def _start(self) -> None:
+        if (start := self.problem.start) is None:
+            return
+        support = np.flatnonzero(start)
+        for first in range(0, len(support), self.max_rows):
+            chosen = support[first : first + self.max_rows]
+            vectors = self.shards.take(self.row_of[chosen])
+            product = self.shards.product(vectors, start[chosen], self.kernel)
+            self.variables.move(chosen, start[chosen], product[self.row_of])
+
+    def _descend(self) -> Status:
+        v = self.variables
+        patience = 50 + 20 * len(v.beta) // self.max_rows  # rounds in which to halve the gap
+        first_gap, gap_to_halve, halved_at = v.gap, np.inf, 0
+        chosen, status = np.empty(0, np.intp), Status.CONVERGED
+        for turn in count():
+            if not np.isfinite(v.residual).all():
+                return Status.OVERFLOW
+            if v.gap <= 0.99 * v.tolerance():  # the rest is room for rounding
+                break
+            if status != Status.CONVERGED:
+                return status
+            if v.gap < gap_to_halve / 2:
+                gap_to_halve, halved_at = v.gap, turn
+                way = max(np.log(first_gap / self.problem.tol), 1.0)
+                progress.report("Training", min(np.log(first_gap / v.gap) / way, 0.99))
+            if turn - halved_at > patience:
+                return Status.STALLED
+            chosen, status = self._round(chosen)
+        return Status.CONVERGED
+
+    def _round(self, previous: np.ndarray) -> tuple[np.ndarray, Status]:
+        v, began, waiting = self.variables, perf_counter(), _Stopwatch()
+        working_set = v.working_set(self.max_rows, previous)
+        chosen = np.sort(working_set)
+        rows, place = np.unique(self.row_of[chosen], return_inverse=True)
+        with waiting:
+            X = self.shards.take(rows)
+
+        subproblem = v.subproblem(chosen, place, max(0.5 * v.tolerance(), 0.1 * v.gap))
+        settings = self.settings
+        if settings.max_iter >= 0:
+            settings = settings._replace(max_iter=settings.max_iter - self.iterations)
+        with progress.listening(None):
+            (steps,) = LocalRows(X, self.kernel, settings).solve([subproblem])
+        self.iterations += steps.iterations
+
+        beta = v.after(chosen, steps.beta)
+        change = np.bincount(place, beta - v.beta[chosen])
+        if np.array_equal(beta, v.beta[chosen]):
+            return working_set, steps.status or Status.IMPRECISE
+        moved = np.flatnonzero(change)
+        vectors, product = X[moved], np.zeros(self.shards.rows)
+        if len(moved):
+            with waiting:
+                product = self.shards.product(vectors, change[moved], self.kernel)
+        v.move(chosen, beta, product[self.row_of])
+
+        traffic = bytes_of(X), bytes_of(vectors) + 8 * len(moved), product.nbytes
+        seconds = perf_counter() - began - waiting.seconds, waiting.seconds
+        logger.info(Round(v.gap, len(rows), len(moved), *traffic, *seconds))
+        return working_set, steps.status
+
+
+class _Stopwatch:
+    seconds = 0.0
+
+    def __enter__(self) -> None:
+        self.seconds -= perf_counter()
+
+    def __exit__(self, *exception: object) -> None:
+        self.seconds += perf_counter()

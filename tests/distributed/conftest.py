@@ -1,0 +1,27 @@
+import logging
+
+import pytest
+
+
+def _client():
+    distributed = pytest.importorskip("dask.distributed")
+    cluster = distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+    )
+    with cluster, distributed.Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+client = pytest.fixture(scope="package")(_client)
+
+
+@pytest.fixture
+def rounds(caplog):
+    """Gives the rounds that have been logged so far."""
+    caplog.set_level(logging.INFO, "widemargin.distributed")
+    return lambda: [r.msg for r in caplog.records if r.name == "widemargin.distributed"]
