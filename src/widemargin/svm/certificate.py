@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.base import is_classifier
 
 from widemargin.svm import validation
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.dual import Problem
+
+Range = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -94,71 +97,99 @@ def _examine(
     intercept: float,
     model: BaseSVM,
 ) -> ProblemCertificate:
-    """In the terms of `dual.Problem`, whose primal is ½‖w‖² + Σ lossᵢ + Σ thresholdᵢ βᵢ."""
-    rows, target, lower, upper = problem[:4]
-    size = len(rows)
-    two_a_row = problem.split is not None and not problem.relative_tol
-    groups = [slice(0, problem.split)] + [slice(problem.split, size)] * (problem.split is not None)
-    if problem.split is not None and problem.relative_tol:  # NuSVC, as scaled to margins of ±1
-        assert problem.start is not None
-        scale = np.abs(coef).sum() / np.abs(problem.start).sum()
-        lower, upper = lower * scale, upper * scale
-    beta = np.clip(coef[rows], lower, upper)
-    if not np.allclose(np.bincount(rows, beta, len(coef)), coef, rtol=1e-9, atol=0):
-        raise ValueError("y, sample_weight or the parameters are not those of the model's fit.")
+    """`coef` and `sums` have an entry for every row of X; the rest, for each variable.
 
-    ridge = np.zeros(size) if problem.ridge is None else problem.ridge
-    residual = target - sums[rows] - ridge * beta
-    up = np.where(
-        beta < upper * (1 - 1e-10), residual - problem.epsilon * np.where(beta < 0, -1, 1), -np.inf
-    )
-    down = np.where(
-        beta > lower * (1 - 1e-10), residual - problem.epsilon * np.where(beta > 0, 1, -1), np.inf
-    )
-    ranges = [(up[group].max(), down[group].min()) for group in groups]
+    The primal of a `dual.Problem` is ½‖w‖² + Σ costᵢ lossᵢ + Σ thresholdᵢ βᵢ.
+    """
+    problem, beta = _variables(problem, coef)
+    ridge = np.zeros(len(beta)) if problem.ridge is None else problem.ridge
+    misfit = problem.target - sums[problem.rows]
+    ranges = _threshold_ranges(problem, beta, misfit - ridge * beta)
+    thresholds = _thresholds(problem, ranges, intercept)
+    excess = _excess(problem, misfit - thresholds)
+    cost, loss = _costs_and_losses(problem, np.maximum(excess, 0))
 
-    threshold = np.full(size, intercept)
-    if problem.split is not None:
-        # The margins lie at ±1, and the tube's edges where its top group's residuals are.
-        edges = [edge for edge in ranges[0] if np.isfinite(edge)]
-        half_width = max(float(np.mean(edges)) - intercept, 0) if two_a_row else -1
-        threshold[groups[0]] += half_width
-        threshold[groups[1]] -= half_width
-    error = target - sums[rows] - threshold
-    excess = np.maximum(np.where(upper > 0, error, -np.inf), np.where(lower < 0, -error, -np.inf))
-    excess -= problem.epsilon
-    slack = np.maximum(excess, 0)
-    cost = np.maximum(upper, -lower)
-    if ridge.any():
-        cost, loss = 0.5 / ridge, slack**2
-    else:  # a hard margin has constraints, which the KKT violation covers, in place of losses
-        cost, loss = np.where(np.isinf(cost), 0, cost), slack
+    norm = float(coef @ sums)
+    primal = norm / 2 + cost @ loss + thresholds @ beta
+    gain = problem.target * beta - problem.epsilon * np.abs(beta) - ridge * beta**2 / 2
+    dual = gain.sum() - norm / 2
 
-    norm = float((coef * sums).sum())
-    primal = norm / 2 + (cost * loss).sum() + (threshold * beta).sum()
-    dual = (target * beta - problem.epsilon * np.abs(beta) - ridge * beta**2 / 2).sum() - norm / 2
-
-    if two_a_row:
-        rows, excess, loss = (
-            rows[groups[0]],
-            *(np.maximum(a[groups[0]], a[groups[1]]) for a in (excess, loss)),
-        )
-    place = np.select([excess > model.tol, excess < -model.tol], ["inside", "beyond"], "on").astype(
-        "U13"
-    )
-    if hasattr(model, "classes_"):
-        place[excess > 1] = "misclassified"
-    order = np.argsort(rows)
+    rows, excess, loss = _by_row(problem, excess, loss)
     return ProblemCertificate(
         name=name,
         primal=float(primal),
         dual=float(dual),
         duality_gap=float(primal - dual),
-        kkt_violation=max(0.0, *(float(high - low) for high, low in ranges)),
+        kkt_violation=max(0.0, *(least - most for least, most in ranges)),
         margin_width=2 / norm**0.5 if norm > 0 else np.inf,
-        rows=rows[order],
-        alpha=np.abs(coef[rows[order]]),
-        slack=np.maximum(excess, 0)[order],
-        hinge_loss=loss[order],
-        place=place[order],
+        rows=rows,
+        alpha=np.abs(coef[rows]),
+        slack=np.maximum(excess, 0),
+        hinge_loss=loss,
+        place=_places(excess, model.tol, is_classifier(model)),
+    )
+
+
+def _variables(problem: Problem, coef: np.ndarray) -> tuple[Problem, np.ndarray]:
+    """The problem on the model's scale, and the feasible β that the model's coefficients are."""
+    start = np.zeros(1) if problem.start is None else problem.start
+    if problem.is_nu_classification:
+        scale = np.abs(coef).sum() / np.abs(start).sum()
+        problem = problem._replace(lower=problem.lower * scale, upper=problem.upper * scale)
+        start = start * scale
+    beta = np.clip(coef[problem.rows], problem.lower, problem.upper)
+    within_bounds = np.allclose(np.bincount(problem.rows, beta, len(coef)), coef, 1e-9, 0)
+    keeps_sum = abs(beta.sum() - start.sum()) <= 1e-6 * (np.abs(beta).sum() + np.abs(start).sum())
+    if not (within_bounds and keeps_sum):
+        raise ValueError("y, sample_weight or the parameters are not those of the model's fit.")
+    return problem, beta
+
+
+def _threshold_ranges(problem: Problem, beta: np.ndarray, residual: np.ndarray) -> list[Range]:
+    """For each group, the least and the most that the KKT conditions allow its threshold to be."""
+    can_rise, can_fall = beta < problem.upper * (1 - 1e-10), beta > problem.lower * (1 - 1e-10)
+    least = np.where(can_rise, residual - problem.epsilon * np.where(beta < 0, -1, 1), -np.inf)
+    most = np.where(can_fall, residual - problem.epsilon * np.where(beta > 0, 1, -1), np.inf)
+    split = problem.split
+    groups = [slice(None)] if split is None else [slice(split), slice(split, None)]
+    return [(float(least[group].max()), float(most[group].min())) for group in groups]
+
+
+def _thresholds(problem: Problem, ranges: list[Range], intercept: float) -> np.ndarray:
+    """Each variable's threshold. Two groups have theirs on either side of the intercept."""
+    if problem.split is None:
+        return np.full(len(problem.rows), intercept)
+    if problem.is_nu_classification:
+        offset = -1.0
+    else:  # the tube's half-width, which the model does not keep
+        top = np.mean([edge for edge in ranges[0] if np.isfinite(edge)])
+        offset = max(float(top) - intercept, 0)
+    return intercept + np.where(np.arange(len(problem.rows)) < problem.split, offset, -offset)
+
+
+def _excess(problem: Problem, error: np.ndarray) -> np.ndarray:
+    """How far each variable's constraint is violated: negative where it holds with room."""
+    above = np.where(problem.upper > 0, error, -np.inf)
+    below = np.where(problem.lower < 0, -error, -np.inf)
+    return np.maximum(above, below) - problem.epsilon
+
+
+def _costs_and_losses(problem: Problem, slack: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if problem.ridge is not None and problem.ridge.any():
+        return 0.5 / problem.ridge, slack**2
+    cost = np.maximum(problem.upper, -problem.lower)
+    # A hard margin has constraints, which the KKT violation covers, in place of losses.
+    return np.where(np.isinf(cost), 0, cost), slack
+
+
+def _by_row(problem: Problem, *arrays: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The problem's rows in order, then each array's largest entry for each row."""
+    order = np.argsort(problem.rows).reshape(-1, 2 if problem.is_nu_regression else 1)
+    return problem.rows[order[:, 0]], *(array[order].max(axis=1) for array in arrays)
+
+
+def _places(excess: np.ndarray, tol: float, has_classes: bool) -> np.ndarray:
+    wrong = (excess > 1) & has_classes
+    return np.select(
+        [wrong, excess > tol, excess < -tol], ["misclassified", "inside", "beyond"], "on"
     )

@@ -14,23 +14,29 @@ from sklearn.utils.multiclass import check_classification_targets
 from widemargin import progress
 from widemargin.svm import multiclass, probability, validation
 from widemargin.svm.base import BaseSVM
-from widemargin.svm.dual import Problem, Solution, Status
-from widemargin.svm.formulations import Function, function_of, scale_and_intercept
+from widemargin.svm.dual import Problem
+from widemargin.svm.matches import Match, Outcome, walkover
 from widemargin.svm.multiclass import Contest
 from widemargin.svm.training import TrainingRows
 
-# With many classes, contests are solved and rows are predicted in batches of about this many values.
+# Many contests are solved, and many rows predicted, in batches of about this many values.
 BATCH_VALUES = 2**22
 
 
+def _wants_probability(self: Any) -> bool:
+    return bool(self.probability) and self.probability != "deprecated"
+
+
 def _has_probability(self: Any) -> bool:
-    if not self.probability:
+    if not _wants_probability(self):
         raise AttributeError("predict_proba is not available when probability=False")
     return True
 
 
 class BaseClassifier(ClassifierMixin, BaseSVM):
     classes_: np.ndarray
+    probA_: np.ndarray
+    probB_: np.ndarray
 
     def _formulate(
         self, rows: np.ndarray, positives: int, weight: np.ndarray, guess: np.ndarray | None = None
@@ -64,26 +70,15 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         costs = weights * self.class_weight_[codes]
         self._check_classes(played, np.bincount(codes, costs, len(classes)))
 
-        segments = codes.astype(np.int32) if self.multi_class == "ovo" and len(played) > 1 else None
-        rng = check_random_state(self.random_state) if self.probability else None
         problems = self._each_problem(played, codes, costs, earlier)
-        functions, solutions, sigmoids = [], [], []
-        at_once = max(1, BATCH_VALUES * len(classes) // (2 * len(y)))
-        for first in range(0, len(played), at_once):
-            batch = list(islice(problems, at_once))
-            with progress.part(first / len(played), (first + len(batch)) / len(played)):
-                fitted = self._fit_batch(rows, batch, segments, costs, weights, rng)
-            for contest, (function, solution, sigmoid) in zip(played[first:], fitted, strict=False):
-                functions.append(function or _walkover(contest, codes, costs))
-                solutions.append(solution)
-                sigmoids.append(sigmoid)
-
+        outcomes = self._play(rows, played, problems, codes, costs, weights)
+        functions, solutions, sigmoids = zip(*outcomes, strict=True)
         self.fit_status_ = self._check_solutions(solutions)
         self.n_iter_ = np.array([min(s.iterations, 2**31 - 1) for s in solutions], dtype=np.int32)
-        self.probA_, self.probB_ = (
-            np.array(sigmoids).T.copy() if rng else (np.empty(0), np.empty(0))
-        )
-        self.probB_ *= self._libsvm_sign  # LIBSVM's sigmoid is for the first of two classes
+        self.probA_, self.probB_ = np.empty(0), np.empty(0)
+        if _wants_probability(self):
+            A, B = np.array(sigmoids).T.copy()
+            self.probA_, self.probB_ = A, self._libsvm_sign * B  # for the first of two classes
         support, coef = multiclass.pack(played, functions, codes, len(classes))
         self.n_support_ = np.bincount(codes[support], minlength=len(classes)).astype(np.int32)
         self._keep_model(rows, support, coef, np.array([f.intercept for f in functions]))
@@ -106,42 +101,39 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             both_sides = 0 < positives < len(rows)
             yield self._formulate(rows, positives, costs[rows], guess) if both_sides else None
 
-    def _fit_batch(
+    def _play(
         self,
         rows: TrainingRows,
-        batch: Sequence[Problem | None],
-        segments: np.ndarray | None,
+        played: Sequence[Contest],
+        problems: Iterator[Problem | None],
+        codes: np.ndarray,
         costs: np.ndarray,
         weights: np.ndarray,
-        rng: np.random.RandomState | None,
-    ) -> list[tuple[Function | None, Solution, tuple[float, float] | None]]:
-        """Solve contests together with the folds for their probabilities, which share kernel rows."""
-        queue, plans = [], []
-        for problem in filter(None, batch):
-            positives = np.count_nonzero(problem.upper)
-            folds = probability.stratified_folds(len(problem.rows), positives, rng) if rng else None
-            held_out = [] if folds is None else [folds == k for k in range(probability.FOLDS)]
-            cost = costs[problem.rows]
-            trials = [self._formulate(problem.rows, positives, cost * ~out) for out in held_out]
-            queue += [problem, *trials]
-            plans.append((positives, held_out, trials))
-        solved, planned = iter(rows.solve(queue, segments) if queue else ()), iter(plans)
+    ) -> Iterator[Outcome]:
+        """Solve many contests and their folds at a time, so that they share kernel rows."""
+        pairwise = self.multi_class == "ovo" and len(played) > 1
+        segments = codes.astype(np.int32) if pairwise else None
+        size = 2 * len(codes) / len(self.classes_) if pairwise else len(codes)
+        at_once = max(1, int(BATCH_VALUES / size))
+        rng = check_random_state(self.random_state) if _wants_probability(self) else None
+        totals = np.bincount(codes, costs, len(self.classes_))
 
-        fitted: list[tuple[Function | None, Solution, tuple[float, float] | None]] = []
-        for entry in batch:
-            if entry is None:
-                fitted.append((None, _NOTHING_SOLVED, _CERTAIN))
-                continue
-            positives, held_out, trials = next(planned)
-            solution, sigmoid = next(solved), None
-            if rng:
-                values = _own_values(entry, solution)
-                for out, trial in zip(held_out, trials, strict=True):
-                    values[out] = _own_values(trial, next(solved))[out]
-                sigmoid = probability.fit_sigmoid(values, positives, weights[entry.rows])
-            summary = solution._replace(beta=_EMPTY, residual=_EMPTY)
-            fitted.append((function_of(entry, solution), summary, sigmoid))
-        return fitted
+        for first in range(0, len(played), at_once):
+            batch = played[first : first + at_once]
+            matches = [p and self._match(p, costs, rng) for p in islice(problems, len(batch))]
+            queue = [p for match in matches if match for p in (match.problem, *match.trials)]
+            with progress.part(first / len(played), (first + len(batch)) / len(played)):
+                solved = iter(rows.solve(queue, segments) if queue else ())
+            for contest, match in zip(batch, matches, strict=True):
+                yield match.outcome(solved, rng and weights) if match else walkover(contest, totals)
+
+    def _match(
+        self, problem: Problem, costs: np.ndarray, rng: np.random.RandomState | None
+    ) -> Match:
+        positives = int(np.count_nonzero(problem.upper))
+        folds = probability.stratified_folds(len(problem.rows), positives, rng) if rng else []
+        trials = [self._formulate(problem.rows, positives, costs[problem.rows] * ~f) for f in folds]
+        return Match(problem, positives, folds, trials)
 
     def _problems(self, y: Any, weights: np.ndarray) -> list[Problem | None]:
         known = {label: code for code, label in enumerate(self.classes_.tolist())}
@@ -155,8 +147,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         return multiclass.contests(len(self.classes_), not self._is_pairwise())
 
     def _name_of(self, contest: Contest) -> str:
-        rest = contest.negative == multiclass.REST
-        return f"{self.classes_[contest.positive]} vs {'rest' if rest else self.classes_[contest.negative]}"
+        other = "rest" if contest.negative == multiclass.REST else self.classes_[contest.negative]
+        return f"{self.classes_[contest.positive]} vs {other}"
 
     def _function_names(self) -> list[str]:
         return [self._name_of(contest) for contest in self._contests()]
@@ -238,23 +230,3 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of `predict_proba`."""
         return np.log(self.predict_proba(X))
-
-
-_EMPTY = np.empty(0)
-_NOTHING_SOLVED = Solution(_EMPTY, _EMPTY, (0.0, 0.0), 0.0, 0, Status.CONVERGED)
-_CERTAIN = (-50.0, 0.0)
-
-
-def _walkover(contest: Contest, codes: np.ndarray, costs: np.ndarray) -> Function:
-    """A class whose rows have no weight stays in `classes_`, and loses to every other."""
-    won = costs[codes == contest.positive].any()
-    return Function(np.empty(0, np.int32), _EMPTY, 1.0 if won else -1.0)
-
-
-def _own_values(problem: Problem, solution: Solution) -> np.ndarray:
-    """The decision function at the problem's own rows, which the residuals already hold."""
-    sums = problem.target - solution.residual
-    if problem.ridge is not None:
-        sums -= problem.ridge * solution.beta
-    scale, intercept = scale_and_intercept(problem, solution)
-    return scale * sums + intercept

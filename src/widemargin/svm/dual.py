@@ -32,6 +32,16 @@ class Problem(NamedTuple):
     split: int | None = None  # where a second group of variables begins
     relative_tol: bool = False  # tol shrinks with the thresholds, where they are under 1
 
+    @property
+    def is_nu_classification(self) -> bool:
+        """The groups are the two classes, and the solution is rescaled to margins of ±1."""
+        return self.split is not None and self.relative_tol
+
+    @property
+    def is_nu_regression(self) -> bool:
+        """The groups are the top and the bottom of the tube, and each row is in both."""
+        return self.split is not None and not self.relative_tol
+
 
 class Status(IntEnum):
     CONVERGED = 0

@@ -24,14 +24,19 @@ class Expansion:
     ) -> None:
         self.functions = weights.shape[0]
         if kernel.name == "linear":
-            vectors, weights = weights @ vectors, sp.eye_array(self.functions, format="csr")
+            vectors = linear_weights(weights, vectors)
+            weights = sp.eye_array(self.functions, format="csr")
         self.storage = Storage.suiting(vectors, kernel)
-        arranged = core_matrix(self.storage.arrange(vectors))
+        arranged = self.storage.arrange(vectors)
+        # A linear model's w is often dense where its rows are far too wide to be made so.
+        self.w = arranged.T.copy() if kernel.name == "linear" and self.storage.dense else None
         self.core = _core.Expansion(
-            arranged, kernel.for_core(), core_matrix(weights), accuracy, threads
+            core_matrix(arranged), kernel.for_core(), core_matrix(weights), accuracy, threads
         )
 
     def __call__(self, X: Any, threads: int) -> np.ndarray:
+        if self.w is not None and sp.issparse(X):
+            return X @ self.w
         count = X.shape[0]
         values = np.empty((count, self.functions))
         converted = sp.issparse(X) == self.storage.dense
@@ -41,6 +46,17 @@ class Expansion:
             rows = core_matrix(self.storage.arrange(block))
             self.core.evaluate(rows, values[start : start + step], threads)
         return values
+
+
+def linear_weights(weights: Any, vectors: Any) -> Any:
+    """w = Σ coefᵢ vᵢ for each function."""
+    if not sp.issparse(vectors) or vectors.shape[1] <= vectors.nnz:
+        return weights @ vectors
+    # SciPy's product takes memory for every column, in use or not.
+    columns, places = np.unique(vectors.indices, return_inverse=True)
+    narrow = sp.csr_array((vectors.data, places, vectors.indptr), (vectors.shape[0], len(columns)))
+    w = weights @ narrow
+    return sp.csr_array((w.data, columns[w.indices], w.indptr), (w.shape[0], vectors.shape[1]))
 
 
 def kernel_matrix(A: Any, B: Any | None, kernel: Kernel, threads: int) -> np.ndarray:

@@ -111,13 +111,13 @@ def scale_and_intercept(problem: Problem, solution: Solution) -> tuple[float, fl
     if problem.split is None:
         return 1.0, first
     # nu-classification is scaled to have its margins at ±1, like the others.
-    rho = max((second - first) / 2, solution.gap, 1e-300) if problem.relative_tol else 1.0
+    rho = max((second - first) / 2, solution.gap, 1e-300) if problem.is_nu_classification else 1
     return 1 / rho, (first + second) / 2 / rho
 
 
 def function_of(problem: Problem, solution: Solution) -> Function:
     rows, beta = problem.rows, solution.beta
-    if problem.split is not None and not problem.relative_tol:  # two variables a row
+    if problem.is_nu_regression:
         rows, beta = rows[: problem.split], beta[: problem.split] + beta[problem.split :]
     scale, intercept = scale_and_intercept(problem, solution)
     support = beta.nonzero()[0]
@@ -155,6 +155,6 @@ def _balanced(guess: np.ndarray | None, lower: np.ndarray, upper: np.ndarray) ->
     start = np.clip(guess, lower, upper)
     sides = start > 0, start < 0
     masses = [abs(start[side].sum()) for side in sides]
-    if not np.isclose(*masses, rtol=1e-13, atol=0):
+    if not np.isclose(masses[0], masses[1], rtol=1e-13, atol=0):
         start[sides[np.argmax(masses)]] *= min(masses) / max(masses)
     return start

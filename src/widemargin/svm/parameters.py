@@ -51,7 +51,8 @@ RULES: dict[str, Rule] = {
     "n_jobs": _either(_NONE, _number(lambda value: value != 0, "an integer but 0", Integral)),
     "nu": _number(lambda value: 0 < value <= 1, "a number above 0 and at most 1"),
     "precision": _one_of("auto", "float64"),
-    "probability": _BOOLEAN,
+    # "deprecated" is scikit-learn's default, and comes along when its parameters are copied.
+    "probability": (_either(_BOOLEAN, _one_of("deprecated"))[0], "True or False"),
     "random_state": _either(
         _NONE,
         _number(lambda value: 0 <= value < 2**32, "an integer from 0 to 2**32 - 1", Integral),

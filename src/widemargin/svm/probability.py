@@ -8,8 +8,8 @@ FOLDS = 5
 LEAST = 1e-7
 
 
-def stratified_folds(count: int, positives: int, rng: np.random.RandomState) -> np.ndarray | None:
-    """Each row's fold, or None where a class is too small to give one row to every fold.
+def stratified_folds(count: int, positives: int, rng: np.random.RandomState) -> list[np.ndarray]:
+    """Each fold's rows as a mask. There are none where a class is too small to give each one a row.
 
     Cross-validation then does harm: taking a row from a tiny class moves the boundary towards that
     class, so that held-out values run against the labels. The model's own values serve instead,
@@ -17,8 +17,9 @@ def stratified_folds(count: int, positives: int, rng: np.random.RandomState) -> 
     """
     sizes = positives, count - positives
     if min(sizes) < FOLDS:
-        return None
-    return np.concatenate([rng.permutation(size) % FOLDS for size in sizes])
+        return []
+    fold_of_row = np.concatenate([rng.permutation(size) % FOLDS for size in sizes])
+    return [fold_of_row == fold for fold in range(FOLDS)]
 
 
 def fit_sigmoid(values: np.ndarray, positives: int, weights: np.ndarray) -> tuple[float, float]:

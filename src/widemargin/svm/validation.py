@@ -25,7 +25,7 @@ def check_rows(estimator: Any, X: Any, *, reset: bool, threads: int) -> Any:
         if X.shape[1] == estimator.n_features_in_:
             return X
     X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, order="C")
-    X = X if sp.issparse(X) else np.require(X, requirements="AE")
+    X = X if sp.issparse(X) else np.require(X, requirements=["A", "E"])
     if not _is_ready(X, threads):
         raise ValueError(NOT_FINITE)
     return X
