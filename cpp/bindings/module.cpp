@@ -15,7 +15,8 @@ namespace wm {
 void bind_kernel(nb::module_& m);
 void bind_solver(nb::module_& m);
 void bind_io(nb::module_& m);
-}
+void bind_series(nb::module_& m);
+}  // namespace wm
 
 NB_MODULE(_core, m) {
     m.def("instruction_set", [] { return wm::isa_name(wm::active_isa()); });
@@ -23,4 +24,5 @@ NB_MODULE(_core, m) {
     wm::bind_kernel(m);
     wm::bind_solver(m);
     wm::bind_io(m);
+    wm::bind_series(m);
 }
