@@ -56,6 +56,13 @@ def test_channels_are_laid_end_to_end_or_picked():
         Preparation(channel=3).fit(X)
 
 
+@pytest.mark.parametrize("series", [False, True])
+def test_another_number_of_channels_is_refused(series):
+    preparation = Preparation(series=series).fit(np.arange(12.0).reshape(2, 2, 3))
+    with pytest.raises(ValueError, match="has 1 channel, and those of training had 2"):
+        preparation.transform(np.zeros((2, 6)))
+
+
 def test_unequal_series_are_stretched_to_the_median_length():
     X = [np.array([0.0, 2]), np.array([5.0, 6, 7]), np.array([0.0, 1, np.nan, 3, 4])]
     assert_array_equal(Preparation("none").fit_transform(X), [[0, 1, 2], [5, 6, 7], [0, 2, 4]])

@@ -10,18 +10,19 @@ _KERNEL_PARAMETERS = {"poly": ["degree", "coef0"], "sigmoid": ["coef0"]}
 
 def summary(model: Model) -> dict[str, Any]:
     """The model in JSON's terms."""
-    estimator, svm = model.estimator, _innermost(model.svm)
+    estimator, svm = model.estimator, model.svm
+    rows, features = getattr(svm, "shape_fit_", (None, None))  # series have no such shape
     classifies = model.task == "classification"
     searched = hasattr(estimator, "best_params_")
     classes = model.spelled(model.classes_).tolist() if classifies else None
     return {
         "task": model.task,
-        "estimator": type(model.svm).__name__,
-        "params": _parameters(model.svm),
+        "estimator": type(svm).__name__,
+        "params": _parameters(svm),
         "classes": classes,
         "probability": hasattr(estimator, "predict_proba"),
-        "n_samples": svm.shape_fit_[0] or None,
-        "n_features": model.svm.n_features_in_ if svm is model.svm else None,
+        "n_samples": rows or None,
+        "n_features": features,
         "n_support": len(svm.support_),
         "scaling": model.preparation.scaling_,
         "cv_score": estimator.best_score_ if searched else None,
@@ -51,20 +52,13 @@ def facts(summary: dict[str, Any]) -> dict[str, str]:
     return lines
 
 
-def _innermost(estimator: Any) -> Any:
-    """The SVM itself, inside a series estimator."""
-    if hasattr(estimator, "dual_coef_") and hasattr(estimator, "shape_fit_"):
-        return estimator
-    return next(part for part in vars(estimator).values() if hasattr(part, "dual_coef_"))
-
-
-def _parameters(estimator: Any) -> dict[str, Any]:
+def _parameters(svm: Any) -> dict[str, Any]:
     """The parameters that shape this model. LIBSVM's files record only the kernel's."""
-    svm = _innermost(estimator)
-    values = svm.get_params() | {"gamma": svm.gamma_}
-    kernel = svm.kernel if svm is estimator else "series"
-    names = ["C", "nu", "epsilon"] if svm.shape_fit_[0] else []
+    values = svm.get_params()
+    kernel = values.get("kernel", "series")
+    names = ["C", "nu", "epsilon"] if kernel == "series" or svm.shape_fit_[0] else []
     if kernel not in ("linear", "precomputed", "series"):
+        values["gamma"] = svm.gamma_
         names += ["gamma", *_KERNEL_PARAMETERS.get(kernel, [])]
     usual = {"loss": "hinge", "multi_class": "ovo", "class_weight": None}
     names += [name for name, default in usual.items() if values.get(name, default) != default]

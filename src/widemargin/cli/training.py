@@ -63,7 +63,11 @@ def run(files: Files, settings: Settings, as_json: bool) -> None:
     terminal.note(*later_notes)
 
     notes = [*inputs.notes, *notes, *later_notes]
-    result = summary(model) | {"fit_seconds": seconds, "notes": notes}
+    result = summary(model) | {
+        "n_samples": len(inputs.train),
+        "fit_seconds": seconds,
+        "notes": notes,
+    }
     lines = facts(result) | {"Time to fit": f"{seconds:.2f} s"}
     result["test_score"] = scores.score if scores else None
     if scores:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.notes import Tally, counted
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Channel:
 
 
 @dataclass(frozen=True)
-class Flattening:
-    """The channels end to end, each stretched to `length` points if it has another number."""
+class SeriesRows:
+    """Series with the training data's number of `channels`; `length` is its median length."""
 
     channels: int
     length: int
@@ -38,14 +38,28 @@ class Flattening:
         cases = _cases(X)
         return cls(len(cases[0]), int(np.median([case.shape[1] for case in cases])))
 
-    def apply(self, X: Any, tally: Tally) -> np.ndarray:
+    def apply(self, X: Any, tally: Tally) -> Any:
+        """Series of another length come as a list: in an array they would be taken for a slip."""
+        cases = self._checked(X)
+        return X if isinstance(X, np.ndarray) and X.shape[-1] == self.length else cases
+
+    def _checked(self, X: Any) -> list[np.ndarray]:
         cases = _cases(X)
         for number, case in enumerate(cases, 1):
             if len(case) != self.channels:
                 raise ValueError(
-                    f"series {number} has {len(case)} channels, and training had {self.channels}"
+                    f"series {number} has {counted(len(case), 'channel')}, and those of training "
+                    f"had {self.channels}"
                 )
-        return np.array([np.concatenate([*map(self._stretched, case)]) for case in cases])
+        return cases
+
+
+@dataclass(frozen=True)
+class Flattening(SeriesRows):
+    """The channels end to end, each stretched to `length` points if it has another number."""
+
+    def apply(self, X: Any, tally: Tally) -> np.ndarray:
+        return np.array([np.concatenate([*map(self._stretched, c)]) for c in self._checked(X)])
 
     def _stretched(self, values: np.ndarray) -> np.ndarray:
         if len(values) == self.length:

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.numbers import Numbers, Points
-from widemargin.preparation.series_rows import Channel, Flattening, is_nested
+from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows, is_nested
 from widemargin.preparation.sparse_rows import (
     SparseRows,
     SparseScaling,
@@ -19,7 +19,7 @@ from widemargin.preparation.sparse_rows import (
 )
 from widemargin.preparation.table import Table, as_table, has_names, numbered
 
-Step = Channel | Flattening | SparseRows | SparseScaling | Table
+Step = Channel | SeriesRows | SparseRows | SparseScaling | Table
 
 SCALINGS = {
     "standard": "standardised",
@@ -90,6 +90,8 @@ class Preparation(TransformerMixin, BaseEstimator):
             table = self._named(X)
             points = Points([name for name in table if name not in self.ignore])
             self._add(Table(list(table), [points], is_sparse=False), table)
+        else:
+            self.steps_.append(SeriesRows.learn(X))
         if self.scaling_ != "none":
             self.notes_.append(f"numbers are {SCALINGS[self.scaling_]}")
         return self

@@ -5,53 +5,39 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from widemargin.preparation import Model
+from widemargin.svm.base import BaseSVM
+from widemargin.svm.parameters import RULES, check_parameters
+
 
 def check_model(model: Any) -> None:
-    """Raise an error unless the model, and each SVM inside it, is whole."""
-    from widemargin.preparation import Model
-    from widemargin.preparation.model import fitted_state
-    from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
-
+    """Raise an error unless the model, and each estimator inside it, is whole."""
     if isinstance(model, Model):
-        _require(isinstance(model.preparation.steps_, list), "the preparation")
+        _require(all(callable(step.apply) for step in model.preparation.steps_), "the preparation")
         check_model(model.estimator)
-    elif isinstance(model, SVC | NuSVC | SVR | NuSVR | OneClassSVM):
+    elif hasattr(model, "cv"):
+        check_model(model.best_estimator_)
+    elif isinstance(model, BaseSVM):
         _check_svm(model)
-    else:
-        inner = [part for part in fitted_state(model).values() if hasattr(part, "fit")]
-        _require(bool(inner), "the estimator's SVM")
-        for part in inner:
-            check_model(part)
+    else:  # Only using a series model goes through all of its kernel.
+        _require_finite(model, "coef_", "intercept_")
+        model.predict([np.zeros((model.n_channels_, 2))])
 
 
 def _check_svm(svm: Any) -> None:
-    vectors = len(svm.support_)
-    classes = len(getattr(svm, "classes_", (-1, 1)))
-    if classes > 2 and svm.multi_class == "ovr":
-        coefficient_rows, problems = classes, classes
-    else:
-        coefficient_rows, problems = classes - 1, classes * (classes - 1) // 2
-    _require(classes >= 2, "classes_")
-    _check_array(svm, "dual_coef_", (coefficient_rows, vectors))
-    _check_array(svm, "intercept_", (problems,))
-    if svm.kernel == "precomputed":
-        _require(np.all((svm.support_ >= 0) & (svm.support_ < svm.n_features_in_)), "support_")
-    else:
-        _check_array(svm, "support_vectors_", (vectors, svm.n_features_in_))
-    if hasattr(svm, "classes_"):
-        _check_array(svm, "n_support_", (classes,))
-        _require(svm.n_support_.min() >= 0 and svm.n_support_.sum() == vectors, "n_support_")
-        if len(svm.probA_):
-            _check_array(svm, "probA_", (problems,))
-            _check_array(svm, "probB_", (problems,))
-    _require(0 <= svm.gamma_ < np.inf, "gamma_")
+    check_parameters(svm, {name: rule for name, rule in RULES.items() if name != "random_state"})
+    _require_finite(svm, "support_vectors_", "dual_coef_", "intercept_", "gamma_")
+    _require(svm.gamma_ >= 0, "gamma_")
+    if not svm._is_consistent():
+        raise ValueError("the shapes of its arrays do not match")
+    if getattr(svm, "probability", False):
+        _require_finite(svm, "probA_", "probB_")
 
 
-def _check_array(svm: Any, name: str, shape: tuple[int, ...]) -> None:
-    array = getattr(svm, name)
-    if array.shape != shape:
-        raise ValueError(f"{name} has shape {array.shape}, not {shape}")
-    _require(np.isfinite(array.data if sparse.issparse(array) else array).all(), name)
+def _require_finite(model: Any, *names: str) -> None:
+    for name in names:
+        values = getattr(model, name)
+        _require(np.isfinite(values.data if sparse.issparse(values) else values).all(), name)
 
 
 def _require(holds: Any, name: str) -> None:

@@ -16,7 +16,6 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin import __version__
-from widemargin.io.models.consistency import check_model
 from widemargin.io.models.container import PLAIN_DTYPE, Contents, ModelFileError
 
 _MODELS = {
@@ -34,7 +33,7 @@ _PARTS = {
     "Dates": "widemargin.preparation.dates",
     "Words": "widemargin.preparation.words",
     **dict.fromkeys(["SparseRows", "SparseScaling"], "widemargin.preparation.sparse_rows"),
-    **dict.fromkeys(["Channel", "Flattening"], "widemargin.preparation.series_rows"),
+    **dict.fromkeys(["Channel", "SeriesRows", "Flattening"], "widemargin.preparation.series_rows"),
     "NotSaved": __name__,
 }
 _SPLITTERS = dict.fromkeys(
@@ -93,6 +92,8 @@ def encode(model: Any) -> Contents:
 
 
 def decode(contents: Contents) -> Any:
+    from widemargin.io.models.consistency import check_model
+
     try:
         if contents.model["type"] not in _MODELS:
             raise ValueError(f"unknown kind of model {contents.model['type']!r}")
