@@ -1,0 +1,146 @@
+"""scikit-learn's common scorers, for all the values of C at once.
+
+Each takes the truth, the models' outputs with a row for each C, and the rows' weights.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+class Metric(NamedTuple):
+    formula: Formula
+    ranks: bool = False  # takes decision values, not predictions
+
+
+class Counts(NamedTuple):
+    """Weights of rows, with a row for each C and a column for each class."""
+
+    hits: np.ndarray
+    predicted: np.ndarray
+    actual: np.ndarray
+
+
+def metric_named(scoring: Any, classes: np.ndarray | None) -> Metric | None:
+    """The metric that `scoring` names, or None where only scikit-learn's own scorer will do."""
+    if not (scoring is None or isinstance(scoring, str)):
+        return None
+    if classes is None:
+        formula = _FOR_NUMBERS.get(scoring or "r2")
+        return Metric(formula) if formula else None
+    if formula := _FOR_CLASSES.get(scoring or "accuracy"):
+        return Metric(formula)
+    if scoring == "roc_auc" and len(classes) == 2:
+        return Metric(_area_under_roc, ranks=True)
+    name, _, average = str(scoring).partition("_")
+    if name in _RATIOS and average in ("macro", "micro", "weighted"):
+        return Metric(partial(_averaged, name, average))
+    if scoring in _RATIOS and len(classes) == 2:
+        # As in scikit-learn, the label 1 is the positive one. Without it, the second class is.
+        return Metric(partial(_of_one_class, name, int(classes.tolist()[0] != 1)))
+    return None
+
+
+def _counts(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> Counts:
+    shape = len(guess), max(truth.max(), guess.max(), 1) + 1
+    offsets = np.arange(shape[0])[:, None] * shape[1]
+
+    def total(labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        flat = np.broadcast_to(weights, guess.shape).ravel()
+        return np.bincount((offsets + labels).ravel(), flat, shape[0] * shape[1]).reshape(shape)
+
+    return Counts(
+        total(truth, weight * (guess == truth)), total(guess, weight), total(truth, weight)
+    )
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.divide(above, below, out=np.zeros(np.shape(above)), where=below > 0)
+
+
+def _mean(values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return (values * weight).sum(axis=-1) / weight.sum(axis=-1)
+
+
+_RATIOS: dict[str, Callable[[Counts], np.ndarray]] = {
+    "precision": lambda c: _ratio(c.hits, c.predicted),
+    "recall": lambda c: _ratio(c.hits, c.actual),
+    "f1": lambda c: _ratio(2 * c.hits, c.predicted + c.actual),
+    "jaccard": lambda c: _ratio(c.hits, c.predicted + c.actual - c.hits),
+}
+
+
+def _of_one_class(name: str, positive: int, *arrays: np.ndarray) -> np.ndarray:
+    return _RATIOS[name](_counts(*arrays))[:, positive]
+
+
+def _averaged(name: str, average: str, *arrays: np.ndarray) -> np.ndarray:
+    counts = _counts(*arrays)
+    if average == "micro":
+        return _RATIOS[name](Counts(*(count.sum(axis=1) for count in counts)))
+    seen = counts.actual + counts.predicted > 0
+    return _mean(_RATIOS[name](counts), seen if average == "macro" else counts.actual)
+
+
+def _accuracy(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return _mean(guess == truth, weight)
+
+
+def _balanced_accuracy(*arrays: np.ndarray) -> np.ndarray:
+    counts = _counts(*arrays)
+    return _mean(_RATIOS["recall"](counts), counts.actual > 0)
+
+
+def _matthews(*arrays: np.ndarray) -> np.ndarray:
+    counts = _counts(*arrays)
+    hits, predicted, actual = (count / counts.actual[0].sum() for count in counts)
+    spreads = (1 - (predicted**2).sum(axis=1)) * (1 - (actual**2).sum(axis=1))
+    agreement = hits.sum(axis=1) - (predicted * actual).sum(axis=1)
+    return _ratio(agreement, np.sqrt(np.where(spreads > 1e-14, spreads, 0)))
+
+
+def _area_under_roc(truth: np.ndarray, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """The chance that a positive row outranks a negative one, with ties counting half."""
+    positive = truth == 1
+    if positive.all() or not positive.any():
+        return np.full(len(values), np.nan)
+
+    def area(value: np.ndarray) -> np.ndarray:
+        order = np.argsort(value[~positive])
+        below = np.append(0, np.cumsum(weight[~positive][order]))
+        negatives, positives = value[~positive][order], value[positive]
+        beaten = below[negatives.searchsorted(positives, "left")]
+        not_above = below[negatives.searchsorted(positives, "right")]
+        return _mean(beaten + not_above, weight[positive]) / (2 * below[-1])
+
+    return np.array([area(value) for value in values])
+
+
+def _squared_error(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    return _mean((guess - truth) ** 2, weight)
+
+
+def _r2(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    if len(truth) < 2:
+        return np.full(len(guess), np.nan)
+    error = _squared_error(truth, guess, weight)
+    if truth.min() == truth.max():
+        return (error == 0).astype(float)
+    return 1 - error / _squared_error(truth, _mean(truth, weight), weight)
+
+
+_FOR_CLASSES: dict[str, Formula] = {
+    "accuracy": _accuracy,
+    "balanced_accuracy": _balanced_accuracy,
+    "matthews_corrcoef": _matthews,
+}
+_FOR_NUMBERS: dict[str, Formula] = {
+    "r2": _r2,
+    "neg_mean_squared_error": lambda *arrays: -_squared_error(*arrays),
+    "neg_root_mean_squared_error": lambda *arrays: -np.sqrt(_squared_error(*arrays)),
+    "neg_mean_absolute_error": lambda truth, guess, weight: -_mean(abs(guess - truth), weight),
+}

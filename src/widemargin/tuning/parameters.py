@@ -1,0 +1,54 @@
+"""What each parameter of the searches may be."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import get_scorer_names
+
+from widemargin.svm import parameters
+from widemargin.svm.kernels import NAMES
+from widemargin.svm.parameters import Rule
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or (np.ndim(value) == 1)
+
+
+def _grid_of(name: str) -> Rule:
+    test, description = parameters.RULES[name]
+    return (
+        lambda values: (
+            values is None or (is_list(values) and len(values) > 0 and all(map(test, values)))
+        )
+    ), f"None or a list of values, each {description}"
+
+
+def _is_kernel(value: Any) -> bool:
+    if not is_list(value):
+        return parameters.RULES["kernel"][0](value)
+    return len(value) > 0 and all(name in NAMES and name != "precomputed" for name in value)
+
+
+def _is_cv(value: Any) -> bool:
+    if isinstance(value, Integral):
+        return int(value) >= 2
+    splits = hasattr(value, "split") or isinstance(value, Iterable)
+    return value is None or (splits and not isinstance(value, str))
+
+
+def _is_scoring(value: Any) -> bool:
+    return (
+        value in get_scorer_names() if isinstance(value, str) else value is None or callable(value)
+    )
+
+
+RULES: dict[str, Rule] = parameters.RULES | {
+    "Cs": _grid_of("C"),
+    "gammas": _grid_of("gamma"),
+    "epsilons": _grid_of("epsilon"),
+    "kernel": (_is_kernel, f"{parameters.RULES['kernel'][1]}, or a list of built-in kernels"),
+    "cv": (_is_cv, "None, a number of folds from 2, a splitter or a list of (train, test) rows"),
+    "scoring": (_is_scoring, "None, a callable or a name in sklearn.metrics.get_scorer_names()"),
+}

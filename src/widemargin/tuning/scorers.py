@@ -1,0 +1,55 @@
+"""From the `scoring` parameter to what a trial scores with."""
+
+import warnings
+from inspect import signature
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.metrics import get_scorer
+
+from widemargin.tuning.metrics import Metric, metric_named
+
+
+class Scorer(NamedTuple):
+    """Any scorer of scikit-learn's kind. It needs a fitted model."""
+
+    function: Any
+    weighted: bool
+
+    def __call__(self, model: Any, X: Any, y: Any, weights: Any) -> float:
+        try:
+            score = self.function(
+                model, X, y, **{"sample_weight": weights} if self.weighted else {}
+            )
+        except AttributeError as error:
+            if "predict_proba" in str(error) and not getattr(model, "probability", True):
+                raise ValueError(
+                    "This scoring needs probabilities: set probability=True."
+                ) from None
+            if "predict_proba" in str(error) or "decision_function" in str(error):
+                raise ValueError(f"This scoring does not suit {type(model).__name__}.") from error
+            raise
+        if not isinstance(score, Real):
+            raise ValueError(f"scoring must return one number, not {score!r}.")
+        return float(score)
+
+
+def scorer_for(scoring: Any, classes: np.ndarray | None, weighted: bool) -> Metric | Scorer:
+    return metric_named(scoring, classes) or general_scorer(scoring, weighted)
+
+
+def general_scorer(scoring: Any, weighted: bool) -> Scorer:
+    function = get_scorer(scoring)
+    if weighted and not _takes_weights(function):
+        warnings.warn(
+            f"The scoring {scoring!r} takes no sample_weight, so the scores are not weighted.",
+            stacklevel=5,
+        )
+        weighted = False
+    return Scorer(function, weighted)
+
+
+def _takes_weights(scorer: Any) -> bool:
+    # What `make_scorer` returns always has the argument, whether or not its metric does.
+    return "sample_weight" in signature(getattr(scorer, "_score_func", scorer)).parameters
