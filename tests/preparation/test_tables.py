@@ -63,6 +63,12 @@ def test_codes_match_when_a_later_table_holds_them_as_numbers():
     assert_array_equal(X, [[0, 1, 0], [1, 0, 0]])
 
 
+def test_a_rare_spelling_joins_the_usual_one_but_single_letters_do_not():
+    X, notes = prepared({"c": ["yes"] * 4 + ["Yes.", "ｙｅｓ"] + ["a"] * 4 + ["A"]})
+    assert_array_equal(X.sum(axis=0), [1, 4, 6])
+    assert "matched 2 values" in notes
+
+
 def test_a_spelling_that_fits_two_categories_is_given_neither():
     X, _ = prepared({"c": ["ab", "AB"]}, {"c": ["Ab", "ab"]})
     assert_array_equal(X, [[0, 0], [0, 1]])

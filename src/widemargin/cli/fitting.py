@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold
 
 import widemargin
 from widemargin.cli.settings import Settings, flag
 from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.notes import listed
+from widemargin.tuning import SubsampleWarning
 
 _SHARE_OF_OUTLIERS = 0.1
 _SEARCH_OPTIONS = "metric", "folds", "groups"
@@ -55,11 +55,13 @@ def fit(problem: Problem, settings: Settings, notes: list[str]) -> Any:
     left_open = _left_open(estimator, problem, given)
     if not left_open and (not asked or settings.nu):
         return _fitted(estimator, problem, settings)
-    search = _fitted(_search(problem, settings, given), problem, settings, problem.groups)
-    if search.n_search_samples_ < len(problem.y):
+    with warnings.catch_warnings(action="ignore", category=SubsampleWarning):
+        search = _fitted(_search(problem, settings, given), problem, settings, problem.groups)
+    rows = len(problem.y) if problem.weights is None else np.count_nonzero(problem.weights)
+    if search.n_search_samples_ < rows:
         notes.append(
             f"the search used a subsample of {search.n_search_samples_:,} of the "
-            f"{len(problem.y):,} rows; the model is fitted on them all"
+            f"{rows:,} rows (a larger --cache-size allows more); the model is fitted on them all"
         )
     if settings.nu is None:
         return search
@@ -92,8 +94,6 @@ def _given(estimator: Any, problem: Problem, settings: Settings) -> dict[str, An
             _warn(f"{flag(name)} has no effect on the {listed(problem.kernels)} kernel")
     if "class_weight" in given:
         given["class_weight"] = _class_weight(settings.weights(), problem.y)
-    if isinstance(given.get("gamma"), str):
-        given["gamma"] = _gamma(given["gamma"], problem.X)
     return given
 
 
@@ -153,14 +153,6 @@ def _class_weight(weights: Any, y: np.ndarray) -> Any:
     if unknown := [label for label, position in zip(weights, found, strict=True) if position < 0]:
         raise ValueError(f"--class-weight: no class {listed(unknown)} among {listed(classes, 10)}")
     return {classes[position]: x for position, x in zip(found, weights.values(), strict=True)}
-
-
-def _gamma(rule: str, X: Any) -> float:
-    """scikit-learn's "auto" and "scale" as a number, which a search can hold fixed."""
-    if rule == "auto":
-        return 1 / X.shape[1]
-    variance = X.power(2).mean() - X.mean() ** 2 if sparse.issparse(X) else X.var()
-    return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0
 
 
 def _accepted(estimator: Any, **parameters: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from widemargin.io import Column, Dataset, Layout, read
 from widemargin.io.atomic import StrPath
 from widemargin.io.models import load_with_base
 from widemargin.preparation import Model, Preparation, infer_task
-from widemargin.preparation.categories import as_text, positions
+from widemargin.preparation.categories import as_text, folded, positions, slips
 from widemargin.preparation.notes import counted, listed
 from widemargin.preparation.target import as_classes
 
@@ -136,7 +136,7 @@ def _with_task(data: Dataset, task: str | None, notes: list[str]) -> tuple[Datas
         data = replace(data, y=_quantities(y))
         outcome = f"{target} is a quantity: regression"
     else:
-        data = replace(data, y=as_classes(y, data.labels))
+        data = _without_slips(replace(data, y=as_classes(y, data.labels)), notes)
         count = _count_classes(data, target, inferred=task is None, notes=notes)
         outcome = f"{target} has {count:,} classes: classification"
     if task is None:
@@ -145,6 +145,16 @@ def _with_task(data: Dataset, task: str | None, notes: list[str]) -> tuple[Datas
             outcome + " (--task overrules this)" * bool(could_be_either and not np.any(y % 1))
         )
     return data, chosen
+
+
+def _without_slips(data: Dataset, notes: list[str]) -> Dataset:
+    target = data.layout.target
+    if not (target and target.kind == "string" and (usual := slips(as_text(data.y)))):
+        return data
+    pairs = [f"{slip!r} as {label!r}" for slip, label in usual.items()]
+    notes.append(f"took rare spellings of labels for the usual ones: {listed(pairs)}")
+    y = np.array([usual.get(label, label) for label in as_text(data.y)], dtype=object)
+    return replace(data, y=y, labels=y)
 
 
 def _count_classes(data: Dataset, target: str, inferred: bool, notes: list[str]) -> int:
@@ -156,11 +166,12 @@ def _count_classes(data: Dataset, target: str, inferred: bool, notes: list[str])
             f"{target} has {len(classes):,} different labels in {len(data):,} rows, too few rows "
             "a class; if another column is the target, name it with --target"
         )
-    folded = pd.Series([name.casefold() for name in classes])
-    if twins := [classes[i] for i in np.flatnonzero(folded.duplicated(keep=False))]:
-        notes.append(
-            f"these are separate classes, though only letter case differs: {listed(twins)}"
-        )
+    alike = pd.Series([*map(folded, classes)]).duplicated(keep=False)
+    if twins := [classes[i] for i in np.flatnonzero(alike)]:
+        notes.append(f"these are separate classes, though spelled much alike: {listed(twins)}")
+    sizes = pd.Series(data.y).value_counts()
+    if lone := sizes.index[sizes == 1].tolist():
+        notes.append(f"classes with only one row: {listed(lone)}")
     return len(classes)
 
 

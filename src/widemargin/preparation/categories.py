@@ -1,5 +1,7 @@
 """Nominal columns: one indicator for each category."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
@@ -11,6 +13,8 @@ from scipy import sparse
 
 from widemargin.preparation.notes import Tally
 
+_TIMES_RARER_A_SLIP = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:
@@ -20,8 +24,9 @@ class Categories:
     categories: list[str]
 
     @classmethod
-    def learn(cls, column: pd.Series) -> Self:
-        return cls(column.name, sorted(set(as_text(column))))
+    def learn(cls, column: pd.Series, declared: bool) -> Self:
+        texts = as_text(column)
+        return cls(column.name, sorted(set(texts) - set(() if declared else slips(texts))))
 
     @property
     def columns(self) -> list[str]:
@@ -35,6 +40,10 @@ class Categories:
         texts = as_text(table[self.column])
         codes = positions(texts, self.categories)
         known = codes >= 0
+        respelled = np.sum(known & (texts != np.array(self.categories, dtype=object)[codes]))
+        tally.add(
+            "matched {} to a category that is spelled a little differently", respelled, self.column
+        )
         gaps = np.sum(known & (texts == ""))
         tally.add("took {} left empty as a category of their own", gaps, self.column)
         tally.add("gave no category to {} that training never saw", np.sum(~known), self.column)
@@ -64,9 +73,28 @@ def positions(texts: np.ndarray, known: Sequence[str]) -> np.ndarray:
     return np.array(found, dtype=np.intp)[codes]
 
 
+def slips(texts: np.ndarray) -> dict[str, str]:
+    """The rare spellings, such as "Yes." among many "yes", each with its usual one.
+
+    Spellings that are both common, and single letters, may well be meant to differ.
+    """
+    usual: dict[str, tuple[str, int]] = {}
+    found = {}
+    for text, count in Counter(texts).most_common():
+        commonest, most = usual.setdefault(folded(text), (text, count))
+        if len(folded(text)) > 1 and _TIMES_RARER_A_SLIP * count <= most:
+            found[text] = commonest
+    return found
+
+
+def folded(text: str) -> str:
+    """Without the differences that typing makes: letter case, width and a final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text
+
+
 def _meaning(text: str) -> object:
     try:
         number = Decimal(text)
     except InvalidOperation:
-        return text.casefold()
-    return number if number.is_finite() else text.casefold()
+        return folded(text)
+    return number if number.is_finite() else folded(text)

@@ -66,7 +66,7 @@ class Table:
                 notes.append(f"no effect, as empty or the same in every row: {listed(constant)}")
         for name, role in roles.items():
             if role == "category":
-                encoders.append(Categories.learn(table[name]))
+                encoders.append(Categories.learn(table[name], declared=name in nominal))
             elif role == "date":
                 encoders.append(Dates.learn(table[name], scaling))
             elif role == "text":

@@ -1,0 +1,176 @@
+"""svm-train, svm-predict and export, against LIBSVM's own programs and files."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.datasets import dump_svmlight_file
+
+from widemargin import SVC, save
+
+
+@pytest.fixture
+def libsvm():
+    if not shutil.which("svm-predict"):
+        pytest.skip("LIBSVM's programs are not installed")
+    return lambda line: (
+        subprocess.run(line.split(), check=True, capture_output=True, text=True).stdout
+    )
+
+
+def write_data(labels=(7, -2, 3), density=0.8):
+    """`labels` of None makes a regression. The test file has a feature more."""
+    random = np.random.default_rng(0)
+    for name, width in ("train", 6), ("test", 7):
+        codes = np.arange(90) % len(labels or "x")
+        X = random.normal(size=(90, width)) + 2 * np.eye(width)[codes]
+        X *= random.random(X.shape) < density
+        y = np.take(labels, codes) if labels else X[:, 0] + X[:, 1] ** 2
+        dump_svmlight_file(X * np.arange(1, width + 1) / 3, y, name, zero_based=False)
+
+
+def numbers(path):
+    return np.loadtxt(path, comments="labels")
+
+
+def header(path):
+    lines = Path(path).read_text().partition("SV\n")[0].splitlines()
+    return {name: values for name, *values in map(str.split, lines)}
+
+
+def test_the_published_models_reproduce_their_predictions(run, shared):
+    folder = shared / "data/formats"
+    models = sorted(folder.glob("libsvm_models/*.model*"))
+    assert len(models) == 12
+    for model in models:
+        data = folder / "svmlight" / model.name.split(".s")[0].replace("iris", "iris.scale")
+        expected = model.with_name(model.name.replace(".model", ".predictions"))
+        assert run(f"svm-predict -b {int('prob' in model.name)}", data, model, "out").status == 0
+        if "housing" in model.name:
+            assert_allclose(numbers("out"), numbers(expected), rtol=1e-12)
+        else:
+            assert Path("out").read_text() == expected.read_text(), model.name
+
+
+@pytest.mark.parametrize(
+    ("labels", "flags"),
+    [
+        ((7, -2, 3), ""),
+        ((7, -2, 3), "-t 0 -c 2 -w-2 3 -w7 0.5"),
+        ((-1, 1), "-t 1 -d 2 -r 1 -g 0.125 -h 0 -m 50"),
+        ((0, 1), "-t 3 -g 0.015625"),
+        ((7, -2, 3), "-s 1 -n 0.3"),
+        ((1,), "-s 2 -n 0.2"),
+        (None, "-s 3 -p 0.2 -c 5"),
+        (None, "-s 4 -n 0.4"),
+    ],
+)
+def test_both_programs_give_what_libsvms_give(run, libsvm, labels, flags):
+    write_data(labels)
+    assert run("svm-train -q -e 1e-7", flags, "train") == (0, "", "")
+    libsvm(f"svm-train -e 1e-7 {flags} train theirs")
+    ours, theirs = header("train.model"), header("theirs")
+    assert_allclose(*(np.array(h.pop("rho"), dtype=float) for h in (ours, theirs)), atol=1e-4)
+    assert ours == theirs
+
+    printed = libsvm("svm-predict test theirs expected")
+    assert run("svm-predict test theirs out").out == printed
+    assert_allclose(numbers("out"), numbers("expected"), atol=1e-10)
+    libsvm("svm-predict test train.model out")
+    assert_allclose(numbers("out"), numbers("expected"), atol=1e-4)
+
+
+@pytest.mark.parametrize(("labels", "flags"), [((7, -2, 3), ""), ((-1, 1), ""), (None, "-s 3")])
+def test_libsvm_gives_our_probabilities(run, libsvm, labels, flags):
+    write_data(labels)
+    run("svm-train -b 1", flags, "train m")
+    run("svm-predict -b 1 test m out")
+    libsvm("svm-predict -b 1 test m expected")
+    assert_allclose(numbers("out"), numbers("expected"), atol=2e-6)
+    libsvm(f"svm-train -b 1 {flags} train theirs")
+    assert_allclose(*(np.array(header(m)["probA"], dtype=float) for m in ("m", "theirs")), rtol=0.4)
+
+
+def test_a_precomputed_kernel_follows_its_serial_numbers(run, libsvm):
+    random = np.random.default_rng(0)
+    X, order = random.normal(size=(30, 3)), random.permutation(30)
+    rows = np.column_stack([np.arange(1, 31), X @ X.T])
+    dump_svmlight_file(rows[order], np.sign(X[order, 0] + X[order, 1] ** 2 - 1), "kernel")
+    run("svm-train -t 4 kernel m")
+    libsvm("svm-train -t 4 kernel theirs")
+    libsvm("svm-predict kernel theirs expected")
+    run("svm-predict kernel theirs ours")
+    libsvm("svm-predict kernel m crossed")
+    assert Path("ours").read_text() == Path("crossed").read_text() == Path("expected").read_text()
+
+
+def test_leave_one_out_is_libsvms_and_writes_no_model(run, libsvm):
+    write_data((0, 1))  # with more classes, the order within a fold would settle tied votes
+    line = "svm-train -q -e 1e-7 -v 90 train"
+    assert run(line).out == libsvm(line)
+    assert not Path("train.model").exists()
+
+
+@pytest.mark.parametrize(
+    ("labels", "density", "options"),
+    [
+        ((7, -2, 3), 0.8, "-C 3 --folds 2"),
+        ((-1, 1), 0.3, "-C 3 --gamma 1 --loss squared_hinge"),
+        ((7, -2, 3), 0.8, "--nu 0.3 --gamma 0.1 --no-scale"),
+        ((1,), 0.8, "--task one-class"),
+        (None, 0.3, "-C 3 --gamma 0.1 --epsilon 0.1 --no-scale"),
+        (None, 0.8, "--nu 0.5 -C 1 --gamma 0.1 --kernel poly --coef0 1"),
+    ],
+)
+def test_libsvm_gives_our_predictions_from_an_export(run, libsvm, labels, density, options):
+    write_data(labels, density)
+    run("train train -o m", options)
+    assert run("export m exported").status == 0
+    run("predict m test -o ours")
+    assert Path("exported.range").exists() == ("--no-scale" not in options)
+    if Path("exported.range").exists():
+        Path("test").write_text(libsvm("svm-scale -r exported.range test"))
+    libsvm("svm-predict test exported theirs")
+    assert_allclose(numbers("ours"), numbers("theirs"), atol=1e-3)
+
+
+def test_export_numbers_labels_that_are_words(run):
+    save(SVC().fit([[0], [1]], ["no", "yes"]), "m")
+    assert "1 is no, 2 is yes" in run("export m exported").err
+    assert header("exported")["label"] == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("train.csv", "categories, dates or text, as in town, born"),
+        ("sample:iris --kernel laplacian", "the laplacian kernel"),
+        ("sample:iris --multi-class ovr", "one-vs-rest"),
+    ],
+)
+def test_export_says_what_it_cannot_express(run, people, options, cause):
+    run("train -o m -C 1 --gamma 1", options)
+    assert cause in run("export m exported").error
+    assert not Path("exported").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("svm-train", "usage"),
+        ("svm-train -s 5 train", "-s takes a whole number from 0 to 4"),
+        ("svm-train train -c", "-c takes a number"),
+        ("svm-train -c -1 train", "'C'"),
+        ("svm-train -x 1 train", "unknown option -x"),
+        ("svm-train -v 1 train", "at least 2"),
+        ("svm-predict -b 1 test train.model out", "no probabilities"),
+        ("svm-predict test train out", "not a model file"),
+    ],
+)
+def test_a_bad_command_line_gets_one_line(run, line, cause):
+    write_data()
+    run("svm-train train")
+    assert cause in run(line).error
