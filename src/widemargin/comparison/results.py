@@ -1,0 +1,136 @@
+"""What a comparison found."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from widemargin.comparison import tables
+from widemargin.comparison.statistics import LEVEL
+
+Verdict = Literal["better", "worse", "no clear difference"]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """How one classifier did.
+
+    Attributes
+    ----------
+    accuracy, balanced_accuracy, interval : from 0 to 1; the interval is the accuracy's, at 95%
+    p_value : for being as accurate as the kernel SVM, adjusted for the number of comparisons
+    verdict : how it stands to the kernel SVM. Both are None for the SVM itself.
+    fit_seconds, predict_seconds : the mean over the folds; fitting includes any search
+    settings : its standard settings in words, or what was searched
+    params : what its search chose, in each fold
+    predictions : one for each test case, in the order of `Comparison.truth`
+    """
+
+    name: str
+    title: str
+    accuracy: float
+    interval: tuple[float, float]
+    balanced_accuracy: float
+    p_value: float | None
+    verdict: Verdict | None
+    fit_seconds: float
+    predict_seconds: float
+    settings: str
+    params: list[dict[str, Any]] = field(repr=False)
+    predictions: np.ndarray = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A classifier that could not be run, and why."""
+
+    name: str
+    title: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The results of `compare`. `comparison["knn"]` is one of them, and printing gives the table.
+
+    Attributes
+    ----------
+    results, skipped : the classifiers that ran, the kernel SVM first, and those that could not
+    truth : the class of each test case
+    n_train : the labelled cases to train on, or to divide into folds
+    folds : the number of outer folds, or None with a test set
+    notes : what was inferred, dropped or filled in
+    """
+
+    results: list[Result]
+    skipped: list[Skipped]
+    truth: np.ndarray
+    n_train: int
+    folds: int | None
+    rivals_tuned: bool
+    seed: int
+    notes: list[str]
+
+    def __getitem__(self, name: str) -> Result:
+        return {result.name: result for result in self.results}[name]
+
+    def __repr__(self) -> str:
+        return tables.plain(self)
+
+    @property
+    def method(self) -> str:
+        """How the classifiers were tuned and tested, in words."""
+        rivals = (
+            "The kernel SVM and its rivals were all tuned on the same inner folds."
+            if self.rivals_tuned
+            else "The kernel SVM was tuned on the training cases; its rivals have standard settings."
+        )
+        if self.folds is None:
+            split = f"Trained on {self.n_train:,} cases and tested on {len(self.truth):,} others."
+        else:
+            split = f"Tested by {self.folds}-fold cross-validation on {self.n_train:,} cases."
+        if len(self.results) == 1:
+            return split
+        count = len(self.results) - 1
+        adjusted = f", Holm-adjusted for {count} comparisons" if count > 1 else ""
+        return f"{split} {rivals} p is from {self.test} against the kernel SVM{adjusted}."
+
+    @property
+    def test(self) -> str:
+        return "McNemar's exact test" if self.folds is None else "the corrected resampled t-test"
+
+    @property
+    def conclusion(self) -> str:
+        """What may be claimed, in words."""
+        claims = {
+            "worse": "is significantly better than",
+            "better": "is significantly worse than",
+            "no clear difference": "cannot be told apart from",
+        }
+        clauses = []
+        for verdict, claim in claims.items():
+            if titles := [_in_prose(row.title) for row in self.results if row.verdict == verdict]:
+                clauses.append(f"{claim} {_listed(titles)}")
+        if not clauses:
+            return "No rival was compared with the kernel SVM."
+        return f"At the {LEVEL:.0%} level the kernel SVM {'. It '.join(clauses)}."
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the predictions, as JSON values."""
+        return tables.as_dict(self)
+
+    def to_csv(self) -> str:
+        """One line for each classifier, with unrounded numbers."""
+        return tables.as_csv(self)
+
+    def to_markdown(self) -> str:
+        """The table, the conclusion and the method."""
+        return tables.as_markdown(self)
+
+
+def _in_prose(title: str) -> str:
+    return title if title.startswith(("Bayes", "KNN")) else title[0].lower() + title[1:]
+
+
+def _listed(words: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
