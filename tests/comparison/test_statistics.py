@@ -32,6 +32,12 @@ def test_two_folds_are_worth_a_third_of_their_cases():
     assert interval(np.arange(300) < 240, np.arange(300) % 2) == pytest.approx(tuple(expected))
 
 
+def test_groups_of_copies_are_worth_one_case_each():
+    correct, groups = np.repeat(np.arange(50) < 40, 4), np.repeat(np.arange(50), 4)
+    expected = stats.binomtest(40, 50).proportion_ci(method="wilson")
+    assert interval(correct, 0 * groups, groups) == pytest.approx(tuple(expected))
+
+
 @given(st.integers(0, 40), st.integers(1, 40))
 def test_mcnemar_is_the_binomial_test_on_the_disagreements(wins, losses):
     expected = stats.binomtest(wins, wins + losses).pvalue

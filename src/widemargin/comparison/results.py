@@ -7,6 +7,7 @@ import numpy as np
 
 from widemargin.comparison import tables
 from widemargin.comparison.statistics import LEVEL
+from widemargin.preparation import Preparation
 
 Verdict = Literal["better", "worse", "no clear difference"]
 
@@ -49,6 +50,16 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A fitted `TunedSVC`, with the prepared rows that it learnt from."""
+
+    model: Any
+    X: Any = field(repr=False)
+    y: np.ndarray = field(repr=False)
+    preparation: Preparation
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
     """The results of `compare`. `comparison["knn"]` is one of them, and printing gives the table.
@@ -60,6 +71,7 @@ class Comparison:
     n_train : the labelled cases to train on, or to divide into folds
     folds : the number of outer folds, or None with a test set
     notes : what was inferred, dropped or filled in
+    svm : the kernel SVM that was tested; with folds, the first fold's
     """
 
     results: list[Result]
@@ -70,6 +82,7 @@ class Comparison:
     rivals_tuned: bool
     seed: int
     notes: list[str]
+    svm: Fitted
 
     def __getitem__(self, name: str) -> Result:
         return {result.name: result for result in self.results}[name]
@@ -83,21 +96,19 @@ class Comparison:
         rivals = (
             "The kernel SVM and its rivals were all tuned on the same inner folds."
             if self.rivals_tuned
-            else "The kernel SVM was tuned on the training cases; its rivals have standard settings."
+            else "The kernel SVM was tuned on training cases; its rivals have standard settings."
         )
         if self.folds is None:
             split = f"Trained on {self.n_train:,} cases and tested on {len(self.truth):,} others."
+            test = "McNemar's exact test"
         else:
             split = f"Tested by {self.folds}-fold cross-validation on {self.n_train:,} cases."
+            test = "the stricter of the corrected resampled t-test and McNemar's"
         if len(self.results) == 1:
             return split
         count = len(self.results) - 1
         adjusted = f", Holm-adjusted for {count} comparisons" if count > 1 else ""
-        return f"{split} {rivals} p is from {self.test} against the kernel SVM{adjusted}."
-
-    @property
-    def test(self) -> str:
-        return "McNemar's exact test" if self.folds is None else "the corrected resampled t-test"
+        return f"{split} {rivals} p is against the kernel SVM, by {test}{adjusted}."
 
     @property
     def conclusion(self) -> str:

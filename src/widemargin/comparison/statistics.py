@@ -10,9 +10,16 @@ from scipy import stats
 LEVEL = 0.05
 
 
-def interval(correct: np.ndarray, fold: np.ndarray) -> tuple[float, float]:
-    """Wilson's 95% interval, on as many independent cases as the folds are worth."""
-    n, accuracy = len(correct) / _overlap(fold), correct.mean()
+def balanced_accuracy(correct: np.ndarray, true_class: np.ndarray) -> float:
+    """The mean of the classes' own accuracies, for classes coded 0, 1, ..."""
+    return float(np.mean(np.bincount(true_class, correct) / np.bincount(true_class)))
+
+
+def interval(
+    correct: np.ndarray, fold: np.ndarray, groups: np.ndarray | None = None
+) -> tuple[float, float]:
+    """Wilson's 95% interval, on as many independent cases as the test cases are worth."""
+    n, accuracy = len(correct) / _overlap(fold) / _clustering(correct, groups), correct.mean()
     z = stats.norm.isf(LEVEL / 2)
     centre = accuracy + z**2 / (2 * n)
     half = z * np.sqrt(accuracy * (1 - accuracy) / n + z**2 / (4 * n**2))
@@ -57,3 +64,11 @@ def _overlap(fold: np.ndarray) -> float:
     """How much sharing training rows inflates the variance of a mean over k folds."""
     k = fold.max() + 1
     return 1.0 if k == 1 else 1 + k / (k - 1)
+
+
+def _clustering(correct: np.ndarray, groups: np.ndarray | None) -> float:
+    """How much the likeness of cases within a group inflates the variance of their mean."""
+    if groups is None or correct.var() == 0:
+        return 1.0
+    residuals = correct - correct.mean()
+    return max(1.0, np.sum(np.bincount(groups, residuals) ** 2) / np.sum(residuals**2))

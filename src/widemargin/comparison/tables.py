@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from widemargin.comparison.results import Comparison, Result
 
 HEADINGS = ("Classifier", "Correct", "95% interval", "Balanced", "Fit (s)", "p", "Against SVM")
-_NUMERIC = range(1, 6)
+NUMERIC = range(1, 6)
 
 
 def cells(result: "Result") -> tuple[str, ...]:
@@ -43,7 +43,7 @@ def plain(comparison: "Comparison") -> str:
 def as_markdown(comparison: "Comparison") -> str:
     heading, *body = _aligned([HEADINGS, *map(cells, comparison.results)])
     rule = [
-        "-" * (len(cell) - 1) + (":" if i in _NUMERIC else "-") for i, cell in enumerate(heading)
+        "-" * (len(cell) - 1) + (":" if i in NUMERIC else "-") for i, cell in enumerate(heading)
     ]
     table = "\n".join(f"| {' | '.join(row)} |" for row in [heading, rule, *body])
     # The reason for a skip can quote the user's data.
@@ -95,6 +95,6 @@ def _fields(result: "Result") -> dict[str, Any]:
 def _aligned(rows: list[tuple[str, ...]]) -> list[list[str]]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [
-        [(str.rjust if i in _NUMERIC else str.ljust)(cell, widths[i]) for i, cell in enumerate(row)]
+        [(str.rjust if i in NUMERIC else str.ljust)(cell, widths[i]) for i, cell in enumerate(row)]
         for row in rows
     ]
