@@ -38,13 +38,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _application() -> "typer.Typer":
     import typer
 
-    from widemargin.cli import export, inspect, options, predict, svm_predict, svm_train, train
+    from widemargin.cli import (
+        compare,
+        export,
+        inspect,
+        options,
+        predict,
+        svm_predict,
+        svm_train,
+        train,
+    )
     from widemargin.cli.libsvm_flags import RAW_ARGUMENTS
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback()(options.program)
     app.command()(train.train)
     app.command()(predict.predict)
+    app.command()(compare.compare)
     app.command()(inspect.inspect)
     app.command()(export.export)
     app.command("svm-train", context_settings=RAW_ARGUMENTS)(svm_train.svm_train)

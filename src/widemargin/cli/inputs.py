@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -101,6 +102,19 @@ def column_name(layout: Layout, wanted: str) -> str:
             return names[found]
     known = f"the features are {listed(names, 10)}" if names else "the data names no columns"
     raise ValueError(f"there is no feature column {wanted!r}: {known}")
+
+
+def groups_of(data: Dataset, wanted: str | None) -> tuple[Any, list[str]]:
+    """Each row's group, and the column that therefore is no feature."""
+    if wanted is None:
+        return None, []
+    if wanted == "qid" and data.groups is not None:
+        return data.groups, []
+    name = column_name(data.layout, wanted)
+    codes, _ = pd.factorize(pd.DataFrame(data.X, columns=data.feature_names)[name])
+    if (codes < 0).any():
+        raise ValueError(f"--groups: column {name!r} is empty in row {codes.argmin() + 1}")
+    return codes, [name]
 
 
 @contextmanager

@@ -10,11 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from widemargin.cli import terminal
 from widemargin.cli.fitting import Problem, fit
-from widemargin.cli.inputs import Inputs, about, column_name, preparation_for, read_inputs
+from widemargin.cli.inputs import Inputs, about, groups_of, preparation_for, read_inputs
 from widemargin.cli.outputs import check_outputs
 from widemargin.cli.scores import Scores, scores_for
 from widemargin.cli.settings import Settings
@@ -89,7 +87,7 @@ def run(files: Files, settings: Settings, as_json: bool) -> None:
 def _prepare(inputs: Inputs, settings: Settings) -> tuple[Preparation, Problem, list[str]]:
     data, tally = inputs.train, Tally()
     kernels = settings.kernels(for_series=data.is_series)
-    groups, group_columns = _groups(data, settings.groups)
+    groups, group_columns = groups_of(data, settings.groups)
     preparation = preparation_for(
         data,
         settings.scaling,
@@ -103,19 +101,6 @@ def _prepare(inputs: Inputs, settings: Settings) -> tuple[Preparation, Problem, 
     if data.weights is not None:
         notes.append("the rows have the weights that the file gives them")
     return preparation, Problem(inputs.task, kernels, X, y, data.weights, groups), notes
-
-
-def _groups(data: Dataset, wanted: str | None) -> tuple[Any, list[str]]:
-    """Each row's group, and the column that therefore is no feature."""
-    if wanted is None:
-        return None, []
-    if wanted == "qid" and data.groups is not None:
-        return data.groups, []
-    name = column_name(data.layout, wanted)
-    codes, _ = pd.factorize(pd.DataFrame(data.X, columns=data.feature_names)[name])
-    if (codes < 0).any():
-        raise ValueError(f"--groups: column {name!r} is empty in row {codes.argmin() + 1}")
-    return codes, [name]
 
 
 def _layout(data: Dataset, preparation: Preparation) -> Layout:
