@@ -15,8 +15,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
 import widemargin
-from widemargin import SVC, SVR, NuSVC, NuSVR, OneClassSVM, progress
+from widemargin import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC, TunedSVR, progress
+from widemargin.cli import main
 from widemargin.distributed import fit, predict
+from widemargin.tuning import SubsampleWarning
 
 X, CLASSES = make_classification(400, 6, n_informative=4, n_classes=3, random_state=0)
 BINARY = CLASSES == 0
@@ -165,6 +167,36 @@ def test_prediction_takes_sparse_blocks(client):
     model = NuSVR().fit(sp.csr_array(X), TARGET)
     lazy = predict(model, da.from_array(X, chunks=(150, -1)).map_blocks(sp.csr_matrix))
     np.testing.assert_allclose(client.compute(lazy).result(), model.predict(X))
+
+
+@pytest.mark.parametrize(("search", "y"), [(TunedSVC(cv=3), CLASSES), (TunedSVR(cv=3), TARGET)])
+def test_a_search_on_the_workers_scores_as_the_local_one(client, search, y):
+    groups = np.arange(200) // 4
+    local = clone(search).fit(X[:200], y[:200], groups=groups)
+    before = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    fit(search, X[:200], y[:200], groups=groups, client=client)
+    after = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert all(after[worker] > before[worker] for worker in before)
+    scores = search.cv_results_["mean_test_score"]
+    np.testing.assert_allclose(scores, local.cv_results_["mean_test_score"], atol=0.01)
+    assert search.score(X, y) == pytest.approx(local.score(X, y), abs=0.01)
+
+
+def test_a_search_over_a_large_dask_array_samples_and_then_fits_every_row(client):
+    search = TunedSVC(Cs=[0.3, 1], gammas=[0.1, 0.2], cv=2)
+    with pytest.warns(SubsampleWarning, match="200 of the 400"):
+        fit(search, da.from_array(X, chunks=90), BINARY, client=client, max_rows=200)
+    assert search.n_search_samples_ == 200
+    assert kkt_gap(search.best_estimator_, X, BINARY) <= search.tol
+
+
+def test_the_command_trains_the_same_model_on_a_cluster(client, tmp_path):
+    command = ["train", "sample:wine", "-o"]
+    assert main([*command, f"{tmp_path}/local"]) == 0
+    assert main([*command, f"{tmp_path}/spread", "--scheduler", client.scheduler.address]) == 0
+    wine = widemargin.read("sample:wine").X
+    local, spread = (widemargin.load(tmp_path / name) for name in ("local", "spread"))
+    np.testing.assert_allclose(values(spread, wine), values(local, wine), atol=1e-2)
 
 
 def fit_and_lose_a_worker(client, model, X, y, max_rows):

@@ -110,6 +110,8 @@ class KernelModel(BaseEstimator):
             and np.array_equal(known.coefficients, coefficients)
         ):
             return known.expansion
+        if not np.isfinite(vectors.data if sp.issparse(vectors) else vectors).all():
+            raise ValueError("The support vectors are not finite.")
         expansion = Expansion(_checked(vectors), self._weights(), self._kernel(), accuracy, threads)
         _prepared[self] = _Prepared(vectors, np.array(coefficients), key, expansion)
         return expansion
