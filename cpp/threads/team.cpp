@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -19,6 +20,19 @@ constexpr auto kSpin = 1ms;
 constexpr auto kPollInterval = 50ms;
 
 thread_local int nesting = 0;
+
+// A thread's variables are allocated at their first use, and glibc ends the process if that fails.
+// Without this, the first use of the C++ runtime's could be to throw std::bad_alloc.
+void allocate_thread_variables() {
+    [[maybe_unused]] volatile int used = nesting + std::uncaught_exceptions();
+}
+
+bool has_spare_memory() {
+    void* volatile memory = std::malloc(1 << 16);
+    const bool found = memory != nullptr;
+    std::free(memory);
+    return found;
+}
 
 }  // namespace
 
@@ -69,11 +83,26 @@ class Pool {
     }
 
   private:
+    // At a limit on threads or memory, fewer do the same work.
     void hire(int wanted) {
+        while (workers_ < wanted && hire_one()) ++workers_;
+    }
+
+    bool hire_one() {
+        enum Answer { none, yes, no };
+        std::atomic<Answer> answer{none};
         try {
-            for (; workers_ < wanted; ++workers_) std::thread([this] { serve(); }).detach();
-        } catch (const std::system_error&) {  // at a limit on threads, fewer do the same work
+            std::thread([this, &answer] {
+                if (!has_spare_memory()) return answer.store(no);
+                allocate_thread_variables();
+                answer = yes;
+                serve();
+            }).detach();
+        } catch (const std::system_error&) {
+            return false;
         }
+        while (answer == none) std::this_thread::yield();
+        return answer == yes;
     }
 
     [[noreturn]] void serve() {
@@ -139,7 +168,9 @@ class Pool {
 };
 
 Team::Team(int threads, std::function<void()> poll)
-    : threads_(std::max(threads, 1)), free_seats_(threads_ - 1), poll_(std::move(poll)) {}
+    : threads_(std::max(threads, 1)), free_seats_(threads_ - 1), poll_(std::move(poll)) {
+    allocate_thread_variables();
+}
 
 void Team::run(std::size_t count, const void* task, Call call) {
     if (threads_ == 1 || count < 2) {
