@@ -43,9 +43,23 @@ double sum_of_squares(Input<double> array, int threads) {
     return std::reduce(sums.begin(), sums.end());
 }
 
+void take_rows(Input<double, 2> from, Input<std::int32_t> rows, Output<double, 2> out,
+               int threads) {
+    const std::size_t width = from.shape(1);
+    require(all_below(view(rows), from.shape(0)), "a row is out of range");
+    require(out.shape(0) == rows.size() && out.shape(1) == width, "out has the wrong shape");
+    without_gil(threads, [&](Team& team) {
+        team.for_ranges(rows.size(), 1 + (1 << 18) / (width + 1), [&](auto begin, auto end) {
+            for (auto k = begin; k < end; ++k)
+                std::copy_n(from.data() + rows(k) * width, width, out.data() + k * width);
+        });
+    });
+}
+
 }  // namespace
 
 void bind_kernel(nb::module_& m) {
+    m.def("take_rows", take_rows, "matrix"_a, "rows"_a, "out"_a.noconvert(), "threads"_a);
     m.def("sum_of_squares", sum_of_squares, "values"_a, "threads"_a);
 
     nb::enum_<KernelKind>(m, "KernelKind")
@@ -93,14 +107,18 @@ void bind_kernel(nb::module_& m) {
         .def_prop_ro("uses_float32", &Expansion::uses_float32)
         .def(
             "evaluate",
-            [](const Expansion& self, const HeldMatrix& rows, Output<double, 2> out, int threads) {
+            [](const Expansion& self, const HeldMatrix& rows, Output<double, 2> out, int threads,
+               std::optional<Input<double>> cuts) {
+                require(!cuts || cuts->size() == self.functions(), "each function needs one cut");
+                const auto sides = cuts ? view(*cuts) : std::span<const double>{};
                 require_comparable(self.vectors(), rows.matrix);
                 require(out.shape(0) == rows.matrix.rows && out.shape(1) == self.functions(),
                         "out has the wrong shape");
-                without_gil(threads,
-                            [&](Team& team) { self.evaluate(team, rows.matrix, out.data()); });
+                without_gil(threads, [&](Team& team) {
+                    self.evaluate(team, rows.matrix, sides, out.data());
+                });
             },
-            "rows"_a, "out"_a.noconvert(), "threads"_a);
+            "rows"_a, "out"_a.noconvert(), "threads"_a, "cuts"_a = nb::none());
 }
 
 }  // namespace wm

@@ -10,32 +10,54 @@ namespace wm {
 
 using std::size_t;
 
+namespace {
+
+// Vectors come class by class. With one function, taking them from both ends in turn mixes the
+// signs, which keeps the partial sums and their rounding errors small.
+std::vector<std::int32_t> summing_order(const Matrix& weights) {
+    std::vector<std::int32_t> order = first_indices(weights.columns);
+    if (weights.rows == 1)
+        for (size_t k = 0; k < order.size(); ++k)
+            order[k] = k % 2 ? order.size() - 1 - k / 2 : k / 2;
+    return order;
+}
+
+}  // namespace
+
 Expansion::Expansion(Team& team, const Matrix& vectors, const Kernel& kernel, const Matrix& weights,
                      double accuracy)
     : functions_(weights.rows),
-      every_vector_(first_indices(vectors.rows)),
+      every_vector_(summing_order(weights)),
       runs_((vectors.rows + kSourceBlock - 1) / kSourceBlock),
-      exact_{Points<double>(team, vectors, kernel), {}} {
-    for (size_t function = 0; function < functions_; ++function)
-        for (size_t k = weights.offset(function); k < weights.offset(function + 1); ++k) {
-            std::vector<Run>& runs = runs_[weights.indices[k] / kSourceBlock];
+      exact_{Points<double>(team, vectors, kernel), {}},
+      accuracy_(accuracy) {
+    std::vector<size_t> position(vectors.rows);
+    for (size_t k = 0; k < vectors.rows; ++k) position[every_vector_[k]] = k;
+    std::vector<std::pair<size_t, double>> terms;
+    for (size_t function = 0; function < functions_; ++function) {
+        terms.clear();
+        for (size_t k = weights.offset(function); k < weights.offset(function + 1); ++k)
+            terms.emplace_back(position[weights.indices[k]], weights.values[k]);
+        if (!std::ranges::is_sorted(terms)) std::ranges::sort(terms);
+        for (const auto& [at, weight] : terms) {
+            std::vector<Run>& runs = runs_[at / kSourceBlock];
             if (runs.empty() || runs.back().function != function ||
-                runs.back().end != places_.size() ||
                 runs.back().end - runs.back().begin == kSourceBlock)
                 runs.push_back({function, places_.size(), places_.size()});
             ++runs.back().end;
-            places_.push_back(weights.indices[k] % kSourceBlock);
-            exact_.weights.push_back(weights.values[k]);
+            places_.push_back(at % kSourceBlock);
+            exact_.weights.push_back(weight);
         }
+    }
     constexpr double kTooSmallToGain = 2e4;
     if (accuracy > 0 && suits_float32(vectors, kernel) && kernel.kind != KernelKind::linear &&
         vectors.rows > 2 * kAuditRows && vectors.rows * vectors.entry_cost() > kTooSmallToGain)
-        calibrate(team, accuracy);
+        calibrate(team);
 }
 
 // Measures float32 against float64 on some of the vectors, to learn which rows it can be trusted
 // on.
-void Expansion::calibrate(Team& team, double accuracy) {
+void Expansion::calibrate(Team& team) {
     const Kernel& kernel = exact_.points.kernel();
     centre_ = centre_for(vectors(), kernel);
     fast_.emplace(Terms<float>{Points<float>(team, vectors(), kernel, centre_),
@@ -43,7 +65,7 @@ void Expansion::calibrate(Team& team, double accuracy) {
     const Points<float>& points = fast_->points;
     if (!points.all_representable()) return fast_.reset();
 
-    const std::vector<std::int32_t> sample = audit_sample(every_vector_);
+    const std::vector<std::int32_t> sample = audit_sample(first_indices(vectors().rows));
     std::vector<double> exact(sample.size() * functions_), fast(exact.size());
     team.for_each(2, [&](size_t which) {
         if (which == 0)
@@ -57,9 +79,13 @@ void Expansion::calibrate(Team& team, double accuracy) {
         if (!std::isfinite(error)) return fast_.reset();
         worst = std::max(worst, error);
     }
-    highest_sensitivity_ = accuracy / (kAuditSafety * worst);
-    const auto trusted = [&](size_t i) { return points.sensitivity(i) <= highest_sensitivity_; };
-    if (2 * size_t(std::ranges::count_if(sample, trusted)) < sample.size()) fast_.reset();
+    error_rate_ = kAuditSafety * worst;
+    std::vector<double> errors;
+    for (const size_t i : sample) errors.push_back(error_rate_ * points.sensitivity(i));
+    std::ranges::sort(errors);
+    typical_error_ = errors[errors.size() / 2];
+    constexpr double kTooCoarseForSigns = 0.05;
+    if (typical_error_ > std::max(accuracy_, kTooCoarseForSigns)) fast_.reset();
 }
 
 // out[target * functions_ + function], counting the targets from 0
@@ -84,10 +110,16 @@ void Expansion::evaluate_panel(Team& team, const Terms<T>& terms, Selection<T> t
             out[t * functions_ + function] = totals[function * kPanel<T> + t];
 }
 
-void Expansion::evaluate(Team& team, const Matrix& rows, double* out) const {
+void Expansion::evaluate(Team& team, const Matrix& rows, std::span<const double> cuts,
+                         double* out) const {
     const Kernel& kernel = exact_.points.kernel();
     std::vector<char> done(rows.rows);
-    if (fast_) {
+    const auto good_enough = [&](const double* values, double error) {
+        if (uses_float32() && error <= accuracy_) return true;
+        const auto clear = [&](double cut, double value) { return std::abs(value - cut) > error; };
+        return !cuts.empty() && std::equal(cuts.begin(), cuts.end(), values, clear);
+    };
+    if (cuts.empty() ? uses_float32() : fast_.has_value()) {
         const std::vector<std::int32_t> panel = first_indices(kPanel<float>);
         for_panels(team, fast_->points, vectors().rows, rows.rows, [&](size_t begin, size_t end) {
             Team alone(1);
@@ -96,7 +128,8 @@ void Expansion::evaluate(Team& team, const Matrix& rows, double* out) const {
                                   out + begin * functions_);
             for (size_t t = 0; t < end - begin; ++t)
                 done[begin + t] =
-                    targets.representable(t) && targets.sensitivity(t) <= highest_sensitivity_;
+                    targets.representable(t) && good_enough(out + (begin + t) * functions_,
+                                                            error_rate_ * targets.sensitivity(t));
         });
     }
     std::vector<std::int32_t> rest;

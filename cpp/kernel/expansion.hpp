@@ -16,10 +16,11 @@ class Expansion {
 
     std::size_t functions() const { return functions_; }
     const Matrix& vectors() const { return exact_.points.matrix(); }
-    bool uses_float32() const { return fast_.has_value(); }
+    bool uses_float32() const { return fast_ && typical_error_ <= accuracy_; }
 
     // out[row * functions() + function]. A row's values do not depend on the other rows.
-    void evaluate(Team& team, const Matrix& rows, double* out) const;
+    // Given `cuts`, one for each function, a value need only lie on the right side of its cut.
+    void evaluate(Team& team, const Matrix& rows, std::span<const double> cuts, double* out) const;
 
   private:
     // The terms of one function within one block of vectors.
@@ -35,7 +36,7 @@ class Expansion {
 
     template <class T>
     void evaluate_panel(Team& team, const Terms<T>& terms, Selection<T> targets, double* out) const;
-    void calibrate(Team& team, double accuracy);
+    void calibrate(Team& team);
 
     std::size_t functions_;
     std::vector<std::int32_t> every_vector_;
@@ -44,7 +45,9 @@ class Expansion {
     Terms<double> exact_;
     std::optional<Terms<float>> fast_;
     std::vector<double> centre_;
-    double highest_sensitivity_ = 0;  // of a row that may be evaluated in float32
+    double accuracy_;
+    double error_rate_ = 0;  // in float32, for each unit of a row's sensitivity
+    double typical_error_ = 0;
 };
 
 }  // namespace wm

@@ -53,7 +53,8 @@ Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
       kernel_(kernel),
       from_norms_(kernel.measure() != Measure::dot &&
                   (matrix.sparse() || (sizeof(T) == 4 && kernel.kind == KernelKind::rbf))),
-      dot_error_(1 + 0.25 * std::sqrt(std::min(matrix.entry_cost(), 512.0))),
+      dot_error_(1 + 0.25 * std::sqrt(std::min<double>(matrix.entry_cost(), kFeatureRun) +
+                                      matrix.entry_cost() / kFeatureRun)),
       norms_(matrix.rows) {
     const double* given = matrix.values + matrix.offset(0);
     if constexpr (sizeof(T) == 8) {
@@ -103,7 +104,7 @@ double Points<T>::sensitivity(std::size_t i) const {
     if (kernel_.measure() == Measure::dot)
         return magnitude(i) *
                (dot_error_ + (kernel_.kind == KernelKind::poly ? kernel_.degree : 0));
-    if (from_norms_) return 1 + kernel_.gamma * norms_[i] * dot_error_;
+    if (from_norms_) return 2 + kernel_.gamma * norms_[i] * dot_error_ / 2;
     return dot_error_ + kernel_.gamma * std::sqrt(norms_[i]);  // from rounding the rows themselves
 }
 

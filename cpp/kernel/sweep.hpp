@@ -37,9 +37,9 @@ template <class T>
 void for_panels(Team& team, const Points<T>& points, std::size_t sources, std::size_t targets,
                 const std::function<void(std::size_t, std::size_t)>& task);
 
-// out[s][t] = K(sources[s], targets[t])
+// out[r][c] = K(rows[r], columns[c])
 template <class T>
-void kernel_block(Team& team, Selection<T> sources, Selection<T> targets, T* const* out);
+void kernel_block(Team& team, Selection<T> rows, Selection<T> columns, T* const* out);
 
 // out[s][t] = K(rows[s], rows[t]), at half the work
 template <class T>

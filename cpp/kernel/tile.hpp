@@ -16,6 +16,9 @@ constexpr std::size_t kPanel = 256 / sizeof(T);
 // Dense sources are measured this many at a time, so their number must be a multiple of it.
 constexpr std::size_t kSourceStep = 6;
 
+// Dense features are summed in runs of this many, to keep the rounding errors of long rows small.
+constexpr std::size_t kFeatureRun = 128;
+
 template <class T>
 struct SparseRow {
     const std::int32_t* indices;
@@ -25,21 +28,25 @@ struct SparseRow {
 
 template <class T>
 struct TileLoops {
+    std::size_t lanes;
     // A dense panel is stored as strips of this many targets, each strip feature by feature.
     std::size_t strip;
 
-    // out[c * stride + r] = rows[r][first + c]
-    void (*transpose)(const T* const* rows, std::size_t count, std::size_t first,
-                      std::size_t columns, T* out, std::size_t stride);
+    // out[f * strip + r] = rows[r][first + f]
+    void (*pack_strip)(const T* const* rows, std::size_t count, std::size_t first,
+                       std::size_t features, T* out);
+
+    // out[c][s] = tile[s][c]
+    void (*transpose_tile)(const T* tile, std::size_t count, std::size_t width, T* const* out);
 
     // Measures features [first, first + features). Unless first is 0, it adds to the tile.
     void (*measure_dense)(Measure, const T* const* sources, std::size_t count, std::size_t first,
-                          std::size_t features, const T* panel, std::size_t strips, T* tile);
+                          std::size_t features, const T* panel, std::size_t width, T* tile);
 
-    // Feature f of the targets is row slots[f] of the panel. With `manhattan` the result is the
+    // Feature f of the targets begins at panel[slots[f]]. With `manhattan` the result is the
     // distance less the target's norm; otherwise it is the dot product.
     void (*measure_sparse)(bool manhattan, const SparseRow<T>* sources, std::size_t count,
-                           const std::int32_t* slots, const T* panel, T* tile);
+                           const std::int32_t* slots, const T* panel, std::size_t width, T* tile);
 
     // Turns measures into kernel values. Given norms, the tile holds what distances are made from.
     void (*apply_kernel)(const Kernel&, const T* source_norms, const T* target_norms,
@@ -47,6 +54,10 @@ struct TileLoops {
 
     // out[c] += the sum over k of weights[k] * rows[k][first + c], for each c below kPanel<T>
     void (*add_rows)(const T* const* rows, const T* weights, std::size_t count, std::size_t first,
+                     double* out);
+
+    // out[s] += the sum over c of weights[c] * tile[s][c]. Weights past `width` are zero.
+    void (*dot_rows)(const T* tile, std::size_t count, const T* weights, std::size_t width,
                      double* out);
 
     // out = row - centre, in T. Returns the squared norm of the result.

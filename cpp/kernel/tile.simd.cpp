@@ -14,30 +14,43 @@ constexpr int kStripVectors = WM_VECTOR_BYTES == 64 ? 4 : 2;
 // Vectors that one pass along a row of the tile keeps in registers.
 constexpr int kRowVectors = WM_VECTOR_BYTES == 64 ? 4 : 8;
 
-template <class T>
-void transpose(const T* const* rows, size_t count, size_t first, size_t columns, T* out,
-               size_t stride) {
-    const size_t whole_rows = count / 4 * 4, whole_columns = columns / 4 * 4;
-    for (size_t r = 0; r < whole_rows; r += 4) {
-        const T *a = rows[r] + first, *b = rows[r + 1] + first;
-        const T *c = rows[r + 2] + first, *d = rows[r + 3] + first;
-        for (size_t k = 0; k < whole_columns; k += 4) {
-            const auto va = load<T, 4>(a + k), vb = load<T, 4>(b + k);
-            const auto vc = load<T, 4>(c + k), vd = load<T, 4>(d + k);
-            const auto even_ab = __builtin_shufflevector(va, vb, 0, 4, 2, 6);
-            const auto odd_ab = __builtin_shufflevector(va, vb, 1, 5, 3, 7);
-            const auto even_cd = __builtin_shufflevector(vc, vd, 0, 4, 2, 6);
-            const auto odd_cd = __builtin_shufflevector(vc, vd, 1, 5, 3, 7);
-            T* to = out + k * stride + r;
-            store(to, __builtin_shufflevector(even_ab, even_cd, 0, 1, 4, 5));
-            store(to + stride, __builtin_shufflevector(odd_ab, odd_cd, 0, 1, 4, 5));
-            store(to + 2 * stride, __builtin_shufflevector(even_ab, even_cd, 2, 3, 6, 7));
-            store(to + 3 * stride, __builtin_shufflevector(odd_ab, odd_cd, 2, 3, 6, 7));
+// to(c)[r] = from(r)[c], in blocks of four by four
+template <class T, class From, class To>
+WM_INLINE void transpose(size_t rows, size_t columns, From from, To to) {
+    const size_t whole_rows = rows / 4 * 4, whole_columns = columns / 4 * 4;
+    for (size_t k = 0; k < whole_columns; k += 4) {
+        T* const out[] = {to(k), to(k + 1), to(k + 2), to(k + 3)};
+        for (size_t r = 0; r < whole_rows; r += 4) {
+            const auto a = load<T, 4>(from(r) + k), b = load<T, 4>(from(r + 1) + k);
+            const auto c = load<T, 4>(from(r + 2) + k), d = load<T, 4>(from(r + 3) + k);
+            // Two ways to the same result, each by the shuffles that are cheap at its width.
+            constexpr bool F = sizeof(T) == 4;
+            const auto ab0 = __builtin_shufflevector(a, b, 0, 4, F ? 1 : 2, F ? 5 : 6);
+            const auto ab1 = __builtin_shufflevector(a, b, F ? 2 : 1, F ? 6 : 5, 3, 7);
+            const auto cd0 = __builtin_shufflevector(c, d, 0, 4, F ? 1 : 2, F ? 5 : 6);
+            const auto cd1 = __builtin_shufflevector(c, d, F ? 2 : 1, F ? 6 : 5, 3, 7);
+            store(out[0] + r, __builtin_shufflevector(ab0, cd0, 0, 1, 4, 5));
+            store(out[F ? 1 : 2] + r, __builtin_shufflevector(ab0, cd0, 2, 3, 6, 7));
+            store(out[F ? 2 : 1] + r, __builtin_shufflevector(ab1, cd1, 0, 1, 4, 5));
+            store(out[3] + r, __builtin_shufflevector(ab1, cd1, 2, 3, 6, 7));
         }
     }
-    for (size_t r = 0; r < count; ++r)
-        for (size_t k = r < whole_rows ? whole_columns : 0; k < columns; ++k)
-            out[k * stride + r] = rows[r][first + k];
+    for (size_t r = 0; r < rows; ++r)
+        for (size_t k = r < whole_rows ? whole_columns : 0; k < columns; ++k) to(k)[r] = from(r)[k];
+}
+
+template <class T>
+void pack_strip(const T* const* rows, size_t count, size_t first, size_t features, T* out) {
+    transpose<T>(
+        count, features, [=](size_t r) { return rows[r] + first; },
+        [=](size_t f) { return out + f * kStripVectors * lanes<T>; });
+}
+
+template <class T>
+void transpose_tile(const T* tile, size_t count, size_t width, T* const* out) {
+    transpose<T>(
+        count, width, [=](size_t s) { return tile + s * kPanel<T>; },
+        [=](size_t c) { return out[c]; });
 }
 
 template <class T, Measure M>
@@ -48,76 +61,96 @@ WM_INLINE Vec<T> add_term(Vec<T> total, Vec<T> x, Vec<T> z) {
     return total + abs<T>(difference);
 }
 
+// Calls loop<V>() with the fewest vectors V, up to Most, that cover `width`.
+template <class T, int Most, class Loop>
+WM_INLINE void with_vectors(size_t width, Loop loop) {
+    constexpr int Fewer = Most > 4 ? Most - 2 : Most - 1;
+    if constexpr (Fewer > 0)
+        if (width <= Fewer * lanes<T>) return with_vectors<T, Fewer>(width, loop);
+    loop.template operator()<Most>();
+}
+
+// kSourceStep sources against the first V vectors of a strip.
+template <class T, Measure M, int V>
+WM_INLINE void measure_strip(const T* const* x, size_t begin, size_t end, const T* z, T* tile) {
+    constexpr int R = kSourceStep, L = lanes<T>;
+    Vec<T> total[R][V] = {};
+    for (size_t f = begin; f < end; ++f, z += kStripVectors * L) {
+#pragma GCC unroll 8
+        for (int r = 0; r < R; ++r)
+#pragma GCC unroll 8
+            for (int v = 0; v < V; ++v)
+                total[r][v] = add_term<T, M>(total[r][v], splat(x[r][f]), load(z + v * L));
+    }
+#pragma GCC unroll 8
+    for (int r = 0; r < R; ++r)
+#pragma GCC unroll 8
+        for (int v = 0; v < V; ++v) {
+            T* to = tile + r * kPanel<T> + v * L;
+            store(to, begin ? total[r][v] + load(to) : total[r][v]);
+        }
+}
+
 template <class T, Measure M>
 void measure_strips(const T* const* sources, size_t count, size_t first, size_t features,
-                    const T* panel, size_t strips, T* tile) {
-    constexpr int R = kSourceStep, V = kStripVectors, L = lanes<T>;
-    for (size_t s = 0; s < count; s += R) {
-        const T* x[R];
-        for (int r = 0; r < R; ++r) x[r] = sources[s + r] + first;
-        const T* z = panel;
-        for (size_t strip = 0; strip < strips; ++strip) {
-            Vec<T> total[R][V] = {};
-            for (size_t f = 0; f < features; ++f, z += V * L) {
-#pragma GCC unroll 8
-                for (int r = 0; r < R; ++r)
-#pragma GCC unroll 8
-                    for (int v = 0; v < V; ++v)
-                        total[r][v] = add_term<T, M>(total[r][v], splat(x[r][f]), load(z + v * L));
-            }
-            T* out = tile + s * kPanel<T> + strip * V * L;
-#pragma GCC unroll 8
-            for (int r = 0; r < R; ++r)
-#pragma GCC unroll 8
-                for (int v = 0; v < V; ++v) {
-                    T* to = out + r * kPanel<T> + v * L;
-                    store(to, first ? total[r][v] + load(to) : total[r][v]);
-                }
+                    const T* panel, size_t width, T* tile) {
+    constexpr size_t kStrip = kStripVectors * lanes<T>;
+    for (size_t s = 0; s < count; s += kSourceStep, tile += kSourceStep * kPanel<T>) {
+        const T* x[kSourceStep];
+        for (size_t r = 0; r < kSourceStep; ++r) x[r] = sources[s + r];
+        for (size_t f = 0; f < features; f += kFeatureRun) {
+            const size_t end = first + min(f + kFeatureRun, features);
+            for (size_t c = 0; c < width; c += kStrip)
+                with_vectors<T, kStripVectors>(
+                    width - c, [&]<int V>() __attribute__((always_inline)) {
+                        measure_strip<T, M, V>(x, first + f, end, panel + c * features + f * kStrip,
+                                               tile + c);
+                    });
         }
     }
 }
 
 template <class T>
 void measure_dense(Measure measure, const T* const* sources, size_t count, size_t first,
-                   size_t features, const T* panel, size_t strips, T* tile) {
+                   size_t features, const T* panel, size_t width, T* tile) {
     const auto loop = measure == Measure::dot ? measure_strips<T, Measure::dot>
                       : measure == Measure::squared_distance
                           ? measure_strips<T, Measure::squared_distance>
                           : measure_strips<T, Measure::manhattan_distance>;
-    loop(sources, count, first, features, panel, strips, tile);
+    loop(sources, count, first, features, panel, width, tile);
 }
 
-template <class T, bool Manhattan>
+template <class T, bool Manhattan, int V>
 void measure_rows(const SparseRow<T>* sources, size_t count, const std::int32_t* slots,
                   const T* panel, T* tile) {
-    constexpr int V = kRowVectors, L = lanes<T>;
-    for (size_t s = 0; s < count; ++s) {
+    for (size_t s = 0; s < count; ++s, tile += kPanel<T>) {
         const SparseRow<T> x = sources[s];
-        for (size_t c = 0; c < kPanel<T>; c += V * L) {
-            Vec<T> total[V] = {};
-            for (size_t k = 0; k < x.size; ++k) {
-                const T* targets = panel + slots[x.indices[k]] * kPanel<T> + c;
-                const Vec<T> value = splat(x.values[k]);
+        Vec<T> total[V] = {};
+        for (size_t k = 0; k < x.size; ++k) {
+            const T* targets = panel + slots[x.indices[k]];
+            const Vec<T> value = splat(x.values[k]);
 #pragma GCC unroll 8
-                for (int v = 0; v < V; ++v) {
-                    const Vec<T> z = load(targets + v * L);
-                    if constexpr (Manhattan)
-                        total[v] += abs<T>(value - z) - abs<T>(z);
-                    else
-                        total[v] += value * z;
-                }
+            for (int v = 0; v < V; ++v) {
+                const Vec<T> z = load(targets + v * lanes<T>);
+                if constexpr (Manhattan)
+                    total[v] += abs<T>(value - z) - abs<T>(z);
+                else
+                    total[v] += value * z;
             }
-#pragma GCC unroll 8
-            for (int v = 0; v < V; ++v) store(tile + s * kPanel<T> + c + v * L, total[v]);
         }
+#pragma GCC unroll 8
+        for (int v = 0; v < V; ++v) store(tile + v * lanes<T>, total[v]);
     }
 }
 
 template <class T>
 void measure_sparse(bool manhattan, const SparseRow<T>* sources, size_t count,
-                    const std::int32_t* slots, const T* panel, T* tile) {
-    (manhattan ? measure_rows<T, true> : measure_rows<T, false>)(sources, count, slots, panel,
-                                                                 tile);
+                    const std::int32_t* slots, const T* panel, size_t width, T* tile) {
+    for (size_t c = 0; c < width; c += kRowVectors * lanes<T>)
+        with_vectors<T, kRowVectors>(width - c, [&]<int V>() {
+            const auto loop = manhattan ? measure_rows<T, true, V> : measure_rows<T, false, V>;
+            loop(sources, count, slots, panel + c, tile + c);
+        });
 }
 
 constexpr int kBatch = 4;
@@ -225,6 +258,19 @@ void add_rows(const T* const* rows, const T* weights, size_t count, size_t first
 }
 
 template <class T>
+void dot_rows(const T* tile, size_t count, const T* weights, size_t width, double* out) {
+    const auto over = [=](size_t columns) __attribute__((always_inline)) {
+        for (size_t s = 0; s < count; ++s) {
+            Vec<T> total = {};
+            for (size_t c = 0; c < columns; c += lanes<T>)
+                total += load(weights + c) * load(tile + s * kPanel<T> + c);
+            out[s] += sum<T>(total);
+        }
+    };
+    width == kPanel<T> ? over(kPanel<T>) : over(width);  // the usual case is unrolled
+}
+
+template <class T>
 double convert(const double* row, const double* centre, size_t size, T* out) {
     constexpr int L = lanes<double>;
     Vec<double> squares[2] = {};
@@ -260,8 +306,9 @@ T sum_of_squares(const T* values, size_t size) {
 
 template <class T>
 constexpr TileLoops<T> loops{
-    kStripVectors * lanes<T>, transpose<T>, measure_dense<T>, measure_sparse<T>,
-    apply_kernel<T>,          add_rows<T>,  convert<T>,       sum_of_squares<T>};
+    lanes<T>,          kStripVectors * lanes<T>, pack_strip<T>, transpose_tile<T>, measure_dense<T>,
+    measure_sparse<T>, apply_kernel<T>,          add_rows<T>,   dot_rows<T>,       convert<T>,
+    sum_of_squares<T>};
 
 }  // namespace
 

@@ -111,11 +111,11 @@ WM_INLINE Vec<T> sqrt(Vec<T> v) {
     return v;
 }
 
-template <class T>
+template <class T, int Distance = lanes<T> / 2>
 WM_INLINE T sum(Vec<T> v) {
-    T total = v[0];
-    for (int i = 1; i < lanes<T>; ++i) total += v[i];
-    return total;
+    v += swap_lanes<Distance>(v, std::make_integer_sequence<int, lanes<T>>{});
+    if constexpr (Distance > 1) return sum<T, Distance / 2>(v);
+    return v[0];
 }
 
 }  // namespace wm::WM_ISA

@@ -67,6 +67,11 @@ void Descent<T>::descend(Variables& v, double enough) {
             previous.clear();
             continue;
         }
+        if (const auto band = choose_band(v, ranges, playing); !band.empty()) {
+            descend_among(v, band, std::max(goal, gap * 0.3));
+            previous.clear();
+            continue;
+        }
         // A new row is dear, so few are admitted at a time: the next are then better chosen.
         const size_t newcomers = rationed ? 48 + seen_ * 0.15 : v.size();
         previous =
@@ -75,6 +80,23 @@ void Descent<T>::descend(Variables& v, double enough) {
         std::ranges::sort(chosen);
         work_on(v, ranges, chosen, std::max(0.7 * goal, 0.15 * gap));
     }
+}
+
+// Early on nearly every variable is in play, and most moves are undone later. Settling a quarter of
+// the variables among themselves first keeps those moves from being passed on to all the others.
+template <class T>
+std::vector<int32_t> Descent<T>::choose_band(const Variables& v, const Ranges& ranges,
+                                             Indices playing) const {
+    if (!means_.settings.shrinking || means_.gram.remembers()) return {};
+    std::vector<int32_t> free;
+    std::ranges::copy_if(playing, std::back_inserter(free),
+                         [&](int32_t i) { return v.is_free(i); });
+    const size_t size = std::max(v.size() * 0.25, free.size() * 2.0);
+    if (size > v.size() * 0.6 || size < 1000) return {};
+    std::vector<int32_t> band =
+        choose_working_set(means_.team, v, ranges, playing, free, size, v.size());
+    std::ranges::sort(band);
+    return band;
 }
 
 template <class T>

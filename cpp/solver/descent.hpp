@@ -39,6 +39,8 @@ class Descent {
 
   private:
     void descend(Variables& v, double enough);
+    std::vector<std::int32_t> choose_band(const Variables& v, const Ranges& ranges,
+                                          Indices playing) const;
     void descend_among(Variables& v, Indices playing, double enough);
     void work_on(Variables& v, const Ranges& ranges, Indices chosen, double goal);
     void pass_on(const Moves& moves, Indices rows, double* residual);

@@ -37,7 +37,7 @@ class Verifier {
         const double by_chance = std::sqrt(travel.squares - counted_.squares);
         counted_ = travel;
         double growth = worst_case;
-        if (worst_case * std::ranges::max(sensitivity_) > kUsualAllowance * tolerance) {
+        if (worst_case * std::ranges::max(sensitivity_) > 0.8 * kMostAllowance * tolerance) {
             if (sizeof(T) == 4 && !audited_) {
                 error_rate_ = kAuditSafety * audit() / by_chance;
                 audited_ = true;
@@ -71,13 +71,14 @@ class Verifier {
         return found;
     }
 
-    double worst_error(Indices variables) const {
-        double worst = 0;
-        for (const int32_t i : variables) worst = std::max(worst, errors_[i]);
-        return worst;
+    std::pair<double, double> typical_and_worst_error(std::vector<int32_t> variables) const {
+        if (variables.empty()) return {0, 0};
+        std::ranges::sort(variables, {}, [&](int32_t i) { return errors_[i]; });
+        return {errors_[variables[variables.size() / 2]], errors_[variables.back()]};
     }
 
     void recompute(Indices variables) {
+        if (variables.empty()) return;
         const std::vector<double> residuals = exact_residuals(variables);
         double squares = 0;
         for (size_t i = 0; i < v_.size(); ++i)
@@ -149,11 +150,11 @@ Status descend_and_verify(const Means<T>& means, Gram<double>& exact, const Prob
 
         // Small errors are made room for by going a little further. Large ones are removed, after
         // which the few moves that remain add almost none.
-        const double worst = verifier.worst_error(verifier.doubtful(tolerance / 2, 0));
-        if (worst <= kMostAllowance * tolerance)
+        const auto [typical, worst] =
+            verifier.typical_and_worst_error(verifier.doubtful(tolerance / 2, 0));
+        if (typical <= kMostAllowance * tolerance)
             allowance = std::min(kMostAllowance, 1.2 * std::max(allowance, worst / tolerance));
-        else
-            verifier.recompute(verifier.doubtful(-worst - tolerance, allowance * tolerance));
+        verifier.recompute(verifier.doubtful(-worst - tolerance, allowance * tolerance));
     }
     return Status::imprecise;
 }
