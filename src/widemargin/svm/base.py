@@ -23,6 +23,8 @@ class BaseSVM(KernelModel):
     # Whether the coefficients sum to zero: moving X then changes only a linear model's intercept.
     _balanced = True
     _advice = "Scale the data, for instance with StandardScaler, or lower C."
+    # What it means if `tol` is met, but not the tighter one that follows the solution's own scale.
+    _no_margin: str | None = None
 
     def _keep_parameters(self, given: dict[str, Any]) -> None:
         self.__dict__.update((name, value) for name, value in given.items() if name != "self")
@@ -118,7 +120,7 @@ class BaseSVM(KernelModel):
         if self.verbose:
             for s in solutions:
                 print(f"[widemargin] {s.iterations} iterations, KKT gap {s.gap:.2g}")
-        return check_solutions(solutions, self.tol, self.max_iter, self._advice)
+        return check_solutions(solutions, self.tol, self.max_iter, self._advice, self._no_margin)
 
     def _fit_one(self, rows: TrainingRows, problem: Problem, offset: float = 0.0) -> None:
         """Fit a model of one function."""

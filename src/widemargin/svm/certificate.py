@@ -99,7 +99,7 @@ def _examine(
 ) -> ProblemCertificate:
     """`coef` and `sums` have an entry for every row of X; the rest, for each variable.
 
-    The primal of a `dual.Problem` is ½‖w‖² + Σ costᵢ lossᵢ + Σ thresholdᵢ βᵢ.
+    The primal of a `dual.Problem` is ½‖w‖² + Σ costᵢ lossᵢ + Σ thresholdᵢ startᵢ.
     """
     problem, beta = _variables(problem, coef)
     ridge = np.zeros(len(beta)) if problem.ridge is None else problem.ridge
@@ -110,7 +110,7 @@ def _examine(
     cost, loss = _costs_and_losses(problem, np.maximum(excess, 0))
 
     norm = float(coef @ sums)
-    primal = norm / 2 + cost @ loss + thresholds @ beta
+    primal = norm / 2 + cost @ loss + (0 if problem.start is None else thresholds @ problem.start)
     gain = problem.target * beta - problem.epsilon * np.abs(beta) - ridge * beta**2 / 2
     dual = gain.sum() - norm / 2
 
@@ -135,8 +135,8 @@ def _variables(problem: Problem, coef: np.ndarray) -> tuple[Problem, np.ndarray]
     start = np.zeros(1) if problem.start is None else problem.start
     if problem.is_nu_classification:
         scale = np.abs(coef).sum() / np.abs(start).sum()
-        problem = problem._replace(lower=problem.lower * scale, upper=problem.upper * scale)
-        start = start * scale
+        lower, upper, start = problem.lower * scale, problem.upper * scale, start * scale
+        problem = problem._replace(lower=lower, upper=upper, start=start)
     beta = np.clip(coef[problem.rows], problem.lower, problem.upper)
     within_bounds = np.allclose(np.bincount(problem.rows, beta, len(coef)), coef, 1e-9, 0)
     keeps_sum = abs(beta.sum() - start.sum()) <= 1e-6 * (np.abs(beta).sum() + np.abs(start).sum())

@@ -7,7 +7,7 @@ import numpy as np
 
 from widemargin.svm import formulations
 from widemargin.svm.classification import BaseClassifier
-from widemargin.svm.dual import Problem
+from widemargin.svm.dual import Problem, Solution, Status
 from widemargin.svm.multiclass import REST, Contest
 
 
@@ -57,6 +57,16 @@ class SVC(BaseClassifier):
             rows, positives, weight, self.C, squared, self.tol, guess
         )
 
+    def _check_solutions(self, solutions: Sequence[Solution]) -> int:
+        indefinite = self.kernel == "sigmoid" or self._has_own_kernel() or self.coef0 < 0
+        diverged = any(solution.status == Status.OVERFLOW for solution in solutions)
+        if diverged and indefinite and self.loss == "squared_hinge":
+            raise ValueError(
+                "The dual coefficients are not finite: the squared hinge has no optimum with a "
+                "kernel that is not positive definite, like 'sigmoid'. Use loss='hinge' or lower C."
+            )
+        return super()._check_solutions(solutions)
+
 
 class NuSVC(BaseClassifier):
     """nu-support vector classification: as `SVC`, with `nu` in place of `C` and `loss`.
@@ -64,9 +74,10 @@ class NuSVC(BaseClassifier):
     `nu` is at least the share of margin errors, and at most the share of support vectors.
     """
 
-    _advice = (
-        "If the classes overlap, the margin vanishes for a small nu: raise nu. Otherwise scale "
-        "the data, for instance with StandardScaler."
+    _advice = "Scale the data, for instance with StandardScaler, or raise nu."
+    _no_margin = (
+        "At this nu the classes have no margin that float64 can resolve, so the decision values "
+        "may be rounding noise. Scale the data, choose a more flexible kernel, or raise nu."
     )
 
     def __init__(

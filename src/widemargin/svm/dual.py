@@ -61,21 +61,35 @@ class Solution(NamedTuple):
     status: Status
 
 
-def check_solutions(solutions: Sequence[Solution], tol: float, max_iter: int, advice: str) -> int:
-    """Raise or warn about the worst outcome, and return 1 if any solution is short of `tol`."""
+def check_solutions(
+    solutions: Sequence[Solution],
+    tol: float,
+    max_iter: int,
+    advice: str,
+    no_margin: str | None = None,
+) -> int:
+    """Raise or warn about the worst outcome, and return 1 if any solution is short of `tol`.
+
+    A problem may have asked for less than `tol`. Missing only that is `no_margin`, or no fault.
+    """
     worst = max(solutions, key=lambda solution: (solution.status, solution.gap))
     if worst.status == Status.CONVERGED:
         return 0
     if worst.status == Status.OVERFLOW:
         raise ValueError(NOT_FINITE)
-    stopped = f"The solver stopped with a KKT gap of up to {worst.gap:.2g}, for tol={tol:g}"
-    if worst.status == Status.ITERATION_LIMIT:
+    gap = max(solution.gap for solution in solutions)
+    stopped = f"The solver stopped with a KKT gap of up to {gap:.2g}, for tol={tol:g}"
+    if any(solution.status == Status.ITERATION_LIMIT for solution in solutions):
         message = (
             f"Solver terminated early (max_iter={max_iter}).  Consider pre-processing your data "
             "with StandardScaler or MinMaxScaler."
         )
+    elif gap <= tol and no_margin is None:
+        return 0
     elif worst.status == Status.STALLED:
         message = f"{stopped}: the problem is too badly conditioned to make progress. {advice}"
+    elif gap <= tol and no_margin:
+        message = no_margin
     else:
         message = f"{stopped}: float64 has too few digits for this problem. {advice}"
     warnings.warn(message, ConvergenceWarning, stacklevel=4)

@@ -111,7 +111,8 @@ def scale_and_intercept(problem: Problem, solution: Solution) -> tuple[float, fl
     if problem.split is None:
         return 1.0, first
     # nu-classification is scaled to have its margins at ±1, like the others.
-    rho = max((second - first) / 2, solution.gap, 1e-300) if problem.is_nu_classification else 1
+    rho = max((second - first) / 2, solution.gap) if problem.is_nu_classification else 1
+    rho = rho if rho > 1e-300 else 1
     return 1 / rho, (first + second) / 2 / rho
 
 
@@ -137,7 +138,7 @@ def _spread(total: float, upper: np.ndarray, guess: np.ndarray | None) -> np.nda
     """Values between 0 and `upper` that sum to `total`: like the guess, or else the first rows."""
     values = np.zeros_like(upper)
     if guess is not None and (guessed := np.maximum(guess, 0)).any():
-        values = np.minimum(guessed * (total / guessed.sum()), upper)
+        values = _within(guessed * (total / guessed.sum()), 0, upper)
     room = upper - values
     missing = total - values.sum() - (np.cumsum(room) - room)
     rounding = 1e-13 * total
@@ -152,9 +153,15 @@ def _balanced(guess: np.ndarray | None, lower: np.ndarray, upper: np.ndarray) ->
     """The guess within its bounds, with its heavier sign scaled down so that it sums to zero."""
     if guess is None:
         return None
-    start = np.clip(guess, lower, upper)
+    start = _within(guess, lower, upper)
     sides = start > 0, start < 0
     masses = [abs(start[side].sum()) for side in sides]
     if not np.isclose(masses[0], masses[1], rtol=1e-13, atol=0):
         start[sides[np.argmax(masses)]] *= min(masses) / max(masses)
     return start
+
+
+def _within(values: np.ndarray, lower: np.ndarray | float, upper: np.ndarray) -> np.ndarray:
+    """Clip. A value that rounding left just short of its bound would cost the solver a step."""
+    stretched = values * (1 + 1e-13)
+    return np.where(stretched >= upper, upper, np.where(stretched <= lower, lower, values))

@@ -37,6 +37,10 @@ class Match(NamedTuple):
                 values[fold] = _own_values(trial, next(solved))[fold]
             sigmoid = fit_sigmoid(values, self.positives, weights[self.problem.rows])
         summary = Solution(_EMPTY, _EMPTY, *solution[2:])
+        first, second = solution.thresholds
+        no_margin = self.problem.is_nu_classification and first >= second
+        if no_margin and solution.status == Status.CONVERGED:
+            summary = summary._replace(status=Status.IMPRECISE)
         return Outcome(function_of(self.problem, solution), summary, sigmoid)
 
 

@@ -20,7 +20,11 @@ class OneClassSVM(OutlierMixin, BaseSVM):
     """
 
     _balanced = False
-    _advice = "Scale the data, or choose a kernel that sets them apart from the origin, like 'rbf'."
+    _advice = "Scale the data, for instance with StandardScaler."
+    _no_margin = (
+        "No margin that float64 can resolve sets the data apart from this kernel's origin, so the "
+        "decision values may be rounding noise. Choose another kernel, like 'rbf', or raise nu."
+    )
 
     def __init__(
         self,
@@ -62,7 +66,7 @@ class OneClassSVM(OutlierMixin, BaseSVM):
         return ["one class"]
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Positive for an inlier, and otherwise an outlier."""
+        """Negative for an outlier. The boundary itself counts as inside."""
         return self._values(X)[:, 0]
 
     def score_samples(self, X: Any) -> np.ndarray:
@@ -71,4 +75,4 @@ class OneClassSVM(OutlierMixin, BaseSVM):
 
     def predict(self, X: Any) -> np.ndarray:
         """1 for an inlier, -1 for an outlier."""
-        return np.where(self.decision_function(X) > 0, 1, -1)
+        return np.where(self.decision_function(X) >= 0, 1, -1)
