@@ -53,7 +53,7 @@ def test_libsvms_sigmoids_give_libsvms_probabilities(classes):
     X, y = sample(SVC, 120, classes=classes)
     ours, other = (m(probability=True, tol=1e-9).fit(X, y) for m in (SVC, sklearn.svm.SVC))
     ours.probA_, ours.probB_ = other.probA_, other.probB_
-    # With two classes scikit-learn iterates, to 0.005, towards what we give directly.
+    # With two classes scikit-learn iterates towards what we give directly.
     assert_allclose(
         ours.predict_proba(X), other.predict_proba(X), 0, 1e-2 if classes == 2 else 1e-4
     )

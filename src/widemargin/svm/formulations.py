@@ -30,12 +30,12 @@ def c_classification(
     guess: np.ndarray | None = None,
 ) -> Problem:
     """min ½‖w‖² + C Σ ξᵢ (or C Σ ξᵢ²)  subject to  yᵢ f(xᵢ) ≥ 1 − ξᵢ, ξᵢ ≥ 0."""
-    y = np.ones(len(rows))
-    y[positives:] = -1
+    y = np.empty(len(rows))
+    y[:positives], y[positives:] = 1, -1
     cost = _costs(C, weight)
     ridge = np.divide(0.5, cost, out=np.zeros_like(cost), where=cost > 0) if squared else None
-    bound = _costs(np.inf, weight) if squared else cost
-    lower, upper = np.minimum(y * bound, 0), np.maximum(y * bound, 0)
+    bound = y * (_costs(np.inf, weight) if squared else cost)
+    lower, upper = np.minimum(bound, 0.0), np.maximum(bound, 0.0)
     # With tiny costs the whole range of f is under tol, and any start would pass for a solution.
     tol *= min(1.0, cost.sum())
     return Problem(rows, y, lower, upper, tol, _balanced(guess, lower, upper), ridge)

@@ -20,7 +20,8 @@ class _Prepared(NamedTuple):
     vectors: Any
     coefficients: np.ndarray
     key: tuple[Any, ...]
-    expansion: Expansion
+    weights: Any
+    expansion: Expansion | None  # None if the caller brings the kernel values
 
 
 # Kept beside the estimators, so that predicting leaves them unchanged, and plain to pickle.
@@ -87,21 +88,24 @@ class KernelModel(BaseEstimator):
         self._require_consistency()
         if not self.dual_coef_.shape[1]:
             return np.zeros((validation.count_rows(X), len(self.intercept_)))
-        if callable(self.kernel):
-            return validation.call_kernel(self.kernel, X, self._support_rows) @ self._weights().T
-        if self.kernel == "precomputed":
-            return X[:, self.support_] @ self._weights().T
         threads = thread_count(self.n_jobs)
-        sums = self._expansion(exact or self.precision == "float64", threads)(X, threads)
+        *_, weights, expansion = self._prepare(exact or self.precision == "float64", threads)
+        if expansion:
+            sums = expansion(X, threads)
+        elif callable(self.kernel):
+            sums = (weights @ validation.call_kernel(self.kernel, X, self._support_rows).T).T
+        else:
+            sums = (weights @ X.T[self.support_]).T
         if not np.isfinite(sums).all():
             raise ValueError("The decision values are not finite: X is too large for this kernel.")
         return sums
 
-    def _expansion(self, exact: bool, threads: int) -> Expansion:
-        vectors, coef = self.support_vectors_, self.dual_coef_
+    def _prepare(self, exact: bool, threads: int) -> _Prepared:
+        """Done at the first prediction, and again only if the model has changed."""
+        vectors, coef, kernel = self.support_vectors_, self.dual_coef_, self._kernel()
         coefficients = coef.data if sp.issparse(coef) else coef
         accuracy = 0.0 if exact else self.tol / 10
-        key = self._kernel(), accuracy, self.n_support_.tobytes()
+        key = kernel, accuracy, self.n_support_.tobytes()
         known = _prepared.get(self)
         if (
             known
@@ -109,12 +113,13 @@ class KernelModel(BaseEstimator):
             and known.key == key
             and np.array_equal(known.coefficients, coefficients)
         ):
-            return known.expansion
-        if not np.isfinite(vectors.data if sp.issparse(vectors) else vectors).all():
-            raise ValueError("The support vectors are not finite.")
-        expansion = Expansion(_checked(vectors), self._weights(), self._kernel(), accuracy, threads)
-        _prepared[self] = _Prepared(vectors, np.array(coefficients), key, expansion)
-        return expansion
+            return known
+        weights, expansion = self._weights(), None
+        if not self._has_own_kernel():
+            expansion = Expansion(_checked(vectors), weights, kernel, accuracy, threads)
+        known = _Prepared(vectors, np.array(coefficients), key, weights, expansion)
+        _prepared[self] = known
+        return known
 
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():

@@ -18,6 +18,8 @@ from widemargin.svm.dual import NOT_FINITE
 def check_rows(estimator: Any, X: Any, *, reset: bool, threads: int) -> Any:
     if sp.issparse(X) and X.ndim == 2:
         X = canonical(X)
+    elif type(X) in (np.ndarray, list) and (array := np.asarray(X)).dtype.kind in "biuf":
+        X = np.asarray(array, np.float64, order="C")
     # scikit-learn's checks take longer than a small fit, so ready data goes round them.
     if _is_ready(X, threads) and "feature_names_in_" not in vars(estimator):
         if reset:
