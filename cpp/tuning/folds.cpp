@@ -64,6 +64,27 @@ void evaluate(Team& team, const Points<double>& points, Indices rows, std::span<
     }
 }
 
+// Whether a problem's values lie so scattered in a stored kernel that one copy repays its cost.
+bool is_scattered(const Problem& problem, const Points<double>& points) {
+    const size_t size = problem.rows.size(), all = points.matrix().rows;
+    return points.kernel().kind == KernelKind::precomputed && all > 256 && size <= 768 &&
+           2 * size <= all;
+}
+
+Path walk_on_copy(Team& team, const Points<double>& points, const Settings& settings,
+                  Workspace& workspace, Buffer<double>& memory, Problem problem,
+                  std::span<const double> Cs) {
+    const size_t size = problem.rows.size();
+    double* values = memory.reserve(size * size);
+    std::vector<double*> lines(size);
+    for (size_t i = 0; i < size; ++i) lines[i] = values + i * size;
+    fill(team, points, problem.rows, problem.rows, lines.data());
+    const std::vector<int32_t> rows = first_indices(size);
+    problem.rows = rows;
+    Solver solver(team, {size, size, values}, points.kernel(), settings, {}, false);
+    return walk(solver, workspace, problem, Cs);
+}
+
 // Gathers one fold's paths, which may end in any order.
 class Collector {
   public:
@@ -132,9 +153,15 @@ std::vector<Outcome> cross_validate(Team& team, const Matrix& data, const Kernel
     std::atomic<size_t> next = 0;
     team.for_each(std::min(solver.lanes(largest), tasks.size()), [&](size_t) {
         Workspace workspace;
+        Buffer<double> copy;
         for (size_t turn; (turn = next++) < tasks.size(); ++done) {
             const auto [f, p] = tasks[turn];
-            collectors[f].add(team, points, p, walk(solver, workspace, folds[f].problems[p], Cs));
+            const Problem& problem = folds[f].problems[p];
+            const Path path =
+                is_scattered(problem, points)
+                    ? walk_on_copy(team, points, settings, workspace, copy, problem, Cs)
+                    : walk(solver, workspace, problem, Cs);
+            collectors[f].add(team, points, p, path);
         }
     });
 

@@ -144,8 +144,9 @@ class BaseSearch(BaseEstimator):
     def _grids(self, trial: Trial) -> list[Grid]:
         names = map(str, self.kernel) if is_list(self.kernel) else [trial.estimator.kernel]
         kernels = (Kernel(name, 0.0, self.coef0, self.degree) for name in dict.fromkeys(names))
-        axes = self.Cs, getattr(self, "epsilons", [0.0]), self.gammas
-        return [grid_for(kernel, trial.X, trial.weights, trial.y_unit, *axes) for kernel in kernels]
+        axes = self.Cs, getattr(self, "epsilons", None), self.gammas
+        unit = trial.y_unit if trial.classes is None else None
+        return [grid_for(kernel, trial.X, trial.weights, unit, *axes) for kernel in kernels]
 
     def _search(self, trial: Trial, spread: Spread) -> tuple[dict[str, Any], int]:
         names = ["C", "gamma"] + ["epsilon"] * (trial.classes is None)

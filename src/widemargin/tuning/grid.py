@@ -29,6 +29,8 @@ DOT_GAMMA_POWERS = Powers(2.0, (-4, 1), (-10, 4))
 EPSILON_POWERS = Powers(4.0, (-2, -2), (-5, 0))
 # A large C is slow on many rows, so there it is reached only by widening.
 MANY_ROWS, FIRST_C_FOR_MANY = 1000, (-1, 2)
+# So it is in regression, whose scores are smooth enough for widening to follow.
+FIRST_C_FOR_REGRESSION = (-1, 3)
 
 
 class Axis(NamedTuple):
@@ -81,31 +83,37 @@ def grid_for(
     kernel: Kernel,
     X: Any,
     weights: np.ndarray,
-    y_unit: float,
+    y_unit: float | None,
     Cs: Any,
     epsilons: Any,
     gammas: Any,
 ) -> Grid:
-    """The grid of the values given, with the data's own in place of any that are None."""
-    return Grid(
-        kernel,
-        _default_C(kernel, X, weights, y_unit) if Cs is None else Axis.given(Cs),
-        Axis.around(y_unit, EPSILON_POWERS) if epsilons is None else Axis.given(epsilons),
-        _gamma_axis(kernel, X, weights, gammas),
-    )
+    """The grid of the values given, with the data's own in place of any that are None.
+
+    `y_unit` is the target's spread in regression, and None in classification.
+    """
+    if y_unit is None:
+        epsilon = Axis.given([0.0])
+    else:
+        epsilon = Axis.around(y_unit, EPSILON_POWERS) if epsilons is None else Axis.given(epsilons)
+    C = _default_C(kernel, X, weights, y_unit) if Cs is None else Axis.given(Cs)
+    return Grid(kernel, C, epsilon, _gamma_axis(kernel, X, weights, gammas))
 
 
 def has_gamma(kernel: Kernel) -> bool:
     return kernel.name not in ("linear", "precomputed")
 
 
-def _default_C(kernel: Kernel, X: Any, weights: np.ndarray, y_unit: float) -> Axis:
+def _default_C(kernel: Kernel, X: Any, weights: np.ndarray, y_unit: float | None) -> Axis:
     # A weight multiplies C, so weights far from 1 move the grid by whole steps.
-    unit = y_unit / C_POWERS.base ** int(log(weights[weights > 0].mean(), C_POWERS.base))
+    unit = (y_unit or 1) / C_POWERS.base ** int(log(weights[weights > 0].mean(), C_POWERS.base))
     if not has_gamma(kernel):  # the other kernels' values are of the order of 1
         unit /= scales.typical_distance(X, weights, kernel.name)
-    many = np.count_nonzero(weights) > MANY_ROWS
-    return Axis.around(unit, C_POWERS._replace(first=FIRST_C_FOR_MANY) if many else C_POWERS)
+    if np.count_nonzero(weights) > MANY_ROWS:
+        return Axis.around(unit, C_POWERS._replace(first=FIRST_C_FOR_MANY))
+    return Axis.around(
+        unit, C_POWERS._replace(first=FIRST_C_FOR_REGRESSION) if y_unit else C_POWERS
+    )
 
 
 def _gamma_axis(kernel: Kernel, X: Any, weights: np.ndarray, gammas: Any) -> Axis:

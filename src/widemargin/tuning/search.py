@@ -20,7 +20,7 @@ MOST_WIDENINGS, MOST_LATER_WIDENINGS = 12, 2
 LEAST_SAMPLE = 100
 GROWTH = 2
 # No larger sample is tried if its cells would take more multiplications than this.
-MOST_WORK = 2e12
+MOST_WORK = 4e11
 
 
 class SubsampleWarning(UserWarning):

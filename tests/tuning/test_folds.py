@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from widemargin.tuning.folds import default_folds, sampling_order
+
+
+@given(st.lists(st.integers(1, 30), min_size=3, max_size=6))
+def test_each_repeat_holds_out_every_row_once_and_spreads_each_class(sizes):
+    y = np.repeat(list("abcdef")[: len(sizes)], sizes)
+    splitter = default_folds(y)
+    splits = list(splitter.split(y, y))
+    assert len(splits) == splitter.get_n_splits()
+    for train, test in splits:
+        assert sorted([*train, *test]) == list(range(len(y)))
+    repeat = [test for _, test in splits[: splitter.folds]]
+    assert sorted(np.concatenate(repeat)) == list(range(len(y)))
+    for label in set(y):
+        assert np.ptp([np.count_nonzero(y[test] == label) for test in repeat]) <= 1
+
+
+def test_small_data_is_repeated_and_large_data_is_not():
+    assert default_folds(np.arange(100) % 2).get_n_splits() == 50
+    assert default_folds(np.arange(3000) % 2).get_n_splits() == 5
+
+
+def test_the_only_row_of_one_of_two_classes_is_always_trained_on():
+    y = np.array([0] * 9 + [1])
+    assert all(9 in train for train, _ in default_folds(y).split(y, y))
+
+
+@pytest.mark.parametrize("count", [2, 7, 300])
+def test_groups_stay_whole(count):
+    y, groups = np.arange(600) % 3, np.array([f"g{k * count // 600}" for k in range(600)])
+    splits = list(default_folds(y, groups).split(y, y, groups))
+    assert len(splits) >= min(count, 5)
+    assert all(len(test) and set(groups[train]).isdisjoint(groups[test]) for train, test in splits)
+
+
+def test_the_seed_decides_the_folds():
+    y = np.arange(40) % 2
+    first, again, other = (
+        next(default_folds(y, None, s).split(y, y))[1].tolist() for s in (1, 1, 2)
+    )
+    assert first == again != other
+
+
+def test_a_subsample_keeps_the_proportions_and_the_rare_classes():
+    strata = np.repeat([0, 1, 2], [6000, 3000, 2])
+    order = sampling_order(strata, np.random.RandomState(0))
+    assert sorted(order) == list(range(len(strata)))
+    np.testing.assert_allclose(np.bincount(strata[order[:902]]), [600, 300, 2], atol=1)
