@@ -9,8 +9,6 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from widemargin.cli import terminal
-
 if TYPE_CHECKING:
     import typer
 
@@ -18,6 +16,8 @@ if TYPE_CHECKING:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     try:
+        from widemargin.cli import terminal  # here, so that even an early Ctrl-C is caught
+
         with terminal.plain_warnings():
             status = _run(list(sys.argv[1:] if arguments is None else arguments))
         sys.stdout.flush()
@@ -80,6 +80,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _fail(message: str, status: int = 1) -> int:
+    from widemargin.cli import terminal
+
     for stream, last_words in (sys.stdout, ""), (sys.stderr, terminal.line("error", message)):
         try:
             print(last_words, end="", file=stream, flush=True)

@@ -44,6 +44,11 @@ class Table:
     encoders: list[Encoder]
     is_sparse: bool
 
+    def __post_init__(self) -> None:
+        used = {name for encoder in self.encoders for name in encoder.columns}
+        if not (used and used <= set(self.columns)):
+            raise ValueError("the encoders do not match the table's columns")
+
     @classmethod
     def learn(
         cls, table: pd.DataFrame, scaling: str, nominal: Collection[str], ignore: Collection[str]

@@ -2,6 +2,7 @@ import hashlib
 import json
 import os
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -171,6 +172,21 @@ def test_an_edit_under_a_mended_checksum_is_still_refused(path, change, cause):
     load(path)
     edit(path, change)
     with pytest.raises(ModelFileError, match=cause):
+        load(path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"header": true', '"header": "x"'),
+        ('"name": "day"', '"name": 3'),
+        ('"column": "colour"', '"column": "hue"'),
+    ],
+)
+def test_an_edit_to_the_preparation_is_refused(path, old, new):
+    path.write_bytes((Path(__file__).parent / "kept/version-1/table.model").read_bytes())
+    edit(path, lambda header: header.update(json.loads(json.dumps(header).replace(old, new))))
+    with pytest.raises(ModelFileError, match="inconsistent"):
         load(path)
 
 

@@ -94,7 +94,7 @@ def _check_version(first_line: bytes) -> None:
 
 
 def _layout(dtype: str, shape: list[int]) -> tuple[list[int], np.dtype]:
-    sizes_are_sound = len(shape) <= 8 and all(type(n) is int and 0 <= n < 2**40 for n in shape)
+    sizes_are_sound = type(shape) is list and all(type(n) is int and 0 <= n < 2**40 for n in shape)
     if not (PLAIN_DTYPE.fullmatch(dtype) and sizes_are_sound):
         raise ValueError(f"an array of {dtype} and shape {shape}")
     return shape, np.dtype(dtype)

@@ -56,6 +56,7 @@ _SIGNS_OF_DAMAGE = (
     LookupError,
     AttributeError,
     ArithmeticError,
+    np.ma.MaskError,
     RecursionError,
 )
 
