@@ -107,6 +107,14 @@ def test_a_precomputed_kernel_follows_its_serial_numbers(run, libsvm):
     assert Path("ours").read_text() == Path("crossed").read_text() == Path("expected").read_text()
 
 
+def test_a_row_on_the_one_class_boundary_is_an_outlier(run, libsvm):
+    head = "svm_type one_class\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 1\n"
+    Path("m").write_text(head + "SV\n1 1:1\n")
+    Path("test").write_text("1 1:1\n1 1:2\n")
+    assert run("svm-predict test m out").out == libsvm("svm-predict test m expected")
+    assert numbers("out").tolist() == [-1, 1]
+
+
 def test_leave_one_out_is_libsvms_and_writes_no_model(run, libsvm):
     write_data((0, 1))  # with more classes, the order within a fold would settle tied votes
     line = "svm-train -q -e 1e-7 -v 90 train"

@@ -43,11 +43,7 @@ def svm_predict(context: typer.Context) -> None:
         if with_probabilities:
             output.write(f"labels {' '.join(map(str, model.svm.classes_))}\n".encode())
         for chunk in read_chunks(test_file, format="libsvm", like=model.layout):
-            rows = (
-                _with_probabilities(model, chunk.X)
-                if with_probabilities
-                else model.predict(chunk.X)[:, None]
-            )
+            rows = _output_rows(model, chunk.X, with_probabilities)
             np.savetxt(output, rows, ["%.17g"] + ["%g"] * (rows.shape[1] - 1))
             if chunk.y is not None:
                 truth.append(chunk.y)
@@ -56,10 +52,14 @@ def svm_predict(context: typer.Context) -> None:
         _print_scores(model, np.concatenate(truth), np.concatenate(predicted), flags["-b"])
 
 
-def _with_probabilities(model: "Model", X: Any) -> Any:
-    """The likeliest label, then the probabilities in the order of the model's file."""
+def _output_rows(model: "Model", X: Any, with_probabilities: bool) -> Any:
+    """The label; or the likeliest, then the probabilities in the order of the model's file."""
     import numpy as np
 
+    if model.task == "one-class":  # to LIBSVM, a row on the boundary is outside
+        return np.where(model.decision_function(X) > 0, 1, -1)[:, None]
+    if not with_probabilities:
+        return model.predict(X)[:, None]
     labels = model.svm.classes_
     probabilities = model.predict_proba(X)[:, np.searchsorted(model.classes_, labels)]
     return np.column_stack([labels[probabilities.argmax(axis=1)], probabilities])

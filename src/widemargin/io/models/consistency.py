@@ -28,7 +28,7 @@ _SVM = {"support_": np.ndarray, "shape_fit_": tuple[int, ...], "n_features_in_":
 # A random state that could not be saved is no obstacle to prediction.
 _PARAMETER_RULES = {name: rule for name, rule in RULES.items() if name != "random_state"}
 
-_field_types = cache(get_type_hints)
+_field_types: Any = cache(get_type_hints)
 
 
 def check_model(model: Any) -> None:
@@ -40,8 +40,9 @@ def check_model(model: Any) -> None:
     elif hasattr(model, "cv"):
         _require_types(model, _SEARCH)
         _require(isinstance(model.cv_results_["params"], list), "cv_results_")
-        check_model(best := model.best_estimator_)
-        _require(np.array_equal(*(getattr(m, "classes_", ()) for m in (model, best))), "classes_")
+        check_model(model.best_estimator_)
+        classes = getattr(model.best_estimator_, "classes_", ())
+        _require(np.array_equal(getattr(model, "classes_", ()), classes), "classes_")
     elif isinstance(model, BaseSVM):
         _check_svm(model)
     else:  # Only using a series model goes through all of its kernel.
