@@ -79,12 +79,12 @@ class Descent:
                 progress.report("Training", min(np.log(first_gap / v.gap) / way, 0.99))
             if turn - halved_at > patience:
                 return Status.STALLED
-            chosen, status = self._round(chosen)
+            chosen, status = self._round(chosen, sampled=v.gap > first_gap / 2)
         return Status.CONVERGED
 
-    def _round(self, previous: np.ndarray) -> tuple[np.ndarray, Status]:
+    def _round(self, previous: np.ndarray, sampled: bool) -> tuple[np.ndarray, Status]:
         v, began, waiting = self.variables, perf_counter(), _Stopwatch()
-        working_set = v.working_set(self.max_rows, previous)
+        working_set = v.working_set(self.max_rows, previous, sampled)
         chosen = np.sort(working_set)
         rows, place = np.unique(self.row_of[chosen], return_inverse=True)
         with waiting:

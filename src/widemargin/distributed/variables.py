@@ -16,10 +16,7 @@ class Variables:
         self.groups = [slice(0, split), slice(split, size)][: 1 + (split < size)]
         self.beta = np.zeros(size)
         self.residual = problem.target.astype(np.float64)
-        self._shuffled = [
-            group.start + np.random.default_rng(0).permutation(group.stop - group.start)
-            for group in self.groups
-        ]
+        self._rng = np.random.default_rng(0)
         self._assess()
 
     def move(self, chosen: np.ndarray, beta: np.ndarray, product: np.ndarray) -> None:
@@ -61,22 +58,35 @@ class Variables:
                 found[g] = self.up[group][free].mean()
         return found[0], found[1]
 
-    def working_set(self, size: int, previous: np.ndarray) -> np.ndarray:
-        """Up to half are free variables, those of the previous set first. The rest are the worst
-        violators from each end of each group in turn. Ties fall as if the rows were shuffled."""
+    def working_set(self, size: int, previous: np.ndarray, sampled: bool) -> np.ndarray:
+        """Up to half are free variables, those of the previous set first. The rest come from each
+        end of each group in turn: the worst violators, or if `sampled` any violators.
+
+        Far from the optimum the worst are all alike, so few of them move, and they pull the model
+        from side to side. A sample stands for the whole.
+        """
         free = self.up == self.down
-        everyone = np.concatenate(self._shuffled)
-        kept = _distinct(np.concatenate([previous[free[previous]], everyone[free[everyone]]]))
-        kept = kept[: size // 2]
+        candidates = [previous[free[previous]], self._rng.permutation(np.flatnonzero(free))]
+        kept = _distinct(np.concatenate(candidates))[: size // 2]
         ends = [
-            _least(keys, members, size)
-            for members in self._shuffled
-            for keys in (-self.up, self.down)
+            group.start + self._ranked(violations, size, sampled)
+            for group, threshold in zip(self.groups, self.thresholds(), strict=False)
+            for violations in (self.up[group] - threshold, threshold - self.down[group])
         ]
         turn = np.concatenate([np.arange(len(end)) for end in ends])
-        worst = np.concatenate(ends)[np.argsort(turn, kind="stable")]
-        chosen = _distinct(np.concatenate([kept, worst]))[:size]
+        newcomers = np.concatenate(ends)[np.argsort(turn, kind="stable")]
+        chosen = _distinct(np.concatenate([kept, newcomers]))[:size]
         return chosen[::-1]  # so that newcomers are the first to be kept next time
+
+    def _ranked(self, violations: np.ndarray, count: int, sampled: bool) -> np.ndarray:
+        """Up to `count` variables that can move. The worst is first, which ensures progress."""
+        keys = violations
+        if sampled:
+            keys = np.where(violations > 0, self._rng.random(len(keys)), violations)
+            keys[violations.argmax()] += 1
+        best = np.argpartition(-keys, min(count, len(keys) - 1))[:count]
+        best = best[np.isfinite(keys[best])]
+        return best[np.argsort(-keys[best], kind="stable")]
 
     def subproblem(self, chosen: np.ndarray, rows: np.ndarray, tol: float) -> Problem:
         """The problem of the best steps for the `chosen` variables, which ascend.
@@ -110,14 +120,6 @@ class Variables:
         beta = self.beta[chosen]
         positive = np.where(beta, beta > 0, self.residual[chosen] > self._middles()[0])
         return np.where(positive, 0, lower), np.where(positive, upper, 0), 2.0 * positive - 1
-
-
-def _least(keys: np.ndarray, members: np.ndarray, count: int) -> np.ndarray:
-    """Up to `count` members with the least finite keys, in order of their keys."""
-    members = members[np.isfinite(keys[members])]
-    if len(members) > count:
-        members = members[keys[members] <= np.partition(keys[members], count)[count]]
-    return members[np.argsort(keys[members], kind="stable")[:count]]
 
 
 def _distinct(values: np.ndarray) -> np.ndarray:
