@@ -121,14 +121,14 @@ CHECK(prediction_is_within_its_accuracy_whatever_the_batch) {
                                       accuracy);
                 float32_was_used |= model.uses_float32();
                 std::vector<double> values(rows.rows * 3), last(3);
-                model.evaluate(team, rows.matrix(sparse), values.data());
+                model.evaluate(team, rows.matrix(sparse), {}, values.data());
                 for (size_t k = 0; k < values.size(); ++k) {
                     double sum = 0;
                     for (size_t v = 0; v < vectors.rows; ++v)
                         sum += weights.at(k % 3, v) * expected[k / 3 * vectors.rows + v];
                     EXPECT(std::abs(values[k] - sum) <= accuracy + 1e-9);
                 }
-                model.evaluate(alone, rows.matrix(sparse).slice(69, 70), last.data());
+                model.evaluate(alone, rows.matrix(sparse).slice(69, 70), {}, last.data());
                 for (size_t f = 0; f < 3; ++f) EXPECT(last[f] == values[69 * 3 + f]);
             }
         }
