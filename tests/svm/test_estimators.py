@@ -72,12 +72,14 @@ def test_cross_validation_slices_a_precomputed_kernel():
 
 
 @every_estimator
-@pytest.mark.parametrize("symmetric", [True, False])
-def test_a_matrix_that_is_no_kernel_still_terminates(kind, symmetric):
+def test_a_matrix_that_is_no_kernel_still_terminates(kind):
     warnings.simplefilter("ignore", ConvergenceWarning)
-    K = np.random.default_rng(0).normal(size=(20, 20))
-    K = K + K.T if symmetric else K @ K.T + np.triu(K) / 10
-    assert np.isfinite(values_of(kind(kernel="precomputed").fit(K, np.arange(20) % 2), K)).all()
+    K, y = np.random.default_rng(0).normal(size=(60, 60)), np.arange(60) % 2
+    expected = kind(kernel="precomputed").fit((K + K.T) / 2, y)
+    with pytest.warns(UserWarning, match="not symmetric"):
+        model = kind(kernel="precomputed").fit(K, y)
+    assert_array_equal(model.dual_coef_, expected.dual_coef_)
+    assert np.isfinite(values_of(model, K)).all()
 
 
 WARM = [

@@ -58,6 +58,8 @@ class BaseSVM(KernelModel):
             raise ValueError(
                 f"Precomputed matrix must be a square matrix. Input is a {count}x{features} matrix."
             )
+        if self._has_own_kernel():
+            data = validation.symmetric(data)
         weights = validation.check_weights(sample_weight, count)
         self._set_gamma(features, lambda: variance_of(data))
         self._fit_rows(LocalRows(data, self._kernel(), settings, self._balanced), y, weights)
@@ -115,7 +117,7 @@ class BaseSVM(KernelModel):
             raise ValueError(
                 "With C=inf no point may violate the margin, but these data are not separable "
                 "(or, in regression, do not fit within epsilon) with this kernel, as far as "
-                "float64 can tell. Use a finite C."
+                "float64 can tell. Use a finite C; if they are unscaled, scaling them may do."
             )
         if self.verbose:
             for s in solutions:

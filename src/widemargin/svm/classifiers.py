@@ -60,10 +60,11 @@ class SVC(BaseClassifier):
     def _check_solutions(self, solutions: Sequence[Solution]) -> int:
         indefinite = self.kernel == "sigmoid" or self._has_own_kernel() or self.coef0 < 0
         diverged = any(solution.status == Status.OVERFLOW for solution in solutions)
-        if diverged and indefinite and self.loss == "squared_hinge":
+        if diverged and indefinite and (self.loss == "squared_hinge" or np.inf == self.C):
             raise ValueError(
-                "The dual coefficients are not finite: the squared hinge has no optimum with a "
-                "kernel that is not positive definite, like 'sigmoid'. Use loss='hinge' or lower C."
+                "The dual coefficients are not finite: with a kernel that is not positive definite "
+                "(like 'sigmoid'), the hard margin and the squared hinge may have no optimum. Use "
+                "loss='hinge' and a finite C."
             )
         return super()._check_solutions(solutions)
 

@@ -24,7 +24,7 @@ class Settings(NamedTuple):
             max_iterations=sys.maxsize
             if self.max_iter < 0
             else min(int(self.max_iter), sys.maxsize),
-            cache_bytes=int(min(self.cache_size, 2**40) * 2**20),
+            cache_bytes=int(min(float(self.cache_size), 2**40) * 2**20),
             shrinking=bool(self.shrinking),
             allow_float32=bool(self.precision == "auto" and tol >= 1e-5),
         )

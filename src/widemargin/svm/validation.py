@@ -29,7 +29,7 @@ def check_rows(estimator: Any, X: Any, *, reset: bool, threads: int) -> Any:
     X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, order="C")
     X = X if sp.issparse(X) else np.require(X, requirements=["A", "E"])
     if not _is_ready(X, threads):
-        raise ValueError(NOT_FINITE)
+        raise ValueError(NOT_FINITE if reset else "X has values too large to square in float64.")
     return X
 
 
@@ -103,6 +103,19 @@ def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
     if not (weights > 0).any():
         raise ValueError("Invalid input - all samples have zero or negative weights.")
     return np.maximum(weights, 0)
+
+
+def symmetric(K: np.ndarray) -> np.ndarray:
+    """The dual depends only on K's symmetric part, and on any other K the solver goes in circles.
+
+    A grid of entries is compared, since reading all of K can take longer than the fit.
+    """
+    step = len(K) // 128 + 1
+    grid = K[::step, ::step]
+    if np.abs(grid - grid.T).max() <= 1e-4 * np.abs(grid).max():
+        return K
+    warnings.warn("The kernel matrix K is not symmetric, so (K + K.T) / 2 is fitted.", stacklevel=4)
+    return np.add(K, K.T, order="C") / 2
 
 
 def count_rows(X: Any) -> int:
