@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
+from threadpoolctl import threadpool_limits
 
 from widemargin.comparison.cases import classes_of
 from widemargin.comparison.rivals import RIVALS, Rival, Training
@@ -27,6 +28,8 @@ from widemargin.tuning.folds import default_folds
 
 # Rivals are far quicker on a dense copy of sparse data that is narrow and not too long.
 _MOST_DENSE_COLUMNS, _MOST_DENSE_CELLS = 500, 2**25
+# On small products BLAS's threads only wait for each other, and for long on a busy machine.
+_MOST_CELLS_FOR_ONE_THREAD = 2**20
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,7 @@ class Round:
             model.set_params(n_jobs=threads)
         with (
             warnings.catch_warnings(record=True) as caught,
+            threadpool_limits(1 if X.size <= _MOST_CELLS_FOR_ONE_THREAD else None, "blas"),
             sklearn.config_context(working_memory=128),
             joblib.parallel_config("loky" if self._rules.tune_rivals else "threading"),
         ):

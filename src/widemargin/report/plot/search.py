@@ -34,6 +34,8 @@ def grid(search: Any, ax: Axes | None = None) -> Axes:
     corner = scores.columns.get_loc(best["C"]) - 0.5, scores.index.get_loc(best["gamma"]) - 0.5
     ax.add_patch(Rectangle(corner, 1, 1, fill=False, ec=ORANGE, lw=2.5, clip_on=False, zorder=5))
     bar = ax.figure.colorbar(image, ax=ax, extend="min", label=_score_name(search))
+    bar.set_ticks(np.unique(norm.inverse(np.linspace(0, 1, 5))))
+    bar.formatter = FuncFormatter(lambda value, _: _short(value))
     bar.outline.set_visible(False)
     bar.ax.tick_params(color=GREY, labelsize=9)
     ax.set(xlabel="C", ylabel="gamma")
@@ -112,5 +114,5 @@ def _describe(best: dict[str, Any], rows: pd.Series) -> str:
 
 def _short(value: Any) -> str:
     if isinstance(value, int | float | np.number):
-        return f"{float(f'{value:.3g}'):g}"
+        return f"{value:.0f}" if 100 <= value < 1e6 else f"{value:.3g}"
     return style.text(value)
