@@ -96,6 +96,10 @@ def test_tuned_rivals_get_the_folds_of_the_svm(circles, monkeypatch):
     )
 
 
+def test_a_search_asks_for_no_more_neighbours_than_there_are_rows():
+    assert rivals.RIVALS["knn"].grid_for(5) == {"knn__n_neighbors": [1, 3, 5]}
+
+
 def test_folds_give_what_a_scikit_learn_pipeline_gives():
     X, y = make_classification(60, 6, flip_y=0.2, random_state=0)
     result = compare(X, y, folds=3, rivals=["logistic"], random_state=4)

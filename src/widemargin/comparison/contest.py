@@ -169,6 +169,8 @@ def _play(
         if number == 0:
             fitted = Fitted(round_.svm, round_.X, round_.y, round_.preparation)
             notes += round_.notes
+    if "series_svm" in attempts:
+        notes.append("the series SVM takes the series as they are, not as prepared rows")
     if short := [TITLES[n] for n, tries in attempts.items() if not all(t.converged for t in tries)]:
         notes.append(f"stopped at the limit on iterations in some fit: {listed(short)}")
     return attempts, skipped, fitted

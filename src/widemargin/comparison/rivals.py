@@ -40,6 +40,13 @@ class Rival:
     build: Callable[[Training], Any]
     grid: dict[str, list[Any]]
 
+    def grid_for(self, rows: int) -> dict[str, list[Any]]:
+        """The grid, without more neighbours than a fold has rows."""
+        return {
+            name: [k for k in values if k <= rows] if name.endswith("n_neighbors") else values
+            for name, values in self.grid.items()
+        }
+
 
 def _neural_network(training: Training) -> MLPClassifier:
     rows, inputs = training.X.shape

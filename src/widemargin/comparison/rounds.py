@@ -85,7 +85,7 @@ class Round:
         if "random_state" in model.get_params():
             model.set_params(random_state=self._rules.seed)
         if self._rules.tune_rivals:
-            model = self._search(model, rival.grid, threads)
+            model = self._search(model, rival, threads)
         elif hasattr(model, "n_estimators"):
             model.set_params(n_jobs=threads)
         with (
@@ -94,14 +94,17 @@ class Round:
             sklearn.config_context(working_memory=128),
             joblib.parallel_config("loky" if self._rules.tune_rivals else "threading"),
         ):
-            warnings.simplefilter("always")
+            warnings.simplefilter("ignore")  # a search's workers would print theirs
+            if not self._rules.tune_rivals:
+                warnings.simplefilter("always", ConvergenceWarning)
             attempt = _timed(model, X, codes, test_X)
         converged = not any(w.category is ConvergenceWarning for w in caught)
         return replace(attempt, predictions=classes[attempt.predictions], converged=converged)
 
-    def _search(self, model: Any, grid: dict[str, list[Any]], threads: int) -> GridSearchCV:
+    def _search(self, model: Any, rival: Rival, threads: int) -> GridSearchCV:
         y, groups = self.y, self.train.groups
         folds = list(default_folds(y, groups, self._rules.seed).split(self.X, y, groups))
+        grid = rival.grid_for(min(len(rows) for rows, _ in folds))
         return GridSearchCV(model, grid, cv=folds, n_jobs=threads)
 
     @cached_property

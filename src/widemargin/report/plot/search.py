@@ -16,11 +16,11 @@ from widemargin.report.plot.style import BLUE, FAINT, GREY, ORANGE
 def grid(search: Any, ax: Axes | None = None) -> Axes:
     """Map the cross-validated score over C and gamma, and outline the chosen cell.
 
-    `search` is a fitted `TunedSVC`, `TunedSVR` or `GridSearchCV`. Its other parameters are held at
-    their chosen values.
+    `search` is a fitted `TunedSVC`, `TunedSVR` or `GridSearchCV`. A cell shows its best epsilon;
+    other parameters are held at their chosen values.
     """
-    cells, best = _cells(search, free=("C", "gamma"))
-    scores = cells.pivot_table(index="gamma", columns="C", values="score", dropna=False)
+    cells, best = _cells(search, free=("C", "gamma"), pooled=("epsilon",))
+    scores = cells.pivot_table("score", index="gamma", columns="C", aggfunc="max", dropna=False)
     ax = style.axes(ax)
     # The worst cells would otherwise use up the colours that should tell the good ones apart.
     norm = PowerNorm(2, vmin=cells["score"].quantile(0.25))
@@ -77,8 +77,10 @@ def against_C(search: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _cells(search: Any, free: tuple[str, ...]) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The cells that differ from the chosen one only in `free`, and the chosen parameters."""
+def _cells(
+    search: Any, free: tuple[str, ...], pooled: tuple[str, ...] = ()
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The cells that differ from the chosen one only in `free` and `pooled`, and its parameters."""
     if not hasattr(search, "cv_results_"):
         raise ValueError("this plot needs a fitted search, such as TunedSVC")
     results = search.cv_results_
@@ -87,7 +89,7 @@ def _cells(search: Any, free: tuple[str, ...]) -> tuple[pd.DataFrame, dict[str, 
     for name in free:
         if not isinstance(best.get(name), int | float | np.number):
             raise ValueError(f"the search chose no value of {name}")
-    fixed = {name: value for name, value in best.items() if name not in free}
+    fixed = {name: value for name, value in best.items() if name not in free + pooled}
     cells = pd.DataFrame(params).reindex(columns=list(free)).apply(pd.to_numeric, errors="coerce")
     cells = cells.assign(
         score=results["mean_test_score"],
