@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from widemargin import SeriesSVC, SeriesSVR, _core, read
+from widemargin import SeriesSVC, SeriesSVR, _core, load, read, save
 from widemargin.progress import listening
 from widemargin.series.cases import as_cases, distinct
 from widemargin.series.kernel import learn_kernel
@@ -203,6 +203,15 @@ def test_a_bad_parameter_is_named(estimator):
     name = repr(estimator).split("(")[1].split("=")[0]
     with pytest.raises(ValueError, match=name):
         estimator.fit(*waves(6))
+
+
+def test_a_saved_model_predicts_the_same(model, tmp_path):
+    X, y = waves(9, seed=1)
+    save(model, tmp_path / "classifier")
+    assert_array_equal(load(tmp_path / "classifier").predict_proba(X), model.predict_proba(X))
+    regressor = SeriesSVR().fit(X, y)
+    save(regressor, tmp_path / "regressor")
+    assert_array_equal(load(tmp_path / "regressor").predict(X), regressor.predict(X))
 
 
 def arrays_in(holder):
