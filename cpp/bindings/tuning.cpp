@@ -31,6 +31,10 @@ nb::list validate(const HeldMatrix& held, const Kernel& kernel, nb::list given, 
         require(all_below(fold.held_out, data.rows), "a fold's rows are out of range");
         for (const nb::handle problem : source.attr("problems"))
             fold.problems.push_back(reader.read(problem, data.rows));
+        const auto classes = fold.voted_classes =
+            nb::cast<std::uint32_t>(source.attr("voted_classes"));
+        require(!classes || fold.problems.size() == classes * (classes - 1) / 2,
+                "a fold's problems are not the pairs of its classes");
         problems += fold.problems.size();
     }
 

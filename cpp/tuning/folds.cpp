@@ -24,9 +24,9 @@ void fill(Team& team, const Points<double>& points, Indices sources, Indices tar
     }
 }
 
-// Step k's values go to out[k * stride]. The steps share one pass over the kernel.
-void evaluate(Team& team, const Points<double>& points, Indices rows, std::span<const Step> steps,
-              Indices targets, double* out, size_t stride) {
+// The values as [step][target]. The steps share one pass over the kernel.
+std::vector<double> evaluate(Team& team, const Points<double>& points, Indices rows,
+                             std::span<const Step> steps, Indices targets) {
     std::vector<int32_t> used, sources;
     for (size_t i = 0; i < rows.size(); ++i) {
         if (std::ranges::all_of(steps, [&](const Step& s) { return s.beta[i] == 0; })) continue;
@@ -49,6 +49,7 @@ void evaluate(Team& team, const Points<double>& points, Indices rows, std::span<
         starts.push_back(terms.size());
     }
 
+    std::vector<double> values(steps.size() * targets.size());
     const auto add_rows = tile_loops<double>().add_rows;
     for (size_t first = 0; first < targets.size(); first += kWidth) {
         team.checkpoint();
@@ -59,9 +60,10 @@ void evaluate(Team& team, const Points<double>& points, Indices rows, std::span<
             std::ranges::fill(sums, steps[k].intercept);
             add_rows(terms.data() + starts[k], weights.data() + starts[k],
                      starts[k + 1] - starts[k], 0, sums);
-            std::copy_n(sums, panel.size(), out + k * stride + first);
+            std::copy_n(sums, panel.size(), &values[k * targets.size() + first]);
         }
     }
+    return values;
 }
 
 // Whether a problem's values lie so scattered in a stored kernel that one copy repays its cost.
@@ -85,38 +87,38 @@ Path walk_on_copy(Team& team, const Points<double>& points, const Settings& sett
     return walk(solver, workspace, problem, Cs);
 }
 
-// Gathers one fold's paths, which may end in any order.
+std::pair<size_t, size_t> classes_of_pair(size_t pair, size_t classes) {
+    size_t first = 0;
+    for (; pair >= classes - 1 - first; ++first) pair -= classes - 1 - first;
+    return {first, first + 1 + pair};
+}
+
+// Gathers one fold's paths. It adds up only whole numbers, so their order does not matter.
 class Collector {
   public:
-    void prepare(const Fold& fold, size_t Cs) {
+    void prepare(const Fold& fold, size_t Cs, size_t rows) {
         fold_ = &fold;
-        outcome_.values.assign(Cs * fold.problems.size() * fold.held_out.size(), NAN);
+        rows_ = rows;
+        outcome_.values.resize(Cs * fold.outputs() * fold.held_out.size());
         outcome_.support.resize(Cs);
         outcome_.effort.resize(Cs);
     }
 
-    void add(Team& team, const Points<double>& points, size_t problem, const Path& path) {
-        const Indices rows = fold_->problems[problem].rows, held_out = fold_->held_out;
-        const size_t solved = path.steps.size(), stride = fold_->problems.size() * held_out.size();
-        const size_t known = path.settled ? outcome_.support.size() : solved;
-        double* out = outcome_.values.data() + problem * held_out.size();
-        evaluate(team, points, rows, path.steps, held_out, out, stride);
-        for (size_t k = solved; k < known; ++k)
-            std::copy_n(out + (solved - 1) * stride, held_out.size(), out + k * stride);
-
-        const size_t count = points.matrix().rows;
+    // `values` is [step][held-out row].
+    void add(size_t problem, const Path& path, std::span<const double> values) {
+        const size_t Cs = outcome_.support.size(), solved = path.steps.size();
+        const size_t width = fold_->held_out.size();
         std::lock_guard lock(mutex_);
-        supports_.resize(outcome_.support.size() * count);
-        for (size_t k = 0; k < known; ++k) {
-            const Step& step = path.steps[std::min(k, solved - 1)];
-            size_t support = 0;
-            for (size_t i = 0; i < rows.size(); ++i) {
-                if (step.beta[i] == 0) continue;
-                ++support;
-                outcome_.support[k] += !std::exchange(supports_[k * count + rows[i]], true);
+        supports_.resize(Cs * rows_);
+        for (size_t k = 0; k < Cs; ++k) {
+            double* out = outcome_.values.data() + k * fold_->outputs() * width;
+            if (k >= solved && !path.settled) {
+                std::fill_n(out, fold_->outputs() * width, NAN);
+                continue;
             }
-            // Whole numbers, so their sum does not depend on the order.
-            outcome_.effort[k] += (support + step.iterations) * rows.size();
+            const size_t step = std::min(k, solved - 1);
+            enter(problem, values.subspan(step * width, width), out);
+            count(fold_->problems[problem].rows, path.steps[step], k);
         }
         if (++added_ == fold_->problems.size()) supports_ = std::vector<char>();
     }
@@ -124,11 +126,32 @@ class Collector {
     Outcome take() { return std::move(outcome_); }
 
   private:
+    void enter(size_t problem, std::span<const double> values, double* out) const {
+        const size_t width = values.size();
+        if (!fold_->voted_classes) {
+            for (size_t t = 0; t < width; ++t) out[problem * width + t] += values[t];
+            return;
+        }
+        const auto [first, second] = classes_of_pair(problem, fold_->voted_classes);
+        for (size_t t = 0; t < width; ++t) out[(values[t] > 0 ? first : second) * width + t] += 1;
+    }
+
+    void count(Indices rows, const Step& step, size_t k) {
+        size_t support = 0, unseen = 0;
+        for (size_t i = 0; i < rows.size(); ++i) {
+            if (step.beta[i] == 0) continue;
+            ++support;
+            unseen += !std::exchange(supports_[k * rows_ + rows[i]], true);
+        }
+        outcome_.support[k] += unseen;
+        outcome_.effort[k] += (support + step.iterations) * rows.size();
+    }
+
     const Fold* fold_ = nullptr;
+    size_t rows_ = 0, added_ = 0;
     Outcome outcome_;
     std::mutex mutex_;
     std::vector<char> supports_;  // [C][row]
-    size_t added_ = 0;
 };
 
 }  // namespace
@@ -141,7 +164,7 @@ std::vector<Outcome> cross_validate(Team& team, const Matrix& data, const Kernel
     std::vector<std::pair<size_t, size_t>> tasks;
     size_t largest = 1;
     for (size_t f = 0; f < folds.size(); ++f) {
-        collectors[f].prepare(folds[f], Cs.size());
+        collectors[f].prepare(folds[f], Cs.size(), data.rows);
         for (size_t p = 0; p < folds[f].problems.size(); ++p) {
             tasks.emplace_back(f, p);
             largest = std::max(largest, folds[f].problems[p].rows.size());
@@ -150,18 +173,22 @@ std::vector<Outcome> cross_validate(Team& team, const Matrix& data, const Kernel
 
     Solver solver(team, data, kernel, settings, segment_of_row, true);
     const Points<double> points(team, data, kernel);
-    std::atomic<size_t> next = 0;
+    std::atomic<size_t> next = 0, reach = Cs.size();
     team.for_each(std::min(solver.lanes(largest), tasks.size()), [&](size_t) {
         Workspace workspace;
         Buffer<double> copy;
         for (size_t turn; (turn = next++) < tasks.size(); ++done) {
             const auto [f, p] = tasks[turn];
             const Problem& problem = folds[f].problems[p];
+            const auto open = Cs.first(reach);
             const Path path =
                 is_scattered(problem, points)
-                    ? walk_on_copy(team, points, settings, workspace, copy, problem, Cs)
-                    : walk(solver, workspace, problem, Cs);
-            collectors[f].add(team, points, p, path);
+                    ? walk_on_copy(team, points, settings, workspace, copy, problem, open)
+                    : walk(solver, workspace, problem, open);
+            // A race can only leave `reach` too high, which costs time and changes no result.
+            if (!path.settled && path.steps.size() < reach) reach = path.steps.size();
+            collectors[f].add(p, path,
+                              evaluate(team, points, problem.rows, path.steps, folds[f].held_out));
         }
     });
 

@@ -9,11 +9,15 @@ namespace wm {
 struct Fold {
     std::vector<Problem> problems;  // for C = 1
     Indices held_out;
+    // If not 0, the problems are the pairs (0, 1), (0, 2) ... of this many classes, and they vote.
+    std::size_t voted_classes = 0;
+
+    std::size_t outputs() const { return voted_classes ? voted_classes : problems.size(); }
 };
 
-// Each member has an entry for each C.
+// Each member has an entry for each C. Once a C is given up in one problem, the others skip it.
 struct Outcome {
-    std::vector<double> values;   // [C][problem][held-out row]; NaN where a problem was given up
+    std::vector<double> values;   // or votes: [C][output][held-out row], with NaN if given up
     std::vector<double> support;  // rows that support any of the problems
     std::vector<double> effort;   // kernel values that the solver needed, roughly
 };

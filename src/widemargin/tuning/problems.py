@@ -13,17 +13,14 @@ class ClassFold(NamedTuple):
     problems: list[Problem]
     held_out: np.ndarray
     present: np.ndarray  # the classes that the training rows have
-    pairwise: bool
+    voted_classes: int  # how many they are if their pairs vote, and otherwise 0
 
     def predictions(self, values: np.ndarray) -> np.ndarray:
-        """From values by C, problem and row to classes by C and row, as `SVC.predict` does."""
+        """From values or votes by C, output and row, to classes by C and row."""
         if len(self.present) == 1:
             return np.full((len(values), len(self.held_out)), self.present[0])
         if len(self.present) == 2:
             return self.present[(values[:, 0] >= 0).astype(np.intp)]
-        if self.pairwise:
-            votes = multiclass.votes(values.swapaxes(1, 2), len(self.present))
-            return self.present[votes.argmax(axis=2)]
         return self.present[values.argmax(axis=1)]
 
 
@@ -32,6 +29,7 @@ class NumberFold(NamedTuple):
     held_out: np.ndarray
     offset: float
     unit: float
+    voted_classes: int = 0
 
     def predictions(self, values: np.ndarray) -> np.ndarray:
         return values[:, 0] * self.unit + self.offset
@@ -51,12 +49,12 @@ def class_fold(
     members = multiclass.members_of(codes, costs, len(classes))
     present = np.flatnonzero([len(rows) for rows in members]) if costs.any() else codes[train[:1]]
     members = [members[k] for k in present]
-    pairwise = svc.multi_class == "ovo"
+    pairwise = svc.multi_class == "ovo" and len(present) > 2
     problems = []
     for contest in multiclass.contests(len(present), not pairwise) if len(present) > 1 else ():
         rows, positives = multiclass.rows_of(contest, members)
         problems.append(svc._formulate(rows, positives, costs[rows]))
-    return ClassFold(problems, held_out.astype(np.int32), present, pairwise)
+    return ClassFold(problems, held_out.astype(np.int32), present, len(present) if pairwise else 0)
 
 
 def number_fold(

@@ -59,6 +59,12 @@ class Trial:
         scores = Scores(np.full(shape, np.nan), np.zeros(shape), np.zeros(shape))
         fill = self._score_in_core if isinstance(self.scorer, Metric) else self._score_models
         fill(line, threads or thread_count(self.estimator.n_jobs), scores)
+        given_up = np.isnan(scores.support).any(axis=1)
+        scores.score[given_up], scores.support[given_up], scores.effort[given_up] = (
+            np.nan,
+            np.nan,
+            0,
+        )
         return scores
 
     def on_rows(self, rows: np.ndarray) -> "Trial":
@@ -86,27 +92,35 @@ class Trial:
 
     def _score_in_core(self, line: Line, threads: int, scores: Scores) -> None:
         matrix, kernel = self._matrices.for_core(line.kernel, threads)
-        settings = Settings(threads, self.estimator.cache_size / 2, self._max_iter)
+        memory = self.estimator.cache_size / (2 if self._matrices.stores else 1)
+        settings = Settings(threads, memory, self._max_iter).for_core(self.estimator.tol)
         pairwise = self.classes is not None and self.estimator.multi_class == "ovo"
+        segments = np.unique(self.y, return_inverse=True)[1].astype(np.int32) if pairwise else None
+        Cs, splits = np.array(line.Cs) / self.y_unit, len(self.splits)
+
+        def report(done: float) -> None:
+            progress.report("Searching", done)
+
         for batch in self._batches(line):
-            with progress.part(min(batch) / len(self.splits), (max(batch) + 1) / len(self.splits)):
+            folds = list(batch.values())
+            with progress.part(min(batch) / splits, (max(batch) + 1) / splits):
                 outcomes = _core.cross_validate(
-                    matrix,
-                    kernel,
-                    list(batch.values()),
-                    np.array(line.Cs) / self.y_unit,
-                    settings.for_core(self.estimator.tol),
-                    self.y.astype(np.int32) if pairwise and self.y.max() < len(self.y) else None,
-                    threads,
-                    lambda done: progress.report("Searching", done),
+                    matrix, kernel, folds, Cs, settings, segments, threads, report
                 )
-            for (k, fold), (values, support, effort) in zip(batch.items(), outcomes, strict=True):
-                values = values.reshape(len(line.Cs), len(fold.problems), len(fold.held_out))
-                solved = np.isfinite(values).all(axis=(1, 2))
-                scores.support[:, k] = np.where(solved, support, np.nan)
-                scores.effort[:, k] = effort
-                if solved.any():
-                    scores.score[solved, k] = self._measure(fold, values[solved])
+            reach = len(Cs)
+            for k, fold, (values, support, effort) in zip(batch, folds, outcomes, strict=True):
+                values = values.reshape(len(Cs), -1, len(fold.held_out))
+                if not (solved := np.isfinite(values).all(axis=(1, 2))).all():
+                    reach = min(reach, int(solved.argmin()))
+                if reach:
+                    scores.score[:reach, k] = self._measure(fold, values[:reach])
+                    scores.support[:reach, k], scores.effort[:reach, k] = (
+                        support[:reach],
+                        effort[:reach],
+                    )
+            scores.support[reach:], Cs = np.nan, Cs[:reach]
+            if not reach:
+                return
 
     def _measure(self, fold: Fold, values: np.ndarray) -> np.ndarray:
         ranks = self.scorer.ranks and fold.problems
@@ -118,8 +132,8 @@ class Trial:
         size = 0
         for k, split in self._usable_splits():
             fold = batch[k] = self._fold(k, split, line.epsilon)
-            size += len(fold.problems) * (len(line.Cs) * len(fold.held_out) + 100)
-            size += 4 * len(split[0]) * self._problems_of_a_row
+            size += len(line.Cs) * len(fold.held_out) * self._problems_of_a_row
+            size += 4 * len(split[0]) * self._problems_of_a_row + 100 * len(fold.problems)
             if size > BATCH_VALUES:
                 yield batch
                 batch, size = {}, 0
@@ -140,20 +154,26 @@ class Trial:
     def _score_models(self, line: Line, threads: int, scores: Scores) -> None:
         """For any other scorer: fit a real model for each cell, warm along C, and hand it over."""
         y = self.y if self.classes is None else self.classes[self.y]
+        Cs, refusal = line.Cs, None
         for k, (train, test) in self._usable_splits():
             progress.report("Searching", k / len(self.splits))
-            fitting = self._take(train, train), y[train], self.weights[train]
-            testing = self._take(test, train), y[test], self.weights[test]
             if self.classes is not None and len(np.unique(self.y[train])) < 2:
                 continue
+            fitting = self._take(train, train), y[train], self.weights[train]
+            testing = self._take(test, train), y[test], self.weights[test]
             model = self._model(line, threads, np.unique(y[train]))
-            for j, C in enumerate(line.Cs):
+            for j, C in enumerate(Cs):
                 if not _solves(model.set_params(C=C), *fitting):
-                    scores.support[j:, k] = np.nan
+                    scores.support[j:], Cs = np.nan, Cs[:j]
                     break
-                scores.score[j, k] = self.scorer(model, *testing)
                 scores.support[j, k] = len(model.support_)
                 scores.effort[j, k] = (len(model.support_) + np.sum(model.n_iter_)) * len(train)
+                try:
+                    scores.score[j, k] = self.scorer(model, *testing)
+                except ValueError as error:  # as when a tiny class is missing from this split
+                    refusal = error
+        if refusal and np.isnan(scores.score).all():
+            raise refusal
 
     def _model(self, line: Line, threads: int, present: np.ndarray) -> Any:
         model = clone(self.estimator).set_params(
