@@ -99,6 +99,14 @@ def test_only_what_is_not_fixed_is_tuned(run, people):
     assert (result["cv_score"], result["test_score"]) == (1, None)
 
 
+@pytest.mark.parametrize(
+    ("metric", "cause"),
+    [("r2", "classification with --metric r2"), ("neg_log_loss", "--probability")],
+)
+def test_an_unsuitable_metric_is_named(run, people, metric, cause):
+    assert cause in run("train train.csv --folds 2 --metric", metric).error
+
+
 def test_the_test_labels_change_no_parameter(run, people):
     first = run("train train.csv --test test.csv --folds 3 --json").json
     people.assign(size=people["size"].to_numpy()[::-1]).to_csv("test.csv", index=False)

@@ -63,6 +63,12 @@ def test_another_number_of_channels_is_refused(series):
         preparation.transform(np.zeros((2, 6)))
 
 
+def test_series_of_a_very_different_length_get_a_warning():
+    preparation = Preparation(series=True).fit(np.zeros((2, 100)))
+    with pytest.warns(UserWarning, match="100 points"):
+        assert len(preparation.transform(np.zeros((3, 10)))) == 3
+
+
 def test_unequal_series_are_stretched_to_the_median_length():
     X = [np.array([0.0, 2]), np.array([5.0, 6, 7]), np.array([0.0, 1, np.nan, 3, 4])]
     assert_array_equal(Preparation("none").fit_transform(X), [[0, 1, 2], [5, 6, 7], [0, 2, 4]])

@@ -55,8 +55,7 @@ def fit(problem: Problem, settings: Settings, notes: list[str]) -> Any:
     left_open = _left_open(estimator, problem, given)
     if not left_open and (not asked or settings.nu):
         return _fitted(estimator, problem, settings)
-    with warnings.catch_warnings(action="ignore", category=SubsampleWarning):
-        search = _fitted(_search(problem, settings, given), problem, settings, problem.groups)
+    search = _searched(problem, settings, given)
     rows = len(problem.y) if problem.weights is None else np.count_nonzero(problem.weights)
     if search.n_search_samples_ < rows:
         notes.append(
@@ -102,6 +101,21 @@ def _left_open(estimator: Any, problem: Problem, given: dict[str, Any]) -> list[
     if problem.kernels == ["linear"]:
         return [name for name in names if name != "gamma"]
     return names + ["kernel"] * (len(problem.kernels) > 1)
+
+
+def _searched(problem: Problem, settings: Settings, given: dict[str, Any]) -> Any:
+    search = _search(problem, settings, given)
+    try:
+        with warnings.catch_warnings(action="ignore", category=SubsampleWarning):
+            return _fitted(search, problem, settings, problem.groups)
+    except ValueError as error:
+        if settings.metric is None:
+            raise
+        # A scorer that does not suit the target fails in words of its own.
+        cause = str(error).replace("set probability=True", "add --probability")
+        raise ValueError(
+            f"{problem.task} with --metric {settings.metric} failed: {cause}"
+        ) from error
 
 
 def _search(problem: Problem, settings: Settings, given: dict[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """Series: picking a channel, and laying a series out as one flat row."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -51,6 +52,12 @@ class SeriesRows:
                     f"series {number} has {counted(len(case), 'channel')}, and those of training "
                     f"had {self.channels}"
                 )
+        lengths = [case.shape[1] for case in cases]
+        if cases and (2 * max(lengths) < self.length or min(lengths) > 2 * self.length):
+            warnings.warn(
+                f"the series are far from the usual length in training, {self.length} points",
+                stacklevel=1,
+            )
         return cases
 
 
