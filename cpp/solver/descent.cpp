@@ -57,13 +57,14 @@ void Descent<T>::descend(Variables& v, double enough) {
         if (status_ = reason_to_stop(gap); status_ != Status::converged) return;
 
         const bool rationed = means_.gram.remembers();
-        if (!rationed && v.size() <= capacity(v)) {
+        const size_t room = capacity(v);
+        if (!rationed && v.size() <= room) {
             work_on(v, ranges, first_indices(v.size()), goal);
             continue;
         }
         const std::vector<int32_t> playing = in_play(v, ranges);
-        if (means_.settings.shrinking && !rationed && playing.size() < v.size() * 0.5) {
-            descend_among(v, playing, std::max(goal, gap * 0.02));
+        if (means_.settings.shrinking && !rationed && playing.size() < v.size() * 0.65) {
+            descend_among(v, playing, std::max(goal, gap * 0.01));
             previous.clear();
             continue;
         }
@@ -74,11 +75,10 @@ void Descent<T>::descend(Variables& v, double enough) {
         }
         // A new row is dear, so few are admitted at a time: the next are then better chosen.
         const size_t newcomers = rationed ? 48 + seen_ * 0.15 : v.size();
-        previous =
-            choose_working_set(means_.team, v, ranges, playing, previous, capacity(v), newcomers);
+        previous = choose_working_set(means_.team, v, ranges, playing, previous, room, newcomers);
         std::vector<int32_t> chosen = previous;
         std::ranges::sort(chosen);
-        work_on(v, ranges, chosen, std::max(0.7 * goal, 0.15 * gap));
+        work_on(v, ranges, chosen, std::max(0.7 * goal, 0.05 * gap));
     }
 }
 
@@ -91,8 +91,8 @@ std::vector<int32_t> Descent<T>::choose_band(const Variables& v, const Ranges& r
     std::vector<int32_t> free;
     std::ranges::copy_if(playing, std::back_inserter(free),
                          [&](int32_t i) { return v.is_free(i); });
-    const size_t size = std::max(v.size() * 0.25, free.size() * 2.0);
-    if (size > v.size() * 0.6 || size < 1000) return {};
+    const size_t size = std::max(v.size() * 0.25, free.size() * 1.5);
+    if (size > v.size() * 0.65 || size < 1000) return {};
     std::vector<int32_t> band =
         choose_working_set(means_.team, v, ranges, playing, free, size, v.size());
     std::ranges::sort(band);
@@ -218,10 +218,14 @@ bool Descent<T>::struggling() const {
     return iterations_ > 8.0 * all_.size() + 200;
 }
 
-// A badly conditioned problem needs all its free variables in the working set together.
+// Free variables settle only as fast as they meet in the working set, so it grows with their
+// number, and further if the problem proves badly conditioned.
 template <class T>
 size_t Descent<T>::capacity(const Variables& v) const {
-    const size_t usual = v.size() <= 768 ? v.size() : 512;
+    size_t free = 0;
+    for (size_t i = 0; i < v.size(); ++i) free += v.is_free(i);
+    size_t usual = std::clamp<size_t>(free * 1.5, 512, 1024);
+    if (v.size() <= usual * 1.5) usual = v.size();
     const double effort = double(iterations_) / (16 * all_.size() + 1000);
     return std::min<size_t>(usual * std::clamp(effort, 1.0, 8.0), means_.most_variables);
 }

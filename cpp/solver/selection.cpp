@@ -74,7 +74,7 @@ std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ra
         chosen.push_back(i);
     };
     for (const int32_t i : previous | std::views::reverse)
-        if (v.is_free(i) && chosen.size() < capacity * 0.5) take(i);
+        if (v.is_free(i) && chosen.size() < capacity * 0.75) take(i);
     std::ranges::reverse(chosen);
 
     // Each group has two ends: its risers, and its fallers with their scores negated.

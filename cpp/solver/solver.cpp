@@ -31,15 +31,16 @@ Solver::Solver(Team& team, const Matrix& data, const Kernel& kernel, const Setti
 }
 
 bool Solver::keeps_rows(size_t variables) const {
-    if (kernel_.kind == KernelKind::precomputed || variables <= 256) return false;
+    if (kernel_.kind == KernelKind::precomputed || variables <= 384) return false;
     // The linear kernel needs no rows to update the residuals, only for the working set.
     if (kernel_.kind == KernelKind::linear && variables > 16 * data_.entry_cost()) return false;
     return data_.entry_cost() > 60;
 }
 
-// The working set's matrix and its Cholesky factor may take a quarter of the memory.
+// The working set's matrix and its Cholesky factor may take a quarter of the memory, but always
+// 4 MB: with less room than there are free variables, a badly conditioned problem never finishes.
 size_t Solver::most_variables() const {
-    return std::clamp<size_t>(std::sqrt(own_bytes_ / 64), 64, kMostSubproblemVariables / 2);
+    return std::clamp<size_t>(std::sqrt(own_bytes_ / 64), 512, kMostSubproblemVariables / 2);
 }
 
 size_t Solver::lanes(size_t variables) const {

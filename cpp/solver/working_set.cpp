@@ -72,15 +72,17 @@ template <class T>
 int64_t WorkingSet<T>::optimise(double goal, int64_t limit, bool struggling) {
     const double iteration_cost = 100 + problem_.size * sizeof(T) / 4.0;
     const int64_t spell = 30 + problem_.size * (struggling ? 0.25 : 2);
+    // The time that Newton steps may take, for each unit that pairs have taken.
+    const double newton_share = struggling ? 1 : 0.3;
     if (!struggling) newton_credit_ = 0;
     for (int64_t done = 0;;) {
         const int64_t allowed = std::min(spell, limit - done);
         const int64_t made = smo_loops<T>().iterate(problem_, goal, allowed);
         done += made;
-        newton_credit_ += made * iteration_cost;
+        newton_credit_ += made * iteration_cost * newton_share;
         const bool finished = made < allowed || done == limit;
-        if ((struggling || !finished) && newton_credit_ * 1 >= newton_cost(free_count())) {
-            newton_credit_ -= newton_step(team_, problem_) / 1;
+        if ((struggling || !finished) && newton_credit_ >= newton_cost(free_count())) {
+            newton_credit_ -= newton_step(team_, problem_);
         }
         if (finished) return done;
         team_.checkpoint();

@@ -168,14 +168,19 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         found = self.dual_coef_.shape[:-1], self.intercept_.shape
         return found in layouts and len(self.n_support_) == k
 
-    def _in_batches(self, X: Any, reduce: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _in_batches(
+        self, X: Any, reduce: Callable[[np.ndarray], np.ndarray], signs_only: bool = False
+    ) -> np.ndarray:
         """`reduce` of the functions' values, without ever holding them for all of a large X."""
         X = self._check_for_prediction(X)
         step = max(256, BATCH_VALUES // len(self.intercept_))
+
+        def answer(rows: Any) -> np.ndarray:
+            return reduce(self._sums(rows, signs_only=signs_only) + self.intercept_)
+
         if callable(self.kernel) or X.shape[0] <= step:
-            return reduce(self._sums(X) + self.intercept_)
-        batches = (X[start : start + step] for start in range(0, X.shape[0], step))
-        return np.concatenate([reduce(self._sums(batch) + self.intercept_) for batch in batches])
+            return answer(X)
+        return np.concatenate([answer(X[at : at + step]) for at in range(0, X.shape[0], step)])
 
     def decision_function(self, X: Any) -> np.ndarray:
         """With two classes, one value a row, positive for `classes_[1]`. With more, a column for
@@ -205,7 +210,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
                 values = count(values, len(self.classes_))
             return values.argmax(axis=1)
 
-        return self.classes_[self._in_batches(X, winners)]
+        by_votes = len(self.classes_) == 2 or (self._is_pairwise() and not self.break_ties)
+        return self.classes_[self._in_batches(X, winners, signs_only=by_votes)]
 
     @available_if(_has_probability)
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -34,7 +34,8 @@ class Expansion:
             core_matrix(arranged), kernel.for_core(), core_matrix(weights), accuracy, threads
         )
 
-    def __call__(self, X: Any, threads: int) -> np.ndarray:
+    def __call__(self, X: Any, threads: int, cuts: np.ndarray | None = None) -> np.ndarray:
+        """Given a cut for each function, a value need only lie on the right side of it."""
         if self.w is not None and sp.issparse(X):
             return X @ self.w
         count = X.shape[0]
@@ -44,7 +45,7 @@ class Expansion:
         for start in range(0, count, step):
             block = X if step >= count else X[start : start + step]
             rows = core_matrix(self.storage.arrange(block))
-            self.core.evaluate(rows, values[start : start + step], threads)
+            self.core.evaluate(rows, values[start : start + step], threads, cuts)
         return values
 
 

@@ -68,9 +68,9 @@ class KernelModel(BaseEstimator):
         (coef.data if sp.issparse(coef) else coef).flags.writeable = False
         return coef
 
-    def _values(self, X: Any) -> np.ndarray:
+    def _values(self, X: Any, signs_only: bool = False) -> np.ndarray:
         """Each function's value at each row of X."""
-        return self._sums(self._check_for_prediction(X)) + self.intercept_
+        return self._sums(self._check_for_prediction(X), signs_only=signs_only) + self.intercept_
 
     def _check_for_prediction(self, X: Any) -> Any:
         self._require_fit()
@@ -83,15 +83,18 @@ class KernelModel(BaseEstimator):
             )
         return X
 
-    def _sums(self, X: Any, exact: bool = False) -> np.ndarray:
-        """The functions without their intercepts, at rows that have been checked."""
+    def _sums(self, X: Any, exact: bool = False, signs_only: bool = False) -> np.ndarray:
+        """The functions without their intercepts, at rows that have been checked.
+
+        With `signs_only`, a value may be rough, so long as its sign (with the intercept) is sure.
+        """
         self._require_consistency()
         if not self.dual_coef_.shape[1]:
             return np.zeros((validation.count_rows(X), len(self.intercept_)))
         threads = thread_count(self.n_jobs)
         *_, weights, expansion = self._prepare(exact or self.precision == "float64", threads)
         if expansion:
-            sums = expansion(X, threads)
+            sums = expansion(X, threads, -self.intercept_ if signs_only else None)
         elif callable(self.kernel):
             sums = (weights @ validation.call_kernel(self.kernel, X, self._support_rows).T).T
         else:

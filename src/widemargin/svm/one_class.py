@@ -75,4 +75,4 @@ class OneClassSVM(OutlierMixin, BaseSVM):
 
     def predict(self, X: Any) -> np.ndarray:
         """1 for an inlier, -1 for an outlier."""
-        return np.where(self.decision_function(X) >= 0, 1, -1)
+        return np.where(self._values(X, signs_only=True)[:, 0] >= 0, 1, -1)

@@ -70,7 +70,11 @@ class LocalRows:
         return [Solution._make((*fields, Status(status))) for *fields, status in results]
 
     def take(self, rows: np.ndarray) -> Any:
-        return self.X[rows]
+        if not isinstance(self.X, np.ndarray):
+            return self.X[rows]
+        taken = np.empty((len(rows), self.X.shape[1]))
+        _core.take_rows(self.X, rows, taken, self.settings.threads)
+        return taken
 
     def origin_term(self, coef: Callable[[], Any]) -> np.ndarray | float:
         if self.kernel.name != "linear" or self.storage.origin is None:
