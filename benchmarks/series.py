@@ -47,9 +47,10 @@ def read_split(folder: Path, name: str = "", suffix: str = "ts") -> Split:
 def measure(
     make: Callable[..., Any], seeds: tuple[int, ...], splits: dict[str, Split]
 ) -> pd.DataFrame:
-    for channels in (1, 3):  # aeon compiles its transforms on first use
-        X = np.random.default_rng(0).normal(size=(10, channels, 40))
-        make(n_jobs=thread_count()).fit(X, np.arange(10) % 2).predict(X)
+    # aeon compiles for each kind of array on first use, so warm up on the smallest set of each.
+    largest_first = sorted(splits.values(), key=lambda split: -split[0].X.size)
+    for train, _ in {split[0].X.ndim: split for split in largest_first}.values():
+        make(n_jobs=thread_count(), random_state=0).fit(train.X, train.y).predict(train.X)
     runs = []
     for name, (train, test) in splits.items():
         for seed in seeds:
@@ -110,7 +111,9 @@ def main() -> None:
     parser.add_argument(
         "--peers", nargs="*", choices=PEERS, default=[*PEERS] if find_spec("aeon") else []
     )
-    parser.add_argument("--sets", nargs="+", type=Path, help="folders of other sets to run instead")
+    parser.add_argument(
+        "--sets", nargs="+", type=Path, help="folders of other sets, each of one length"
+    )
     arguments = parser.parse_args()
     if arguments.sets:
         compare(
