@@ -19,8 +19,8 @@ Spread = Callable[[Trial, Sequence[Line]], Iterable[Scores]]
 MOST_WIDENINGS, MOST_LATER_WIDENINGS = 12, 2
 LEAST_SAMPLE = 100
 GROWTH = 2
-# No larger sample is tried if its cells would take more multiplications than this.
-MOST_WORK = 4e11
+# Samples too large to store may take about this many multiplications in all.
+MOST_WORK = 5e11
 
 
 class SubsampleWarning(UserWarning):
@@ -37,7 +37,8 @@ def search(
     order = usable[sampling_order(strata, rng)]
     stages: list[list[Surface]] = []
     for k, size in enumerate(sizes):
-        if stages and _work(stages[-1], trial, size) > MOST_WORK:
+        spent = sum(_work_done(surface, trial) for stage in stages for surface in stage)
+        if stages and spent + sum(_work_ahead(s, trial, size) for s in stages[-1]) > MOST_WORK:
             break
         sample = trial if size == len(trial.y) else trial.on_rows(np.sort(order[:size]))
         surfaces = [Surface(grid, size) for grid in grids]
@@ -75,7 +76,7 @@ def _explore(
     done = 0.0
     for _ in range(widenings + 1):
         work = surface.lines(cells)
-        if not work:
+        if not work or _work_done(surface, trial) > MOST_WORK / 2:
             break
         begin, done = done, done + (1 - done) * (0.3 if done else 0.7)
         with progress.part(begin, done):
@@ -86,19 +87,31 @@ def _explore(
 
 
 def _sample_sizes(rows: int, trial: Trial) -> list[int]:
-    limit = max(rows_that_fit(trial.estimator.cache_size), GROWTH * LEAST_SAMPLE)
-    if rows <= limit or trial.estimator.kernel == "precomputed":
+    if rows <= _most_rows(trial):
         return [rows]
-    sizes = [limit // GROWTH]
+    sizes = [int(_most_rows(trial)) // GROWTH]
     while sizes[-1] * GROWTH < rows:
         sizes.append(sizes[-1] * GROWTH)
     return sizes
 
 
-def _work(surfaces: Sequence[Surface], trial: Trial, rows: int) -> float:
+def _work_done(surface: Surface, trial: Trial) -> float:
+    return sum(result.effort for result in surface.results.values()) * _price(trial, surface.rows)
+
+
+def _work_ahead(surface: Surface, trial: Trial, rows: int) -> float:
     """What the cells round the best would take on this many rows, going by the last sample."""
-    effort = 0.0
-    for surface in surfaces:
-        near = (surface.results.get(cell) for cell in surface.grid.around(surface.best()))
-        effort += sum(result.effort for result in near if result) * (rows / surface.rows) ** 2
-    return effort * (20 + trial.features) if rows > rows_that_fit(trial.estimator.cache_size) else 0
+    near = (surface.results.get(cell) for cell in surface.grid.around(surface.best()))
+    effort = sum(result.effort for result in near if result) * (rows / surface.rows) ** 2
+    return effort * _price(trial, rows)
+
+
+def _price(trial: Trial, rows: int) -> float:
+    """The multiplications in a kernel value. Rows that may be searched in full are not charged."""
+    return 20 + trial.features if rows > _most_rows(trial) else 0
+
+
+def _most_rows(trial: Trial) -> float:
+    if trial.estimator.kernel == "precomputed":
+        return np.inf
+    return max(rows_that_fit(trial.estimator.cache_size), GROWTH * LEAST_SAMPLE)
