@@ -5,6 +5,19 @@
 
 namespace wm {
 
+using OptionalIndices = std::optional<Input<std::int32_t>>;
+
+// Checks that the kernel and the segments fit the training data, and returns the segments.
+inline Indices checked_segments(const Matrix& data, const Kernel& kernel,
+                                const OptionalIndices& segments) {
+    require(kernel.kind != KernelKind::precomputed || (!data.sparse() && data.rows == data.columns),
+            "a precomputed kernel must be a dense square matrix");
+    if (!segments) return {};
+    require(segments->size() == data.rows && all_below(view(*segments), data.rows),
+            "the segments do not fit the rows");
+    return view(*segments);
+}
+
 // Reads widemargin.svm.dual.Problem objects, and keeps their arrays alive.
 class ProblemReader {
   public:

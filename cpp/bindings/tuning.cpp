@@ -9,14 +9,10 @@ namespace {
 using namespace nb::literals;
 
 nb::list validate(const HeldMatrix& held, const Kernel& kernel, nb::list given, Input<double> Cs,
-                  const Settings& settings, std::optional<Input<std::int32_t>> segments,
-                  int threads, const std::function<void(double)>& report) {
+                  const Settings& settings, const OptionalIndices& segments, int threads,
+                  const std::function<void(double)>& report) {
     const Matrix& data = held.matrix;
-    require(kernel.kind != KernelKind::precomputed || (!data.sparse() && data.rows == data.columns),
-            "a precomputed kernel must be a dense square matrix");
-    const Indices segment_of_row = segments ? view(*segments) : Indices{};
-    require(!segments || (segments->size() == data.rows && all_below(segment_of_row, data.rows)),
-            "the segments do not fit the rows");
+    const Indices segment_of_row = checked_segments(data, kernel, segments);
     require(Cs.size() > 0 && Cs(0) > 0 && std::ranges::is_sorted(view(Cs)),
             "the values of C must be positive and rising");
 

@@ -44,8 +44,8 @@ size_t Solver::most_variables() const {
 }
 
 size_t Solver::lanes(size_t variables) const {
-    const double side = std::min(variables, most_variables()) + 64.0;
-    double bytes = 16 * side * side;
+    const double side = std::min({variables, most_variables(), size_t(1536)}) + 64.0;
+    double bytes = 8 * side * side + 200.0 * variables;
     if (keeps_rows(variables)) bytes += (narrow_ ? 4.0 : 8.0) * variables * variables;
     return std::clamp<size_t>(own_bytes_ / bytes, 1, team_.threads());
 }

@@ -302,3 +302,13 @@ def test_bad_data_is_named_and_leaves_no_model(kind, X, weights, message):
         model.fit(X, [0, 1], weights)
     with pytest.raises(NotFittedError):
         model.predict(column(0))
+
+
+@pytest.mark.parametrize("params", [{}, {"loss": "squared_hinge"}, {"class_weight": "balanced"}])
+def test_pairs_solved_as_one_stack_equal_pairs_solved_one_by_one(params):
+    rng = np.random.default_rng(0)
+    X, y, weights = rng.normal(size=(90, 4)), rng.permutation(90) % 7, rng.integers(0, 4, 90)
+    stacked = SVC(**params).fit(X, y, weights)
+    separate = SVC(**params, probability=True).fit(X, y, weights)
+    for name in "support_", "dual_coef_", "intercept_", "n_iter_":
+        np.testing.assert_array_equal(getattr(stacked, name), getattr(separate, name))

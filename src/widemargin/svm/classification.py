@@ -16,19 +16,19 @@ from widemargin.svm import multiclass, probability, validation
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.dual import Problem
 from widemargin.svm.matches import Match, Outcome, walkover
-from widemargin.svm.multiclass import Contest
+from widemargin.svm.multiclass import Contest, Fitted
 from widemargin.svm.training import TrainingRows
 
 # Many contests are solved, and many rows predicted, in batches of about this many values.
 BATCH_VALUES = 2**22
 
 
-def _wants_probability(self: Any) -> bool:
+def wants_probability(self: Any) -> bool:
     return bool(self.probability) and self.probability != "deprecated"
 
 
 def _has_probability(self: Any) -> bool:
-    if not _wants_probability(self):
+    if not wants_probability(self):
         raise AttributeError("predict_proba is not available when probability=False")
     return True
 
@@ -62,26 +62,48 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         classes, codes = np.unique(y, return_inverse=True)
         if len(classes) < 2:
             raise ValueError("The number of classes has to be greater than one; got 1 class")
-        played = multiclass.contests(len(classes), self.multi_class == "ovr")
+        one_vs_rest = self.multi_class == "ovr"
         earlier = None
         if self.warm_start and np.array_equal(classes, getattr(self, "classes_", ())):
-            earlier = self._earlier_coefficients(len(y), len(played))
+            functions = len(multiclass.contests(len(classes), one_vs_rest))
+            earlier = self._earlier_coefficients(len(y), functions)
         self.classes_, self.class_weight_ = classes, self._class_weights(classes, y)
-        costs = weights * self.class_weight_[codes]
-        self._check_classes(played, np.bincount(codes, costs, len(classes)))
+        fitted = self._fit_contests(
+            rows, codes, weights * self.class_weight_[codes], weights, earlier
+        )
 
+        self.fit_status_ = self._check_solutions(fitted.solutions) if fitted.solutions else 0
+        self.n_iter_ = np.minimum(fitted.iterations, 2**31 - 1).astype(np.int32)
+        self.probA_, self.probB_ = np.empty(0), np.empty(0)
+        if fitted.sigmoids is not None:
+            A, B = fitted.sigmoids.T.copy()
+            self.probA_, self.probB_ = A, self._libsvm_sign * B  # for the first of two classes
+        self.n_support_ = np.bincount(codes[fitted.support], minlength=len(classes)).astype(
+            np.int32
+        )
+        self._keep_model(rows, fitted.support, fitted.coef, fitted.intercepts)
+
+    def _fit_contests(
+        self,
+        rows: TrainingRows,
+        codes: np.ndarray,
+        costs: np.ndarray,
+        weights: np.ndarray,
+        earlier: Any,
+    ) -> Fitted:
+        classes = len(self.classes_)
+        played = multiclass.contests(classes, self.multi_class == "ovr")
+        self._check_classes(played, np.bincount(codes, costs, classes))
         problems = self._each_problem(played, codes, costs, earlier)
         outcomes = self._play(rows, played, problems, codes, costs, weights)
         functions, solutions, sigmoids = zip(*outcomes, strict=True)
-        self.fit_status_ = self._check_solutions(solutions)
-        self.n_iter_ = np.array([min(s.iterations, 2**31 - 1) for s in solutions], dtype=np.int32)
-        self.probA_, self.probB_ = np.empty(0), np.empty(0)
-        if _wants_probability(self):
-            A, B = np.array(sigmoids).T.copy()
-            self.probA_, self.probB_ = A, self._libsvm_sign * B  # for the first of two classes
-        support, coef = multiclass.pack(played, functions, codes, len(classes))
-        self.n_support_ = np.bincount(codes[support], minlength=len(classes)).astype(np.int32)
-        self._keep_model(rows, support, coef, np.array([f.intercept for f in functions]))
+        return Fitted(
+            *multiclass.pack(played, functions, codes, classes),
+            intercepts=np.array([f.intercept for f in functions]),
+            iterations=np.array([s.iterations for s in solutions]),
+            solutions=solutions,
+            sigmoids=np.array(sigmoids) if wants_probability(self) else None,
+        )
 
     def _class_weights(self, classes: np.ndarray, y: np.ndarray) -> np.ndarray:
         if self.class_weight is None:
@@ -112,10 +134,10 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     ) -> Iterator[Outcome]:
         """Solve many contests and their folds at a time, so that they share kernel rows."""
         pairwise = self.multi_class == "ovo" and len(played) > 1
-        segments = codes.astype(np.int32) if pairwise else None
+        segments = codes if pairwise else None
         size = 2 * len(codes) / len(self.classes_) if pairwise else len(codes)
         at_once = max(1, int(BATCH_VALUES / size))
-        rng = check_random_state(self.random_state) if _wants_probability(self) else None
+        rng = check_random_state(self.random_state) if wants_probability(self) else None
         totals = np.bincount(codes, costs, len(self.classes_))
 
         for first in range(0, len(played), at_once):

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from widemargin.svm import formulations
-from widemargin.svm.classification import BaseClassifier
+from widemargin.svm.classification import BATCH_VALUES, BaseClassifier, wants_probability
 from widemargin.svm.dual import Problem, Solution, Status
-from widemargin.svm.multiclass import REST, Contest
+from widemargin.svm.multiclass import REST, Contest, Fitted
+from widemargin.svm.pairs import fit_pairs
+from widemargin.svm.training import LocalRows, TrainingRows
 
 
 class SVC(BaseClassifier):
@@ -67,6 +69,21 @@ class SVC(BaseClassifier):
                 "loss='hinge' and a finite C."
             )
         return super()._check_solutions(solutions)
+
+    def _fit_contests(
+        self,
+        rows: TrainingRows,
+        codes: np.ndarray,
+        costs: np.ndarray,
+        weights: np.ndarray,
+        earlier: Any,
+    ) -> Fitted:
+        classes = len(self.classes_)
+        plain = earlier is None and not (wants_probability(self) or self.verbose)
+        pairwise = self.multi_class == "ovo" and 2 < classes <= BATCH_VALUES / len(codes)
+        if plain and pairwise and isinstance(rows, LocalRows) and np.bincount(codes, costs).all():
+            return fit_pairs(rows, self._formulate, codes, costs, classes)
+        return super()._fit_contests(rows, codes, costs, weights, earlier)
 
 
 class NuSVC(BaseClassifier):

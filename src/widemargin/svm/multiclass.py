@@ -1,12 +1,14 @@
 """Many classes as binary contests: one-vs-one in LIBSVM's layout, or one-vs-rest."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
+from widemargin.svm.dual import Solution
 from widemargin.svm.formulations import Function
 
 REST = -1
@@ -15,6 +17,24 @@ REST = -1
 class Contest(NamedTuple):
     positive: int
     negative: int  # a class, or REST
+
+
+class Fitted(NamedTuple):
+    """The outcome of all a model's contests."""
+
+    support: np.ndarray
+    coef: np.ndarray
+    intercepts: np.ndarray
+    iterations: np.ndarray
+    solutions: Sequence[Solution]
+    sigmoids: np.ndarray | None  # a row for each contest
+
+
+@lru_cache(maxsize=8)
+def pairs_of(classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the second class of each one-vs-one contest."""
+    first, second = np.triu_indices(classes, 1)
+    return first, second
 
 
 def contests(classes: int, one_vs_rest: bool) -> list[Contest]:
@@ -52,21 +72,33 @@ def pack(
     One-vs-one has a row for each of a vector's opponents; one-vs-rest, a row for each class.
     """
     rows = np.concatenate([f.rows for f in functions])
+    sizes = [len(f.rows) for f in functions]
+    if one_vs_rest := played[0].negative == REST:
+        line = np.repeat(np.arange(classes), sizes)
+    else:
+        opponent = np.repeat([sum(contest) for contest in played], sizes) - codes[rows]
+        line = line_against(opponent, codes[rows])
+    values = np.concatenate([f.coef for f in functions])
+    return place(rows, line, values, codes, classes if one_vs_rest else classes - 1)
+
+
+def line_against(opponent: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The row of one-vs-one `dual_coef_`: classes in order, without the vector's own."""
+    return opponent - (opponent > own)
+
+
+def place(
+    rows: np.ndarray, line: np.ndarray, values: np.ndarray, codes: np.ndarray, lines: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that occur, class by class, and a matrix of the values with a column for each."""
     used = np.zeros(len(codes), dtype=bool)
     used[rows] = True
     support = np.flatnonzero(used).astype(np.int32)
     support = support[np.argsort(codes[support], kind="stable")]
     column = np.empty(len(codes), dtype=np.intp)
     column[support] = np.arange(len(support))
-
-    sizes = [len(f.rows) for f in functions]
-    if one_vs_rest := played[0].negative == REST:
-        line = np.repeat(np.arange(classes), sizes)
-    else:
-        opponent = np.repeat([sum(contest) for contest in played], sizes) - codes[rows]
-        line = opponent - (opponent > codes[rows])
-    coef = np.zeros((classes if one_vs_rest else classes - 1, len(support)))
-    coef[line, column[rows]] = np.concatenate([f.coef for f in functions])
+    coef = np.zeros((lines, len(support)))
+    coef[line, column[rows]] = values
     return support, coef
 
 
@@ -96,6 +128,8 @@ def tally(for_first: np.ndarray, for_second: np.ndarray, classes: int) -> np.nda
 def votes(values: np.ndarray, classes: int) -> np.ndarray:
     """A value of exactly zero is a vote for the later class, as in LIBSVM."""
     wins = values > 0
+    if len(values) == 1:  # tally's loop over the classes would take longer than the kernel
+        return np.bincount(np.where(wins[0], *pairs_of(classes)), minlength=classes)[None]
     return tally(wins, ~wins, classes)
 
 

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
+from widemargin.svm.multiclass import pairs_of
+
 FOLDS = 5
 # No pairwise probability is taken to be nearer than this to 0 or 1.
 LEAST = 1e-7
@@ -69,7 +71,7 @@ def couple(pairwise: np.ndarray, classes: int) -> np.ndarray:
     It stops where LIBSVM does, so that a model gives the same probabilities in both.
     """
     r = np.zeros((len(pairwise), classes, classes))
-    first, second = np.triu_indices(classes, 1)
+    first, second = pairs_of(classes)
     r[:, first, second], r[:, second, first] = pairwise, 1 - pairwise
     Q = -r * r.transpose(0, 2, 1)
     Q[:, np.arange(classes), np.arange(classes)] = (r**2).sum(axis=1)

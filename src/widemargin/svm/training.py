@@ -58,16 +58,29 @@ class LocalRows:
     def solve(
         self, problems: Sequence[Problem], classes: np.ndarray | None = None
     ) -> list[Solution]:
-        results = _core.solve(
-            self.matrix,
-            self.kernel.for_core(),
-            list(problems),
-            self.settings.for_core(min(problem.tol for problem in problems)),
-            classes,
-            self.settings.threads,
-            lambda done: progress.report("Training", done),
-        )
+        tol = min(problem.tol for problem in problems)
+        results = _core.solve(list(problems), **self._setting(tol, classes))
         return [Solution._make((*fields, Status(status))) for *fields, status in results]
+
+    def solve_stack(
+        self, stack: Problem, ends: np.ndarray, classes: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Solve problems of one group each, which lie end to end in the arrays of `stack`.
+
+        Returns β for them all, and four rows: each problem's threshold, gap, iterations and status.
+        """
+        beta, summary = _core.solve_stack(stack, ends, **self._setting(stack.tol, classes))
+        return beta, summary.reshape(4, -1)
+
+    def _setting(self, tol: float, classes: np.ndarray | None) -> dict[str, Any]:
+        return {
+            "data": self.matrix,
+            "kernel": self.kernel.for_core(),
+            "settings": self.settings.for_core(tol),
+            "segments": None if classes is None else classes.astype(np.int32),
+            "threads": self.settings.threads,
+            "report": lambda done: progress.report("Training", done),
+        }
 
     def take(self, rows: np.ndarray) -> Any:
         if not isinstance(self.X, np.ndarray):
