@@ -17,7 +17,8 @@ find_package(Threads REQUIRED)
 add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE cpp)
 target_compile_options(settings INTERFACE
-  -Wall -Wextra -Wno-psabi -fno-math-errno $<$<BOOL:${WIDEMARGIN_WERROR}>:-Werror>)
+  -Wall -Wextra -Wno-psabi -fno-math-errno $<$<BOOL:${WIDEMARGIN_WERROR}>:-Werror>
+  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>)  # it avoids branches
 
 file(GLOB plain_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
 file(GLOB simd_sources CONFIGURE_DEPENDS cpp/*/*.simd.cpp)

@@ -71,6 +71,7 @@ def main() -> None:
     model, X, y = problem(arguments)
     max_rows = arguments.max_rows or (4096 if arguments.data else 32768)
 
+    model.set_params(n_jobs=arguments.workers)  # LocalCluster sets OMP_NUM_THREADS=1 here too
     logger, recorder = logging.getLogger("widemargin.distributed"), Recorder()
     logger.setLevel(logging.INFO)
     cluster = LocalCluster(

@@ -35,18 +35,18 @@ template <class T, int N>
 WM_INLINE void exp2(Vec<T> (&x)[N]) {
     using E = Exp2<T>;
     constexpr T rounder = T(3) * T(1ull << (E::mantissa - 1));  // adding it leaves an integer
-    Mask<T> exponent[N];
+    Bits<T> exponent[N];
     Vec<T> p[N];
     for (int i = 0; i < N; ++i) {
         x[i] = max(x[i], splat(E::lowest));
         const Vec<T> rounded = x[i] + rounder;
-        exponent[i] = (Mask<T>)((Bits<T>)rounded << E::mantissa);
+        exponent[i] = (Bits<T>)rounded << E::mantissa;
         x[i] -= rounded - rounder;
         p[i] = splat(E::terms[0]);
     }
     for (std::size_t k = 1; k < sizeof E::terms / sizeof(T); ++k)
         for (int i = 0; i < N; ++i) p[i] = p[i] * x[i] + E::terms[k];
-    for (int i = 0; i < N; ++i) x[i] = (Vec<T>)((Mask<T>)(p[i] * x[i] + T(1)) + exponent[i]);
+    for (int i = 0; i < N; ++i) x[i] = (Vec<T>)((Bits<T>)(p[i] * x[i] + T(1)) + exponent[i]);
 }
 
 }  // namespace wm::WM_ISA

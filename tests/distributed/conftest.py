@@ -1,23 +1,25 @@
 import logging
+import os
+from unittest.mock import patch
 
 import pytest
+from dask.distributed import Client, LocalCluster
 
 
-def _client():
-    distributed = pytest.importorskip("dask.distributed")
-    cluster = distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=logging.CRITICAL,
-    )
-    with cluster, distributed.Client(cluster, set_as_default=False) as client:
-        yield client
-
-
-client = pytest.fixture(scope="package")(_client)
+@pytest.fixture(scope="package")
+def client():
+    # Dask sets OMP_NUM_THREADS=1 in the process that starts its workers, and leaves it so.
+    with patch.dict(os.environ):
+        cluster = LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        )
+        with cluster, Client(cluster, set_as_default=False) as client:
+            yield client
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ def threads():
 
 def helpers_hired(limit=None):
     """The threads that a fit starts under this kind of limit to one core."""
+    os.environ.pop("OMP_NUM_THREADS", None)
     if limit == "environment":
         os.environ["OMP_NUM_THREADS"] = "1"
     elif limit == "affinity":
@@ -62,7 +63,7 @@ def fits_after_fork(forks):
 def fits_in_little_memory(spare_megabytes):
     """For each allowance, whether the fit ran out of memory. Whatever the model holds afterwards,
     it must predict as it would have without the limit."""
-    X, y = data(rows=2500, features=200)
+    X, y = data(rows=7000, features=80)
     model = SVC().fit(X[:100], y[:100])
     earlier = model.decision_function(X[:5])
     outcomes = []

@@ -25,7 +25,7 @@ def isolated(function, *arguments):
 
 
 def test_a_fit_uses_the_cores_that_it_may():
-    assert isolated(scenarios.helpers_hired) == thread_count() - 1
+    assert isolated(scenarios.helpers_hired) == joblib.cpu_count() - 1
 
 
 @pytest.mark.parametrize("limit", ["n_jobs", "environment", "affinity", "threadpoolctl"])
@@ -37,7 +37,7 @@ def test_fits_in_several_threads_are_right_and_share_one_pool():
     found, helpers = isolated(scenarios.fits_in_threads, 4)
     for seed, coefficients in enumerate(found):
         np.testing.assert_array_equal(coefficients, scenarios.coefficients(seed, n_jobs=1))
-    assert helpers < thread_count()
+    assert helpers < joblib.cpu_count()
 
 
 def test_fits_in_joblib_workers_are_right_and_divide_the_cores(monkeypatch):
@@ -55,7 +55,7 @@ def test_a_forked_child_can_fit():
 
 
 def test_a_failed_allocation_is_a_memory_error_and_keeps_the_earlier_model():
-    spare = [0, 1, 2, 4, 6, 8, 10, 12, 16, 24, 32, 1000]
+    spare = [0, 1, 2, 4, 8, 9, 10, 12, 16, 32, 2000]
     outcomes, expected, complete = isolated(scenarios.fits_in_little_memory, spare)
     assert outcomes[0][0]
     assert not outcomes[-1][0]
