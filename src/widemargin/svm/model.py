@@ -119,6 +119,8 @@ class KernelModel(BaseEstimator):
             return known
         weights, expansion = self._weights(), None
         if not self._has_own_kernel():
+            if not np.isfinite(vectors.data if sp.issparse(vectors) else vectors).all():
+                raise ValueError("The support vectors are not finite.")
             expansion = Expansion(_checked(vectors), weights, kernel, accuracy, threads)
         known = _Prepared(vectors, np.array(coefficients), key, weights, expansion)
         _prepared[self] = known
