@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import make_moons
-from sklearn.metrics import f1_score
+from sklearn.metrics import f1_score, get_scorer
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widemargin import SVC, TunedSVC, TunedSVR, load, save
@@ -114,3 +114,18 @@ def test_bad_input_names_its_cause_and_leaves_nothing_fitted(parameters, argumen
     with pytest.raises(ValueError, match=message):
         search.fit(X, y, **arguments)
     assert not [name for name in vars(search) if name.endswith("_")]
+
+
+@pytest.mark.parametrize("scoring", ["f1", "precision", "recall", "jaccard", "average_precision"])
+@pytest.mark.parametrize("names", [["no", "yes"], [0, 2], [False, True]], ids=str)
+def test_scores_of_the_positive_class_do_not_depend_on_its_name(scoring, names):
+    named = np.array(names)[y]
+    plain = TunedSVC(Cs=[0.3], gammas=[0.5], cv=2, scoring=scoring).fit(X, y)
+    renamed = TunedSVC(Cs=[0.3], gammas=[0.5], cv=2, scoring=scoring).fit(X, named)
+    assert renamed.best_score_ == plain.best_score_
+    assert renamed.score(X, named) == get_scorer(scoring)(plain.best_estimator_, X, y) < 1
+
+
+def test_a_metric_in_place_of_a_scorer_is_explained():
+    with pytest.raises(ValueError, match="make_scorer"):
+        TunedSVC(scoring=f1_score).fit(X, y)

@@ -179,7 +179,9 @@ class BaseSearch(BaseEstimator):
         model = self._fitted()
         if self.scoring is None:
             return float(model.score(X, y, sample_weight))
-        return general_scorer(self.scoring, sample_weight is not None)(model, X, y, sample_weight)
+        classes = getattr(self, "classes_", None)
+        scorer = general_scorer(self.scoring, classes, sample_weight is not None)
+        return scorer(model, X, y, sample_weight)
 
     def _fitted(self) -> Any:
         check_is_fitted(self, "best_estimator_")

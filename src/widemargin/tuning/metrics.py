@@ -40,9 +40,13 @@ def metric_named(scoring: Any, classes: np.ndarray | None) -> Metric | None:
     if name in _RATIOS and average in ("macro", "micro", "weighted"):
         return Metric(partial(_averaged, name, average))
     if scoring in _RATIOS and len(classes) == 2:
-        # As in scikit-learn, the label 1 is the positive one. Without it, the second class is.
-        return Metric(partial(_of_one_class, name, int(classes.tolist()[0] != 1)))
+        return Metric(partial(_of_one_class, name, positive_class(classes)))
     return None
+
+
+def positive_class(classes: np.ndarray) -> int:
+    """Which of two classes is positive: the label 1, as in scikit-learn, or else the second."""
+    return int(classes.tolist()[0] != 1)
 
 
 def _counts(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> Counts:

@@ -1,6 +1,7 @@
 """What each parameter of the searches may be."""
 
 from collections.abc import Iterable
+from inspect import isfunction
 from numbers import Integral
 from typing import Any
 
@@ -39,9 +40,10 @@ def _is_cv(value: Any) -> bool:
 
 
 def _is_scoring(value: Any) -> bool:
-    return (
-        value in get_scorer_names() if isinstance(value, str) else value is None or callable(value)
-    )
+    if isinstance(value, str):
+        return value in get_scorer_names()
+    is_metric = isfunction(value) and value.__module__.startswith("sklearn.metrics.")
+    return value is None or (callable(value) and not is_metric)
 
 
 RULES: dict[str, Rule] = parameters.RULES | {
@@ -50,5 +52,9 @@ RULES: dict[str, Rule] = parameters.RULES | {
     "epsilons": _grid_of("epsilon"),
     "kernel": (_is_kernel, f"{parameters.RULES['kernel'][1]}, or a list of built-in kernels"),
     "cv": (_is_cv, "None, a number of folds from 2, a splitter or a list of (train, test) rows"),
-    "scoring": (_is_scoring, "None, a callable or a name in sklearn.metrics.get_scorer_names()"),
+    "scoring": (
+        _is_scoring,
+        "None, a name in sklearn.metrics.get_scorer_names() or a callable(model, X, y), such as "
+        "make_scorer makes of a metric",
+    ),
 }

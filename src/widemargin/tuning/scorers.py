@@ -6,9 +6,15 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.metrics import get_scorer
+from sklearn import metrics
 
-from widemargin.tuning.metrics import Metric, metric_named
+from widemargin.tuning.metrics import Metric, metric_named, positive_class
+
+# The scorers that single out one of two classes, and what each asks of the model.
+_OF_ONE_CLASS = {
+    **dict.fromkeys(["f1", "precision", "recall", "jaccard"], "predict"),
+    "average_precision": "decision_function",
+}
 
 
 class Scorer(NamedTuple):
@@ -36,11 +42,17 @@ class Scorer(NamedTuple):
 
 
 def scorer_for(scoring: Any, classes: np.ndarray | None, weighted: bool) -> Metric | Scorer:
-    return metric_named(scoring, classes) or general_scorer(scoring, weighted)
+    return metric_named(scoring, classes) or general_scorer(scoring, classes, weighted)
 
 
-def general_scorer(scoring: Any, weighted: bool) -> Scorer:
-    function = get_scorer(scoring)
+def general_scorer(scoring: Any, classes: np.ndarray | None, weighted: bool) -> Scorer:
+    function = metrics.get_scorer(scoring)
+    if classes is not None and len(classes) == 2 and str(scoring) in _OF_ONE_CLASS:
+        function = metrics.make_scorer(
+            getattr(metrics, f"{scoring}_score"),
+            response_method=_OF_ONE_CLASS[scoring],
+            pos_label=classes[positive_class(classes)],
+        )
     if weighted and not _takes_weights(function):
         warnings.warn(
             f"The scoring {scoring!r} takes no sample_weight, so the scores are not weighted.",
