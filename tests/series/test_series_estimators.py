@@ -238,7 +238,10 @@ def test_inconsistent_state_raises(model):
     assert_array_equal(damaged.predict(X), model.predict(X))
 
 
-def test_ctrl_c_stops_the_core_part_way():
+def test_ctrl_c_stops_the_core_part_way(request):
+    # A shell's background job starts with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     codes, gram = np.ones((3000, 20_000), np.int8), np.zeros((3000, 3000))
 
     def interrupt_once_started():
@@ -268,3 +271,19 @@ def test_single_channels_of_the_paper(shared, name, channel, least):
     stem = shared / "data" / "paper" / name / f"{name}Dimension{channel}"
     train, test = read(f"{stem}_TRAIN.arff"), read(f"{stem}_TEST.arff")
     assert SeriesSVC().fit(train.X, train.y).score(test.X, test.y) >= least
+
+
+def test_series_with_time_before_channels_are_queried():
+    X, y = waves(6)
+    with pytest.warns(UserWarning, match="60 channels of length 1"):
+        SeriesSVC().fit(X[:, :, None], y)
+
+
+def test_a_target_is_fitted_in_any_units_or_refused():
+    X, y = waves(6)
+    expected = SeriesSVR().fit(X, y).predict(X)
+    for unit in 1e-25, 4e24:
+        assert_allclose(SeriesSVR().fit(X, y * unit).predict(X) / unit, expected, atol=1e-2)
+    for unit in 1e-60, 1e60:
+        with pytest.raises(ValueError, match="rescale"):
+            SeriesSVR().fit(X, y * unit)

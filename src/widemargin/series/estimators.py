@@ -1,12 +1,12 @@
 """SeriesSVC and SeriesSVR: one exact SVM on the series kernel."""
 
-from numbers import Integral, Real
+import warnings
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array, check_random_state, column_or_1d
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -17,7 +17,14 @@ from widemargin.series.cases import Cases, as_cases, distinct, is_list_of_series
 from widemargin.series.kernel import learn_kernel, scores
 from widemargin.series.relevance import Target
 from widemargin.svm import SVC, SVR
+from widemargin.svm.parameters import check_parameters
+from widemargin.svm.validation import check_targets, check_weights
 from widemargin.threads import thread_count
+
+# Series with this many channels for each point were probably given with their axes swapped.
+_SUSPICIOUS_CHANNELS = 10
+# Beyond this range of a target's values, or below its inverse, float32 coefficients fail.
+_WIDEST_TARGET = 1e25
 
 
 class _SeriesSVM(BaseEstimator):
@@ -38,21 +45,15 @@ class _SeriesSVM(BaseEstimator):
     def _check_training(
         self, X: Any, y: Any, sample_weight: Any
     ) -> tuple[Cases, np.ndarray, np.ndarray]:
-        for name in ("C", "tol"):
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and float(value) > 0):
-                raise ValueError(f"{name} must be a positive number, not {value!r}")
-        if not (self.n_jobs is None or (isinstance(self.n_jobs, Integral) and self.n_jobs != 0)):
-            raise ValueError(f"n_jobs must be None or a non-zero integer, not {self.n_jobs!r}")
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None"
-            )
+        check_parameters(self)
         cases = as_cases(X)
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        if len(y) != len(cases):
-            raise ValueError(f"X has {len(cases)} series but y has {len(y)} values")
-        weights = _check_weights(sample_weight, len(y))
+        y, weights = check_targets(self, y, len(cases)), check_weights(sample_weight, len(cases))
+        if cases.n_channels >= _SUSPICIOUS_CHANNELS * (length := cases.lengths.max()):
+            warnings.warn(
+                f"The series have {cases.n_channels} channels of length {length}. If that is the "
+                "wrong way round, swap the axes: a series is (channels, length).",
+                stacklevel=3,
+            )
 
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
@@ -158,8 +159,6 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        if not isinstance(self.probability, bool | np.bool_):
-            raise ValueError(f"probability must be True or False, not {self.probability!r}")
         cases, y, weights = self._check_training(X, y, sample_weight)
         check_classification_targets(y)
         labels, classes = np.unique(y, return_inverse=True)
@@ -264,11 +263,14 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        if not (isinstance(self.epsilon, Real) and 0 <= float(self.epsilon) < np.inf):
-            raise ValueError(f"epsilon must be a number of at least 0, not {self.epsilon!r}")
         cases, y, weights = self._check_training(X, y, sample_weight)
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
         rows, weights = distinct(cases, y, weights)
+        if (span := np.ptp(y[rows])) and not 1 / _WIDEST_TARGET <= span <= _WIDEST_TARGET:
+            raise ValueError(
+                f"y spans {span:.3g}; rescale it to span from {1 / _WIDEST_TARGET:g} to "
+                f"{_WIDEST_TARGET:g}"
+            )
         mean = np.average(y[rows], weights=weights)
         deviation = np.sqrt(np.average((y[rows] - mean) ** 2, weights=weights)) or 1.0
         y = (y[rows] - mean) / deviation
@@ -287,16 +289,3 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
 
 def _width(X: Any) -> int:
     return np.asarray(X).shape[-1]
-
-
-def _check_weights(sample_weight: Any, count: int) -> np.ndarray:
-    if sample_weight is None:
-        return np.ones(count)
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    if weights.shape not in ((), (count,)):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {count} series")
-    if not np.isfinite(weights).all() or weights.min() < 0:
-        raise ValueError("sample_weight must be finite and not negative")
-    if not weights.any():
-        raise ValueError("sample_weight must have at least one non-zero weight")
-    return np.broadcast_to(weights, count)
