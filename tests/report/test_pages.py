@@ -7,9 +7,10 @@ import pytest
 import sklearn
 from sklearn.datasets import make_blobs
 
-from widemargin import SVC, OneClassSVM, SeriesSVC, TunedSVC, TunedSVR, certify, compare, read
+from widemargin import SVC, SVR, OneClassSVM, SeriesSVC, TunedSVC, TunedSVR, certify, compare, read
 from widemargin.io import Dataset, Layout
 from widemargin.report.pages import Rows, comparison_page, training_page
+from widemargin.report.sections import certificate_section
 
 HOSTILE = ["<script>f()</script>", "$\\frac{a$ 猫 &amp;"]
 
@@ -96,3 +97,10 @@ def test_a_series_model_shows_each_class_in_each_channel():
     page = Page(training_page(SeriesSVC().fit(X, y), train=rows(X, y, True), facts={}))
     assert {"walk", "run"} <= {*page.figures["The series of each class, channel 2 of 2"]}
     assert "20 to 25" in page.texts
+
+
+def test_a_regressions_certificate_counts_the_cases_outside_the_tube():
+    X, y = np.arange(30.0)[:, None], np.arange(30.0)
+    y[[5, 12, 20]] += 9
+    table = certificate_section(SVR(kernel="linear").fit(X, y), X, y).tables[0]
+    assert dict(zip(table.headings, table.rows[0], strict=True))["Outside it"] == "3"

@@ -8,13 +8,26 @@ import pytest
 from matplotlib.contour import ContourSet
 from matplotlib.figure import Figure
 from scipy import sparse
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris, make_blobs, make_circles
 from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OrdinalEncoder, StandardScaler
 
-from widemargin import SVC, SVR, OneClassSVM, TunedSVC, TunedSVR, compare, plot
+from widemargin import (
+    SVC,
+    SVR,
+    OneClassSVM,
+    SeriesSVC,
+    TunedSVC,
+    TunedSVR,
+    compare,
+    load,
+    plot,
+    read,
+)
+from widemargin.cli import main
 from widemargin.report.plot.lifting import _section
 
 HOSTILE = np.array(["$\\frac{a$", "_<b>&", "\\$x^2\\$"])
@@ -203,3 +216,55 @@ def test_what_cannot_be_drawn_is_refused_with_its_cause(ax):
     ]:
         with pytest.raises(ValueError, match=message):
             draw()
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_support_vectors_are_ringed_only_in_the_training_data(scaled):
+    X, y = make_circles(40, noise=0.1, random_state=0)
+    model = (make_pipeline(StandardScaler(), SVC()) if scaled else SVC()).fit(X[:20], y[:20])
+    for rows, ringed in (slice(20), True), (slice(20, 40), False):
+        ax = plot.boundary(model, X[rows], y[rows], Figure().add_subplot())
+        assert ("support vector" in [artist.get_label() for artist in ax.collections]) == ringed
+
+
+def test_a_pipeline_that_encodes_columns_is_drawn_as_its_svm_sees_them(ax):
+    X = pd.DataFrame({"size": np.arange(12.0), "kind": list("abb") * 4})
+    encode = make_column_transformer((OrdinalEncoder(), ["kind"]), remainder="passthrough")
+    model = make_pipeline(encode, SVC()).fit(X, X["size"] > 5)
+    plot.boundary(model, X, X["size"] > 5, ax)
+    assert as_set(layer(ax, "support vector").get_offsets()) == as_set(model[-1].support_vectors_)
+
+
+def test_a_search_is_found_in_a_pipeline_and_among_several_metrics(ax):
+    X, y = make_circles(40, noise=0.1, random_state=0)
+    cells = {"C": [1, 9], "gamma": [1, 9]}
+    search = GridSearchCV(SVC(), cells, cv=2, scoring=["accuracy", "recall"], refit="recall")
+    plot.grid(make_pipeline(StandardScaler(), search).fit(X, y), ax)
+    expected = search.cv_results_["mean_test_recall"].reshape(2, 2).T
+    np.testing.assert_array_equal(ax.images[0].get_array(), expected)
+    assert "Cross-validated recall" in texts(ax)
+
+
+@pytest.mark.parametrize("hold", [tuple, pd.Series, sparse.csr_array])
+def test_series_are_drawn_however_they_are_held(hold, ax):
+    plot.series(hold([np.arange(5.0), np.ones(5)]), ax=ax)
+    assert [len(line.get_ydata()) for line in ax.lines] == [5, 5]
+
+
+def test_a_series_model_has_no_boundary():
+    X = np.arange(24.0).reshape(4, 2, 3)
+    with pytest.raises(ValueError, match=r"use plot\.series"):
+        plot.boundary(SeriesSVC().fit(X, [0, 0, 1, 1]), X)
+
+
+def test_a_model_of_the_command_is_drawn_on_its_prepared_rows(ax, tmp_path):
+    X, y = make_circles(40, noise=0.1, random_state=0)
+    pd.DataFrame({"across": 100 * X[:, 0], "up": X[:, 1], "y": y}).to_csv(
+        tmp_path / "data.csv", index=False
+    )
+    assert main(["train", str(tmp_path / "data.csv"), "-o", str(tmp_path / "model")]) == 0
+    model, data = load(tmp_path / "model"), read(tmp_path / "data.csv")
+    plot.boundary(model, data.X, data.y, ax)
+    assert ax.get_xlabel() == "across"
+    assert as_set(layer(ax, "support vector").get_offsets()) == as_set(model.svm.support_vectors_)
+    assert "Chosen" in plot.grid(model, Figure().add_subplot()).get_title("left")

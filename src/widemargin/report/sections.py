@@ -8,17 +8,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import is_regressor
+from sklearn.base import is_classifier, is_regressor
 
 from widemargin.io import Dataset
 from widemargin.report import plot
 from widemargin.report.layout import Figure, Section, Table, figure
+from widemargin.report.plot.cases import one_by_one
 from widemargin.svm import certify
 
 _MOST_ROWS = 20  # of a table
 _MOST_BANDS = 12
 _MOST_CHANNELS = 6
-_PLACES = ("beyond", "on", "inside", "misclassified")
+# The certificate's places, and what each means for each kind of model.
+_CLASS_PLACES = {
+    "beyond": "Beyond the margin",
+    "on": "On it",
+    "inside": "Inside it",
+    "misclassified": "Misclassified",
+}
+_TUBE_PLACES = {"beyond": "Within the tube", "on": "On its edge", "inside": "Outside it"}
+_ONE_CLASS_PLACES = {"beyond": "Inliers", "on": "On the boundary", "inside": "Outliers"}
 
 
 def data_section(
@@ -50,7 +59,7 @@ def data_section(
 
 def series_figures(X: Any, y: np.ndarray | None, channel: int | None = None) -> list[Figure]:
     """The series of each class: of one channel, counted from 1, or else of the first few."""
-    X = X if isinstance(X, list) else X.toarray() if sparse.issparse(X) else np.asarray(X)
+    X = one_by_one(X)
     n_channels, n_bands = len(np.atleast_2d(X[0])), 1 if y is None else len(pd.unique(y))
     title = "Some of the series" if y is None else "The series of each class"
     if y is not None and n_bands > _MOST_BANDS:
@@ -96,6 +105,8 @@ def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -
     """The evidence that the fit is optimal: the binary problems, the least exact first."""
     model = getattr(model, "best_estimator_", model)
     problems = certify(model, X, y, sample_weight).problems
+    places = _CLASS_PLACES if is_classifier(model) else _ONE_CLASS_PLACES
+    places = _TUBE_PLACES if is_regressor(model) else places
     worst = sorted(problems, key=lambda problem: -problem.kkt_violation)
     rows = [
         [
@@ -103,12 +114,12 @@ def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -
             *(f"{value:,.6g}" for value in (problem.primal, problem.dual)),
             *(f"{value:.1e}" for value in (problem.duality_gap, problem.kkt_violation)),
             f"{problem.margin_width:.3g}",
-            *(f"{np.sum(np.asarray(problem.place) == place):,}" for place in _PLACES),
+            *(f"{np.sum(np.asarray(problem.place) == place):,}" for place in places),
         ]
         for problem in (problems if len(problems) <= _MOST_ROWS else worst[: _MOST_ROWS // 2])
     ]
     headings = ["Problem", "Primal", "Dual", "Duality gap", "KKT violation", "Margin width"]
-    headings += ["Beyond the margin", "On it", "Inside it", "Misclassified"]
+    headings += places.values()
     note = f"The {len(rows)} of {len(problems):,} problems with the largest KKT violation."
     return Section(
         "Certificate",

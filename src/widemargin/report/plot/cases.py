@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from scipy import sparse
 
 from widemargin.report.plot import style
 from widemargin.report.plot.style import FAINT
+from widemargin.series.cases import is_list_of_series
 
 _MOST_CASES = 8  # of a class
 
@@ -19,7 +21,7 @@ def series(X: Any, y: Any = None, ax: Axes | None = None, *, channel: int = 0) -
     X : (cases, length), (cases, channels, length), or a list of unequal series
     channel : which channel to draw, counted from 0
     """
-    X = X if isinstance(X, list) else np.asarray(X)
+    X = one_by_one(X)
     labels = np.full(len(X), "") if y is None else style.one_for_each(y, len(X))
     n_channels = len(np.atleast_2d(X[0]))
     if not 0 <= channel < n_channels:
@@ -47,6 +49,16 @@ def series(X: Any, y: Any = None, ax: Axes | None = None, *, channel: int = 0) -
     ax.spines["left"].set_visible(False)
     style.caption(ax, f"Up to {_MOST_CASES} cases in a band, which spans {low:.3g} to {high:.3g}")
     return ax
+
+
+def one_by_one(X: Any) -> list[Any]:
+    """The series of any batch, as a list."""
+    if is_list_of_series(X):
+        return list(X)
+    X = X.toarray() if sparse.issparse(X) else np.asarray(X)
+    if X.ndim not in (2, 3) or not X.size:
+        raise ValueError(f"X must be (cases, length) or (cases, channels, length), not {X.shape}")
+    return list(X)
 
 
 def _spread(members: np.ndarray) -> np.ndarray:

@@ -14,11 +14,13 @@ from scipy import sparse
 from scipy.spatial import KDTree
 from sklearn.base import is_regressor
 from sklearn.decomposition import PCA
-from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
+from widemargin.preparation import Model
 from widemargin.report.plot import style
+from widemargin.report.plot.models import last_step
 from widemargin.report.plot.style import GREY, INK
+from widemargin.series import SeriesSVC
 
 _WIDEST_SLICE = 1000  # features; the plane's points are dense, whatever the data is
 _VISIBLE_SLACK = 0.01
@@ -42,10 +44,14 @@ def boundary(
 
     Parameters
     ----------
-    model : a fitted SVM, a search over one, or a pipeline that ends in one
+    model : a fitted SVM, a search over one, a pipeline that ends in one, or what `load` gives
     X, y : the training data. Without `y`, cases take the colour of their prediction.
     feature_names : the axes' names, by default a data frame's columns
     """
+    if isinstance(model, Model):
+        if feature_names is None and (table := model.preparation.table):
+            feature_names = table.feature_names
+        model, X = model.estimator, model.preparation.transform(X)
     if is_regressor(model):
         raise ValueError("a regression has no boundary: use plot.predictions")
     scene = _Scene.of(model, X, y)
@@ -82,11 +88,13 @@ class _Scene:
 
     @classmethod
     def of(cls, model: Any, X: Any, y: Any) -> "_Scene":
-        svm = model
-        while isinstance(svm, Pipeline) or hasattr(svm, "best_estimator_"):
-            svm = svm[-1] if isinstance(svm, Pipeline) else svm.best_estimator_
+        svm, prepared = last_step(model, X)
+        if isinstance(svm, SeriesSVC):
+            raise ValueError("series have no plane to draw a boundary in: use plot.series")
         if getattr(svm, "kernel", None) == "precomputed":
             raise ValueError("a precomputed kernel has no features to draw the boundary in")
+        if not _is_numeric(X):  # as when a pipeline encodes categories or fills gaps
+            model, X = svm, prepared
         one_class = not hasattr(svm, "classes_")
         classes = np.array([-1, 1]) if one_class else svm.classes_
         y = model.predict(X) if y is None or one_class else y
@@ -96,7 +104,7 @@ class _Scene:
         if (codes < 0).any():
             raise ValueError(f"y holds {np.asarray(y)[codes < 0][0]}, not a class of the model")
         supports = np.zeros(n, dtype=bool)
-        if getattr(svm, "shape_fit_", (None,))[0] == n:
+        if _was_trained_on(svm, prepared):
             supports[svm.support_] = True
         rows = style.some_rows(n)
         return cls(model, X[rows], columns, classes, codes[rows], supports[rows], n, one_class)
@@ -119,6 +127,25 @@ class _Scene:
 
     def _named(self, X: Any) -> Any:
         return X if self.columns is None else pd.DataFrame(X, columns=self.columns)
+
+
+def _is_numeric(X: Any) -> bool:
+    try:
+        check_array(X, accept_sparse=True, dtype=float)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _was_trained_on(svm: Any, X: Any) -> bool:
+    """Whether the model's support vectors are the rows of X that it says they are."""
+    X = check_array(X, accept_sparse="csr", dtype=float)
+    if getattr(svm, "shape_fit_", (None,))[0] != X.shape[0]:
+        return False
+    if not svm.support_vectors_.shape[0]:  # a callable kernel keeps none
+        return True
+    kept = sparse.csr_array(svm.support_vectors_)
+    return abs(sparse.csr_array(X[svm.support_]) - kept).max() <= 1e-6 * abs(kept).max()
 
 
 def _in_the_plane(ax: Axes, scene: _Scene) -> tuple[list[str], Keys]:

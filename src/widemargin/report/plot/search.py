@@ -10,15 +10,17 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from widemargin.report.plot import style
+from widemargin.report.plot.models import search_in
 from widemargin.report.plot.style import BLUE, FAINT, GREY, ORANGE
 
 
 def grid(search: Any, ax: Axes | None = None) -> Axes:
     """Map the cross-validated score over C and gamma, and outline the chosen cell.
 
-    `search` is a fitted `TunedSVC`, `TunedSVR` or `GridSearchCV`. A cell shows its best epsilon;
-    other parameters are held at their chosen values.
+    `search` is a fitted `TunedSVC`, `TunedSVR` or `GridSearchCV`, or a pipeline that ends in one.
+    A cell shows its best epsilon; other parameters are held at their chosen values.
     """
+    search = search_in(search)
     cells, best = _cells(search, free=("C", "gamma"), pooled=("epsilon",))
     scores = cells.pivot_table("score", index="gamma", columns="C", aggfunc="max", dropna=False)
     ax = style.axes(ax)
@@ -49,6 +51,7 @@ def against_C(search: Any, ax: Axes | None = None) -> Axes:
     The other parameters are held at their chosen values. The band is one standard deviation over
     the folds.
     """
+    search = search_in(search)
     cells, best = _cells(search, free=("C",))
     cells = cells[np.isfinite(cells["C"])].sort_values("C")
     # Only cells that were scored on the same rows are joined.
@@ -81,9 +84,8 @@ def _cells(
     search: Any, free: tuple[str, ...], pooled: tuple[str, ...] = ()
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """The cells that differ from the chosen one only in `free` and `pooled`, and its parameters."""
-    if not hasattr(search, "cv_results_"):
-        raise ValueError("this plot needs a fitted search, such as TunedSVC")
     results = search.cv_results_
+    metric = search.refit if getattr(search, "multimetric_", False) else "score"
     params = [{key.split("__")[-1]: value for key, value in p.items()} for p in results["params"]]
     best = params[search.best_index_]
     for name in free:
@@ -92,8 +94,8 @@ def _cells(
     fixed = {name: value for name, value in best.items() if name not in free + pooled}
     cells = pd.DataFrame(params).reindex(columns=list(free)).apply(pd.to_numeric, errors="coerce")
     cells = cells.assign(
-        score=results["mean_test_score"],
-        spread=results["std_test_score"],
+        score=results[f"mean_test_{metric}"],
+        spread=results[f"std_test_{metric}"],
         supports=results.get("mean_n_support", np.nan),
         rows=results.get("n_samples", 0),
     )
@@ -103,8 +105,8 @@ def _cells(
 def _score_name(search: Any) -> str:
     if search.scoring is None:
         return f"Cross-validated {'accuracy' if hasattr(search, 'classes_') else 'R²'}"
-    name = search.scoring.replace("_", " ") if isinstance(search.scoring, str) else "score"
-    return f"Cross-validated {name}"
+    name = search.refit if getattr(search, "multimetric_", False) else search.scoring
+    return f"Cross-validated {name.replace('_', ' ') if isinstance(name, str) else 'score'}"
 
 
 def _describe(best: dict[str, Any], rows: pd.Series) -> str:

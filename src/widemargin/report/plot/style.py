@@ -84,6 +84,8 @@ def some_rows(n: int) -> np.ndarray:
 def one_for_each(y: Any, n: int, name: str = "y") -> np.ndarray:
     """`y` as an array, checked to hold one value for each of n cases."""
     y = np.asarray(y)
+    if not n:
+        raise ValueError("there are no cases to draw")
     if y.shape != (n,):
         raise ValueError(f"{name} must hold one value for each of the {n} cases, not {y.shape}")
     return y
