@@ -270,3 +270,28 @@ def test_the_papers_counts_of_correct_cases(shared, stem, svm, bayes_net, knn):
     assert correct["knn"] == knn
     assert abs(correct["bayes_net"] - bayes_net) <= 2
     assert correct["svm"] >= svm - 3
+
+
+def test_texts_may_come_as_a_list_and_labels_as_a_column():
+    moods = [["good", "fine", "great"], ["bad", "poor", "awful"]]
+    texts = [f"the film number {i} was {moods[i % 2][i % 3]} to the very end" for i in range(24)]
+    y = np.arange(24) % 2
+    options = {"folds": 2, "rivals": []}
+    in_a_table = compare(pd.DataFrame({"review": texts}), y, **options)["svm"]
+    in_a_list = compare(texts, pd.DataFrame({"mood": y}), **options)["svm"]
+    assert in_a_list.predictions.tolist() == in_a_table.predictions.tolist()
+    assert in_a_list.accuracy > 0.7
+
+
+def test_unequal_series_may_come_in_a_column_and_their_svm_is_not_called_tuned():
+    X = pd.Series([np.sin(np.arange(20 + i) / (1 + 3 * (i % 2))) for i in range(8)])
+    result = compare(X, np.arange(8) % 2, folds=2, rivals=["series_svm"], tune_rivals=True)
+    assert result["series_svm"].accuracy == 1
+    assert "but for the series SVM" in result.method
+    with pytest.raises(KeyError, match="there are svm and series_svm"):
+        result["knn"]
+
+
+def test_rivals_are_tuned_though_an_inner_fold_has_one_class():
+    options = {"rivals": ["logistic"], "tune_rivals": True, "n_jobs": 1}
+    assert not compare([[0], [0.1], [1], [1.1]], list("aabb"), **options).skipped

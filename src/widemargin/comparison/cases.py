@@ -13,6 +13,7 @@ from widemargin.io import Dataset, Layout
 from widemargin.preparation import infer_task
 from widemargin.preparation.notes import counted, listed
 from widemargin.preparation.target import as_classes
+from widemargin.series.cases import is_list_of_series
 
 _MOST_ROWS_FOR_TEN_FOLDS = 1000
 
@@ -27,19 +28,30 @@ def as_dataset(data: Any, y: Any) -> Dataset:
         raise ValueError("expected a Dataset from `read`, or X and its labels y")
     if sparse.issparse(data):
         X = data.tocsr()
-    elif isinstance(data, list | tuple) and len({np.shape(case) for case in data}) > 1:
+    elif _are_texts(data):
+        X = pd.DataFrame({"text": list(data)})
+    elif is_list_of_series(data) and len({np.shape(case) for case in data}) > 1:
         X = [np.asarray(case, dtype=float) for case in data]
+    elif isinstance(data, pd.DataFrame):
+        X = data
     else:
-        X = data if isinstance(data, pd.DataFrame) else np.asarray(data)
+        X = np.asarray(list(data) if is_list_of_series(data) else data)
     is_series = isinstance(X, list) or X.ndim == 3
     if not is_series and X.ndim != 2:
         raise ValueError(f"X must have rows and columns, but it is {X.ndim}-dimensional")
+    if np.shape(y)[1:] == (1,):
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.ravel(y)
     declared = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)
     layout = Layout("array", is_series=is_series)
     dataset = Dataset(X, np.asarray(y), layout, task="classification" if declared else None)
     if np.shape(y) != (len(dataset),):
         raise ValueError(f"y must hold one label for each of the {len(dataset)} cases")
     return dataset
+
+
+def _are_texts(data: Any) -> bool:
+    is_flat = isinstance(data, list | tuple) or getattr(data, "ndim", None) == 1
+    return is_flat and any(isinstance(case, str) for case in data)
 
 
 def labelled(data: Dataset, groups: Any, notes: list[str]) -> Dataset:

@@ -85,7 +85,12 @@ class Comparison:
     svm: Fitted
 
     def __getitem__(self, name: str) -> Result:
-        return {result.name: result for result in self.results}[name]
+        for result in self.results:
+            if result.name == name:
+                return result
+        reasons = {row.name: f"it was skipped: {row.reason}" for row in self.skipped}
+        ran = f"there are {_listed([row.name for row in self.results])}"
+        raise KeyError(f"no result for {name!r}: {reasons.get(name, ran)}")
 
     def __repr__(self) -> str:
         return tables.plain(self)
@@ -98,6 +103,8 @@ class Comparison:
             if self.rivals_tuned
             else "The kernel SVM was tuned on training cases; its rivals have standard settings."
         )
+        if self.rivals_tuned and any(row.name == "series_svm" for row in self.results):
+            rivals = rivals.replace("its rivals", "its rivals, but for the series SVM,")
         if self.folds is None:
             split = f"Trained on {self.n_train:,} cases and tested on {len(self.truth):,} others."
             test = "McNemar's exact test"

@@ -101,9 +101,13 @@ class Round:
         converged = not any(w.category is ConvergenceWarning for w in caught)
         return replace(attempt, predictions=classes[attempt.predictions], converged=converged)
 
-    def _search(self, model: Any, rival: Rival, threads: int) -> GridSearchCV:
+    def _search(self, model: Any, rival: Rival, threads: int) -> Any:
         y, groups = self.y, self.train.groups
-        folds = list(default_folds(y, groups, self._rules.seed).split(self.X, y, groups))
+        splits = default_folds(y, groups, self._rules.seed).split(self.X, y, groups)
+        # A fold that learns from one class favours no setting, and some rivals refuse it.
+        folds = [(train, test) for train, test in splits if len(np.unique(y[train])) > 1]
+        if not folds:
+            return model
         grid = rival.grid_for(min(len(rows) for rows, _ in folds))
         return GridSearchCV(model, grid, cv=folds, n_jobs=threads)
 
