@@ -1,13 +1,13 @@
-"""Looks for leaked memory over ten thousand fits, some of which fail. Linux only.
+"""Looks for leaked memory over ten thousand fits, some of which fail. It needs glibc 2.33.
 
 python benchmarks/leaks.py [FITS]
 """
 
 import contextlib
+import ctypes
 import gc
-import resource
 import sys
-from pathlib import Path
+import warnings
 
 import numpy as np
 import scipy.sparse as sp
@@ -24,13 +24,22 @@ MODELS = [
     NuSVR,
     OneClassSVM,
     lambda: SVC(kernel="linear", probability=True),
-    lambda: SVC(kernel="poly", gamma=1e200),  # overflows, inside the solver
+    lambda: SVC(kernel="poly", gamma=1e200),  # fails or gives up, inside the solver
 ]
 
 
-def resident_bytes() -> int:
+def bytes_in_use() -> int:
+    """What malloc and Python have handed out. Resident memory also counts what they keep spare."""
+
+    class Usage(ctypes.Structure):
+        _fields_ = (("counts", ctypes.c_size_t * 10),)
+
+    mallinfo2 = ctypes.CDLL(None).mallinfo2
+    mallinfo2.restype = Usage
     gc.collect()
-    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+    counts = mallinfo2().counts
+    mapped, in_heaps = counts[4], counts[7]
+    return mapped + in_heaps + 64 * sys.getallocatedblocks()
 
 
 def fit_many(count: int) -> None:
@@ -46,11 +55,12 @@ def fit_many(count: int) -> None:
 
 def main() -> int:
     fits = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000
-    fit_many(2100)  # every kind of fit, so that the allocator's pools are full
-    before = resident_bytes()
+    warnings.simplefilter("ignore")
+    fit_many(700)  # every kind of model, so that caches and scratch space are full
+    before = bytes_in_use()
     fit_many(fits)
-    growth = resident_bytes() - before
-    print(f"Resident memory: {before / 1e6:.1f} MB, and {growth / 1e6:+.2f} MB over {fits:,} fits")
+    growth = bytes_in_use() - before
+    print(f"In use: {before / 1e6:.1f} MB, and {growth / 1e6:+.2f} MB over {fits:,} fits")
     return growth > MOST_BYTES_A_FIT * fits
 
 
