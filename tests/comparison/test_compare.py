@@ -295,3 +295,10 @@ def test_unequal_series_may_come_in_a_column_and_their_svm_is_not_called_tuned()
 def test_rivals_are_tuned_though_an_inner_fold_has_one_class():
     options = {"rivals": ["logistic"], "tune_rivals": True, "n_jobs": 1}
     assert not compare([[0], [0.1], [1], [1.1]], list("aabb"), **options).skipped
+
+
+def test_numbers_beside_text_in_a_list_of_rows_stay_numbers():
+    rows = [[float(size), "ab"[size % 2]] for size in range(12)]
+    unseen = [[-0.5, "a"], [-1.5, "b"], [12.5, "a"], [11.5, "b"]]
+    result = compare(rows, np.arange(12) > 5, test=(unseen, [False, False, True, True]), rivals=[])
+    assert result["svm"].accuracy == 1

@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 from widemargin.io import Dataset, Layout
 from widemargin.preparation import infer_task
 from widemargin.preparation.notes import counted, listed
+from widemargin.preparation.table import numbered
 from widemargin.preparation.target import as_classes
 from widemargin.series.cases import is_list_of_series
 
@@ -36,6 +37,8 @@ def as_dataset(data: Any, y: Any) -> Dataset:
         X = data
     else:
         X = np.asarray(list(data) if is_list_of_series(data) else data)
+        if X.dtype.kind == "U" and X.ndim == 2:  # beside text, NumPy makes text of numbers
+            X = pd.DataFrame(list(data), columns=numbered(X.shape[1]))
     is_series = isinstance(X, list) or X.ndim == 3
     if not is_series and X.ndim != 2:
         raise ValueError(f"X must have rows and columns, but it is {X.ndim}-dimensional")
