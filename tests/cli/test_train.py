@@ -232,3 +232,23 @@ def test_a_bad_option_gets_one_line_before_any_fit(run, people, monkeypatch, opt
 def test_unusable_data_is_refused_with_its_reason(run, text, cause):
     Path("data").write_text(text)
     assert cause in run("train data").error
+
+
+def test_ambiguous_dates_are_read_as_the_refusal_advises(run, people, tmp_path):
+    people.assign(born=people["born"].dt.strftime("%d/%m/%Y")).to_csv("days.csv", index=False)
+    assert "--date-order dmy" in run("train days.csv").error
+    assert run("train days.csv --test days.csv --date-order dmy -C 1 --gamma 0.1").lines
+    assert run("train test.csv --target weight -C 1 --gamma 0.1 --epsilon 0.1 -o model").lines
+    assert "--date-order dmy" in run("predict model days.csv").error
+    expected = run("predict model test.csv").lines
+    assert run("predict model days.csv --date-order dmy").lines == expected
+    assert run("predict model days.csv --date-order mdy").lines != expected
+
+
+@pytest.mark.parametrize(("odd", "format"), [("oops", "csv"), ([1, 2], "parquet")])
+def test_an_ignored_column_is_no_reason_to_refuse_a_file(run, people, odd, format):
+    people = people.assign(weight=[odd, *(people["weight"][1:] if odd == "oops" else [odd] * 29)])
+    getattr(people, f"to_{format}")("odd", index=False)
+    assert "'weight'" in run("train odd").error
+    assert run("train odd --test odd --ignore weight -C 1 --gamma 0.1 -o model").lines
+    assert run("predict model odd").lines == people["size"].tolist()

@@ -55,3 +55,14 @@ def test_a_table_of_50000_columns_is_ordinary(tmp_path):
     names = ",".join(f"x{j}" for j in range(50_000))
     body = "".join(",".join(row) + ",u\n" for row in X.astype(str).tolist())
     assert np.array_equal(read_text(tmp_path, f"{names},y\n{body}").X, X)
+
+
+def test_sparse_rows_are_made_dense_only_within_a_limit(tmp_path, monkeypatch):
+    names = "".join(f"@attribute x{i} numeric\n" for i in range(18))
+    head = f"@relation r\n@attribute kind {{a,b}}\n{names}@attribute y numeric\n@data\n"
+    (path := tmp_path / "rows.arff").write_text(head + "{0 b, 3 1}\n" * 100)
+    layout = read(path).layout
+    monkeypatch.setattr(limits, "MAX_CELLS_MADE_DENSE", 1000)
+    with pytest.raises(DataError, match="'kind' makes these sparse rows a dense table"):
+        read(path)
+    assert sum(map(len, read_chunks(path, like=layout))) == 100

@@ -64,6 +64,14 @@ SAME = {
     "accountants' minus": CLEAN.replace("-2.25", "(2.25)"),
     "typographic minus": CLEAN.replace("-2.25", "−2.25"),
     "units": CLEAN.replace(",3,", ",3 kg,").replace("1200", "1200 kg").replace(",7,", ",7 kg,"),
+    "glued units": CLEAN.replace(",3,", ",3kg,").replace("1200", "1200kg").replace(",7,", ",7kg,"),
+    "currency": CLEAN.replace("1234.5", '"R$ 1,234.50"')
+    .replace("-2.25", "(R$ 2.25)")
+    .replace("0.125", "R$ 0.125"),
+    "units row of dashes": CLEAN.replace("label\n", "label\n-,-,[-],-,-\n"),
+    "midnight left out": with_days("13/01/2024", "01/02/2024 0:00", "05/03/2024 12:00:00 AM"),
+    "czech dates": with_days("13. 1. 2024", "1. 2. 2024", "5. 3. 2024"),
+    "japanese dates": with_days("2024年1月13日", "2024年2月1日", "2024年3月5日"),
     "day first": with_days("13/01/2024", "01/02/2024", "05/03/2024"),
     "month first": with_days("1/13/2024", "2/1/2024", "3/5/2024"),
     "month names": with_days("13 Jan 2024", "1 Feb 2024", "5 Mar 2024"),
@@ -225,3 +233,44 @@ def test_infinities_never_make_a_column_of_text(tmp_path):
 def test_a_first_text_with_a_rare_label_is_not_a_header(tmp_path):
     data = read_text(tmp_path, "rare\tsee you at noon\na\twin now\na\tok then\n", "d.tsv")
     assert list(data.y) == ["rare", "a", "a"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["950", "1.200", "12.345"], [950, 1200, 12345]),
+        (["950 €", "1.200 €", "12.345 €"], [950, 1200, 12345]),
+        (["1.200", "12.345", "2.500"], [1.2, 12.345, 2.5]),
+        (["1,23,456.5", "12.5", "1,00,00,000"], [123456.5, 12.5, 1e7]),
+        (["$ 1.50", "$ -", "$ (2.00)"], [1.5, 0, -2]),
+        (["1,5", "#NV", "#¡DIV/0!", "#WERT!", "2"], [1.5, *[float("nan")] * 3, 2]),
+    ],
+)
+def test_amounts_as_each_country_writes_them(tmp_path, cells, values):
+    data = read_text(tmp_path, "amount;label\n" + "".join(f"{cell};a\n" for cell in cells))
+    assert data.X[:, 0].tolist() == pytest.approx(values, nan_ok=True)
+
+
+def test_names_with_units_are_still_a_header(tmp_path):
+    data = read_text(tmp_path, "5cm,10cm,soil\n1,2,clay\n3,4,sand\n")
+    assert data.feature_names == ["5cm", "10cm"]
+
+
+def test_a_header_that_could_be_data_gets_a_note(tmp_path):
+    data = read_text(tmp_path, "red,big,yes\nblue,small,no\nblue,tiny,no\n")
+    assert "took line 1 as the header" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("order", "day"), [("dmy", (2003, 2, 1)), ("mdy", (2003, 1, 2)), ("ymd", (2001, 2, 3))]
+)
+def test_the_order_of_a_date_can_be_stated(tmp_path, order, day):
+    (path := tmp_path / "days.csv").write_text("day,label\n01/02/03,a\n")
+    assert read(path, date_order=order).X["day"][0] == datetime(*day)
+
+
+def test_two_columns_of_a_needed_name_are_refused_in_a_later_file(tmp_path):
+    layout = read_text(tmp_path, "a,label\n1,x\n2,y\n").layout
+    (path := tmp_path / "later.csv").write_text("a,a\n1,2\n")
+    with pytest.raises(DataError, match="two different columns are named 'a'"):
+        read(path, like=layout)

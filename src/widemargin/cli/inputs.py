@@ -36,10 +36,21 @@ def read_inputs(
     target: str | None = None,
     format: str | None = None,
     task: str | None = None,
+    date_order: str | None = None,
+    ignore: Sequence[str] = (),
 ) -> Inputs:
-    """Read both files alike, settle the task, drop unlabelled rows, and print notes on it all."""
+    """Read both files alike, settle the task, drop unlabelled rows, and print notes on it all.
+
+    The columns to `ignore` are read as text, so that nothing in them is a reason to refuse a file.
+    """
     no_target = task == "one-class" and target is None
-    train = read(data, target=False if no_target else target, format=format)
+    train = read(
+        data,
+        target=False if no_target else target,
+        format=format,
+        date_order=date_order,
+        strings=ignore,
+    )
     notes = list(train.notes)
     with about(data):
         if task != "one-class":
@@ -51,7 +62,7 @@ def read_inputs(
     if test is None:
         return Inputs(train, None, task, notes)
 
-    held_out = read(test, format=format, like=train.layout)
+    held_out = read(test, format=format, like=train.layout, date_order=date_order)
     test_notes = [note for note in held_out.notes if note not in train.notes]
     with about(test):
         if task != "one-class":

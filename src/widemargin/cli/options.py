@@ -31,6 +31,10 @@ Format = Annotated[
         help="csv, tsv, xlsx, parquet, arff, libsvm, ucr or ts. Recognised by default.",
     ),
 ]
+DateOrder = Annotated[
+    str | None,
+    typer.Option("--date-order", metavar="ORDER", help="dmy, mdy or ymd, for dates like 01/02/24."),
+]
 Channel = Annotated[
     int | None,
     typer.Option("--channel", metavar="N", min=1, help="Use one channel of a series, from 1."),

@@ -41,6 +41,7 @@ def predict(
         ),
     ] = None,
     format: options.Format = None,
+    date_order: options.DateOrder = None,
 ) -> None:
     """Print one prediction a line. Where DATA has labels, the scores go to stderr."""
     from widemargin.cli.inputs import about, load_model
@@ -60,7 +61,9 @@ def predict(
     with _row_writer(output, is_table=probabilities) as write:
         if probabilities:
             write([["prediction", *model.spelled(model.classes_)]])
-        for chunk in read_chunks(data, target=target, format=format, like=model.layout):
+        for chunk in read_chunks(
+            data, target=target, format=format, like=model.layout, date_order=date_order
+        ):
             terminal.note(*chunk.notes)
             with about(data):
                 predicted = _predicted(model, chunk.X, tally, probabilities, write)

@@ -18,6 +18,7 @@ def train(
     output: Annotated[Path | None, _option("-o --output", "MODEL", "Save the model.")] = None,
     target: options.Target = None,
     format: options.Format = None,
+    date_order: options.DateOrder = None,
     task: Annotated[
         str | None,
         _option("--task", "TASK", "classification, regression or one-class. Inferred by default."),
@@ -107,5 +108,5 @@ def train(
         cache_size=cache_size, jobs=jobs, scheduler=scheduler,
         scaling="none" if no_scale else scaling, channel=channel, ignore=ignore or [],
     )  # fmt: skip
-    files = training.Files(data, test, target, format, output, report)
+    files = training.Files(data, test, target, format, date_order, output, report)
     training.run(files, settings, as_json)

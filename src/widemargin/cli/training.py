@@ -33,6 +33,7 @@ class Files:
     test: str | None
     target: str | None
     format: str | None
+    date_order: str | None
     model: Path | None
     report: Path | None
 
@@ -40,7 +41,13 @@ class Files:
 def run(files: Files, settings: Settings, as_json: bool) -> None:
     check_outputs([files.model, files.report], inputs=[files.data, files.test])
     inputs = read_inputs(
-        files.data, files.test, target=files.target, format=files.format, task=settings.task
+        files.data,
+        files.test,
+        target=files.target,
+        format=files.format,
+        task=settings.task,
+        date_order=files.date_order,
+        ignore=settings.ignore,
     )
     with about(files.data):
         preparation, problem, notes = _prepare(inputs, settings)

@@ -39,7 +39,14 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
         for chunk in chain([first], chunks):
             yield _series(relation, label, _table(flat, chunk, False, request), request)
     else:
-        tables = (_table(attributes, chunk, is_sparse, request) for chunk in chain([first], chunks))
+        parts: Iterator[list[Line]] = chain([first], chunks)
+        like = request.like
+        if request.in_chunks and like and any(c.kind != "number" for c in like.columns):
+            step = 1 + limits.MAX_CELLS_MADE_DENSE // 20 // len(
+                attributes
+            )  # Short lines, wide rows.
+            parts = (part[i : i + step] for part in parts for i in range(0, len(part), step))
+        tables = (_table(attributes, part, is_sparse, request) for part in parts)
         yield from tabular.datasets(tables, request)
 
 

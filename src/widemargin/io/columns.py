@@ -11,6 +11,8 @@ from widemargin.io.source import Request
 
 Typed = tuple[Column, np.ndarray]
 
+_STATE_ORDER = "give train or predict --date-order dmy or mdy, or write the dates as 2024-01-31"
+
 
 def shown(cell: object) -> str:
     """A cell or name for a message: short, and with control characters escaped."""
@@ -91,14 +93,16 @@ class TextColumn:
 
     def _as_dates(self, known: Column | None) -> Typed | None:
         present = np.array([not numbers.is_missing(cell) for cell in self.cells])
-        settled = known.date_format if known else None
+        settled, order = known.date_format if known else None, self.request.date_order
+        if settled and not dates.fits_order(settled, order):
+            settled = None
         if settled and not np.any(present & np.isnat(values := dates.parse(self.cells, settled))):
             return Column(self.name, "date", settled), values
 
         firsts = [self.cells[row] or "" for row in np.flatnonzero(present)[:2]]
-        formats = [format for cell in firsts for format in dates.formats_of(cell)]
-        if settled:  # A later file may spell its dates another way, but not swap day and month.
-            formats = [f for f in formats if f != dates.day_for_month(settled)]
+        if settled and not order:  # A later file may spell its dates anew, in the same order.
+            order = dates.order_of(settled)
+        formats = [format for cell in firsts for format in dates.formats_of(cell, order)]
         if known:
             formats.append(settled or dates.ISO)
         if not formats:
@@ -108,6 +112,7 @@ class TextColumn:
         values = readings[best]
         if (bad := present & np.isnat(values)).any():
             fault = f"is not a date of the form {shown(best.replace(dates.ISO, '%Y-%m-%d'))}"
+            fault += f"; for another order, {_STATE_ORDER}" if order else ""
             self._report(bad, present.sum() - bad.sum(), fault, bool(known), True)
             return None
         for rival in readings.values():
@@ -115,8 +120,12 @@ class TextColumn:
                 not np.isnat(rival[present]).any()
                 and (differs := present & (rival != values)).any()
             ):
-                fault = "could be day first or month first; write the dates as 2024-01-31"
+                fault = f"could be day first or month first; {_STATE_ORDER}"
                 raise DataError(self.fault(int(differs.argmax()), fault))
+        if "%y" in best and not order:
+            self.request.note(
+                f"took the last number in the dates of {shown(self.name)} as the year"
+            )
         return Column(self.name, "date", best), values
 
     def _report(self, bad: np.ndarray, good: int, fault: str, required: bool, strict: bool) -> None:

@@ -10,7 +10,10 @@ from widemargin.io.grid import tidy
 
 Cells = list[str]
 
-_VALUE = re.compile(r"[-+−(]?[€$£¥]?[.,]?\d[\d.,:'\s]*(?:[eE][-+]?\d+)?(?:[-)%€$£¥]| \S{1,5})?")
+_VALUE = re.compile(
+    rf"[-+−(]?(?:{numbers.CURRENCY}\s?)?[.,]?\d[\d.,:'’\s]*(?:[eE][-+]?\d+)?"
+    r"(?:[-)%€$£¥]|\s\S{1,5})?"
+)
 _USUAL_NAMES = {"class", "label", "target", "y", "category", "text", "message"}
 
 
@@ -43,6 +46,11 @@ def find(rows: list[Cells], width: int, like: Layout | None) -> tuple[int, bool]
     if not is_header(start):  # Then a thin row may be data with gaps.
         start = next((row for row in range(start) if not is_remark(row)), start)
     return start, is_header(start)
+
+
+def is_in_doubt(names: Cells, body: list[Cells]) -> bool:
+    """Whether a header could as well be a row of data, since the table is all words."""
+    return not (_USUAL_NAMES & {name.lower() for name in names} or value_columns(body, len(names)))
 
 
 def is_word(cell: str) -> bool:

@@ -6,6 +6,7 @@ MAX_FEATURE_INDEX = 100_000_000
 MAX_COLUMNS = 1_000_000
 MAX_LINE = 64 << 20
 MAX_NESTING = 8
+MAX_CELLS_MADE_DENSE = 100_000_000
 # Of what is held in memory at once. A file that is read in chunks may be of any size.
 MAX_BYTES = 8 << 30
 # A bomb is BOMB_BYTES or more that were packed at over BOMB_RATIO to 1. Real data packs at 2 to 50.
@@ -16,6 +17,14 @@ BOMB_RATIO = 200
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise DataError(f"the data is larger than the limit of {MAX_BYTES >> 30} GiB unpacked")
+
+
+def check_made_dense(cells: int, attribute: str) -> None:
+    if cells > MAX_CELLS_MADE_DENSE:
+        raise DataError(
+            f"the attribute {attribute} makes these sparse rows a dense table, past the limit of "
+            f"{MAX_CELLS_MADE_DENSE:,} cells; declare every feature numeric or {{0,1}}"
+        )
 
 
 def check_packing(unpacked: int, packed: int) -> None:

@@ -9,20 +9,27 @@ import numpy as np
 from widemargin import _core
 
 _MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "<na>", "\\n"}
-_SPREADSHEET_ERRORS = {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+# #DIV/0!, #NAME? and #N/A, in any of Excel's languages.
+_SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\d]{3,10}(?:/0)?[!?]|\w/\w|nv)", re.IGNORECASE)
 INFINITE = {"inf", "infinity"}
 SWAP_MARKS = str.maketrans(".,", ",.")
 
-# These three are for a decimal point. For a decimal comma, the text has its marks swapped first.
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[, '’]\d{3})+(?:\.\d*)?")
+# What may stand before and after an amount. Other letters against a number make a code: A12, 12b.
+CURRENCY = r"(?:[A-Z]{0,2}\$|[£¥￥\u20a0-\u20bf]|(?:CHF|EUR|USD|GBP|INR|Rs\.?|kr\.?)(?=\s))"
+UNIT = rf"(?:\s?(?:{CURRENCY}|[%円元원]|°[CF]?|[km]?g|[kcm]m|ml|ms|lbs?)|\s[^\d\s\0]{{1,5}})"
+
+# These are for a decimal point. For a decimal comma, the text has its marks swapped first.
+_GROUPED = re.compile(r"[-+]?[1-9](?:\d{0,2}(?:[, '’]\d{3})+|\d?(?:,\d\d)+,\d{3})(?:\.\d*)?")
 _EITHER = r"[-+]?[1-9]\d{0,2}\.\d{3}"
 _ONLY_POINT = (
-    rf"(?!{_EITHER} *\0)[-+]?(?:(?:\d{{1,3}}(?:[,\s'’]\d{{3}})+|\d*)\.\d+(?:[eE][-+]?\d+)?"
+    rf"(?!{_EITHER}(?![\deE]))[-+]?(?:(?:\d{{1,3}}(?:[,\s'’]\d{{3}})+|\d*)\.\d+(?:[eE][-+]?\d+)?"
     r"|\d{1,3}(?:,\d{3}){2,})"
 )
-_EVIDENCE = re.compile(rf"\0 *{_ONLY_POINT}(?: ?[%€$£¥]| [^\W\d]{{1,5}})? *\0")
-_AMBIGUOUS = re.compile(rf"\0 *{_EITHER} *\0")
-_WITH_UNIT = re.compile(r"([-+]?)([€$£¥]?) ?([-+]?\d[\d.,' ]{0,40}?)( ?[%€$£¥]| [^\d\s]{1,5}|)")
+_EVIDENCE = re.compile(rf"\0 *(?:{CURRENCY}\s?)?{_ONLY_POINT}{UNIT}? *\0")
+_AMBIGUOUS = re.compile(rf"\0 *(?:{CURRENCY}\s?)?{_EITHER}{UNIT}? *\0")
+_WITH_UNIT = re.compile(
+    rf"([-+−(]?)({CURRENCY}?)\s{{0,20}}([-+−(]?\d[\d.,'’\s]{{0,40}}?\)?|-)({UNIT}?)(\)?)"
+)
 
 
 def parse(text: str, separator: str = "\0") -> np.ndarray:
@@ -31,7 +38,7 @@ def parse(text: str, separator: str = "\0") -> np.ndarray:
 
 
 def is_missing(cell: str | None) -> bool:
-    return cell is None or cell.lower() in _MISSING or cell.lower() in _SPREADSHEET_ERRORS
+    return cell is None or cell.lower() in _MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
 
 
 def shows_decimal(text: str, mark: str) -> bool:
@@ -42,6 +49,14 @@ def shows_decimal(text: str, mark: str) -> bool:
 def could_be_thousands(text: str, mark: str) -> bool:
     """Whether one of the NUL-separated cells is like 1.234, with `mark` for the point."""
     return mark in text and bool(_AMBIGUOUS.search(_with_point(f"\0{text}\0", mark)))
+
+
+def shows_thousands(cells: Sequence[str | None], mark: str) -> bool:
+    """Whether a column has both 950 and 1.200, as decimals that are padded or trimmed do not."""
+    bare = [cell for cell in (without_unit(cells) or [cells])[0] if cell]
+    return any(cell.isdecimal() and cell != "0" for cell in bare) and any(
+        cell.endswith("0") and could_be_thousands(cell, mark) for cell in bare
+    )
 
 
 def parse_spelled(cells: Sequence[str | None], decimal: str) -> np.ndarray:
@@ -59,9 +74,9 @@ def without_unit(cells: Sequence[str | None]) -> tuple[list[str | None], str] | 
     units = set()
     for cell in cells:
         if cell and cell not in bare and not is_missing(cell):
-            if not (match := _WITH_UNIT.fullmatch(cell.replace("\xa0", " "))):
+            if not (match := _WITH_UNIT.fullmatch(cell)):
                 return None
-            bare[cell] = match[1] + match[3]
+            bare[cell] = match[1] + ("0" if match[3] == "-" else match[3]) + match[5]  # $ - is nil
             units.add((match[2] + match[4]).strip())
     if len(units) != 1 or "" in units:
         return None

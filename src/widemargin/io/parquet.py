@@ -20,7 +20,7 @@ def read(file: IO[bytes], request: Request) -> Iterator[Dataset]:
 
 def _tables(file: IO[bytes], request: Request) -> Iterator[Table]:
     with blaming_the_file("a Parquet file", extra="parquet"):
-        from pyarrow import parquet
+        from pyarrow import nulls, parquet, types
 
         size = file.seek(0, os.SEEK_END)
         meta = parquet.read_metadata(file)
@@ -37,20 +37,39 @@ def _tables(file: IO[bytes], request: Request) -> Iterator[Table]:
         if skipped := [name for name in schema.names if name in index]:
             request.note(f"skipped pandas' index, {shown(skipped[0])}")
         declared = {p: column for p, field in enumerate(fields) if (column := _declared(field))}
+        nested = {p: field.name for p, field in enumerate(fields) if types.is_nested(field.type)}
+        _refuse_unless_unused(list(nested.values()), request)
+        flat = [name for name in schema.names if name not in nested.values()]
+        wanted = flat if nested else None
         # As dictionaries, strings that recur are held once however many rows have them.
-        reader = parquet.ParquetFile(file, metadata=meta, read_dictionary=schema.names)
+        reader = parquet.ParquetFile(file, metadata=meta, read_dictionary=flat)
         if request.in_chunks:
-            parts = reader.iter_batches(max(1, BLOCK // max(1, len(fields))))
+            parts = reader.iter_batches(max(1, BLOCK // max(1, len(fields))), columns=wanted)
         else:
-            parts = [reader.read()]
+            parts = [reader.read(wanted)]
         start = 1
         for part in parts:
             pairs = zip(part.schema.names, part.columns, strict=True)
             columns = [column for name, column in pairs if name not in index]
+            for position in nested:
+                columns.insert(position, nulls(part.num_rows))
             if part.num_rows and columns:
                 names = [tidy(field.name) for field in fields]
                 yield _table(names, columns, declared, np.arange(start, start + part.num_rows))
             start += part.num_rows
+
+
+def _refuse_unless_unused(nested: list[str], request: Request) -> None:
+    """Lists and records are never read. They are empty columns where nothing depends on them."""
+    for name in nested:
+        like = request.like
+        if name in request.strings or (like and like.header and Column(name) not in like.columns):
+            request.note(f"did not read the lists or records in {shown(name)}")
+        else:
+            raise DataError(
+                f"column {shown(name)} holds lists or records, which are not supported; "
+                "train can --ignore it"
+            )
 
 
 def _table(names: list[str], columns: list[Any], declared: dict[int, Column], rows: Any) -> Table:
@@ -75,10 +94,6 @@ def _declared(field: Any) -> Column | None:
     """Strings are left to be typed as they would be in a CSV file."""
     from pyarrow import types
 
-    if types.is_nested(field.type):
-        raise DataError(
-            f"column {shown(field.name)} holds lists or records, which are not supported"
-        )
     if types.is_dictionary(field.type) or types.is_boolean(field.type):
         return Column(field.name, "nominal")
     if types.is_timestamp(field.type) or types.is_date(field.type):

@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Literal
 
-from widemargin.io import arff, delimited, excel, libsvm, limits, parquet, samples, ts
+from widemargin.io import arff, dates, delimited, excel, libsvm, limits, parquet, samples, ts
 from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.source import Request, Source
 
@@ -33,6 +33,8 @@ def read(
     target: Target = None,
     format: str | None = None,
     like: Layout | None = None,
+    date_order: str | None = None,
+    strings: Sequence[str] = (),
 ) -> Dataset:
     """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
 
@@ -49,6 +51,10 @@ def read(
     like : Layout, optional
         The `layout` of the training data. Its columns are then found by name and typed as they
         were there, its index base applies, and the labels may be absent.
+    date_order : "dmy", "mdy" or "ymd", optional
+        How to read dates such as 01/02/24. By default the column itself must show it.
+    strings : sequence of str, optional
+        The names of features to keep as text, whatever they look like.
 
     Raises
     ------
@@ -61,7 +67,7 @@ def read(
     >>> data.X.shape, data.y[:3]
     ((150, 4), array([0, 0, 0]))
     """
-    (dataset,) = _datasets(path, format, target, like, in_chunks=False)
+    (dataset,) = _datasets(path, format, target, like, date_order, strings, in_chunks=False)
     return dataset
 
 
@@ -71,12 +77,14 @@ def read_chunks(
     target: Target = None,
     format: str | None = None,
     like: Layout | None = None,
+    date_order: str | None = None,
+    strings: Sequence[str] = (),
 ) -> Iterator[Dataset]:
     """As `read`, a few megabytes at a time, for a file of any size.
 
     Without `like`, the first chunk settles the columns' types and the index base for the rest.
     """
-    return _datasets(path, format, target, like, in_chunks=True)
+    return _datasets(path, format, target, like, date_order, strings, in_chunks=True)
 
 
 def _datasets(
@@ -84,6 +92,8 @@ def _datasets(
     format: str | None,
     target: Target,
     like: Layout | None,
+    date_order: str | None,
+    strings: Sequence[str],
     in_chunks: bool,
 ) -> Iterator[Dataset]:
     path = os.fspath(path)
@@ -93,7 +103,10 @@ def _datasets(
             raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
     if target is True or (target == 0 and target is not False):
         raise ValueError(f"target must be a name or a position counted from 1, not {target}")
-    request = Request(os.path.basename(path), format, target, like, in_chunks)
+    if date_order not in (None, *dates.ORDERS):
+        raise ValueError(f"the date order must be dmy, mdy or ymd, not {date_order!r}")
+    strings = [strings] if isinstance(strings, str) else strings
+    request = Request(os.path.basename(path), format, target, like, in_chunks, date_order, strings)
     is_empty, told = True, 0
     try:
         for dataset in _from_path(path, request):

@@ -125,6 +125,13 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
         uses, pairs = Counter(found), zip(like.columns, found, strict=True)
         absent = [c.name for c, at in pairs if at is None or (uses[at] > 1 and names[at] != c.name)]
         raise DataError(f"columns that the training data had are missing: {_some(absent)}")
+    counts, known = Counter(table.names), {column.name for column in like.columns}
+    for position, name in enumerate(table.names):
+        is_repeat = name and counts[name] > 1 and names[position] != name
+        if is_repeat and name in known and names[position] not in known:
+            first, second = table.cells([table.names.index(name), position])
+            if first != second:
+                raise DataError(f"two different columns are named {shown(name)}; rename one")
     if request.target is None and like.target and find(like.target.name) not in features:
         target = find(like.target.name)
     if extra := sorted(set(used) - {*features, target}):

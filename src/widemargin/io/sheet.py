@@ -18,6 +18,7 @@ from widemargin.io.table import Table
 Row = tuple[int, list[str]]
 
 _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+_DASHES = re.compile(r"(?=.*[-–—])[-–—=:+\[\]()\s]+")  # a rule, or units where there are none
 
 
 @dataclass
@@ -52,7 +53,15 @@ class Sheet:
             request.note(
                 f"took {line_word} {sample[start][0]} as the header, though it has numbers"
             )
-        return cls(names, len(names), sample[start + 1 :], filled, line_word)
+        body = sample[start + 1 :]
+        if body and len(names) > 1 and _DASHES.fullmatch("".join(body[0][1])):
+            request.note(f"skipped {line_word} {body.pop(0)[0]}, a row of dashes")
+        if not request.like and header.is_in_doubt(names, [cells for _, cells in body]):
+            request.note(
+                f"took {line_word} {sample[start][0]} as the header; if it is data, "
+                "put a row of names above it"
+            )
+        return cls(names, len(names), body, filled, line_word)
 
     def rows(self) -> Iterator[Line]:
         return chain(((line, "\0".join(cells)) for line, cells in self.sample), self.rest)
@@ -66,7 +75,7 @@ class Sheet:
         for chunk in request.chunks(batches(self._body(request))):
             grid = Grid(chunk, self.width)
             proven = proven or _proven_mark(grid.texts, layout, request)
-            layout = replace(layout, decimal=proven or _likely_mark(grid.texts, layout, request))
+            layout = replace(layout, decimal=proven or _likely_mark(grid, layout, request))
             values = grid.numbers(layout.decimal)
             yield Table(layout, names, values, grid.cells, grid.lines, self.line_word)
 
@@ -143,11 +152,16 @@ def _proven_mark(texts: list[str], layout: Layout, request: Request) -> str | No
     return None
 
 
-def _likely_mark(texts: list[str], layout: Layout, request: Request) -> str | None:
+def _likely_mark(grid: Grid, layout: Layout, request: Request) -> str | None:
     """The mark that was settled before, else the usual one for the separator."""
     if layout.decimal is None and layout.separator == ";":
         for mark in ",.":
-            if any(numbers.could_be_thousands(text, mark) for text in texts):
-                request.note(f"took the {mark!r} in numbers like 1{mark}234 as the decimal mark")
+            if any(numbers.could_be_thousands(text, mark) for text in grid.texts):
+                took = f"took the {mark!r} in numbers like 1{mark}234 as the"
+                columns = grid.cells(list(range(grid.width)))
+                if any(numbers.shows_thousands(cells, mark) for cells in columns):
+                    request.note(f"{took} thousands mark")
+                    return mark.translate(numbers.SWAP_MARKS)
+                request.note(f"{took} decimal mark")
                 return mark
     return layout.decimal or ("." if layout.separator == "," else None)

@@ -6,7 +6,7 @@ import gzip
 import io
 import lzma
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -40,6 +40,8 @@ class Request:
     target: str | int | Literal[False] | None = None
     like: Layout | None = None
     in_chunks: bool = False
+    date_order: str | None = None
+    strings: Sequence[str] = ()
     notes: dict[str, None] = field(default_factory=dict)
 
     def note(self, text: str) -> None:

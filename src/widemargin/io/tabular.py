@@ -37,10 +37,17 @@ def _dataset(
     known = dict(zip(features, like.columns, strict=False)) if like else {}
     if like and like.n_features and not known:
         known = {position: Column(table.names[position]) for position in features}
+    if as_text := {name.casefold() for name in request.strings}:
+        for position in features:
+            name = table.names[position]
+            if {name.casefold(), name.removeprefix("column ")} & as_text:
+                known[position] = Column(known.get(position, Column(name)).name, "string")
     odd = _columns_with_text(table.numbers)
     own = table.declared | {p: Column(table.names[p]) for p in table.indicators}
     wanted = {p: _wanted(own.get(p), known.get(p)) for p in features}
     slow = [p for p, column in wanted.items() if odd[p] or (column and column.kind != "number")]
+    if slow and sparse.issparse(table.numbers):
+        limits.check_made_dense(len(table.lines) * len(features), shown(table.names[slow[0]]))
     positions = slow if target is None else [*slow, target]
     texts = {
         p: TextColumn(
@@ -93,7 +100,6 @@ def _matrix(
         X = table.numbers[:, features]
         if not typed:
             return X.sorted_indices()
-        limits.check_size(8 * X.shape[0] * X.shape[1])
         X = X.toarray()
     else:
         X = table.numbers.take(features, axis=1)

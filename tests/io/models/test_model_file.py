@@ -196,3 +196,11 @@ def test_sparse_indices_out_of_range_are_refused(path):
     save(model, path)
     with pytest.raises(ModelFileError, match="indices"):
         load(path)
+
+
+def test_steps_that_do_not_fit_together_are_refused(path):
+    path.write_bytes((Path(__file__).parent / "kept/version-1/tf-idf.model").read_bytes())
+    flip = '"make_dense": false', '"make_dense": true'
+    edit(path, lambda header: header.update(json.loads(json.dumps(header).replace(*flip))))
+    with pytest.raises(ModelFileError, match="steps_"):
+        load(path)

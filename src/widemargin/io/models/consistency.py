@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from functools import cache
+from itertools import pairwise
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from widemargin.io.dataset import Layout
 from widemargin.preparation import Model
+from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.transformer import Step
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.parameters import RULES, check_parameters
@@ -36,6 +38,9 @@ def check_model(model: Any) -> None:
     if isinstance(model, Model):
         _require_types(model, _field_types(Model) | {"layout": Layout})
         _require_types(model.preparation, _PREPARATION)
+        for before, step in pairwise([None, *model.preparation.steps_]):
+            if isinstance(step, SparseScaling):
+                _require(isinstance(before, SparseRows) and not before.make_dense, "steps_")
         check_model(model.estimator)
     elif hasattr(model, "cv"):
         _require_types(model, _SEARCH)
