@@ -274,3 +274,17 @@ def test_two_columns_of_a_needed_name_are_refused_in_a_later_file(tmp_path):
     (path := tmp_path / "later.csv").write_text("a,a\n1,2\n")
     with pytest.raises(DataError, match="two different columns are named 'a'"):
         read(path, like=layout)
+
+
+def test_a_later_column_of_text_keeps_its_line_breaks(tmp_path):
+    layout = read_text(tmp_path, "text,label\ngood film,x\nbad film,y\n").layout
+    (path := tmp_path / "later.csv").write_text('text\ngood, fun\n"awful\nbore"\n')
+    assert read(path, like=layout).X["text"].tolist() == ["good, fun", "awful\nbore"]
+
+
+def test_a_placeholder_for_a_label_does_not_stop_a_later_file(tmp_path):
+    layout = read_text(tmp_path, "a,price\n1,2.5\n2,3.5\n").layout
+    (path := tmp_path / "later.csv").write_text("a,price\n1,pending\n2,4.5\n")
+    later = read(path, like=layout)
+    assert later.labels.tolist() == [None, "4.5"]
+    assert "'pending'" in later.notes[0]

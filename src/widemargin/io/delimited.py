@@ -20,6 +20,8 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     head = first[1].split("\n")
     separator = _separator(list(islice(filter(str.strip, head), 100)), request)
     quoting = _quoting(head[:10_000], separator)
+    if quoting == csv.QUOTE_NONE and _is_column_of_a_csv(head, request):
+        quoting = csv.QUOTE_MINIMAL
     if quoting == csv.QUOTE_NONE and '"' in first[1]:
         request.note("read quotes as ordinary text, and each line as a row")
     rows = _rows(lines(chain([first], text)), separator, quoting)
@@ -92,6 +94,17 @@ def _separator(head: list[str], request: Request) -> str:
         is_text = 2 * sum(value == float("inf") for value in values) > len(values)
         return " " if len(values) > 1 and not is_text else ","
     return best
+
+
+def _is_column_of_a_csv(head: list[str], request: Request) -> bool:
+    """Whether this is one column of text, whose quoted cells may run over several lines."""
+    if not request.like or request.like.separator == "\t" or any("\t" in line for line in head):
+        return False
+    try:
+        list(_reader(head, "\t", csv.QUOTE_MINIMAL))
+    except csv.Error as error:  # The head may stop in the middle of a cell.
+        return "end of data" in str(error)
+    return True
 
 
 def _quoting(head: list[str], separator: str) -> int:

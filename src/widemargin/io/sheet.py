@@ -56,6 +56,9 @@ class Sheet:
         body = sample[start + 1 :]
         if body and len(names) > 1 and _DASHES.fullmatch("".join(body[0][1])):
             request.note(f"skipped {line_word} {body.pop(0)[0]}, a row of dashes")
+        if not body:
+            line = f"{line_word} {sample[start][0]}"
+            raise DataError(f"there are no rows of data under {line}, which looks like a header")
         if not request.like and header.is_in_doubt(names, [cells for _, cells in body]):
             request.note(
                 f"took {line_word} {sample[start][0]} as the header; if it is data, "

@@ -67,6 +67,8 @@ def _dataset(
     if target is None:
         return dataset
     declared = table.declared.get(target)
+    if request.like and request.like.target and request.like.header and table.layout.header:
+        _blank_placeholders(texts[target], request.like.target)
     column, y = _target(texts[target], declared, like.target if like else None)
     labels = objects(texts[target].cells)
     if y.dtype == float:
@@ -136,11 +138,23 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
     return column, whole_if_possible(y) if column.kind == "number" else y
 
 
+def _blank_placeholders(text: TextColumn, known: Column) -> None:
+    """In a later file, a word such as "pending" in place of a number is a label not yet known."""
+    distinct = set(text.cells) if known.kind == "number" else ()
+    if words := {c for c in distinct if c and not is_missing(c) and not any(map(str.isdigit, c))}:
+        text.request.note(
+            f"took words such as {shown(min(words))} in {shown(text.name)} as no label"
+        )
+        text.cells = [None if cell in words else cell for cell in text.cells]
+
+
 def _note_lookalikes(labels: np.ndarray, y: np.ndarray, request: Request) -> None:
     """Tells of classes that differ only in letter case, or that are one number spelt two ways."""
     classes = dict(zip(labels, y.tolist(), strict=True))
     seen: dict[object, str] = {}
     for label, value in classes.items() if len(classes) <= 100 else ():
-        key, verdict = (value.casefold(), "two") if isinstance(value, str) else (value, "one")
+        key, verdict = (
+            (value.casefold(), "two") if isinstance(value, str) else (value, "one number")
+        )
         if label and (other := seen.setdefault(key, label)) != label:
             return request.note(f"the labels {shown(other)} and {shown(label)} count as {verdict}")
