@@ -98,6 +98,7 @@ def test_a_variant_reads_as_the_clean_file(tmp_path, variant):
         (CLEAN.replace("-2.25", "about 2"), "line 3, column 'price': 'about 2'"),
         (CLEAN.replace("-2.25", "inf"), "line 3, column 'price'.*finite"),
         (CLEAN.replace("label\n", "label\n,,EUR,pieces,\n"), "line 2"),
+        (CLEAN.replace("label\n", "label\n-,-,EUR,-,-\n"), "line 2.*a row of units"),
         (CLEAN.replace("02-01", "02-31"), "line 3, column 'day'"),
         (with_days("03/01/2024", "01/02/2024", "05/03/2024"), "day first or month first"),
         ("a\tb\n1,234\tx\n5\ty\n", "line 2, column 'a'.*decimal comma or a thousands"),

@@ -124,7 +124,8 @@ class Sheet:
             line, cells = self.sample[0]
             columns = header.value_columns([cells for _, cells in self.sample[1:]], len(cells))
             words = [cells[p] for p in columns if header.is_word(cells[p])]
-            if len(words) > max(1, len(columns) // 2):
+            filled = sum(not numbers.is_missing(cell.strip()) for cell in cells)
+            if len(words) > max(1, len(columns) // 2) or 0 < len(words) == filled < len(cells):
                 raise DataError(
                     f"{self.line_word} {line} has words such as {shown(words[0])} over columns of "
                     "numbers, like a second header or a row of units; keep one row of names"
