@@ -1,4 +1,5 @@
 #include <numeric>
+#include <utility>
 
 #include "bindings/arrays.hpp"
 #include "kernel/expansion.hpp"
@@ -43,6 +44,22 @@ double sum_of_squares(Input<double> array, int threads) {
     return std::reduce(sums.begin(), sums.end());
 }
 
+template <class Index>
+bool is_canonical(Input<Index> indices, Input<Index> starts, std::size_t rows, Index columns,
+                  std::size_t entries) {
+    if (starts.size() != rows + 1 || indices.size() != entries || starts(0) != 0 ||
+        std::size_t(starts(rows)) != entries || !std::ranges::is_sorted(view(starts)))
+        return false;
+    bool rising = true;
+    for (std::size_t row = 0; row < rows; ++row) {
+        Index last = -1;
+        for (Index k = starts(row); k < starts(row + 1); ++k)
+            rising &= std::exchange(last, indices.data()[k]) < indices.data()[k];
+        rising &= last < columns;
+    }
+    return rising;
+}
+
 void take_rows(Input<double, 2> from, Input<std::int32_t> rows, Output<double, 2> out,
                int threads) {
     const std::size_t width = from.shape(1);
@@ -59,6 +76,10 @@ void take_rows(Input<double, 2> from, Input<std::int32_t> rows, Output<double, 2
 }  // namespace
 
 void bind_kernel(nb::module_& m) {
+    m.def("is_canonical", is_canonical<std::int32_t>, "indices"_a.noconvert(),
+          "indptr"_a.noconvert(), "rows"_a, "columns"_a, "entries"_a,
+          "Whether these arrays are a sound CSR matrix, with each row's indices rising.");
+    m.def("is_canonical", is_canonical<std::int64_t>);
     m.def("take_rows", take_rows, "matrix"_a, "rows"_a, "out"_a.noconvert(), "threads"_a);
     m.def("sum_of_squares", sum_of_squares, "values"_a, "threads"_a);
 

@@ -248,11 +248,8 @@ void add_rows(const T* const* rows, const T* weights, size_t count, size_t first
 #pragma GCC unroll 8
                 for (int v = 0; v < V; ++v)
                     total[v] += weights[k] * load(rows[k] + first + c + v * L);
-            T sums[V * L];
 #pragma GCC unroll 8
-            for (int v = 0; v < V; ++v) store(sums + v * L, total[v]);
-            for (int i = 0; i < V * L; i += lanes<double>)
-                store(out + c + i, load(out + c + i) + load_as<double>(sums + i));
+            for (int v = 0; v < V; ++v) add_to_doubles(out + c + v * L, total[v]);
         }
     }
 }

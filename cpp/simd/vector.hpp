@@ -52,14 +52,25 @@ WM_INLINE Vec<T> splat(T x) {
     return x - Vec<T>{};
 }
 
-// As many elements as fill a Vec<To>, converted.
-template <class To, class From>
-WM_INLINE Vec<To> load_as(const From* from) {
-#if defined(__AVX2__) && WM_VECTOR_BYTES == 32
-    if constexpr (sizeof(To) == 8 && __is_same(From, float))  // GCC 12 converts half at a time
-        return _mm256_cvtps_pd(_mm_loadu_ps(from));
+template <int First, int... Lane>
+WM_INLINE Vec<double> widen(Vec<float> v, std::integer_sequence<int, Lane...>) {
+    const auto half = __builtin_shufflevector(v, v, (First + Lane)...);
+    // GCC 12 would convert in two pieces.
+#if defined(__AVX512F__)
+    return _mm512_maskz_cvtps_pd(0xff, half);
+#elif defined(__AVX2__) && WM_VECTOR_BYTES == 32
+    return _mm256_cvtps_pd(half);
+#else
+    return __builtin_convertvector(half, Vec<double>);
 #endif
-    return __builtin_convertvector((load<From, lanes<To>>(from)), Vec<To>);
+}
+
+WM_INLINE void add_to_doubles(double* to, Vec<double> v) { store(to, load(to) + v); }
+
+WM_INLINE void add_to_doubles(double* to, Vec<float> v) {
+    constexpr std::make_integer_sequence<int, lanes<double>> half;
+    add_to_doubles(to, widen<0>(v, half));
+    add_to_doubles(to + lanes<double>, widen<lanes<double>>(v, half));
 }
 
 // Both work on scalars too.

@@ -48,13 +48,16 @@ Status Descent<T>::run(double share) {
 template <class T>
 void Descent<T>::descend(Variables& v, double enough) {
     std::vector<int32_t> previous;
+    Headway headway;
     while (status_ == Status::converged) {
         const Ranges ranges = v.ranges();
         const double gap = gap_of(ranges);
         if (&v == &all_) observe(ranges);
         const double goal = std::max(enough, share_ * tolerance_);
         if (gap <= goal && iterations_ < means_.settings.max_iterations) return;
-        if (status_ = reason_to_stop(gap); status_ != Status::converged) return;
+        status_ = reason_to_stop(gap);
+        if (status_ == Status::converged && has_stalled(headway, gap)) status_ = Status::stalled;
+        if (status_ != Status::converged) return;
 
         const bool rationed = means_.gram.remembers();
         const size_t room = capacity(v);
@@ -132,6 +135,7 @@ void Descent<T>::work_on(Variables& v, const Ranges& ranges, Indices chosen, dou
     goal = std::max(0.98 * goal, gap_of(ranges) * std::numeric_limits<T>::epsilon() * 100);
     const int64_t limit = std::min<int64_t>(means_.settings.max_iterations - iterations_,
                                             100 + chosen.size() * (whole ? 30 : 8));
+    const double work_before = working_set_.work();
     const int64_t made = working_set_.optimise(goal, limit, struggling());
     if (sizeof(T) == 8 && whole && &v == &all_ && made < limit) working_set_.polish();
     iterations_ += made;
@@ -152,8 +156,8 @@ void Descent<T>::work_on(Variables& v, const Ranges& ranges, Indices chosen, dou
     // Not even the worst pair could move: its step is below the last digit of its variables.
     if (moved.empty()) status_ = Status::imprecise;
     record(moves);
-    work_without_progress_ +=
-        double(made) * (100 + chosen.size()) + v.size() * (10.0 + (whole ? 0 : moved.size() / 8));
+    report(0.5 * iterations_ / (iterations_ + 0.1 * all_.size()));
+    work_ += working_set_.work() - work_before + v.size() * (10.0 + (whole ? 0 : moved.size() / 8));
     if (!whole) return pass_on(moves, v.rows, v.residual.data());
     for (double& step : moves.steps) step = -step;
     working_set_.product(moved, moves.steps, v.residual.data());
@@ -184,11 +188,15 @@ void Descent<T>::observe(const Ranges& ranges) {
                                  : std::abs(ranges[0].middle());
         tolerance_ = problem_.tol * std::clamp(scale, 0.0, 1.0);
     }
-    first_gap_ = std::max(first_gap_, gap_of(ranges));
+    // Half the time goes on finding which variables matter, and half on the digits of the gap.
+    const double gap = gap_of(ranges);
+    first_gap_ = std::max(first_gap_, gap);
+    if (gap < first_gap_ / 2)
+        report(0.5 + 0.5 * std::log(first_gap_ / gap) / std::log(first_gap_ / problem_.tol));
 }
 
 template <class T>
-Status Descent<T>::reason_to_stop(double gap) {
+Status Descent<T>::reason_to_stop(double gap) const {
     means_.team.checkpoint();
     if (iterations_ >= means_.settings.max_iterations) return Status::iteration_limit;
     if (!std::isfinite(travel_.squares) || gap > kBarred / 1e6) return Status::overflow;
@@ -201,16 +209,20 @@ Status Descent<T>::reason_to_stop(double gap) {
         if (has_infinite_bounds_ && noise > 1e-3 * largest_target_) return Status::unbounded;
         if (gap < noise + 2e-16 * largest_target_) return Status::imprecise;
     }
+    return Status::converged;
+}
 
-    if (gap < gap_to_halve_ / 2) {
-        gap_to_halve_ = gap;
-        work_without_progress_ = 0;
-        const double done = std::log(first_gap_ / gap) / std::log(first_gap_ / problem_.tol);
-        if (done > means_.progress) means_.progress = std::min(done, 0.99);
-    }
+template <class T>
+bool Descent<T>::has_stalled(Headway& headway, double gap) const {
+    if (gap < headway.gap / 2) headway = {gap, work_};
     // Some ten seconds, plus the time of several passes over the whole kernel matrix.
     const double patience = (sizeof(T) == 4 ? 4e9 : 2e10) + 4.0 * all_.size() * all_.size();
-    return work_without_progress_ > patience ? Status::stalled : Status::converged;
+    return ++headway.rounds > 8 && work_ - headway.work > patience;
+}
+
+template <class T>
+void Descent<T>::report(double done) const {
+    if (done > means_.progress) means_.progress = std::min(done, 0.99);
 }
 
 template <class T>

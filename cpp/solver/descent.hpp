@@ -38,6 +38,12 @@ class Descent {
     const Travel& travel() const { return travel_; }
 
   private:
+    // How one level of the recursion has fared since its gap last halved.
+    struct Headway {
+        double gap = kBarred, work = 0;
+        int rounds = 0;
+    };
+
     void descend(Variables& v, double enough);
     std::vector<std::int32_t> choose_band(const Variables& v, const Ranges& ranges,
                                           Indices playing) const;
@@ -46,7 +52,9 @@ class Descent {
     void pass_on(const Moves& moves, Indices rows, double* residual);
     void record(const Moves& moves);
     void observe(const Ranges& ranges);
-    Status reason_to_stop(double gap);
+    Status reason_to_stop(double gap) const;
+    bool has_stalled(Headway& headway, double gap) const;
+    void report(double done) const;
     bool struggling() const;
     std::size_t capacity(const Variables& v) const;
 
@@ -62,8 +70,7 @@ class Descent {
     bool has_infinite_bounds_ = false;
     std::size_t seen_ = 0;
     double first_gap_ = 0;
-    // The work since the gap last halved.
-    double gap_to_halve_ = kBarred, work_without_progress_ = 0;
+    double work_ = 0;  // in processor cycles, roughly
 };
 
 }  // namespace wm

@@ -1,7 +1,5 @@
 #include "solver/selection.hpp"
 
-#include <ranges>
-
 namespace wm {
 namespace {
 
@@ -73,8 +71,8 @@ std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ra
         newcomers -= !v.seen[i];
         chosen.push_back(i);
     };
-    for (const int32_t i : previous | std::views::reverse)
-        if (v.is_free(i) && chosen.size() < capacity * 0.75) take(i);
+    for (auto i = previous.rbegin(); i != previous.rend(); ++i)
+        if (v.is_free(*i) && chosen.size() < capacity * 0.75) take(*i);
     std::ranges::reverse(chosen);
 
     // Each group has two ends: its risers, and its fallers with their scores negated.

@@ -38,7 +38,7 @@ struct Variable {
     // A step that ends within rounding of where it must stop lands there exactly.
     WM_SHARED void move(double step, double epsilon) {
         const double size = __builtin_fabs(step);
-        if (room(step, epsilon) - size <= 1e-15 * (__builtin_fabs(beta) + size))
+        if (room(step, epsilon) - size <= 1e-13 * (__builtin_fabs(beta) + size))
             beta = step > 0 ? ceiling(epsilon) : floor(epsilon);
         else
             beta += step;

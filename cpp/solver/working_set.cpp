@@ -76,13 +76,19 @@ int64_t WorkingSet<T>::optimise(double goal, int64_t limit, bool struggling) {
     const double newton_share = struggling ? 1 : 0.3;
     if (!struggling) newton_credit_ = 0;
     for (int64_t done = 0;;) {
-        const int64_t allowed = std::min(spell, limit - done);
+        const int64_t allowed = std::min<int64_t>(flat_ ? 32 : spell, limit - done);
         const int64_t made = smo_loops<T>().iterate(problem_, goal, allowed);
         done += made;
+        work_ += made * iteration_cost;
         newton_credit_ += made * iteration_cost * newton_share;
         const bool finished = made < allowed || done == limit;
-        if ((struggling || !finished) && newton_credit_ >= newton_cost(free_count())) {
-            newton_credit_ -= newton_step(team_, problem_);
+        const double free = free_count();
+        if (flat_ || ((struggling || !finished) && newton_credit_ >= newton_cost(free))) {
+            const double work = newton_step(team_, problem_);
+            work_ += work;
+            newton_credit_ = flat_ ? 0 : newton_credit_ - work;
+            const double left = free_count();
+            flat_ = (flat_ || left < 0.75 * free) && left < 200;
         }
         if (finished) return done;
         team_.checkpoint();

@@ -23,6 +23,9 @@ class WorkingSet {
     // Lands on the exact optimum, if the right variables are free and they are few.
     void polish();
 
+    // All the work of `optimise` so far, in processor cycles, roughly.
+    double work() const { return work_; }
+
     double beta(std::size_t k) const { return state_[places_[k]].beta; }
 
     // out[k] += the sum over m of steps[m] * K(chosen[moved[m]], chosen[k]), with the ridge
@@ -39,7 +42,11 @@ class WorkingSet {
     std::vector<std::int32_t> members_, rows_;
     std::vector<Variable> state_;
     Buffer<T> columns_;
-    double newton_credit_ = 0;
+    double newton_credit_ = 0, work_ = 0;
+    // Set when a Newton step runs many variables into their bounds: the problem has flat
+    // directions, along which pairs get nowhere. While few are free, pairs serve only to free some
+    // more.
+    bool flat_ = false;
 };
 
 }  // namespace wm

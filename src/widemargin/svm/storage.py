@@ -11,6 +11,8 @@ from widemargin.svm.kernels import Kernel
 # A matrix this small is made dense, so that its model is the same to the last digit either way.
 SMALL = 100_000
 DENSE_ENOUGH = 0.4
+# The core keeps a number for every column, which up to this width costs nothing to speak of.
+WIDE = 2**17
 
 
 class Storage(NamedTuple):
@@ -24,7 +26,7 @@ class Storage(NamedTuple):
         """Choose for rows like X. Moving the origin changes a linear model's intercept."""
         size = X.shape[0] * X.shape[1]
         dense = not sp.issparse(X) or size <= SMALL or X.nnz >= DENSE_ENOUGH * size
-        columns = np.unique(X.indices) if not dense and X.shape[1] > X.nnz else None
+        columns = np.unique(X.indices) if not dense and X.shape[1] > max(X.nnz, WIDE) else None
         storage = cls(dense, columns)
         # Dense distances are made from differences, which no offset disturbs.
         if (kernel.uses_distances and not dense) or (kernel.name == "linear" and move_linear):

@@ -34,6 +34,8 @@ def check_rows(estimator: Any, X: Any, *, reset: bool, threads: int) -> Any:
 
 
 def canonical(X: Any) -> Any:
+    if X.format == "csr" and _core.is_canonical(X.indices, X.indptr, *X.shape, len(X.data)):
+        return X
     if X.format in ("csr", "csc", "bsr"):
         # SciPy trusts these indices, and writes out of bounds if they are wrong.
         X = type(X)((X.data, X.indices, X.indptr), shape=X.shape)

@@ -1,0 +1,139 @@
+// The targets of a sweep, packed so that a vector holds one feature of several rows.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "kernel/sweep.hpp"
+
+namespace wm {
+
+// Dense features are packed this many at a time, so that a panel stays in the second-level cache.
+constexpr std::size_t kFeatureChunk = 1024;
+
+// Each thread's memory for sweeps.
+template <class T>
+struct Scratch {
+    Scratch() { std::fill_n(tile.reserve(kMostSources * kPanel<T>), kMostSources * kPanel<T>, 0); }
+
+    static Scratch& of_this_thread() {
+        thread_local Scratch scratch;
+        return scratch;
+    }
+
+    Buffer<T> tile, dense_panel;
+    Buffer<T> sparse_panel;           // all zero between sweeps
+    std::vector<std::int32_t> slots;  // likewise
+    std::vector<std::int32_t> written;
+};
+
+// Dense targets, feature by feature.
+template <class T>
+class DensePanel {
+  public:
+    DensePanel(Selection<T> targets, Scratch<T>& scratch)
+        : points_(targets.points),
+          features_(points_.matrix().columns),
+          width_(round_up(targets.size(), std::max<std::size_t>(loops_.lanes, 4))),
+          packed_(scratch.dense_panel.reserve(kFeatureChunk * kPanel<T>)) {
+        for (std::size_t t = 0; t < width_; ++t)
+            rows_[t] = points_.dense_row(targets.rows[std::min(t, targets.size() - 1)]);
+        if (packed_once()) pack(0, features_);
+    }
+
+    std::size_t sources_at_a_time() const { return packed_once() ? kSourceBlock : kMostSources; }
+
+    void measure(Selection<T> sources, T* tile) {
+        std::array<const T*, kMostSources> rows;
+        const std::size_t count = round_up(sources.size(), kSourceStep);
+        for (std::size_t s = 0; s < count; ++s)
+            rows[s] = sources.points.dense_row(sources.rows[std::min(s, sources.size() - 1)]);
+        const Measure measure =
+            points_.distances_from_norms() ? Measure::dot : points_.kernel().measure();
+        std::size_t first = 0;
+        do {
+            const std::size_t features = std::min(kFeatureChunk, features_ - first);
+            if (!packed_once()) pack(first, features);
+            loops_.measure_dense(measure, rows.data(), count, first, features, packed_, width_,
+                                 tile);
+        } while ((first += kFeatureChunk) < features_);
+    }
+
+  private:
+    bool packed_once() const { return features_ <= kFeatureChunk; }
+
+    void pack(std::size_t first, std::size_t features) {
+        for (std::size_t t = 0; t < width_; t += loops_.strip)
+            loops_.pack_strip(&rows_[t], std::min(loops_.strip, width_ - t), first, features,
+                              packed_ + t * features);
+    }
+
+    const TileLoops<T>& loops_ = tile_loops<T>();
+    const Points<T>& points_;
+    const std::size_t features_, width_;
+    T* const packed_;
+    std::array<const T*, kPanel<T>> rows_;
+};
+
+// Sparse targets, made dense in the features that they use. Slot 0 stands for all the others, so
+// the panel is as small for a vocabulary of millions as for one of thousands.
+template <class T>
+class SparsePanel {
+  public:
+    SparsePanel(Selection<T> targets, Scratch<T>& scratch) : targets_(targets), scratch_(scratch) {
+        const std::size_t features = targets.points.matrix().columns;
+        std::size_t entries = 0;
+        for (const auto row : targets.rows) entries += targets.points.sparse_row(row).size;
+        const std::size_t room = (1 + std::min(entries, features)) * kPanel<T>;
+        if (room > INT32_MAX) throw std::bad_alloc();
+        if (Buffer<T>& panel = scratch.sparse_panel; room > panel.capacity()) {
+            T* grown = panel.reserve(room + room / 2);
+            std::fill_n(grown, panel.capacity(), 0);
+        }
+        if (scratch.slots.size() < features) scratch.slots.resize(features);
+        scratch.written.resize(entries);
+
+        T* const packed = scratch.sparse_panel.data();
+        std::int32_t* written = scratch.written.data();
+        std::int32_t last_slot = 0;
+        for_entries([&](std::int32_t target, std::int32_t& slot, T value) {
+            const std::int32_t unused = -(slot == 0);  // a branch here would often be mispredicted
+            last_slot += unused & kPanel<T>;
+            slot |= unused & last_slot;
+            packed[*written++ = slot + target] = value;
+        });
+    }
+
+    ~SparsePanel() {
+        for (const std::int32_t at : scratch_.written) scratch_.sparse_panel.data()[at] = 0;
+        for_entries([](std::int32_t, std::int32_t& slot, T) { slot = 0; });
+    }
+
+    std::size_t sources_at_a_time() const { return kSourceBlock; }
+
+    void measure(Selection<T> sources, T* tile) {
+        std::array<SparseRow<T>, kSourceBlock> rows;
+        for (std::size_t s = 0; s < sources.size(); ++s)
+            rows[s] = sources.points.sparse_row(sources.rows[s]);
+        const bool manhattan = sources.points.kernel().measure() == Measure::manhattan_distance;
+        tile_loops<T>().measure_sparse(manhattan, rows.data(), sources.size(),
+                                       scratch_.slots.data(), scratch_.sparse_panel.data(),
+                                       targets_.size(), tile);
+    }
+
+  private:
+    template <class Visit>
+    void for_entries(Visit visit) {
+        std::int32_t* const slots = scratch_.slots.data();
+        for (std::size_t t = 0; t < targets_.size(); ++t) {
+            const SparseRow<T> row = targets_.points.sparse_row(targets_.rows[t]);
+            for (std::size_t k = 0; k < row.size; ++k)
+                visit(t, slots[row.indices[k]], row.values[k]);
+        }
+    }
+
+    const Selection<T> targets_;
+    Scratch<T>& scratch_;
+};
+
+}  // namespace wm
