@@ -69,14 +69,19 @@ constexpr double kWorthATask = 5e5;  // about ten microseconds, in the units of 
 template <class T, class Task>
 void for_streams(Team& team, Selection<T> few, Selection<T> many, const Task& task) {
     const double row_cost = few.size() * many.points.matrix().entry_cost() * sizeof(T) / 4;
-    const size_t pieces = team.threads() == 1 ? 1 : 4 * team.threads();
-    // Each piece packs the few again, which must stay a small part of its work.
-    const size_t least = std::max<size_t>(480, kWorthATask / row_cost);
-    size_t count = std::clamp<size_t>(many.size() / least, 1, pieces);
-    if (count > size_t(team.threads())) count -= count % team.threads();
-    const size_t grain =
-        std::min<size_t>(round_up((many.size() + count - 1) / count, kSourceStep), 8160);
-    team.for_ranges(many.size(), grain, [&](size_t begin, size_t end) {
+    // Each piece packs the few again, which must stay a small part of its work. The pieces taper,
+    // so that the threads end together.
+    const size_t least =
+        std::max<size_t>(many.points.matrix().sparse() ? 288 : 96, kWorthATask / row_cost);
+    const size_t share = team.threads() == 1 ? 1 : 2 * team.threads();
+    std::vector<size_t> cuts{0};
+    while (const size_t left = many.size() - cuts.back()) {
+        const size_t size =
+            round_up(std::max(least, std::min<size_t>(left / share, 8000)), kSourceBlock);
+        cuts.push_back(cuts.back() + (left < size + least / 2 ? left : size));
+    }
+    team.for_each(cuts.size() - 1, [&](size_t piece) {
+        const size_t begin = cuts[piece], end = cuts[piece + 1];
         for (size_t first = 0; first < few.size(); first += kPanel<T>)
             task(first, few.part(first, std::min(first + kPanel<T>, few.size())), begin,
                  many.part(begin, end));

@@ -60,46 +60,34 @@ void Descent<T>::descend(Variables& v, double enough) {
         if (status_ != Status::converged) return;
 
         const bool rationed = means_.gram.remembers();
-        const size_t room = capacity(v);
+        const size_t free = v.free_count(), room = capacity(v.size(), free);
         if (!rationed && v.size() <= room) {
             work_on(v, ranges, first_indices(v.size()), goal);
             continue;
         }
         const std::vector<int32_t> playing = in_play(v, ranges);
-        if (means_.settings.shrinking && !rationed && playing.size() < v.size() * 0.65) {
+        const bool may_shrink = means_.settings.shrinking && !rationed;
+        if (may_shrink && playing.size() < v.size() * 0.65) {
             descend_among(v, playing, std::max(goal, gap * 0.01));
             previous.clear();
             continue;
         }
-        if (const auto band = choose_band(v, ranges, playing); !band.empty()) {
+        // Early on nearly every variable is in play, and most moves are undone later. Settling a
+        // band of them first keeps those moves from being passed on to all the others.
+        const size_t violators = v.size() * 0.25;
+        if (may_shrink && violators >= 1000 && free + violators < v.size() * 0.65) {
+            const auto band = choose_band(means_.team, v, ranges, playing, violators);
             descend_among(v, band, std::max(goal, gap * 0.3));
             previous.clear();
             continue;
         }
         // A new row is dear, so few are admitted at a time: the next are then better chosen.
-        const size_t newcomers = rationed ? 48 + seen_ * 0.15 : v.size();
+        const size_t newcomers = rationed ? 32 + seen_ * 0.2 : v.size();
         previous = choose_working_set(means_.team, v, ranges, playing, previous, room, newcomers);
         std::vector<int32_t> chosen = previous;
         std::ranges::sort(chosen);
-        work_on(v, ranges, chosen, std::max(0.7 * goal, 0.05 * gap));
+        work_on(v, ranges, chosen, std::max(0.7 * goal, 0.1 * gap));
     }
-}
-
-// Early on nearly every variable is in play, and most moves are undone later. Settling a quarter of
-// the variables among themselves first keeps those moves from being passed on to all the others.
-template <class T>
-std::vector<int32_t> Descent<T>::choose_band(const Variables& v, const Ranges& ranges,
-                                             Indices playing) const {
-    if (!means_.settings.shrinking || means_.gram.remembers()) return {};
-    std::vector<int32_t> free;
-    std::ranges::copy_if(playing, std::back_inserter(free),
-                         [&](int32_t i) { return v.is_free(i); });
-    const size_t size = std::max(v.size() * 0.25, free.size() * 1.5);
-    if (size > v.size() * 0.65 || size < 1000) return {};
-    std::vector<int32_t> band =
-        choose_working_set(means_.team, v, ranges, playing, free, size, v.size());
-    std::ranges::sort(band);
-    return band;
 }
 
 template <class T>
@@ -233,11 +221,9 @@ bool Descent<T>::struggling() const {
 // Free variables settle only as fast as they meet in the working set, so it grows with their
 // number, and further if the problem proves badly conditioned.
 template <class T>
-size_t Descent<T>::capacity(const Variables& v) const {
-    size_t free = 0;
-    for (size_t i = 0; i < v.size(); ++i) free += v.is_free(i);
-    size_t usual = std::clamp<size_t>(free * 1.5, 512, 1024);
-    if (v.size() <= usual * 1.5) usual = v.size();
+size_t Descent<T>::capacity(size_t variables, size_t free) const {
+    size_t usual = std::clamp<size_t>(free * 1.5, 448, 1024);
+    if (variables <= usual * 1.5) usual = variables;
     const double effort = double(iterations_) / (16 * all_.size() + 1000);
     return std::min<size_t>(usual * std::clamp(effort, 1.0, 8.0), means_.most_variables);
 }

@@ -45,8 +45,6 @@ class Descent {
     };
 
     void descend(Variables& v, double enough);
-    std::vector<std::int32_t> choose_band(const Variables& v, const Ranges& ranges,
-                                          Indices playing) const;
     void descend_among(Variables& v, Indices playing, double enough);
     void work_on(Variables& v, const Ranges& ranges, Indices chosen, double goal);
     void pass_on(const Moves& moves, Indices rows, double* residual);
@@ -56,7 +54,7 @@ class Descent {
     bool has_stalled(Headway& headway, double gap) const;
     void report(double done) const;
     bool struggling() const;
-    std::size_t capacity(const Variables& v) const;
+    std::size_t capacity(std::size_t variables, std::size_t free) const;
 
     const Means<T> means_;
     const Problem& problem_;

@@ -15,35 +15,47 @@ struct Violator {
     }
 };
 
-void keep_worst(std::vector<Violator>& violators, size_t count) {
-    if (violators.size() <= count) return;
-    std::nth_element(violators.begin(), violators.begin() + (count - 1), violators.end());
-    violators.resize(count);
+// The `count` highest scores above `bar`, in no order.
+template <class Score>
+std::vector<Violator> worst(Indices candidates, size_t count, double bar, Score score) {
+    std::vector<Violator> found(std::min(3 * count, candidates.size()) + 1);
+    size_t size = 0;
+    const auto keep_worst = [&] {
+        if (size <= count) return;
+        std::nth_element(found.begin(), found.begin() + (count - 1), found.begin() + size);
+        size = count;
+        bar = found[count - 1].score;
+    };
+    for (const int32_t i : candidates) {
+        found[size] = {score(i), i};
+        size += score(i) > bar;
+        if (size == 3 * count) keep_worst();
+    }
+    keep_worst();
+    found.resize(size);
+    return found;
 }
 
-// The `count` highest scores above `bar`, in order.
-template <class Score>
-std::vector<Violator> worst(Team& team, Indices candidates, size_t count, double bar, Score score) {
-    constexpr size_t kPiece = 1 << 15;
-    std::vector<std::vector<Violator>> pieces(candidates.size() / kPiece + 1);
-    team.for_ranges(candidates.size(), kPiece, [&](size_t begin, size_t end) {
-        std::vector<Violator>& found = pieces[begin / kPiece];
-        found.reserve(3 * count);
-        double least = bar;
-        for (const int32_t i : candidates.subspan(begin, end - begin)) {
-            if (!(score(i) > least)) continue;
-            found.push_back({score(i), i});
-            if (found.size() < 3 * count) continue;
-            keep_worst(found, count);
-            least = found.back().score;
+// Each group has two ends: its risers, and its fallers with their scores negated. Calls
+// finish(violators) on the `depth` worst of each, in parallel, and returns them.
+template <class Finish>
+auto worst_of_each_end(Team& team, const Variables& v, const Ranges& ranges, Indices candidates,
+                       size_t depth, Finish finish) {
+    const size_t first_count =
+        std::ranges::lower_bound(candidates, int32_t(v.split)) - candidates.begin();
+    const Indices members[] = {candidates.first(first_count), candidates.subspan(first_count)};
+    std::vector<std::vector<Violator>> ends(v.split < v.size() ? 4 : 2);
+    team.for_ranges(ends.size(), candidates.size() < 200 ? 4 : 1, [&](size_t begin, size_t stop) {
+        for (size_t end = begin; end < stop; ++end) {
+            const size_t g = end / 2;
+            ends[end] = end % 2 == 0 ? worst(members[g], depth, ranges[g].lowest,
+                                             [&](int32_t i) { return v.up(i); })
+                                     : worst(members[g], depth, -ranges[g].highest,
+                                             [&](int32_t i) { return -v.down(i); });
+            finish(ends[end]);
         }
-        keep_worst(found, count);
     });
-    std::vector<Violator> all;
-    for (const auto& piece : pieces) all.insert(all.end(), piece.begin(), piece.end());
-    keep_worst(all, count);
-    std::sort(all.begin(), all.end());
-    return all;
+    return ends;
 }
 
 }  // namespace
@@ -75,21 +87,9 @@ std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ra
         if (v.is_free(*i) && chosen.size() < capacity * 0.75) take(*i);
     std::ranges::reverse(chosen);
 
-    // Each group has two ends: its risers, and its fallers with their scores negated.
-    const size_t first_count =
-        std::ranges::lower_bound(candidates, int32_t(v.split)) - candidates.begin();
-    const Indices members[] = {candidates.first(first_count), candidates.subspan(first_count)};
-    std::vector<std::vector<Violator>> ends(v.split < v.size() ? 4 : 2);
     const size_t depth = capacity / 2;
-    const auto find_end = [&](size_t end) {
-        const size_t g = end / 2;
-        ends[end] = end % 2 == 0 ? worst(team, members[g], depth, ranges[g].lowest,
-                                         [&](int32_t i) { return v.up(i); })
-                                 : worst(team, members[g], depth, -ranges[g].highest,
-                                         [&](int32_t i) { return -v.down(i); });
-    };
-    team.for_each(ends.size(), find_end);
-
+    const auto ends = worst_of_each_end(team, v, ranges, candidates, depth,
+                                        [](auto& end) { std::sort(end.begin(), end.end()); });
     for (size_t rank = 0; rank < depth; ++rank)
         for (size_t end = 0; end < ends.size(); ++end) {
             if (rank >= ends[end].size()) continue;
@@ -97,6 +97,22 @@ std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ra
             if (v.seen[i] || newcomers > 0) take(i);
         }
     return chosen;
+}
+
+std::vector<int32_t> choose_band(Team& team, const Variables& v, const Ranges& ranges,
+                                 Indices candidates, size_t violators) {
+    std::vector<char> taken(v.size());
+    const size_t depth = violators / (v.split < v.size() ? 4 : 2);
+    for (const auto& end : worst_of_each_end(team, v, ranges, candidates, depth, [](auto&) {}))
+        for (const Violator& violator : end) taken[violator.index] = true;
+    std::vector<int32_t> band(candidates.size());
+    size_t count = 0;
+    for (const int32_t i : candidates) {
+        band[count] = i;
+        count += taken[i] | v.is_free(i);
+    }
+    band.resize(count);
+    return band;
 }
 
 }  // namespace wm

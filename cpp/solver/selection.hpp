@@ -15,4 +15,8 @@ std::vector<std::int32_t> choose_working_set(Team& team, const Variables& variab
                                              Indices previous, std::size_t capacity,
                                              std::size_t newcomers);
 
+// The free candidates and this many of the worst violators, in ascending order.
+std::vector<std::int32_t> choose_band(Team& team, const Variables& variables, const Ranges& ranges,
+                                      Indices candidates, std::size_t violators);
+
 }  // namespace wm

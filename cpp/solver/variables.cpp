@@ -41,6 +41,12 @@ Variables::Variables(const Variables& all, Indices chosen)
       split(std::ranges::lower_bound(chosen, std::int32_t(all.split)) - chosen.begin()),
       epsilon(all.epsilon) {}
 
+std::size_t Variables::free_count() const {
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < size(); ++i) count += is_free(i);
+    return count;
+}
+
 Ranges Variables::ranges() const {
     const auto range = [&](std::size_t begin, std::size_t end) {
         Range found;

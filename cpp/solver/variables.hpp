@@ -51,6 +51,7 @@ struct Variables {
         fall[i] = state[i].fall(epsilon);
     }
 
+    std::size_t free_count() const;
     Ranges ranges() const;
     std::array<double, 2> thresholds() const;
 

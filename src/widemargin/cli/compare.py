@@ -56,6 +56,7 @@ def compare(
     target: options.Target = None,
     format: options.Format = None,
     task: Task = None,
+    date_order: options.DateOrder = None,
     ignore: options.Ignore = None,
     channel: options.Channel = None,
     kernel: Kernel = None,
@@ -84,7 +85,15 @@ def compare(
     from widemargin.io.atomic import replacing
 
     check_outputs([report], inputs=[data, test])
-    inputs = read_inputs(data, test, target=target, format=format, task=task)
+    inputs = read_inputs(
+        data,
+        test,
+        target=target,
+        format=format,
+        task=task,
+        date_order=date_order,
+        ignore=ignore or (),
+    )
     if inputs.task != "classification":
         raise ValueError(
             f"{data}: compare ranks classifiers, and the target is a quantity. Use `widemargin "
