@@ -124,39 +124,45 @@ def main() -> None:
 
     peak = apart(peak_flops)
     print(f"Peak: {peak / 1e9:.0f} GFLOP/s. Times are in milliseconds.\n")
-    columns = "Case|Limit|Fit|Fastest peer|Ratio|Predict|Fastest peer|Ratio"
-    columns += "|One thread|200 MB cache|KKT|Score|Peer's score"
-    print(f"| {columns.replace('|', ' | ')} |\n|" + "---|" * len(columns.split("|")))
+    peers = [peer for peer in args.peers.split(",") if peer]
+    columns = ["Case", "Limit", "Fit", "One thread", "200 MB cache", "Predict", "KKT", "Score"]
+    columns += ["Peer's score", "Peer's fit", "Ratio", "Peer's predict", "Ratio"] * bool(peers)
+    print(f"| {' | '.join(columns)} |\n|" + "---|" * len(columns))
     ratios = {}
     for name in args.cases or cases:
         job = cases[name].estimator, cases[name].params, cases[name].split()
         ours, details = apart(measure, "widemargin", *job), apart(examine, *job)
-        peers = {p: timing for p in args.peers.split(",") if (timing := apart(measure, p, *job))}
-        cells, ratios[name] = [name, f"{details.flops / peak * 1e3:.1f}"], ()
-        for phase in 0, 1:
-            peer = min(peers, key=lambda p, phase=phase: peers[p][phase])
-            ratios[name] += (peers[peer][phase] / ours[phase],)
-            cells += [
-                f"{ours[phase] * 1e3:.1f}",
-                f"{peers[peer][phase] * 1e3:.0f} {peer}",
-                f"{ratios[name][-1]:.1f}×",
-            ]
-        cells += [
-            f"{details.one_thread * 1e3:.0f}",
-            f"{details.default_cache * 1e3:.0f}",
+        times = (
+            details.flops / peak,
+            ours.fit,
+            details.one_thread,
+            details.default_cache,
+            ours.predict,
+        )
+        cells = [
+            name,
+            *(f"{t * 1e3:.1f}" for t in times),
             f"{details.kkt:.1e}",
+            f"{ours.score:.4f}",
         ]
-        cells += [f"{ours.score:.4f}", f"{next(iter(peers.values())).score:.4f}"]
+        if theirs := {peer: timing for peer in peers if (timing := apart(measure, peer, *job))}:
+            fit = min((timing.fit, peer) for peer, timing in theirs.items())
+            predict = min((timing.predict, peer) for peer, timing in theirs.items())
+            ratios[name] = fit[0] / ours.fit, predict[0] / ours.predict
+            cells.append(f"{theirs[fit[1]].score:.4f}")
+            for (time, peer), ratio in zip((fit, predict), ratios[name], strict=True):
+                cells += [f"{time * 1e3:.0f} {peer}", f"{ratio:.1f}×"]
         print(f"| {' | '.join(cells)} |", flush=True)
 
-    fit, predict = (geometric_mean(values) for values in zip(*ratios.values(), strict=True))
-    print(f"\nGeometric mean: fit {fit:.1f}×, predict {predict:.1f}×.")
+    if ratios:
+        fit, predict = (geometric_mean(values) for values in zip(*ratios.values(), strict=True))
+        print(f"\nGeometric mean: fit {fit:.1f}×, predict {predict:.1f}×.")
     for contender in "widemargin", "sklearn":
         fit, predict = apart(small_calls, contender)
         print(
             f"{contender}: fit 50 rows {fit * 1e6:.0f} µs, predict one row {predict * 1e6:.0f} µs"
         )
-    if args.chart:
+    if args.chart and ratios:
         draw(ratios, args.chart)
 
 

@@ -1,6 +1,3 @@
-#include <numeric>
-#include <utility>
-
 #include "bindings/arrays.hpp"
 #include "kernel/expansion.hpp"
 
@@ -30,59 +27,9 @@ void kernel_matrix(const HeldMatrix& a, const HeldMatrix& b, const Kernel& kerne
     });
 }
 
-double sum_of_squares(Input<double> array, int threads) {
-    constexpr std::size_t kPiece = 1 << 16;
-    const auto piece = [&](std::size_t begin, std::size_t end) {
-        return tile_loops<double>().sum_of_squares(array.data() + begin, end - begin);
-    };
-    if (array.size() <= kPiece) return piece(0, array.size());
-    std::vector<double> sums(array.size() / kPiece + 1);
-    without_gil(threads, [&](Team& team) {
-        team.for_ranges(array.size(), kPiece,
-                        [&](auto begin, auto end) { sums[begin / kPiece] = piece(begin, end); });
-    });
-    return std::reduce(sums.begin(), sums.end());
-}
-
-template <class Index>
-bool is_canonical(Input<Index> indices, Input<Index> starts, std::size_t rows, Index columns,
-                  std::size_t entries) {
-    if (starts.size() != rows + 1 || indices.size() != entries || starts(0) != 0 ||
-        std::size_t(starts(rows)) != entries || !std::ranges::is_sorted(view(starts)))
-        return false;
-    bool rising = true;
-    for (std::size_t row = 0; row < rows; ++row) {
-        Index last = -1;
-        for (Index k = starts(row); k < starts(row + 1); ++k)
-            rising &= std::exchange(last, indices.data()[k]) < indices.data()[k];
-        rising &= last < columns;
-    }
-    return rising;
-}
-
-void take_rows(Input<double, 2> from, Input<std::int32_t> rows, Output<double, 2> out,
-               int threads) {
-    const std::size_t width = from.shape(1);
-    require(all_below(view(rows), from.shape(0)), "a row is out of range");
-    require(out.shape(0) == rows.size() && out.shape(1) == width, "out has the wrong shape");
-    without_gil(threads, [&](Team& team) {
-        team.for_ranges(rows.size(), 1 + (1 << 18) / (width + 1), [&](auto begin, auto end) {
-            for (auto k = begin; k < end; ++k)
-                std::copy_n(from.data() + rows(k) * width, width, out.data() + k * width);
-        });
-    });
-}
-
 }  // namespace
 
 void bind_kernel(nb::module_& m) {
-    m.def("is_canonical", is_canonical<std::int32_t>, "indices"_a.noconvert(),
-          "indptr"_a.noconvert(), "rows"_a, "columns"_a, "entries"_a,
-          "Whether these arrays are a sound CSR matrix, with each row's indices rising.");
-    m.def("is_canonical", is_canonical<std::int64_t>);
-    m.def("take_rows", take_rows, "matrix"_a, "rows"_a, "out"_a.noconvert(), "threads"_a);
-    m.def("sum_of_squares", sum_of_squares, "values"_a, "threads"_a);
-
     nb::enum_<KernelKind>(m, "KernelKind")
         .value("linear", KernelKind::linear)
         .value("poly", KernelKind::poly)

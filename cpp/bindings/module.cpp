@@ -13,6 +13,7 @@ extern "C" NB_EXPORT void widemargin_set_thread_limit(int limit) { thread_limit 
 
 namespace wm {
 void bind_kernel(nb::module_& m);
+void bind_passes(nb::module_& m);
 void bind_solver(nb::module_& m);
 void bind_tuning(nb::module_& m);
 void bind_io(nb::module_& m);
@@ -23,6 +24,7 @@ NB_MODULE(_core, m) {
     m.def("instruction_set", [] { return wm::isa_name(wm::active_isa()); });
     m.def("thread_limit", widemargin_thread_limit);
     wm::bind_kernel(m);
+    wm::bind_passes(m);
     wm::bind_solver(m);
     wm::bind_tuning(m);
     wm::bind_io(m);

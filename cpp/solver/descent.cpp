@@ -10,6 +10,18 @@ using std::int32_t;
 using std::int64_t;
 using std::size_t;
 
+namespace {
+
+// These affect only the speed.
+constexpr double kShrinkBelow = 0.65;  // a part is worth a problem of its own below this share
+constexpr double kBandShare = 0.25;
+constexpr size_t kSmallestBand = 1000;
+constexpr size_t kSmallestSet = 448, kLargestSet = 1024;
+// A part is left when its gap has fallen to this share of the whole's.
+constexpr double kShrunkGoal = 0.01, kBandGoal = 0.3, kWorkingSetGoal = 0.1;
+
+}  // namespace
+
 template <class T>
 Descent<T>::Descent(const Means<T>& means, const Problem& problem, Variables& variables,
                     int64_t& iterations)
@@ -67,17 +79,18 @@ void Descent<T>::descend(Variables& v, double enough) {
         }
         const std::vector<int32_t> playing = in_play(v, ranges);
         const bool may_shrink = means_.settings.shrinking && !rationed;
-        if (may_shrink && playing.size() < v.size() * 0.65) {
-            descend_among(v, playing, std::max(goal, gap * 0.01));
+        if (may_shrink && playing.size() < v.size() * kShrinkBelow) {
+            descend_among(v, playing, std::max(goal, gap * kShrunkGoal));
             previous.clear();
             continue;
         }
         // Early on nearly every variable is in play, and most moves are undone later. Settling a
         // band of them first keeps those moves from being passed on to all the others.
-        const size_t violators = v.size() * 0.25;
-        if (may_shrink && violators >= 1000 && free + violators < v.size() * 0.65) {
+        const size_t violators = v.size() * kBandShare;
+        if (may_shrink && violators >= kSmallestBand &&
+            free + violators < v.size() * kShrinkBelow) {
             const auto band = choose_band(means_.team, v, ranges, playing, violators);
-            descend_among(v, band, std::max(goal, gap * 0.3));
+            descend_among(v, band, std::max(goal, gap * kBandGoal));
             previous.clear();
             continue;
         }
@@ -86,7 +99,7 @@ void Descent<T>::descend(Variables& v, double enough) {
         previous = choose_working_set(means_.team, v, ranges, playing, previous, room, newcomers);
         std::vector<int32_t> chosen = previous;
         std::ranges::sort(chosen);
-        work_on(v, ranges, chosen, std::max(0.7 * goal, 0.1 * gap));
+        work_on(v, ranges, chosen, std::max(0.7 * goal, gap * kWorkingSetGoal));
     }
 }
 
@@ -222,7 +235,7 @@ bool Descent<T>::struggling() const {
 // number, and further if the problem proves badly conditioned.
 template <class T>
 size_t Descent<T>::capacity(size_t variables, size_t free) const {
-    size_t usual = std::clamp<size_t>(free * 1.5, 448, 1024);
+    size_t usual = std::clamp<size_t>(free * 1.5, kSmallestSet, kLargestSet);
     if (variables <= usual * 1.5) usual = variables;
     const double effort = double(iterations_) / (16 * all_.size() + 1000);
     return std::min<size_t>(usual * std::clamp(effort, 1.0, 8.0), means_.most_variables);

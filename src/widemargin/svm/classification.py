@@ -18,6 +18,7 @@ from widemargin.svm.dual import Problem
 from widemargin.svm.matches import Match, Outcome, walkover
 from widemargin.svm.multiclass import Contest, Fitted
 from widemargin.svm.training import TrainingRows
+from widemargin.threads import thread_count
 
 # Many contests are solved, and many rows predicted, in batches of about this many values.
 BATCH_VALUES = 2**22
@@ -223,16 +224,17 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         self._require_fit()
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
+        by_votes = len(self.classes_) == 2 or (self._is_pairwise() and not self.break_ties)
 
         def winners(values: np.ndarray) -> np.ndarray:
             if len(self.classes_) == 2:
                 return (values[:, 0] >= 0).astype(np.intp)
+            if by_votes:
+                return multiclass.most_voted(values, len(self.classes_), thread_count(self.n_jobs))
             if self._is_pairwise():
-                count = multiclass.class_scores if self.break_ties else multiclass.votes
-                values = count(values, len(self.classes_))
+                values = multiclass.class_scores(values, len(self.classes_))
             return values.argmax(axis=1)
 
-        by_votes = len(self.classes_) == 2 or (self._is_pairwise() and not self.break_ties)
         return self.classes_[self._in_batches(X, winners, signs_only=by_votes)]
 
     @available_if(_has_probability)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from widemargin import _core
 from widemargin.svm.dual import Solution
 from widemargin.svm.formulations import Function
 
@@ -125,12 +126,9 @@ def tally(for_first: np.ndarray, for_second: np.ndarray, classes: int) -> np.nda
     return totals
 
 
-def votes(values: np.ndarray, classes: int) -> np.ndarray:
-    """A value of exactly zero is a vote for the later class, as in LIBSVM."""
-    wins = values > 0
-    if len(values) == 1:  # tally's loop over the classes would take longer than the kernel
-        return np.bincount(np.where(wins[0], *pairs_of(classes)), minlength=classes)[None]
-    return tally(wins, ~wins, classes)
+def most_voted(values: np.ndarray, classes: int, threads: int) -> np.ndarray:
+    """As in LIBSVM, a value of 0 is a vote for the later class, and a tie goes to the earliest."""
+    return _core.most_voted(values, classes, threads)
 
 
 def class_scores(values: np.ndarray, classes: int) -> np.ndarray:

@@ -1,0 +1,93 @@
+// Single passes over arrays that NumPy would make slowly, or on one core.
+#include <numeric>
+#include <utility>
+
+#include "bindings/arrays.hpp"
+
+namespace wm {
+namespace {
+
+using namespace nb::literals;
+
+double sum_of_squares(Input<double> array, int threads) {
+    constexpr std::size_t kPiece = 1 << 16;
+    const auto piece = [&](std::size_t begin, std::size_t end) {
+        return tile_loops<double>().sum_of_squares(array.data() + begin, end - begin);
+    };
+    if (array.size() <= kPiece) return piece(0, array.size());
+    std::vector<double> sums(array.size() / kPiece + 1);
+    without_gil(threads, [&](Team& team) {
+        team.for_ranges(array.size(), kPiece,
+                        [&](auto begin, auto end) { sums[begin / kPiece] = piece(begin, end); });
+    });
+    return std::reduce(sums.begin(), sums.end());
+}
+
+template <class Index>
+bool is_canonical(Input<Index> indices, Input<Index> starts, std::size_t rows, Index columns,
+                  std::size_t entries) {
+    if (starts.size() != rows + 1 || indices.size() != entries || starts(0) != 0 ||
+        std::size_t(starts(rows)) != entries || !std::ranges::is_sorted(view(starts)))
+        return false;
+    bool rising = true;
+    for (std::size_t row = 0; row < rows; ++row) {
+        Index last = -1;
+        for (Index k = starts(row); k < starts(row + 1); ++k)
+            rising &= std::exchange(last, indices.data()[k]) < indices.data()[k];
+        rising &= last < columns;
+    }
+    return rising;
+}
+
+nb::object most_voted(Input<double, 2> values, std::size_t classes, int threads) {
+    const std::size_t pairs = values.shape(1);
+    require(classes > 1 && pairs == classes * (classes - 1) / 2,
+            "there must be a value for each pair");
+    std::vector<std::int64_t> winners(values.shape(0));
+    without_gil(threads, [&](Team& team) {
+        team.for_ranges(winners.size(), 1 + 50000 / pairs, [&](auto begin, auto end) {
+            std::vector<int> votes(classes);
+            const double* value = values.data() + begin * pairs;
+            for (auto row = begin; row < end; ++row) {
+                std::ranges::fill(votes, 0);
+                for (std::size_t i = 0; i < classes; ++i) {
+                    int wins = 0;
+                    for (std::size_t j = i + 1; j < classes; ++j, ++value) {
+                        wins += *value > 0;
+                        votes[j] += !(*value > 0);
+                    }
+                    votes[i] += wins;
+                }
+                winners[row] = std::ranges::max_element(votes) - votes.begin();
+            }
+        });
+    });
+    return to_numpy(std::move(winners));
+}
+
+void take_rows(Input<double, 2> from, Input<std::int32_t> rows, Output<double, 2> out,
+               int threads) {
+    const std::size_t width = from.shape(1);
+    require(all_below(view(rows), from.shape(0)), "a row is out of range");
+    require(out.shape(0) == rows.size() && out.shape(1) == width, "out has the wrong shape");
+    without_gil(threads, [&](Team& team) {
+        team.for_ranges(rows.size(), 1 + (1 << 18) / (width + 1), [&](auto begin, auto end) {
+            for (auto k = begin; k < end; ++k)
+                std::copy_n(from.data() + rows(k) * width, width, out.data() + k * width);
+        });
+    });
+}
+
+}  // namespace
+
+void bind_passes(nb::module_& m) {
+    m.def("is_canonical", is_canonical<std::int32_t>, "indices"_a.noconvert(),
+          "indptr"_a.noconvert(), "rows"_a, "columns"_a, "entries"_a,
+          "Whether these arrays are a sound CSR matrix, with each row's indices rising.");
+    m.def("is_canonical", is_canonical<std::int64_t>);
+    m.def("most_voted", most_voted, "values"_a, "classes"_a, "threads"_a);
+    m.def("take_rows", take_rows, "matrix"_a, "rows"_a, "out"_a.noconvert(), "threads"_a);
+    m.def("sum_of_squares", sum_of_squares, "values"_a, "threads"_a);
+}
+
+}  // namespace wm
