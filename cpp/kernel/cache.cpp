@@ -56,6 +56,7 @@ CachedGram<T>::CachedGram(Team& team, const Points<T>& points, Indices rows,
         first_column_[segment] = kept_.size();
         kept_.resize(kept_.size() + segments.members[segment].size());
     }
+    complete_.resize(kept_.size());
     length_ = round_up(kept_.size(), kPanel<T>);
     room_ = bytes / (length_ * sizeof(T));
     arena_.clear();
@@ -80,8 +81,37 @@ void CachedGram<T>::fetch(Indices rows) {
     }
     if (fresh.empty()) return;
     for (const int32_t segment : covered_) fill_segment(segment, fresh);
-    for (const int32_t row : fresh)
+    for (const int32_t row : fresh) {
         std::fill(kept_[column_of(row)] + kept_.size(), kept_[column_of(row)] + length_, 0);
+        complete_[column_of(row)] = true;
+    }
+}
+
+// With many dense features, a value is cheaper to fetch from its mirror image in a complete row,
+// where it is the same to the last bit.
+template <class T>
+void CachedGram<T>::compute(Indices rows, Indices members, T* const* out) {
+    const bool dear = !points_.matrix().sparse() && points_.matrix().entry_cost() > 200;
+    std::vector<int32_t> open, mirrored;
+    for (const int32_t member : members)
+        (dear && complete_[column_of(member)] ? mirrored : open).push_back(member);
+    if (mirrored.size() * 16 < members.size())
+        return kernel_block<T>(team_, {points_, rows}, {points_, members}, out);
+
+    kernel_block<T>(team_, {points_, rows}, {points_, open}, out);
+    for (int32_t& member : open) member = segments_.rank_of_row[member];
+    team_.for_ranges(rows.size(), 8, [&](size_t begin, size_t end) {
+        for (size_t r = begin; r < end; ++r)
+            for (size_t k = open.size(); k-- > 0;) out[r][open[k]] = out[r][k];
+    });
+    const std::vector<int32_t> columns = columns_of(rows);
+    team_.for_ranges(mirrored.size(), 128, [&](size_t begin, size_t end) {
+        for (size_t k = begin; k < end; ++k) {
+            const T* image = kept_[column_of(mirrored[k])];
+            const size_t rank = segments_.rank_of_row[mirrored[k]];
+            for (size_t r = 0; r < rows.size(); ++r) out[r][rank] = image[columns[r]];
+        }
+    });
 }
 
 template <class T>
@@ -98,7 +128,7 @@ void CachedGram<T>::fill_segment(int32_t segment, Indices rows) {
             out.push_back(values);
         }
     }
-    kernel_block<T>(team_, {points_, missing}, {points_, members}, out.data());
+    if (!missing.empty()) compute(missing, members, out.data());
     for (size_t k = 0; k < missing.size(); ++k)
         if (segments_.of_row[missing[k]] == segment)
             shared_.offer(missing[k], {out[k], members.size()});

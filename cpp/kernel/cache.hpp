@@ -65,6 +65,7 @@ class CachedGram final : public Gram<T> {
     }
     std::vector<std::int32_t> columns_of(Indices rows) const;
     void fetch(Indices rows);
+    void compute(Indices rows, Indices members, T* const* out);
     void fill_segment(std::int32_t segment, Indices rows);
 
     Team& team_;
@@ -75,6 +76,7 @@ class CachedGram final : public Gram<T> {
     std::vector<std::int32_t> covered_;       // the segments of this problem
     std::vector<std::int32_t> first_column_;  // of each segment
     std::vector<T*> kept_;                    // for each column, its row or null
+    std::vector<char> complete_;              // whether that row has been filled
     std::size_t length_, room_;
 };
 

@@ -74,10 +74,11 @@ void for_streams(Team& team, Selection<T> few, Selection<T> many, const Task& ta
     const size_t least =
         std::max<size_t>(many.points.matrix().sparse() ? 288 : 96, kWorthATask / row_cost);
     const size_t share = team.threads() == 1 ? 1 : 2 * team.threads();
+    // A piece passes every panel in turn, so it should stay in the cache meanwhile.
+    const size_t most = std::clamp<size_t>(4e5 / many.points.matrix().entry_cost(), 480, 8000);
     std::vector<size_t> cuts{0};
     while (const size_t left = many.size() - cuts.back()) {
-        const size_t size =
-            round_up(std::max(least, std::min<size_t>(left / share, 8000)), kSourceBlock);
+        const size_t size = round_up(std::max(least, std::min(left / share, most)), kSourceBlock);
         cuts.push_back(cuts.back() + (left < size + least / 2 ? left : size));
     }
     team.for_each(cuts.size() - 1, [&](size_t piece) {

@@ -95,7 +95,7 @@ void Descent<T>::descend(Variables& v, double enough) {
             continue;
         }
         // A new row is dear, so few are admitted at a time: the next are then better chosen.
-        const size_t newcomers = rationed ? 32 + seen_ * 0.2 : v.size();
+        const size_t newcomers = rationed ? 32 + seen_ * 0.1 : v.size();
         previous = choose_working_set(means_.team, v, ranges, playing, previous, room, newcomers);
         std::vector<int32_t> chosen = previous;
         std::ranges::sort(chosen);

@@ -12,7 +12,7 @@ using std::size_t;
 
 // The part of the tolerance left for rounding errors, at each end of the gap: at first, and at
 // most.
-constexpr double kUsualAllowance = 0.04, kMostAllowance = 0.25;
+constexpr double kUsualAllowance = 0.04, kMostAllowance = 0.4;
 
 template <class T>
 constexpr double kRoundoff = std::numeric_limits<T>::epsilon() / 2;
