@@ -1,7 +1,7 @@
 """Times each round of a distributed fit, and projects the total to more workers.
 
 python benchmarks/cluster.py DATA_FOLDER             a9a, with 4,096 rows on the driver
-python benchmarks/cluster.py --rows 300000           scikit-learn's make_classification
+python benchmarks/cluster.py --rows 100000           scikit-learn's make_classification
 """
 
 import argparse
