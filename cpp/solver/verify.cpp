@@ -10,9 +10,11 @@ namespace {
 using std::int32_t;
 using std::size_t;
 
-// The part of the tolerance left for rounding errors, at each end of the gap: at first, and at
-// most.
-constexpr double kUsualAllowance = 0.04, kMostAllowance = 0.4;
+// The part of the tolerance left for rounding errors at each end of the gap, at first.
+constexpr double kUsualAllowance = 0.04;
+
+// And at most: where kernel values are dear, more iterations cost less than float64 does.
+double most_allowance(const Matrix& data) { return data.entry_cost() > 60 ? 0.4 : 0.12; }
 
 template <class T>
 constexpr double kRoundoff = std::numeric_limits<T>::epsilon() / 2;
@@ -37,7 +39,8 @@ class Verifier {
         const double by_chance = std::sqrt(travel.squares - counted_.squares);
         counted_ = travel;
         double growth = worst_case;
-        if (worst_case * std::ranges::max(sensitivity_) > 0.8 * kMostAllowance * tolerance) {
+        if (worst_case * std::ranges::max(sensitivity_) >
+            most_allowance(points_.matrix()) / 2 * tolerance) {
             if (sizeof(T) == 4 && !audited_) {
                 error_rate_ = kAuditSafety * audit() / by_chance;
                 audited_ = true;
@@ -139,6 +142,7 @@ Status descend_and_verify(const Means<T>& means, Gram<double>& exact, const Prob
                           Variables& variables, Solution& solution) {
     Descent<T> descent(means, problem, variables, solution.iterations);
     Verifier<T> verifier(means, exact, problem, variables);
+    const double most = most_allowance(means.points.matrix());
     double allowance = kUsualAllowance;
     for (int pass = 0; pass < 8; ++pass) {
         const Status status = descent.run(1 - 2 * allowance);
@@ -152,8 +156,8 @@ Status descend_and_verify(const Means<T>& means, Gram<double>& exact, const Prob
         // which the few moves that remain add almost none.
         const auto [typical, worst] =
             verifier.typical_and_worst_error(verifier.doubtful(tolerance / 2, 0));
-        if (typical <= kMostAllowance * tolerance)
-            allowance = std::min(kMostAllowance, 1.2 * std::max(allowance, worst / tolerance));
+        if (typical <= most * tolerance)
+            allowance = std::min(most, 1.2 * std::max(allowance, worst / tolerance));
         verifier.recompute(verifier.doubtful(-worst - tolerance, allowance * tolerance));
     }
     return Status::imprecise;

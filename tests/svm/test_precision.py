@@ -188,3 +188,10 @@ def test_narrower_instruction_sets_pass_too(narrower):
     environment["WIDEMARGIN_SIMD"] = narrower
     result = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert result.returncode == 0, result.stdout[-4000:] + result.stderr
+
+
+def test_wide_rows_that_are_cached_shared_and_mirrored_keep_the_promise_on_any_threads():
+    X, y = sample(SVC, 900, 220, classes=3)
+    one, two = (SVC(C=5, n_jobs=n).fit(X, y) for n in (1, 2))
+    assert_promise(two, X, y)
+    np.testing.assert_array_equal(one.dual_coef_, two.dual_coef_)
