@@ -72,7 +72,6 @@ void bind_kernel(nb::module_& m) {
                 });
             },
             "vectors"_a, "kernel"_a, "weights"_a, "accuracy"_a, "threads"_a, nb::keep_alive<1, 2>())
-        .def_prop_ro("uses_float32", &Expansion::uses_float32)
         .def(
             "evaluate",
             [](const Expansion& self, const HeldMatrix& rows, Output<double, 2> out, int threads,

@@ -37,6 +37,9 @@ struct Matrix {
     double entry_cost() const {
         return 10 + (sparse() ? 1.5 * entries() / (rows + 1e-9) : columns);
     }
+
+    // Whether a kernel value costs more to compute than to keep and fetch.
+    bool has_dear_entries() const { return entry_cost() > 60; }
 };
 
 // The origin for a dense matrix's float32 copy: amid the rows if the kernel allows, since distances

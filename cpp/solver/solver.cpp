@@ -34,7 +34,7 @@ bool Solver::keeps_rows(size_t variables) const {
     if (kernel_.kind == KernelKind::precomputed || variables <= 384) return false;
     // The linear kernel needs no rows to update the residuals, only for the working set.
     if (kernel_.kind == KernelKind::linear && variables > 16 * data_.entry_cost()) return false;
-    return data_.entry_cost() > 60;
+    return data_.has_dear_entries();
 }
 
 // The working set's matrix and its Cholesky factor may take a quarter of the memory, but always

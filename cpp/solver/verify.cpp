@@ -14,7 +14,7 @@ using std::size_t;
 constexpr double kUsualAllowance = 0.04;
 
 // And at most: where kernel values are dear, more iterations cost less than float64 does.
-double most_allowance(const Matrix& data) { return data.entry_cost() > 60 ? 0.4 : 0.12; }
+double most_allowance(const Matrix& data) { return data.has_dear_entries() ? 0.4 : 0.12; }
 
 template <class T>
 constexpr double kRoundoff = std::numeric_limits<T>::epsilon() / 2;

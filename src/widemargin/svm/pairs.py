@@ -1,7 +1,8 @@
 """All of SVC's one-vs-one problems at once, end to end in one set of arrays.
 
 Stating each problem by itself in Python takes longer than solving it when the classes are many and
-small. The result is the same either way.
+small. The result is the same either way, unless some pair's costs sum to under 1: every pair then
+gets that pair's tighter tol.
 """
 
 from collections.abc import Callable
