@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from widemargin.comparison.cases import classes_of
 from widemargin.comparison.rivals import RIVALS, Rival, Training
+from widemargin.engine.folds import default_folds
 from widemargin.io import Dataset
 from widemargin.preparation import Preparation
 from widemargin.preparation.categories import Categories
@@ -24,7 +25,6 @@ from widemargin.preparation.notes import Tally
 from widemargin.series import SeriesSVC
 from widemargin.threads import thread_count
 from widemargin.tuning import TunedSVC
-from widemargin.tuning.folds import default_folds
 
 # Rivals are far quicker on a dense copy of sparse data that is narrow and not too long.
 _MOST_DENSE_COLUMNS, _MOST_DENSE_CELLS = 500, 2**25

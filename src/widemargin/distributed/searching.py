@@ -12,9 +12,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_consistent_length
 
 from widemargin.distributed.shards import Shards, share
+from widemargin.engine.folds import sampling_order
 from widemargin.svm import validation
 from widemargin.tuning import SubsampleWarning
-from widemargin.tuning.folds import sampling_order
 from widemargin.tuning.trial import Line, Scores, Trial
 
 

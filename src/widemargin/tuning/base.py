@@ -14,11 +14,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from widemargin import progress
+from widemargin.engine.folds import Folds, Split, default_folds
 from widemargin.svm import validation
 from widemargin.svm.kernels import Kernel
 from widemargin.svm.parameters import check_parameters
 from widemargin.threads import thread_count
-from widemargin.tuning.folds import RepeatedFolds, Split, default_folds
 from widemargin.tuning.grid import Grid, grid_for
 from widemargin.tuning.parameters import RULES, is_list
 from widemargin.tuning.results import tabulate
@@ -124,13 +124,12 @@ class BaseSearch(BaseEstimator):
         check_consistent_length(y, groups)
         classes = is_classifier(self)
         splitter: Any = self.cv
+        seed: Any = self.random_state
+        seed = seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
         if splitter is None:
-            splitter = default_folds(y, groups, self.random_state, classes=classes)
+            splitter = default_folds(y, groups, seed, classes)
         elif isinstance(splitter, Integral) and groups is not None:
-            if (count := len(set(np.ravel(groups).tolist()))) < self.cv:
-                raise ValueError(f"cv={self.cv} is more than the {count} groups.")
-            seed = default_folds(y, groups, self.random_state).seed
-            splitter = RepeatedFolds(self.cv, 1, classes, seed)
+            splitter = Folds(self.cv, 1, classes, seed)
         rows = np.arange(len(y))
         given = check_cv(splitter, y, classifier=classes).split(X, y, groups)
         try:

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from widemargin.engine.folds import Split
 from widemargin.svm import formulations, multiclass
 from widemargin.svm.dual import Problem
-from widemargin.tuning.folds import Split
 
 
 class ClassFold(NamedTuple):

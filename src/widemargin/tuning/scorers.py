@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn import metrics
 
-from widemargin.tuning.metrics import Metric, metric_named, positive_class
+from widemargin.engine.metrics import Metric, metric_named, positive_class
 
 # The scorers that single out one of two classes, and what each asks of the model.
 _OF_ONE_CLASS = {

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from widemargin import progress
-from widemargin.tuning.folds import sampling_order
+from widemargin.engine.folds import sampling_order
 from widemargin.tuning.grid import Cell, Grid
 from widemargin.tuning.matrices import rows_that_fit
 from widemargin.tuning.surface import Surface

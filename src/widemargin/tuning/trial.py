@@ -12,12 +12,12 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from widemargin import _core, progress
+from widemargin.engine.folds import Split
+from widemargin.engine.metrics import Metric
 from widemargin.svm.kernels import Kernel
 from widemargin.svm.training import Settings
 from widemargin.threads import thread_count
-from widemargin.tuning.folds import Split
 from widemargin.tuning.matrices import Matrices
-from widemargin.tuning.metrics import Metric
 from widemargin.tuning.problems import ClassFold, NumberFold, class_fold, number_fold
 
 Fold = ClassFold | NumberFold

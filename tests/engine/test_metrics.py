@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import get_scorer
 
-from widemargin.tuning.metrics import metric_named
+from widemargin.engine.metrics import metric_named, score
 
 RATIOS = ["f1", "precision", "recall", "jaccard"]
 FOR_ANY_CLASSES = ["accuracy", "balanced_accuracy", "matthews_corrcoef"] + [
@@ -52,3 +52,11 @@ def test_metrics_are_scikit_learns(seed, rows):
 @pytest.mark.parametrize("name", ["f1", "roc_auc", "neg_log_loss", "f1_samples"])
 def test_other_cases_are_left_to_scikit_learn(name):
     assert metric_named(name, np.arange(3)) is None
+
+
+def test_one_model_is_scored_from_its_labels():
+    truth, guess = ["a", "a", "a", "b"], ["a", "a", "c", "b"]
+    assert score("accuracy", truth, guess) == 0.75
+    assert score("balanced_accuracy", truth, guess) == pytest.approx(5 / 6)
+    assert score("roc_auc", truth, [0.1, 0.9, 0.3, 0.5]) == pytest.approx(2 / 3)
+    assert score("neg_mean_absolute_error", [1, 2], [2, 5], weights=[3, 1]) == -1.5

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from widemargin.tuning.folds import default_folds, sampling_order
+from widemargin.engine.folds import Folds, default_folds, sampling_order
 
 
 @given(st.lists(st.integers(1, 30), min_size=3, max_size=6))
@@ -14,7 +14,7 @@ def test_each_repeat_holds_out_every_row_once_and_spreads_each_class(sizes):
     assert len(splits) == splitter.get_n_splits()
     for train, test in splits:
         assert sorted([*train, *test]) == list(range(len(y)))
-    repeat = [test for _, test in splits[: splitter.folds]]
+    repeat = [test for _, test in splits[: splitter.count]]
     assert sorted(np.concatenate(repeat)) == list(range(len(y)))
     for label in set(y):
         assert np.ptp([np.count_nonzero(y[test] == label) for test in repeat]) <= 1
@@ -25,14 +25,24 @@ def test_small_data_is_repeated_and_large_data_is_not():
     assert default_folds(np.arange(3000) % 2).get_n_splits() == 5
 
 
-def test_the_only_row_of_one_of_two_classes_is_always_trained_on():
-    y = np.array([0] * 9 + [1])
-    assert all(9 in train for train, _ in default_folds(y).split(y, y))
+def test_folds_of_groups_share_out_each_class():
+    groups = np.repeat(np.arange(30), 3)
+    y = groups < 5
+    for _, test in Folds(5, repeats=3, stratified=True).split(y, y, groups):
+        assert (y[test].sum(), len(test)) == (3, 18)
 
 
-@pytest.mark.parametrize("count", [2, 7, 300])
+def test_more_folds_than_rows_or_groups_are_refused():
+    y = np.arange(12) % 2
+    with pytest.raises(ValueError, match="13 folds are more than the 12 rows"):
+        next(Folds(13).split(y, y))
+    with pytest.raises(ValueError, match="more than the 3 groups"):
+        next(Folds(4).split(y, y, np.array([np.nan, "a", None, 1] * 3, dtype=object)))
+
+
+@pytest.mark.parametrize("count", [2, 7, 3000])
 def test_groups_stay_whole(count):
-    y, groups = np.arange(600) % 3, np.array([f"g{k * count // 600}" for k in range(600)])
+    y, groups = np.arange(6000) % 3, np.array([f"g{k * count // 6000}" for k in range(6000)])
     splits = list(default_folds(y, groups).split(y, y, groups))
     assert len(splits) >= min(count, 5)
     assert all(len(test) and set(groups[train]).isdisjoint(groups[test]) for train, test in splits)

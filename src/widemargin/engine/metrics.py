@@ -1,6 +1,6 @@
-"""scikit-learn's common scorers, for all the values of C at once.
+"""Scores of predictions, by the names of scikit-learn's scorers. Higher is better.
 
-Each takes the truth, the models' outputs with a row for each C, and the rows' weights.
+Each formula takes the truth, the outputs with a row for each of several models, and the weights.
 """
 
 from collections.abc import Callable
@@ -15,10 +15,11 @@ Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 class Metric(NamedTuple):
     formula: Formula
     ranks: bool = False  # takes decision values, not predictions
+    pooled: bool = False  # means little on a few rows, and its mean over folds is not the whole's
 
 
 class Counts(NamedTuple):
-    """Weights of rows, with a row for each C and a column for each class."""
+    """Weights of rows, with a row for each model and a column for each class."""
 
     hits: np.ndarray
     predicted: np.ndarray
@@ -30,18 +31,31 @@ def metric_named(scoring: Any, classes: np.ndarray | None) -> Metric | None:
     if not (scoring is None or isinstance(scoring, str)):
         return None
     if classes is None:
-        formula = _FOR_NUMBERS.get(scoring or "r2")
-        return Metric(formula) if formula else None
+        return _FOR_NUMBERS.get(scoring or "r2")
     if formula := _FOR_CLASSES.get(scoring or "accuracy"):
         return Metric(formula)
     if scoring == "roc_auc" and len(classes) == 2:
-        return Metric(_area_under_roc, ranks=True)
+        return Metric(_area_under_roc, ranks=True, pooled=True)
     name, _, average = str(scoring).partition("_")
     if name in _RATIOS and average in ("macro", "micro", "weighted"):
         return Metric(partial(_averaged, name, average))
     if scoring in _RATIOS and len(classes) == 2:
         return Metric(partial(_of_one_class, name, positive_class(classes)))
     return None
+
+
+def score(name: str, truth: Any, predicted: Any, weights: Any = None) -> float:
+    """One model's score, from its labels or numbers. AUC takes its decision values."""
+    truth, predicted, classes = np.asarray(truth), np.asarray(predicted), None
+    if name == "roc_auc":
+        classes, truth = np.unique(truth, return_inverse=True)
+    elif name not in _FOR_NUMBERS:
+        classes, codes = np.unique(np.concatenate([truth, predicted]), return_inverse=True)
+        truth, predicted = np.split(codes, 2)
+    if not (metric := metric_named(name, classes)):
+        raise ValueError(f"There is no score {name!r} for these labels.")
+    weights = np.ones(len(truth)) if weights is None else np.asarray(weights, dtype=float)
+    return float(metric.formula(truth, predicted[None], weights)[0])
 
 
 def positive_class(classes: np.ndarray) -> int:
@@ -142,9 +156,9 @@ _FOR_CLASSES: dict[str, Formula] = {
     "balanced_accuracy": _balanced_accuracy,
     "matthews_corrcoef": _matthews,
 }
-_FOR_NUMBERS: dict[str, Formula] = {
-    "r2": _r2,
-    "neg_mean_squared_error": lambda *arrays: -_squared_error(*arrays),
-    "neg_root_mean_squared_error": lambda *arrays: -np.sqrt(_squared_error(*arrays)),
-    "neg_mean_absolute_error": lambda truth, guess, weight: -_mean(abs(guess - truth), weight),
+_FOR_NUMBERS: dict[str, Metric] = {
+    "r2": Metric(_r2, pooled=True),
+    "neg_mean_squared_error": Metric(lambda *arrays: -_squared_error(*arrays)),
+    "neg_root_mean_squared_error": Metric(lambda *a: -np.sqrt(_squared_error(*a)), pooled=True),
+    "neg_mean_absolute_error": Metric(lambda truth, guess, w: -_mean(abs(guess - truth), w)),
 }

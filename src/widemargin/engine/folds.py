@@ -1,0 +1,109 @@
+"""Every division of the rows: folds, and the subsamples that large data is searched on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+Split = tuple[np.ndarray, np.ndarray]  # the rows to train on, and those held out
+
+FOLDS = 5
+MOST_REPEATS = 10
+# The folds are repeated until they hold out this many rows, or pose this many binary problems each.
+ENOUGH_HELD_OUT, ENOUGH_PAIRS = 2000, 300
+# With more groups than this, chance balances the folds well enough.
+MANY_GROUPS = 2000
+# A subsample has at least this many rows of each class, or all of them.
+LEAST_OF_A_CLASS = 20
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Shuffled folds that keep groups whole and, if `stratified`, spread each class evenly.
+
+    It is a splitter in scikit-learn's sense, but accepts classes of any size. Each repeat holds out
+    every row once, and every call gives the same splits.
+    """
+
+    count: int
+    repeats: int = 1
+    stratified: bool = False
+    seed: int = 0
+
+    def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Split]:
+        strata = codes_of(y) if self.stratified else np.zeros(len(y), dtype=int)
+        units = None if groups is None else codes_of(groups)
+        available, noun = (len(y), "rows") if units is None else (units.max() + 1, "groups")
+        if self.count > available:
+            raise ValueError(f"{self.count} folds are more than the {available:,} {noun}.")
+        rng = np.random.RandomState(self.seed)
+        for _ in range(self.repeats):
+            fold = assign_folds(strata, units, self.count, rng)
+            for k in range(self.count):
+                yield np.flatnonzero(fold != k), np.flatnonzero(fold == k)
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.count * self.repeats
+
+
+def default_folds(y: Any, groups: Any = None, seed: int = 0, stratified: bool = True) -> Folds:
+    """Five folds, repeated where the data is so small that one shuffle would decide a search."""
+    rows = len(y)
+    if rows < 2:
+        raise ValueError(f"Cross-validation needs at least 2 rows; got {rows} sample.")
+    units = rows if groups is None else int(codes_of(groups).max()) + 1
+    if units < 2:
+        raise ValueError("Cross-validation by groups needs at least 2 groups; got 1.")
+    classes = codes_of(y).max() + 1 if stratified else 2
+    pairs = max(1, classes * (classes - 1) // 2)
+    repeats = min(MOST_REPEATS, ceil(ENOUGH_HELD_OUT / rows), ceil(ENOUGH_PAIRS / pairs))
+    if units <= FOLDS:  # every shuffle gives the same folds
+        repeats = 1
+    shuffle = np.random.RandomState(seed).randint(2**31 - 1)
+    return Folds(min(FOLDS, units), repeats, stratified, shuffle)
+
+
+def assign_folds(
+    strata: np.ndarray, groups: np.ndarray | None, count: int, rng: np.random.RandomState
+) -> np.ndarray:
+    """Each row's fold. `strata` and `groups` are codes, from 0."""
+    if groups is None:
+        fold = np.empty(len(strata), dtype=np.intp)
+        fold[_shuffled_by_stratum(strata, rng)] = np.arange(len(strata)) % count
+        return fold
+    groups = rng.permutation(groups.max() + 1)[groups]
+    if groups.max() >= MANY_GROUPS:
+        return groups % count
+    shares = np.zeros((groups.max() + 1, strata.max() + 1))
+    np.add.at(shares, (groups, strata), 1 / np.bincount(strata)[strata])
+    # Each group in turn joins the fold that has least of its classes, or else least of all.
+    held, fold_of_group = np.zeros((count, shares.shape[1])), np.empty(len(shares), dtype=np.intp)
+    for group, share in enumerate(shares):
+        fold_of_group[group] = k = np.lexsort((held.sum(axis=1), held @ share))[0]
+        held[k] += share
+    return fold_of_group[groups]
+
+
+def sampling_order(strata: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    """An order of the rows whose every beginning is a stratified sample with no class left out."""
+    order = _shuffled_by_stratum(strata, rng)
+    sizes = np.bincount(strata)
+    rank = np.arange(len(strata)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    turn = np.where(rank < LEAST_OF_A_CLASS, rank - LEAST_OF_A_CLASS, rank / sizes[strata[order]])
+    return order[np.argsort(turn, kind="stable")]
+
+
+def codes_of(labels: Any) -> np.ndarray:
+    """Number the labels in order of appearance. They need not be sortable, and all NaNs are one."""
+    known: dict[Any, int] = {}
+    keys = (
+        None if isinstance(x, float) and x != x else x for x in np.asarray(labels).ravel().tolist()
+    )
+    return np.fromiter((known.setdefault(key, len(known)) for key in keys), np.intp)
+
+
+def _shuffled_by_stratum(strata: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    order = rng.permutation(len(strata))
+    return order[np.argsort(strata[order], kind="stable")]
