@@ -1,0 +1,44 @@
+"""A program written against release ed1e790 keeps working. Anything may be added."""
+
+import json
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from release import surface
+
+RELEASE = json.loads(Path(__file__).with_name("ed1e790.json").read_text())
+
+
+def assert_takes_the_same_calls(then, now):
+    positional = [parameter for parameter in then if not parameter.startswith(("*", "..."))]
+    for old, new in zip(positional, now, strict=False):
+        assert new == old or new.startswith(f"{old}="), now  # it may have gained a default
+    assert len(now) >= len(positional)
+    rest = [parameter.removeprefix("*") for parameter in now[len(positional) :]]
+    keywords = [parameter.removeprefix("*") for parameter in then[len(positional) :]]
+    assert set(keywords) <= set(rest)
+    assert all("=" in added or added.startswith(("*", "...")) for added in {*rest} - {*keywords})
+
+
+@pytest.mark.parametrize("name", RELEASE["names"])
+def test_a_name_keeps_its_place_members_and_parameters(name):
+    module, attribute = name.split(":")
+    assert name in surface.OTHERS or attribute in import_module(module).__all__
+    now = surface.described(name)
+    for member, then in RELEASE["names"][name].items():
+        assert member in now
+        if then is not None:
+            assert_takes_the_same_calls(then, now[member])
+
+
+@pytest.mark.parametrize("command", RELEASE["flags"])
+def test_a_command_keeps_its_flags_and_needs_no_more(command):
+    then, now = RELEASE["flags"][command], surface.flags()[command]
+    assert {flag: now.get(flag) for flag in then} == then
+    assert "required" not in [now[flag] for flag in now.keys() - then.keys()]
+
+
+def test_json_keeps_its_keys(tmp_path):
+    for command, keys in RELEASE["json"].items():
+        assert set(keys) - set(surface.json_keys(command, tmp_path)) == set(), command
