@@ -30,29 +30,37 @@ void kernel_matrix(const HeldMatrix& a, const HeldMatrix& b, const Kernel& kerne
 }  // namespace
 
 void bind_kernel(nb::module_& m) {
-    nb::enum_<KernelKind>(m, "KernelKind")
-        .value("linear", KernelKind::linear)
-        .value("poly", KernelKind::poly)
-        .value("rbf", KernelKind::rbf)
-        .value("sigmoid", KernelKind::sigmoid)
-        .value("laplacian", KernelKind::laplacian)
-        .value("exponential", KernelKind::exponential)
-        .value("precomputed", KernelKind::precomputed);
+    nb::enum_<KernelKind> kinds(m, "KernelKind", "The kernel functions, by name.");
+    for (const KernelEntry& entry : kKernels)
+        if (entry.name) kinds.value(entry.name, entry.kind);
 
-    nb::class_<Kernel>(m, "Kernel")
+    nb::enum_<Measure>(m, "Measure", "The sum over two rows' features that a kernel depends on.")
+        .value("dot", Measure::dot)
+        .value("squared_distance", Measure::squared_distance)
+        .value("manhattan_distance", Measure::manhattan_distance);
+
+    nb::class_<Kernel>(m, "Kernel", "A kernel function with its parameters.")
         .def(
             "__init__",
             [](Kernel* self, KernelKind kind, double gamma, double coef0, int degree) {
                 require(degree >= 0 && gamma >= 0, "degree and gamma must not be negative");
                 new (self) Kernel{kind, gamma, coef0, degree};
             },
-            "kind"_a, "gamma"_a, "coef0"_a, "degree"_a);
+            "kind"_a, "gamma"_a, "coef0"_a, "degree"_a, "A kind ignores the parameters it lacks.")
+        .def_prop_ro("measure", &Kernel::measure, "What the kernel is a function of.");
 
     nb::class_<HeldMatrix>(m, "Matrix", "A dense matrix, or a CSR one without duplicate entries.")
-        .def(nb::init<const Input<double, 2>&>(), "dense"_a)
+        .def(nb::init<const Input<double, 2>&>(), "dense"_a, "View a dense matrix.")
         .def(nb::init<const Input<double>&, const Input<std::int32_t>&, const Input<std::int64_t>&,
                       std::size_t>(),
-             "data"_a, "indices"_a, "indptr"_a, "columns"_a);
+             "data"_a, "indices"_a, "indptr"_a, "columns"_a, "View the arrays of a CSR matrix.");
+
+    m.def(
+        "measure_matrix",
+        [](const HeldMatrix& a, const HeldMatrix& b, Measure measure, Output<double, 2> out,
+           int threads) { kernel_matrix(a, b, bare(measure), out, threads); },
+        "a"_a, "b"_a, "measure"_a, "out"_a.noconvert(), "threads"_a,
+        "Write the measure of a's rows against b's, in float64. It is half the work if a is b.");
 
     m.def("kernel_matrix", kernel_matrix, "a"_a, "b"_a, "kernel"_a, "out"_a.noconvert(),
           "threads"_a,
@@ -71,7 +79,9 @@ void bind_kernel(nb::module_& m) {
                     new (self) Expansion(team, vectors.matrix, kernel, weights.matrix, accuracy);
                 });
             },
-            "vectors"_a, "kernel"_a, "weights"_a, "accuracy"_a, "threads"_a, nb::keep_alive<1, 2>())
+            "vectors"_a, "kernel"_a, "weights"_a, "accuracy"_a, "threads"_a, nb::keep_alive<1, 2>(),
+            "The weights are CSR, with a row for each function. Values will be within accuracy of "
+            "the float64 formula, and 0 asks for float64 itself.")
         .def(
             "evaluate",
             [](const Expansion& self, const HeldMatrix& rows, Output<double, 2> out, int threads,
@@ -85,7 +95,9 @@ void bind_kernel(nb::module_& m) {
                     self.evaluate(team, rows.matrix, sides, out.data());
                 });
             },
-            "rows"_a, "out"_a.noconvert(), "threads"_a, "cuts"_a = nb::none());
+            "rows"_a, "out"_a.noconvert(), "threads"_a, "cuts"_a = nb::none(),
+            "Write each function's value at each row. Given a cut for each function, a value need "
+            "only lie on the right side of it.");
 }
 
 }  // namespace wm

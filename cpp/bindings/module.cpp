@@ -21,8 +21,11 @@ void bind_series(nb::module_& m);
 }  // namespace wm
 
 NB_MODULE(_core, m) {
-    m.def("instruction_set", [] { return wm::isa_name(wm::active_isa()); });
-    m.def("thread_limit", widemargin_thread_limit);
+    m.def(
+        "instruction_set", [] { return wm::isa_name(wm::active_isa()); },
+        "The instruction set in use: baseline, avx2 or avx512.");
+    m.def("thread_limit", widemargin_thread_limit,
+          "The limit that threadpoolctl has set, or 0 for none.");
     wm::bind_kernel(m);
     wm::bind_passes(m);
     wm::bind_solver(m);

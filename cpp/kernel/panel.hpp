@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 
 #include "kernel/sweep.hpp"
 
@@ -24,6 +26,7 @@ struct Scratch {
     Buffer<T> tile, dense_panel;
     Buffer<T> sparse_panel;           // all zero between sweeps
     std::vector<std::int32_t> slots;  // likewise
+    std::vector<char> in_source;      // likewise
     std::vector<std::int32_t> written;
 };
 
@@ -49,7 +52,7 @@ class DensePanel {
         for (std::size_t s = 0; s < count; ++s)
             rows[s] = sources.points.dense_row(sources.rows[std::min(s, sources.size() - 1)]);
         const Measure measure =
-            points_.distances_from_norms() ? Measure::dot : points_.kernel().measure();
+            points_.kernel_from_norms() ? Measure::dot : points_.kernel().measure();
         std::size_t first = 0;
         do {
             const std::size_t features = std::min(kFeatureChunk, features_ - first);
@@ -90,8 +93,11 @@ class SparsePanel {
             T* grown = panel.reserve(room + room / 2);
             std::fill_n(grown, panel.capacity(), 0);
         }
-        if (scratch.slots.size() < features) scratch.slots.resize(features);
+        if (scratch.slots.size() < features)
+            scratch.in_source.resize(features), scratch.slots.resize(features);
         scratch.written.resize(entries);
+        for (std::size_t t = 0; t < targets.size(); ++t)
+            norms_[t] = targets.points.norm(targets.rows[t]);
 
         T* const packed = scratch.sparse_panel.data();
         std::int32_t* written = scratch.written.data();
@@ -115,13 +121,47 @@ class SparsePanel {
         std::array<SparseRow<T>, kSourceBlock> rows;
         for (std::size_t s = 0; s < sources.size(); ++s)
             rows[s] = sources.points.sparse_row(sources.rows[s]);
-        const bool manhattan = sources.points.kernel().measure() == Measure::manhattan_distance;
-        tile_loops<T>().measure_sparse(manhattan, rows.data(), sources.size(),
-                                       scratch_.slots.data(), scratch_.sparse_panel.data(),
-                                       targets_.size(), tile);
+        const Measure measure = sources.points.kernel().measure();
+        const bool manhattan = measure == Measure::manhattan_distance;
+        const TileLoops<T>& loops = tile_loops<T>();
+        loops.measure_sparse(manhattan, rows.data(), sources.size(), scratch_.slots.data(),
+                             scratch_.sparse_panel.data(), targets_.size(), tile);
+        if (measure == Measure::dot || sources.points.kernel_from_norms()) return;
+
+        std::array<T, kSourceBlock> norms;
+        for (std::size_t s = 0; s < sources.size(); ++s)
+            norms[s] = sources.points.norm(sources.rows[s]);
+        std::uint64_t marked = loops.finish_distances(manhattan, norms.data(), norms_.data(),
+                                                      sources.size(), targets_.size(), tile);
+        for (; marked; marked &= marked - 1) {
+            const int s = std::countr_zero(marked);
+            measure_close_rows(manhattan, rows[s], tile + s * kPanel<T>);
+        }
     }
 
   private:
+    // Replaces each negative distance by one made from differences. The entries may be in any
+    // order.
+    void measure_close_rows(bool manhattan, SparseRow<T> x, T* distances) {
+        const auto term = [=](T d) { return manhattan ? std::abs(d) : d * d; };
+        char* const in_source = scratch_.in_source.data();
+        for (std::size_t k = 0; k < x.size; ++k) in_source[x.indices[k]] = true;
+        for (std::size_t t = 0; t < targets_.size(); ++t) {
+            if (!(distances[t] < 0)) continue;
+            const T* const packed = scratch_.sparse_panel.data() + t;
+            const SparseRow<T> z = targets_.points.sparse_row(targets_.rows[t]);
+            T shared = 0, only_x = 0, only_z = 0;  // apart, so that the two rows may swap
+            for (std::size_t k = 0; k < x.size; ++k) {
+                const T other = packed[scratch_.slots[x.indices[k]]];
+                (other != 0 ? shared : only_x) += term(x.values[k] - other);
+            }
+            for (std::size_t k = 0; k < z.size; ++k)
+                if (!in_source[z.indices[k]]) only_z += term(z.values[k]);
+            distances[t] = shared + (only_x + only_z);
+        }
+        for (std::size_t k = 0; k < x.size; ++k) in_source[x.indices[k]] = false;
+    }
+
     template <class Visit>
     void for_entries(Visit visit) {
         std::int32_t* const slots = scratch_.slots.data();
@@ -134,6 +174,7 @@ class SparsePanel {
 
     const Selection<T> targets_;
     Scratch<T>& scratch_;
+    std::array<T, kPanel<T>> norms_{};
 };
 
 }  // namespace wm

@@ -40,9 +40,8 @@ std::vector<double> centre_for(const Matrix& matrix, const Kernel& kernel) {
 bool suits_float32(const Matrix& matrix, const Kernel& kernel) {
     if (kernel.kind == KernelKind::precomputed) return false;
     if (kernel.kind == KernelKind::linear) return true;
-    // Made from norms, these two distances lose too much between close rows.
-    const bool delicate =
-        kernel.kind == KernelKind::laplacian || kernel.kind == KernelKind::exponential;
+    // Made from norms, a distance loses too much between close rows for any but a smooth kernel.
+    const bool delicate = kernel.measure() != Measure::dot && !kernel.smooth();
     return !(matrix.sparse() && delicate) && kernel.gamma > 1e-20 && kernel.gamma < 1e20;
 }
 
@@ -51,8 +50,7 @@ Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
                   std::span<const double> centre)
     : matrix_(matrix),
       kernel_(kernel),
-      from_norms_(kernel.measure() != Measure::dot &&
-                  (matrix.sparse() || (sizeof(T) == 4 && kernel.kind == KernelKind::rbf))),
+      from_norms_(sizeof(T) == 4 && kernel.smooth()),
       dot_error_(1 + 0.25 * std::sqrt(std::min<double>(matrix.entry_cost(), kFeatureRun) +
                                       matrix.entry_cost() / kFeatureRun)),
       norms_(matrix.rows) {
@@ -104,7 +102,7 @@ double Points<T>::sensitivity(std::size_t i) const {
     if (kernel_.measure() == Measure::dot)
         return magnitude(i) *
                (dot_error_ + (kernel_.kind == KernelKind::poly ? kernel_.degree : 0));
-    if (from_norms_) return 2 + kernel_.gamma * norms_[i] * dot_error_ / 2;
+    if (from_norms_ || matrix_.sparse()) return 2 + kernel_.gamma * norms_[i] * dot_error_ / 2;
     return dot_error_ + kernel_.gamma * std::sqrt(norms_[i]);  // from rounding the rows themselves
 }
 

@@ -47,7 +47,7 @@ struct Matrix {
 std::vector<double> centre_for(const Matrix& matrix, const Kernel& kernel);
 
 // In float64 the rows are used where they lie, and dense distances come from differences, which is
-// exact whatever the offsets. In float32 they are copied, and the RBF kernel uses dot products.
+// exact whatever the offsets. In float32 they are copied, and a smooth kernel uses dot products.
 template <class T>
 class Points {
   public:
@@ -64,7 +64,8 @@ class Points {
                 matrix_.starts[i + 1] - begin};
     }
 
-    bool distances_from_norms() const { return from_norms_; }
+    // Whether the kernel's formula is given dot products and norms, in place of distances.
+    bool kernel_from_norms() const { return from_norms_; }
     // The squared length, or for the Manhattan distance the sum of magnitudes.
     double norm(std::size_t i) const { return norms_[i]; }
 

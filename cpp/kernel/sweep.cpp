@@ -17,7 +17,7 @@ void sweep_past(Team& team, Selection<T> sources, Selection<T> targets, const Ti
     Scratch<T>& scratch = Scratch<T>::of_this_thread();
     Panel panel(targets, scratch);
     T* const tile = scratch.tile.data();
-    const bool with_norms = targets.points.distances_from_norms();
+    const bool with_norms = targets.points.kernel_from_norms();
     std::array<T, kPanel<T>> target_norms{};
     std::array<T, kMostSources> source_norms;
     for (size_t t = 0; t < targets.size(); ++t)

@@ -19,6 +19,9 @@ constexpr std::size_t kSourceStep = 6;
 // Dense features are summed in runs of this many, to keep the rounding errors of long rows small.
 constexpr std::size_t kFeatureRun = 128;
 
+// A distance made from norms has lost too many digits if it is under this share of their sum.
+constexpr double kCloseRows = 0x1p-14;
+
 template <class T>
 struct SparseRow {
     const std::int32_t* indices;
@@ -48,7 +51,12 @@ struct TileLoops {
     void (*measure_sparse)(bool manhattan, const SparseRow<T>* sources, std::size_t count,
                            const std::int32_t* slots, const T* panel, std::size_t width, T* tile);
 
-    // Turns measures into kernel values. Given norms, the tile holds what distances are made from.
+    // Turns what measure_sparse gives into distances. One between close rows is left negative, and
+    // its source's bit is set in the result.
+    std::uint64_t (*finish_distances)(bool manhattan, const T* source_norms, const T* target_norms,
+                                      std::size_t count, std::size_t width, T* tile);
+
+    // Turns measures into kernel values. A smooth kernel may be given dot products and norms.
     void (*apply_kernel)(const Kernel&, const T* source_norms, const T* target_norms,
                          std::size_t count, std::size_t width, T* tile);
 

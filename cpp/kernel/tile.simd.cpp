@@ -153,6 +153,26 @@ void measure_sparse(bool manhattan, const SparseRow<T>* sources, size_t count,
         });
 }
 
+template <class T>
+std::uint64_t finish_distances(bool manhattan, const T* source_norms, const T* target_norms,
+                               size_t count, size_t width, T* tile) {
+    const T factor = manhattan ? 1 : -2;
+    std::uint64_t marked = 0;
+    for (size_t s = 0; s < count; ++s, tile += kPanel<T>) {
+        const T rest = manhattan ? 0 : source_norms[s];
+        Vec<T> any = {};
+        for (size_t c = 0; c < width; c += lanes<T>) {
+            const Vec<T> norms = load(target_norms + c);
+            const Vec<T> distance = (norms + rest) + factor * load(tile + c);
+            const Vec<T> shortfall = (norms + source_norms[s]) * T(kCloseRows) - distance;
+            any = max(shortfall, any);
+            store(tile + c, shortfall > T(0) ? splat(T(-1)) : distance);
+        }
+        marked |= std::uint64_t(greatest<T>(any)[0] > 0) << s;
+    }
+    return marked;
+}
+
 constexpr int kBatch = 4;
 
 // Calls change(vectors, source, column) on the whole tile, kBatch vectors at a time.
@@ -174,40 +194,32 @@ void apply_kernel(const Kernel& kernel, const T* source_norms, const T* target_n
     constexpr double kLog2e = 1.4426950408889634;
     const T gamma = kernel.gamma, coef0 = kernel.coef0, rate = -kernel.gamma * kLog2e;
     const int degree = kernel.degree;
-    const auto change = [&](auto how) { change_tile<T>(count, width, tile, how); };
-    const auto target_norm = [=](size_t c, int i) { return load(target_norms + c + i * lanes<T>); };
-    const auto squared_distances = [=](Batch& x, size_t s, size_t c) {
-        for (int i = 0; i < kBatch; ++i) x[i] = (target_norm(c, i) + source_norms[s]) - T(2) * x[i];
+    const auto formula = [&](auto how) {
+        if constexpr (sizeof(T) == 4)
+            if (target_norms)
+                return change_tile<T>(count, width, tile, [=](Batch& x, size_t s, size_t c) {
+                    for (int i = 0; i < kBatch; ++i)
+                        x[i] = (load(target_norms + c + i * lanes<T>) + source_norms[s]) - 2 * x[i];
+                    how(x);
+                });
+        change_tile<T>(count, width, tile, [=](Batch& x, size_t, size_t) { how(x); });
     };
-    const auto decay = [=](Batch& x) {
+    const auto decay = [=](Batch& x) {  // exp(-gamma * x)
         for (auto& v : x) v *= rate;
         exp2<T>(x);
     };
 
     switch (kernel.kind) {
         case KernelKind::rbf:
-            if (!target_norms) return change([=](Batch& x, size_t, size_t) { decay(x); });
-            return change([=](Batch& x, size_t s, size_t c) {
-                squared_distances(x, s, c);
-                // In float32 the data's norms are small enough for rounding to do no harm.
-                if constexpr (sizeof(T) == 8)
-                    for (auto& v : x) v = max(v, Vec<T>{});
-                decay(x);
-            });
-        case KernelKind::exponential:
-            return change([=](Batch& x, size_t s, size_t c) {
-                if (target_norms) squared_distances(x, s, c);
-                for (auto& v : x) v = sqrt<T>(max(v, Vec<T>{}));
-                decay(x);
-            });
         case KernelKind::laplacian:
-            return change([=](Batch& x, size_t, size_t c) {
-                if (target_norms)
-                    for (int i = 0; i < kBatch; ++i) x[i] = max(x[i] + target_norm(c, i), Vec<T>{});
+            return formula(decay);
+        case KernelKind::exponential:
+            return formula([=](Batch& x) {
+                for (auto& v : x) v = sqrt<T>(v);
                 decay(x);
             });
         case KernelKind::poly:
-            return change([=](Batch& x, size_t, size_t) {
+            return formula([=](Batch& x) {
                 Batch base;
                 for (int i = 0; i < kBatch; ++i) base[i] = x[i] * gamma + coef0, x[i] = splat(T(1));
                 for (int rest = degree; rest; rest >>= 1)
@@ -217,7 +229,7 @@ void apply_kernel(const Kernel& kernel, const T* source_norms, const T* target_n
                     }
             });
         case KernelKind::sigmoid:
-            return change([=](Batch& x, size_t, size_t) {
+            return formula([=](Batch& x) {
                 Batch e;
                 for (int i = 0; i < kBatch; ++i) {
                     x[i] = x[i] * gamma + coef0;
@@ -231,6 +243,8 @@ void apply_kernel(const Kernel& kernel, const T* source_norms, const T* target_n
             });
         case KernelKind::linear:
         case KernelKind::precomputed:
+        case KernelKind::squared_distance:
+        case KernelKind::manhattan_distance:
             return;
     }
 }
@@ -302,10 +316,18 @@ T sum_of_squares(const T* values, size_t size) {
 }
 
 template <class T>
-constexpr TileLoops<T> loops{
-    lanes<T>,          kStripVectors * lanes<T>, pack_strip<T>, transpose_tile<T>, measure_dense<T>,
-    measure_sparse<T>, apply_kernel<T>,          add_rows<T>,   dot_rows<T>,       convert<T>,
-    sum_of_squares<T>};
+constexpr TileLoops<T> loops{lanes<T>,
+                             kStripVectors * lanes<T>,
+                             pack_strip<T>,
+                             transpose_tile<T>,
+                             measure_dense<T>,
+                             measure_sparse<T>,
+                             finish_distances<T>,
+                             apply_kernel<T>,
+                             add_rows<T>,
+                             dot_rows<T>,
+                             convert<T>,
+                             sum_of_squares<T>};
 
 }  // namespace
 

@@ -29,10 +29,10 @@ struct Table {
 };
 
 inline std::vector<wm::Kernel> every_kernel(double gamma) {
-    using enum wm::KernelKind;
     std::vector<wm::Kernel> kernels;
-    for (const auto kind : {linear, poly, rbf, sigmoid, laplacian, exponential})
-        kernels.push_back({kind, gamma, 0.5, 3});
+    for (const wm::KernelEntry& entry : wm::kKernels)
+        if (entry.name && entry.kind != wm::KernelKind::precomputed)
+            kernels.push_back({entry.kind, gamma, 0.5, 3});
     return kernels;
 }
 
