@@ -18,8 +18,8 @@ _HOMES = {
     "SeriesSVC": "series",
     "SeriesSVR": "series",
     "read": "io",
-    "save": "io",
-    "load": "io",
+    "save": "exchange",
+    "load": "exchange",
     "compare": "comparison",
 }
 
@@ -30,7 +30,8 @@ __all__ = [
 
 if TYPE_CHECKING:
     from widemargin.comparison import compare
-    from widemargin.io import load, read, save
+    from widemargin.exchange import load, save
+    from widemargin.io import read
     from widemargin.report import plot
     from widemargin.series import SeriesSVC, SeriesSVR
     from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, certify

@@ -16,7 +16,7 @@ from sklearn.model_selection import KFold
 
 import widemargin as wm
 from widemargin.cli import main
-from widemargin.io.models.container import VERSION
+from widemargin.exchange.container import VERSION
 from widemargin.series.kernel import RECIPES
 
 FOLDER = Path(__file__).parent / "kept" / f"version-{VERSION}"

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from widemargin import load, read
-from widemargin.io.models.container import VERSION
+from widemargin.exchange.container import VERSION
 
 KEPT = Path(__file__).parent / "kept"
 

@@ -1,7 +1,10 @@
+import gzip
 import hashlib
+import io
 import json
 import os
 import pickle
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -65,6 +68,36 @@ def test_an_estimator_comes_back_the_same(path, estimator, rows, y):
     first = path.read_bytes()
     save(loaded, path)
     assert path.read_bytes() == first
+
+
+def test_open_files_are_written_and_read_from_where_they_stand(path):
+    model, file = load(path), io.BytesIO()
+    file.write(b"preamble")
+    save(model, file)
+    assert file.getvalue() == b"preamble" + path.read_bytes()
+    file.seek(len(b"preamble"))
+    assert_array_equal(load(file).decision_function(X), model.decision_function(X))
+    assert not file.closed
+
+
+def test_files_that_pack_their_bytes_are_written_and_read(path):
+    model = load(path)
+    with gzip.open(path, "wb") as file:
+        save(model, file)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive, archive.open("m", "w") as file:
+        save(model, file)
+    with gzip.open(path) as first, zipfile.ZipFile(packed).open("m") as second:
+        for file in first, second:
+            assert_array_equal(load(file).decision_function(X), model.decision_function(X))
+
+
+def test_an_open_file_gets_the_errors_that_a_path_does(path):
+    with pytest.raises(ModelFileError, match=r"^the model file is truncated"):
+        load(io.BytesIO(path.read_bytes()[:-1]))
+    with pytest.raises(ValueError, match="binary"), open(path) as text:
+        load(text)
+    with pytest.raises(ValueError, match="binary"):
+        save(load(path), io.StringIO())
 
 
 def test_a_class_that_weights_removed_is_saved(path):

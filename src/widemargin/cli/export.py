@@ -18,12 +18,12 @@ def export(
     Where the model scales its input, FILE.range is written too, for svm-scale -r.
     """
     from widemargin.cli.outputs import check_outputs
-    from widemargin.io import load
+    from widemargin.exchange import load
+    from widemargin.exchange.libsvm import writer
     from widemargin.io.atomic import replacing
-    from widemargin.io.models import libsvm_writer
 
     check_outputs([file], inputs=[model])
-    exported = libsvm_writer.export(load(model))
+    exported = writer.export(load(model))
     range_file = Path(f"{file}.range")
     texts = {file: exported.model, range_file: exported.ranges}
     with ExitStack() as together:

@@ -7,13 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from widemargin.cli import terminal
-from widemargin.io import Column, Dataset, Layout, read
-from widemargin.io.atomic import StrPath
-from widemargin.io.models import load_with_base
-from widemargin.preparation import Model, Preparation, infer_task
+from widemargin.io import Dataset, Layout, read
+from widemargin.preparation import Preparation, infer_task
 from widemargin.preparation.categories import as_text, folded, positions, slips
 from widemargin.preparation.notes import counted, listed
 from widemargin.preparation.target import as_classes
@@ -70,20 +67,6 @@ def read_inputs(
     test_notes = [f"in the test data: {note}" for note in test_notes]
     terminal.note(*test_notes)
     return Inputs(train, held_out, task, notes + test_notes)
-
-
-def load_model(path: StrPath, index_base: int | None = None) -> Model:
-    """Any saved model, with the layout of the files that it takes."""
-    loaded = load_with_base(path, index_base)
-    if isinstance(loaded, Model):
-        return loaded
-    svm = getattr(loaded, "best_estimator_", loaded)
-    if not hasattr(svm, "kernel"):
-        return Model.of_rows(loaded, Layout("ts", is_series=True))
-    columns = tuple(map(Column, getattr(loaded, "feature_names_in_", ())))
-    format = "libsvm" if sparse.issparse(svm.support_vectors_) and not columns else "csv"
-    layout = Layout(format, columns, n_features=svm.n_features_in_, header=bool(columns))
-    return Model.of_rows(loaded, layout)
 
 
 def preparation_for(

@@ -5,8 +5,8 @@ from widemargin.cli import options, terminal
 
 def inspect(model_file: options.ModelFile, as_json: options.Json = False) -> None:
     """Describe a model: its parameters, its size and the input that it takes."""
-    from widemargin.cli.inputs import load_model
     from widemargin.cli.summary import facts, summary
+    from widemargin.exchange.files import load_model
     from widemargin.preparation.notes import listed
 
     model = load_model(model_file)

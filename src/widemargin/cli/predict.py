@@ -44,9 +44,10 @@ def predict(
     date_order: options.DateOrder = None,
 ) -> None:
     """Print one prediction a line. Where DATA has labels, the scores go to stderr."""
-    from widemargin.cli.inputs import about, load_model
+    from widemargin.cli.inputs import about
     from widemargin.cli.outputs import check_outputs
     from widemargin.cli.scores import scores_for
+    from widemargin.exchange.files import load_model
     from widemargin.io import read_chunks
     from widemargin.preparation.notes import Tally
 

@@ -25,8 +25,8 @@ def svm_predict(context: typer.Context) -> None:
 
     import numpy as np
 
-    from widemargin.cli.inputs import load_model
     from widemargin.cli.outputs import check_outputs
+    from widemargin.exchange.files import load_model
     from widemargin.io import read_chunks
     from widemargin.io.atomic import replacing
 

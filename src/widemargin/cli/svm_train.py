@@ -56,9 +56,9 @@ def svm_train(context: typer.Context) -> None:
 
     from widemargin.cli.inputs import about
     from widemargin.cli.outputs import check_outputs
+    from widemargin.exchange.libsvm.writer import model_text
     from widemargin.io import read
     from widemargin.io.atomic import write_text
-    from widemargin.io.models.libsvm_writer import model_text
 
     model_file = Path(files[1] if files[1:] else f"{Path(files[0]).name}.model")
     if flags["-v"] is None:
@@ -97,7 +97,7 @@ def svm_train(context: typer.Context) -> None:
 
 
 def _estimator(flags: dict[str, Any], largest_index: int) -> Any:
-    from widemargin.io.models.libsvm_names import KERNELS, SVM_TYPES
+    from widemargin.exchange.libsvm.names import KERNELS, SVM_TYPES
 
     if flags["-b"] and flags["-s"] == 2:
         raise ValueError("-b 1: a one-class SVM has no probabilities")

@@ -17,9 +17,9 @@ from widemargin.cli.outputs import check_outputs
 from widemargin.cli.scores import Scores, scores_for
 from widemargin.cli.settings import Settings
 from widemargin.cli.summary import facts, summary
+from widemargin.exchange import save
 from widemargin.io import Dataset, Layout
 from widemargin.io.atomic import replacing
-from widemargin.io.models import write_model
 from widemargin.preparation import Model, Preparation
 from widemargin.preparation.notes import Tally
 from widemargin.preparation.target import spellings
@@ -81,7 +81,7 @@ def run(files: Files, settings: Settings, as_json: bool) -> None:
 
     with ExitStack() as drafts:
         if files.model:
-            write_model(model, drafts.enter_context(replacing(files.model)))
+            save(model, drafts.enter_context(replacing(files.model)))
         if files.report:
             page = _page(model, inputs, problem, X_test, lines, notes)
             drafts.enter_context(replacing(files.report)).write(page.encode(errors="replace"))

@@ -10,10 +10,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
 
+from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES, sign_of
 from widemargin.io import libsvm
 from widemargin.io.dataset import Layout
 from widemargin.io.limits import MAX_FEATURE_INDEX
-from widemargin.io.models.libsvm_names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES, sign_of
 from widemargin.io.source import Line, Request, Source
 from widemargin.preparation import Model
 

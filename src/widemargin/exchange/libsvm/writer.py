@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from widemargin.io.models.libsvm_names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES, sign_of
+from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES, sign_of
 from widemargin.preparation import Model
 from widemargin.preparation.notes import listed
 from widemargin.preparation.numbers import Numbers, Points

@@ -1,0 +1,129 @@
+"""Saving a model, and loading whichever kind of model a file holds."""
+
+import io
+from codecs import BOM_UTF8
+from contextlib import nullcontext
+from typing import IO, Any
+
+from scipy import sparse
+
+from widemargin.exchange import container, values
+from widemargin.exchange.container import ModelFileError
+from widemargin.exchange.libsvm import reader
+from widemargin.io.atomic import StrPath, replacing
+from widemargin.io.dataset import Column, Layout
+from widemargin.preparation import Model
+
+
+def save(model: Any, path: StrPath | IO[bytes]) -> None:
+    """Write a model to a file that later releases read, and that holds no code.
+
+    Parameters
+    ----------
+    model : estimator or Model
+        A fitted estimator of ours, or a `Model`. A callable kernel is code, and is refused.
+    path : path or binary file
+        A file at that path is replaced only once the new one is whole. An open file stays open.
+
+    Examples
+    --------
+    >>> import io
+    >>> from widemargin import SVC, save
+    >>> save(SVC().fit([[0], [1]], ["no", "yes"]), file := io.BytesIO())
+    >>> file.getvalue().startswith(b"widemargin model")
+    True
+    """
+    contents = values.encode(model)
+    with _output(path) as file:
+        container.write(file, contents)
+        file.flush()
+
+
+def load(path: StrPath | IO[bytes]) -> Any:
+    """Read what `save` or `widemargin train` wrote, or a model of LIBSVM's. No code is run.
+
+    Parameters
+    ----------
+    path : path or binary file
+        An open file is read from its position to its end.
+
+    Returns
+    -------
+    estimator or Model
+        An estimator comes back as that estimator. The command's models and LIBSVM's come back as
+        a `Model`, which joins the estimator to the preparation of its input.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is damaged, is from a later release, or is no model.
+
+    Examples
+    --------
+    >>> import io
+    >>> from widemargin import SVC, load, save
+    >>> save(SVC().fit([[0], [1]], ["no", "yes"]), file := io.BytesIO())
+    >>> load(io.BytesIO(file.getvalue())).predict([[0.9]]).tolist()
+    ['yes']
+    """
+    return _read(path, index_base=None)
+
+
+def load_model(path: StrPath, index_base: int | None = None) -> Model:
+    """Any saved model as a `Model`, with the layout of the files that it takes.
+
+    `index_base` tells a model of LIBSVM's which feature index is its first column.
+    """
+    return as_model(_read(path, index_base))
+
+
+def as_model(fitted: Any) -> Model:
+    """A `Model` as it is; or an estimator, with the layout of files that hold its rows."""
+    if isinstance(fitted, Model):
+        return fitted
+    svm = getattr(fitted, "best_estimator_", fitted)
+    if not hasattr(svm, "kernel"):
+        return Model.of_rows(fitted, Layout("ts", is_series=True))
+    columns = tuple(map(Column, getattr(fitted, "feature_names_in_", ())))
+    format = "libsvm" if sparse.issparse(svm.support_vectors_) and not columns else "csv"
+    layout = Layout(format, columns, n_features=svm.n_features_in_, header=bool(columns))
+    return Model.of_rows(fitted, layout)
+
+
+def _is_open(path: Any) -> bool:
+    if isinstance(path, io.TextIOBase):
+        raise ValueError("a model file is binary: open it with mode 'rb' or 'wb'")
+    return hasattr(path, "read") or hasattr(path, "write")
+
+
+def _output(path: Any) -> Any:
+    return nullcontext(path) if _is_open(path) else replacing(path)
+
+
+def _input(path: Any) -> Any:
+    """The readers peek and seek, which not every open file can."""
+    return io.BufferedReader(io.BytesIO(path.read())) if _is_open(path) else open(path, "rb")
+
+
+def _read(path: Any, index_base: int | None) -> Any:
+    name = "" if _is_open(path) else f"{path}: "
+    with _input(path) as file:
+        start = file.peek()
+        try:
+            if start.startswith(container.SIGNATURE):
+                return values.decode(container.read(file))
+            if start.removeprefix(BOM_UTF8).lstrip().startswith(b"svm_type"):
+                return reader.read(file, index_base)
+            raise ModelFileError(_what_it_is_instead(start))
+        except ValueError as error:
+            raise ModelFileError(f"{name}{error}") from error
+
+
+def _what_it_is_instead(start: bytes) -> str:
+    if container.SIGNATURE.startswith(start):
+        return "the model file is empty or truncated"
+    if start.startswith(b"\x1f\x8b"):
+        return "this is a gzip file; if it holds a model, unpack it first"
+    if start.startswith(b"solver_type"):
+        return "this is a model of LIBLINEAR's, not of LIBSVM's"
+    return "this is not a model file of widemargin's or LIBSVM's, or its first line is damaged"

@@ -1,0 +1,1 @@
+"""LIBSVM's model files, and what its programs do."""
