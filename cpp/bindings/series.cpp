@@ -38,7 +38,7 @@ Block<T> rows_of(const Array& array, size_t begin, size_t most) {
 
 FilterKind filter_kind(const std::string& name) {
     if (name == "convolution") return FilterKind::convolution;
-    if (name == "contest") return FilterKind::contest;
+    if (name == "contest") return FilterKind::competing;
     if (name == "shapelet") return FilterKind::shapelet;
     require(name == "shape", "an unknown kind of filter");
     return FilterKind::shape;

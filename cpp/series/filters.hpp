@@ -16,24 +16,24 @@ struct SeriesView {
 
 enum class FilterKind {
     convolution,  // responds with weights . window
-    contest,      // convolutions in groups, which count how often each is highest and lowest
+    competing,    // convolutions in groups, which count how often each is highest and lowest
     shapelet,     // responds with weights . window - |window|^2 / 2, highest where nearest
     shape,        // a shapelet that sees each window standardised
 };
 
 constexpr int kMaxTaps = 11, kMaxBankChannels = 8;
 constexpr int kPooledFilters = 32;
-constexpr int kGroups = 16, kRivals = 8;  // of a contest; filter f is in group f % kGroups
+constexpr int kGroups = 16, kGroupSize = 8;  // competing filter f is in group f % kGroups
 
 constexpr int filters_per_bank(FilterKind kind) {
-    return kind == FilterKind::contest ? kGroups * kRivals : kPooledFilters;
+    return kind == FilterKind::competing ? kGroups * kGroupSize : kPooledFilters;
 }
 
 // A convolution gives its highest and lowest response and, of those over its threshold, the share,
 // mean excess, mean place and longest run. A shapelet gives the first four, but the distance to the
-// nearest window for the highest. A contestant gives the roots of its shares of wins and losses.
+// nearest window for the highest. A competitor gives the roots of its shares of wins and losses.
 constexpr int features_per_filter(FilterKind kind) {
-    return kind == FilterKind::convolution ? 6 : kind == FilterKind::contest ? 2 : 4;
+    return kind == FilterKind::convolution ? 6 : kind == FilterKind::competing ? 2 : 4;
 }
 
 // Filters that read the same windows, and so fill the lanes of a vector.

@@ -1,5 +1,7 @@
 // Each lane holds one filter, so pooling needs no sums across lanes and a series' features do not
-// depend on its neighbours in a batch.
+// depend on its neighbours in a batch. Nor do they depend on the instruction set: a response can
+// equal its threshold along a whole flat stretch, where one rounding decides a count, so every
+// product that is added to something goes through `fused`.
 #include "series/filters.hpp"
 
 #include "simd/vector.hpp"
@@ -18,6 +20,23 @@ constexpr int kSteps = 12 / kPack;       // windows that they respond to togethe
 
 WM_INLINE Floats to_floats(Counts counts) { return __builtin_convertvector(counts, Floats); }
 WM_INLINE Floats where(Counts mask, Floats v) { return (Floats)(mask & (Counts)v); }
+
+// a * b + c, rounded to float once.
+WM_INLINE Floats fused(Floats a, Floats b, Floats c) {
+#if defined(__AVX512F__)
+    return _mm512_fmadd_ps(a, b, c);
+#elif defined(__FMA__) && WM_VECTOR_BYTES == 32
+    return _mm256_fmadd_ps(a, b, c);
+#elif defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    for (int i = 0; i < kLanes; ++i) c[i] = __builtin_fmaf(a[i], b[i], c[i]);
+    return c;
+#else
+    // The product is exact as a double. Rounding the sum twice changes about one result in 2^29.
+    using Doubles = Vec<double, kLanes>;
+    const auto wide = [](Floats v) { return __builtin_convertvector(v, Doubles); };
+    return __builtin_convertvector(wide(a) * wide(b) + wide(c), Floats);
+#endif
+}
 
 // The windows of one series, a chunk at a time.
 class Windows {
@@ -47,7 +66,7 @@ class Windows {
         for (int t = 0; t < filled_; t += kLanes) {
             Floats squares{};
             for (int row = 0; distance && row < bank_.width * bank_.taps; ++row)
-                squares += load(values_[row] + t) * load(values_[row] + t);
+                squares = fused(load(values_[row] + t), load(values_[row] + t), squares);
             store(offsets_ + t, -0.5f * squares);
         }
         return true;
@@ -67,7 +86,8 @@ class Windows {
                 for (int s = 0; s < kSteps; ++s)
 #pragma GCC unroll 4
                     for (int v = 0; v < kPack; ++v)
-                        sums[s][v] += load(weights + v * kLanes) * values_[row][t + s];
+                        sums[s][v] = fused(load(weights + v * kLanes), splat(values_[row][t + s]),
+                                           sums[s][v]);
                 weights += filters;
             } while (++row < rows);
 #pragma GCC unroll 12
@@ -103,14 +123,14 @@ class Windows {
 
     void standardise(float (*rows)[kChunk], float floor) const {
         const int taps = bank_.taps;
-        const float share = 1.0f / float(taps);
+        const Floats share = splat(1.0f / float(taps));
         for (int t = 0; t < filled_; t += kLanes) {
             Floats mean{}, squares{};
             for (int tap = 0; tap < taps; ++tap) mean += load(rows[tap] + t);
-            mean *= share;
+            mean = fused(mean, share, Floats{});
             for (int tap = 0; tap < taps; ++tap)
-                squares += (load(rows[tap] + t) - mean) * (load(rows[tap] + t) - mean);
-            const Floats scale = 1.0f / sqrt<float>(squares * share + floor);
+                squares = fused(load(rows[tap] + t) - mean, load(rows[tap] + t) - mean, squares);
+            const Floats scale = 1.0f / sqrt<float>(fused(squares, share, splat(floor)));
             for (int tap = 0; tap < taps; ++tap)
                 store(rows[tap] + t, (load(rows[tap] + t) - mean) * scale);
         }
@@ -192,26 +212,26 @@ void apply_shapelets(const Bank& bank, const SeriesView& series, float* features
         Floats squares = -2.0f * load(features + f);
         for (int row = 0; row < bank.width * bank.taps; ++row) {
             const Floats weight = load(bank.weights + row * kPooledFilters + f);
-            squares += weight * weight;
+            squares = fused(weight, weight, squares);
         }
         store(features + f, sqrt<float>(max(squares, Floats{})));
     }
 }
 
-void apply_contest(const Bank& bank, const SeriesView& series, float* features) {
+void apply_competing(const Bank& bank, const SeriesView& series, float* features) {
     Windows windows(bank, series);
-    Counts wins[kRivals][kPack] = {}, losses[kRivals][kPack] = {};
-    Floats responses[kRivals][kChunk * kPack];
+    Counts wins[kGroupSize][kPack] = {}, losses[kGroupSize][kPack] = {};
+    Floats responses[kGroupSize][kChunk * kPack];
     while (windows.next_chunk()) {
-        for (int r = 0; r < kRivals; ++r) windows.respond(r * kGroups, responses[r]);
+        for (int r = 0; r < kGroupSize; ++r) windows.respond(r * kGroups, responses[r]);
         for (int v = 0; v < kPack; ++v) {
             for (int t = 0; t < windows.count; ++t) {
                 Floats highest = responses[0][t * kPack + v], lowest = highest;
-                for (int r = 1; r < kRivals; ++r) {
+                for (int r = 1; r < kGroupSize; ++r) {
                     highest = max(highest, responses[r][t * kPack + v]);
                     lowest = min(lowest, responses[r][t * kPack + v]);
                 }
-                for (int r = 0; r < kRivals; ++r) {
+                for (int r = 0; r < kGroupSize; ++r) {
                     wins[r][v] -= responses[r][t * kPack + v] == highest;
                     losses[r][v] -= responses[r][t * kPack + v] == lowest;
                 }
@@ -219,18 +239,18 @@ void apply_contest(const Bank& bank, const SeriesView& series, float* features) 
         }
     }
     const float share = 1.0f / float(windows.total);
-    for (int r = 0; r < kRivals; ++r) {
+    for (int r = 0; r < kGroupSize; ++r) {
         for (int v = 0; v < kPack; ++v) {
             float* to = features + r * kGroups + v * kLanes;
             store(to, sqrt<float>(to_floats(wins[r][v]) * share));
-            store(to + kRivals * kGroups, sqrt<float>(to_floats(losses[r][v]) * share));
+            store(to + kGroupSize * kGroups, sqrt<float>(to_floats(losses[r][v]) * share));
         }
     }
 }
 
 void apply(const Bank& bank, const SeriesView& series, float* features) {
     if (bank.kind == FilterKind::convolution) return apply_pooled<true>(bank, series, features);
-    if (bank.kind == FilterKind::contest) return apply_contest(bank, series, features);
+    if (bank.kind == FilterKind::competing) return apply_competing(bank, series, features);
     apply_shapelets(bank, series, features);
 }
 

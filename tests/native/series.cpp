@@ -67,7 +67,7 @@ double plain_feature(const Bank& bank, const std::vector<Values>& windows, int f
         nearest = std::min(nearest, std::sqrt(squares));
         wins += response(window, f) == best;
     }
-    if (bank.kind == FilterKind::contest) return std::sqrt(wins / windows.size());
+    if (bank.kind == FilterKind::competing) return std::sqrt(wins / windows.size());
     return bank.kind == FilterKind::convolution ? highest : nearest;
 }
 
@@ -77,7 +77,7 @@ CHECK(filters_match_plain_loops) {
     using enum FilterKind;
     const int32_t channels[] = {2, 0};
     const float floors[] = {0.1f, 0.2f};
-    for (const FilterKind kind : {convolution, contest, shapelet, shape}) {
+    for (const FilterKind kind : {convolution, competing, shapelet, shape}) {
         const int filters = filters_per_bank(kind);
         const auto weights = random_values<float>(2 * 9 * filters, 1);
         const auto thresholds = random_values<float>(filters, 2);

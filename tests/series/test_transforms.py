@@ -197,3 +197,29 @@ def test_the_baseline_instruction_set_passes_too():
         text=True,
     )
     assert result.returncode == 0, result.stdout
+
+
+FEATURES_OF_FLAT_ENDINGS = """
+import sys
+import numpy as np
+from widemargin.series.cases import as_cases
+from widemargin.series.kernel import RECIPES, _features
+from widemargin.series.views import Views, typical_units
+
+random = np.random.default_rng(0)
+X = random.normal(size=(8, 2, 40))
+X[:, :, 8:] = X[:, :, 8:9]
+views = Views(as_cases(X), typical_units(as_cases(X)))
+transforms = [recipe.draw(views, random) for recipe, _ in RECIPES]
+np.save(sys.argv[1], np.hstack([_features(each, views, 1) for each in transforms]))
+"""
+
+
+def test_features_are_the_same_on_every_instruction_set(tmp_path):
+    """Along a flat stretch a response equals its threshold, so one rounding decides a count."""
+    names = ["baseline", "avx2", "avx512"]
+    names = names[: names.index(_core.instruction_set()) + 1]
+    for name in names:
+        command = [sys.executable, "-c", FEATURES_OF_FLAT_ENDINGS, tmp_path / name]
+        subprocess.run(command, env=os.environ | {"WIDEMARGIN_SIMD": name}, check=True)
+        assert_array_equal(np.load(tmp_path / f"{name}.npy"), np.load(tmp_path / "baseline.npy"))
