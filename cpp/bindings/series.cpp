@@ -38,7 +38,7 @@ Block<T> rows_of(const Array& array, size_t begin, size_t most) {
 
 FilterKind filter_kind(const std::string& name) {
     if (name == "convolution") return FilterKind::convolution;
-    if (name == "contest") return FilterKind::competing;
+    if (name == "competing") return FilterKind::competing;
     if (name == "shapelet") return FilterKind::shapelet;
     require(name == "shape", "an unknown kind of filter");
     return FilterKind::shape;
@@ -70,10 +70,12 @@ std::vector<Bank> read_banks(FilterKind kind, Input<int32_t, 2> layout, Input<in
 }
 
 void apply_filters(Input<float, 2> values, Input<int64_t> bounds, const std::string& kind_name,
-                   Input<int32_t, 2> layout, Input<int32_t> channels, Input<float> floors,
-                   Input<float, 3> weights, Input<float, 2> thresholds, Output<float, 2> features,
-                   int threads) {
+                   int group_size, Input<int32_t, 2> layout, Input<int32_t> channels,
+                   Input<float> floors, Input<float, 3> weights, Input<float, 2> thresholds,
+                   Output<float, 2> features, int threads) {
     const FilterKind kind = filter_kind(kind_name);
+    require(group_size == (kind == FilterKind::competing ? kGroupSize : 1),
+            "the filters are in groups of another size");
     const auto banks =
         read_banks(kind, layout, channels, floors, weights, thresholds, values.shape(0));
     const size_t cases = features.shape(0);
@@ -215,9 +217,9 @@ void add_scores(Input<Code, 2> codes, Input<float, 2> weights, size_t first,
 
 void bind_series(nb::module_& m) {
     using namespace nb::literals;
-    m.def("apply_filters", apply_filters, "values"_a, "bounds"_a, "kind"_a, "layout"_a,
-          "channels"_a, "floors"_a, "weights"_a, "thresholds"_a, "features"_a.noconvert(),
-          "threads"_a,
+    m.def("apply_filters", apply_filters, "values"_a, "bounds"_a, "kind"_a, "group_size"_a,
+          "layout"_a, "channels"_a, "floors"_a, "weights"_a, "thresholds"_a,
+          "features"_a.noconvert(), "threads"_a,
           "Pool the responses of banks of filters. Series i is values[:, bounds[i]:bounds[i + 1]]. "
           "A row of layout is a bank's width, dilation, stride, lag and whether it is padded.");
     m.def("interval_quantiles", interval_quantiles, "values"_a, "intervals"_a,

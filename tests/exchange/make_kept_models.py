@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold
 
 import widemargin as wm
 from widemargin.cli import main
+from widemargin.engine.folds import Folds
 from widemargin.exchange.container import VERSION
 from widemargin.series.kernel import RECIPES
 
@@ -63,6 +64,7 @@ def estimators():
     yield "one-class", wm.OneClassSVM().fit(ROWS)
     yield "tuned-svc", wm.TunedSVC(**grid, scoring=scorer).fit(ROWS, WORDS)
     yield "tuned-svr", wm.TunedSVR(**grid, epsilons=[0.1]).fit(ROWS, CODES)
+    yield "tuned-folds", wm.TunedSVC(**grid | {"cv": Folds(2, 2, True, 1)}).fit(ROWS, WORDS)
     yield "series-svr", wm.SeriesSVR().fit(ROWS, CODES)
 
 

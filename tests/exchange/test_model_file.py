@@ -18,7 +18,9 @@ from sklearn.metrics import make_scorer, matthews_corrcoef
 from sklearn.model_selection import KFold, PredefinedSplit, RepeatedStratifiedKFold
 
 from widemargin import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC, TunedSVR, load, save
+from widemargin.engine.folds import Folds
 from widemargin.io import ModelFileError
+from widemargin.preparation import Model, Preparation
 
 CLASSES = np.arange(30) % 3
 X = np.random.default_rng(0).normal(size=(30, 4)) + 3 * np.eye(4)[CLASSES]
@@ -113,12 +115,39 @@ def test_a_class_that_weights_removed_is_saved(path):
         RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=1),
         PredefinedSplit(np.arange(30) % 2),
         list(KFold(2).split(X)),
+        Folds(3, repeats=2, stratified=True, seed=7),
     ],
 )
 def test_a_splitter_gives_the_same_folds_again(path, cv):
     save(tuned := TunedSVC(**GRID, cv=cv).fit(X, CLASSES), path)
     again = clone(load(path)).fit(X, CLASSES)
     assert_equal(again.cv_results_["split1_test_score"], tuned.cv_results_["split1_test_score"])
+
+
+@pytest.mark.parametrize(
+    "change", [{"stride": 2}, {"n_splits": "auto"}], ids=["unknown argument", "unknown value"]
+)
+def test_a_splitter_of_another_scikit_learn_is_missed_only_by_a_refit(path, change):
+    save(tuned := TunedSVC(**GRID, cv=KFold(3)).fit(X, CLASSES), path)
+    edit(path, lambda header: header["model"]["parameters"]["cv"]["parameters"].update(change))
+    assert_array_equal(load(path).predict(X), tuned.predict(X))
+    with pytest.raises(ValueError, match=rf"cv was KFold\(.*{next(iter(change))}=.*set_params"):
+        load(path).fit(X, CLASSES)
+
+
+def test_a_model_without_a_layout_comes_back(path):
+    preparation = Preparation().fit(X)
+    save(model := Model(SVC().fit(preparation.transform(X), CLASSES), preparation), path)
+    assert_array_equal(load(path).decision_function(X), model.decision_function(X))
+
+
+def test_version_1_brings_back_attributes_that_the_user_added(path):
+    path.write_bytes((Path(__file__).parent / "kept/version-1/svr.model").read_bytes())
+    edit(path, fitted(threshold_=0.25))
+    assert load(path).threshold_ == 0.25
+    edit(path, fitted(__class__="x"))
+    with pytest.raises(ModelFileError, match="__class__"):
+        load(path)
 
 
 def test_a_random_state_goes_on_where_it_was(path):
@@ -169,7 +198,7 @@ def test_truncation_or_a_changed_bit_anywhere_is_found(path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"widemargin model 2\nanything", "version 2, newer.*upgrade"),
+        (b"widemargin model 3\nanything", "version 3, newer.*upgrade"),
         (pickle.dumps({}), "not a model file"),
         (b"widemargin model 1\n" + b"[" * 100_000 + b"\n", "corrupt"),
     ],
@@ -197,7 +226,9 @@ def fitted(**values):
         (fitted(gamma_={"type": "os.system", "parameters": {}}), "unknown type"),
         (fitted(gamma_={"type": "float", "value": "nan"}), "gamma_"),
         (fitted(n_features_in_=5), "shapes"),
-        (fitted(__class__="x"), "not a fitted attribute"),
+        (fitted(colour_="red"), "colour_"),
+        (fitted(n_support_=[1, 2]), "n_support_"),
+        (fitted(__class__="x"), "__class__ is not valid"),
     ],
 )
 def test_an_edit_under_a_mended_checksum_is_still_refused(path, change, cause):

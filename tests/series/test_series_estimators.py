@@ -218,13 +218,13 @@ def arrays_in(holder):
     for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
         if isinstance(value, np.ndarray):
             yield holder, key
-        elif isinstance(value, dict | list):
-            yield from arrays_in(value)
+        elif hasattr(value, "__dict__"):
+            yield from arrays_in(vars(value))
 
 
 def test_inconsistent_state_raises(model):
     X, damaged = waves(1)[0], copy.deepcopy(model)
-    places = [*arrays_in(damaged.kernel_["parts"])]
+    places = [*arrays_in(damaged.kernel_.parts)]
     places += [(vars(damaged), name) for name in ("coef_", "intercept_", "classes_")]
     for holder, key in places:
         sound = holder[key]

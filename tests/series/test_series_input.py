@@ -84,4 +84,4 @@ def test_one_wild_case_does_not_set_the_units():
     X = np.random.default_rng(0).normal(5, 2, (9, 500))
     X[0, 0] = 1e30
     units = typical_units(as_cases(X))
-    assert_allclose([units["centre"], units["spread"]], [[5], [2]], rtol=0.05)
+    assert_allclose([units.centre, units.spread], [[5], [2]], rtol=0.05)

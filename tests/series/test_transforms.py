@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from widemargin import _core
 from widemargin.series.cases import as_cases
-from widemargin.series.filters import FilterRecipe, filter_features, random_windows
-from widemargin.series.quantiles import SIGNALS, QuantileRecipe, quantile_features
+from widemargin.series.filters import FilterRecipe, random_windows
+from widemargin.series.quantiles import QuantileRecipe
 from widemargin.series.relevance import Target, encode, learn_coding
 from widemargin.series.views import Views, typical_units
 
@@ -48,7 +48,7 @@ def plain_bank(kind, windows, weights, thresholds, floors):
         responses = ((weights**2).sum(axis=(0, 1)) - squares) / 2
     else:
         responses = np.einsum("wct,ctf->wf", windows, weights)
-    if kind == "contest":
+    if kind == "competing":
         rivals = responses.reshape(len(windows), 8, 16)
         shares = [
             (rivals == best(rivals, axis=1, keepdims=True)).mean(0) for best in (np.max, np.min)
@@ -67,7 +67,7 @@ def plain_bank(kind, windows, weights, thresholds, floors):
     return np.array(features), np.abs(responses - thresholds).min(axis=0)
 
 
-@pytest.mark.parametrize("kind", ["convolution", "contest", "shapelet", "shape"])
+@pytest.mark.parametrize("kind", ["convolution", "competing", "shapelet", "shape"])
 @pytest.mark.parametrize("slopes", [False, True])
 @pytest.mark.parametrize(("n_channels", "length"), [(1, 40), (10, 130), (2, 1100)])
 def test_filters_match_numpy(kind, slopes, n_channels, length):
@@ -75,22 +75,22 @@ def test_filters_match_numpy(kind, slopes, n_channels, length):
     training = views_of(random.normal(size=(4, n_channels, length)))
     filters = FilterRecipe(kind, banks=4, taps=7, slopes=slopes).draw(training, random)
     views = views_of([random.normal(size=(n_channels, n)) for n in (1, 2, 17, 96, 97, length)])
-    features = filter_features(filters, views, threads=2).reshape(len(views), 4, -1)
+    features = filters.features(views, threads=2).reshape(len(views), 4, -1)
 
     compared = []
-    ends = np.cumsum(filters["layout"][:, 0])
-    for bank, (width, *layout) in enumerate(filters["layout"]):
+    ends = np.cumsum(filters.layout[:, 0])
+    for bank, (width, *layout) in enumerate(filters.layout):
         rows = slice(ends[bank] - width, ends[bank])
         for case in range(len(views)):
-            series = views.get(False, False)[case][filters["channels"][rows]]
+            series = views.get(False, False)[case][filters.channels[rows]]
             expected, margin = plain_bank(
                 kind,
                 plain_windows(series, 7, *layout),
-                filters["weights"][rows].astype(float),
-                filters["thresholds"][bank],
-                filters["floors"][rows],
+                filters.weights[rows].astype(float),
+                filters.thresholds[bank],
+                filters.floors[rows],
             )
-            clear = margin > (2e-6 if kind in ("convolution", "contest") else 5e-5)
+            clear = margin > (2e-6 if kind in ("convolution", "competing") else 5e-5)
             found = features[case, bank].reshape(expected.shape)
             assert_allclose(found[:, clear], expected[:, clear], rtol=1e-4, atol=1e-4)
             compared.append(clear.mean())
@@ -115,24 +115,37 @@ def test_a_shapelet_is_at_distance_zero_from_the_series_it_came_from(kind):
     random = np.random.default_rng(0)
     views = views_of(random.normal(size=(2, 3, 50)))
     filters = FilterRecipe(kind, banks=5, taps=9, slopes=True).draw(views, random)
-    distances = filter_features(filters, views, 1).reshape(2, 5, 4, 32)[:, :, 0]
+    distances = filters.features(views, 1).reshape(2, 5, 4, 32)[:, :, 0]
     assert distances.min(axis=0).max() < 0.02
     assert np.median(distances.max(axis=0)) > 1
 
 
+def differences(values, lag):
+    lag = max(1, min(lag, values.shape[-1] // 4))
+    return values[..., lag:] - values[..., :-lag] if values.shape[-1] > 1 else values
+
+
+SIGNALS = {
+    QuantileRecipe(): lambda values: values,
+    QuantileRecipe(lags=(5,)): lambda values: differences(values, 5),
+    QuantileRecipe(lags=(1, 1)): lambda values: differences(differences(values, 1), 1),
+    QuantileRecipe(spectrum=True): lambda values: np.abs(np.fft.rfft(values.astype(float))),
+}
+
+
 @given(st.sampled_from(list(SIGNALS)), st.integers(1, 20), st.integers(1, 3), st.integers(1, 300))
-def test_quantiles_match_numpy(signal, n_cases, n_channels, length):
+def test_quantiles_match_numpy(recipe, n_cases, n_channels, length):
     random = np.random.default_rng(length)
     views = views_of(random.normal(size=(n_cases, n_channels, length)))
-    quantiles = QuantileRecipe(signal).draw(views, random)
-    values = SIGNALS[signal](views.get(False, True).values.reshape(n_channels, n_cases, length))
+    quantiles = recipe.draw(views, random)
+    values = SIGNALS[recipe](views.get(False, True).values.reshape(n_channels, n_cases, length))
     expected = []
-    for channel, start, stop, count in quantiles["intervals"]:
+    for channel, start, stop, count in quantiles.intervals:
         ordered = np.sort(values[channel, :, start:stop]).astype(float)
         last = stop - start - 1
         ranks = np.arange(count) * last // (count - 1) if count > 1 else [(last + 1) // 2]
         expected.append(ordered[:, ranks] - np.outer(ordered.mean(axis=1), np.arange(count) % 2))
-    assert_allclose(quantile_features(quantiles, views, 2), np.hstack(expected), atol=1e-5)
+    assert_allclose(quantiles.features(views, 2), np.hstack(expected), atol=1e-5)
 
 
 @given(st.integers(6, 40), st.integers(2, 300), st.booleans())
@@ -203,7 +216,7 @@ FEATURES_OF_FLAT_ENDINGS = """
 import sys
 import numpy as np
 from widemargin.series.cases import as_cases
-from widemargin.series.kernel import RECIPES, _features
+from widemargin.series.kernel import RECIPES
 from widemargin.series.views import Views, typical_units
 
 random = np.random.default_rng(0)
@@ -211,7 +224,7 @@ X = random.normal(size=(8, 2, 40))
 X[:, :, 8:] = X[:, :, 8:9]
 views = Views(as_cases(X), typical_units(as_cases(X)))
 transforms = [recipe.draw(views, random) for recipe, _ in RECIPES]
-np.save(sys.argv[1], np.hstack([_features(each, views, 1) for each in transforms]))
+np.save(sys.argv[1], np.hstack([each.features(views, 1) for each in transforms]))
 """
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from widemargin import __version__
 
 SIGNATURE = b"widemargin model "
-VERSION = 1
+VERSION = 2
 LONGEST_HEADER = 128 * 2**20
 PLAIN_DTYPE = re.compile(r"[<|](b1|[iu][1248]|f[248]|[US][1-9]\d{0,7}|[Mm]8\[\w{1,2}\])")
 
@@ -33,6 +33,7 @@ class Contents(NamedTuple):
     model: Any
     arrays: list[np.ndarray]
     written_by: str = __version__
+    version: int = VERSION
 
 
 def write(file: BinaryIO, contents: Contents) -> None:
@@ -54,7 +55,7 @@ def write(file: BinaryIO, contents: Contents) -> None:
 
 def read(file: Any) -> Contents:
     first_line = file.readline(64)
-    _check_version(first_line)
+    version = _version(first_line)
     header_line = file.readline(LONGEST_HEADER)
     if len(header_line) == LONGEST_HEADER and not header_line.endswith(b"\n"):
         raise ModelFileError(f"the header is over the limit of {LONGEST_HEADER >> 20} MB")
@@ -75,14 +76,14 @@ def read(file: Any) -> Contents:
         checksum.update(buffer)
     if file.read() != checksum.digest():
         raise ModelFileError("the model file is corrupt or was edited: its checksum is wrong")
-    return Contents(model, arrays, written_by)
+    return Contents(model, arrays, written_by, version)
 
 
 def _bytes_of(array: np.ndarray) -> Any:
     return array.reshape(-1).view(np.uint8).data
 
 
-def _check_version(first_line: bytes) -> None:
+def _version(first_line: bytes) -> int:
     match = re.fullmatch(rb"([1-9]\d*)\n", first_line.removeprefix(SIGNATURE))
     if not match:
         raise ModelFileError("the model file is truncated or corrupt in its first line")
@@ -91,6 +92,7 @@ def _check_version(first_line: bytes) -> None:
             f"the model file has format version {int(match[1])}, newer than the {VERSION} that "
             f"widemargin {__version__} reads; upgrade widemargin"
         )
+    return int(match[1])
 
 
 def _layout(dtype: str, shape: list[int]) -> tuple[list[int], np.dtype]:

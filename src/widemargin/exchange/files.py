@@ -74,7 +74,10 @@ def load_model(path: StrPath, index_base: int | None = None) -> Model:
 
     `index_base` tells a model of LIBSVM's which feature index is its first column.
     """
-    return as_model(_read(path, index_base))
+    model = as_model(_read(path, index_base))
+    if model.layout is None:
+        raise ValueError(f"{path}: this Model was saved without the layout of its files")
+    return model
 
 
 def as_model(fitted: Any) -> Model:

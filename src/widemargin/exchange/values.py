@@ -1,80 +1,30 @@
 """Models as JSON values and arrays.
 
-What JSON lacks is an object with a "type". Only the types named in this file are ever built, so a
-model file cannot run code. Their names and fields are part of the format, and must not change.
+What JSON lacks is an object with a "type". Only the types named here and in the schema are ever
+built, so a model file cannot run code.
 """
 
-import dataclasses
 import inspect
 import math
-from collections.abc import Mapping
-from importlib import import_module
-from typing import Any, NoReturn
+from collections.abc import Iterable, Mapping
+from types import UnionType
+from typing import Any, Literal, NotRequired, get_args, get_origin
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from sklearn import model_selection
 
 from widemargin import __version__
+from widemargin.exchange import schema
+from widemargin.exchange.consistency import require
 from widemargin.exchange.container import PLAIN_DTYPE, Contents, ModelFileError
-
-_MODELS = {
-    **dict.fromkeys(["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"], "widemargin.svm"),
-    **dict.fromkeys(["TunedSVC", "TunedSVR"], "widemargin.tuning"),
-    **dict.fromkeys(["SeriesSVC", "SeriesSVR"], "widemargin.series"),
-    "Model": "widemargin.preparation",
-}
-_PARTS = {
-    **dict.fromkeys(["Layout", "Column"], "widemargin.io.dataset"),
-    "Preparation": "widemargin.preparation",
-    "Table": "widemargin.preparation.table",
-    **dict.fromkeys(["Numbers", "Points"], "widemargin.preparation.numbers"),
-    "Categories": "widemargin.preparation.categories",
-    "Dates": "widemargin.preparation.dates",
-    "Words": "widemargin.preparation.words",
-    **dict.fromkeys(["SparseRows", "SparseScaling"], "widemargin.preparation.sparse_rows"),
-    **dict.fromkeys(["Channel", "SeriesRows", "Flattening"], "widemargin.preparation.series_rows"),
-    "NotSaved": __name__,
-}
-_SPLITTERS = dict.fromkeys(
-    [
-        "GroupKFold", "GroupShuffleSplit", "KFold", "LeaveOneGroupOut", "LeaveOneOut",
-        "LeavePGroupsOut", "LeavePOut", "PredefinedSplit", "RepeatedKFold",
-        "RepeatedStratifiedKFold", "ShuffleSplit", "StratifiedGroupKFold", "StratifiedKFold",
-        "StratifiedShuffleSplit", "TimeSeriesSplit",
-    ],
-    "sklearn.model_selection",
-)  # fmt: skip
-_HOMES = _MODELS | _PARTS | _SPLITTERS
-
-# These steer a fit and play no part in prediction, so a model is worth saving without them.
-_DISPENSABLE = {"cv", "scoring", "random_state"}
+from widemargin.exchange.schema import MODELS, RECORDS, SPLITTERS, NotSaved, Record
 
 _SIGNS_OF_DAMAGE = (
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-    ArithmeticError,
-    np.ma.MaskError,
+    ValueError, TypeError, LookupError, AttributeError, ArithmeticError, np.ma.MaskError,
     RecursionError,
-)
-
-
-@dataclasses.dataclass(frozen=True)
-class NotSaved:
-    """Stands for a scorer or splitter that was code. Using it says so."""
-
-    parameter: str
-    description: str
-
-    def __call__(self, *_: Any, **__: Any) -> NoReturn:
-        raise ValueError(
-            f"{self.parameter} was {self.description}, which a model file cannot hold; "
-            f"give it again with set_params({self.parameter}=...)"
-        )
-
-    split = get_n_splits = __call__
+)  # fmt: skip
 
 
 class _Unsavable(ValueError):
@@ -82,160 +32,191 @@ class _Unsavable(ValueError):
 
 
 def encode(model: Any) -> Contents:
-    if _name_of(model) not in _MODELS:
+    if _name_of(model) not in MODELS:
         kind = type(model)
         raise ValueError(
             f"cannot save a {kind.__module__}.{kind.__name__}: a model file holds only "
-            f"widemargin's own {', '.join(_MODELS)}"
+            f"widemargin's own {', '.join(MODELS)}"
         )
-    arrays: list[np.ndarray] = []
-    return Contents(_encoded(model, arrays), arrays)
+    encoder = _Encoder()
+    return Contents(encoder.value(model), encoder.arrays)
 
 
 def decode(contents: Contents) -> Any:
-    from widemargin.exchange.consistency import check_model
-
     try:
-        if contents.model["type"] not in _MODELS:
+        if contents.model["type"] not in MODELS:
             raise ValueError(f"unknown kind of model {contents.model['type']!r}")
-        # Each array is handed out once, so that the work is bounded by the file's size.
-        model = _decoded(contents.model, dict(enumerate(contents.arrays)))
-        check_model(model)
+        return _Decoder(contents).value(contents.model)
     except _SIGNS_OF_DAMAGE as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         versions = f" (written by widemargin {contents.written_by}, read by {__version__})"
         hint = versions if contents.written_by != __version__ else ""
         raise ModelFileError(f"the model file is inconsistent: {cause}{hint}") from error
-    return model
-
-
-def _class(name: str) -> Any:
-    if name not in _HOMES:
-        raise ValueError(f"unknown type {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
 
 
 def _name_of(value: Any) -> str | None:
-    """The value's type, if it is one of ours: not a subclass, nor another library's namesake."""
-    name = type(value).__name__
-    return name if name in _HOMES and type(value) is _class(name) else None
+    """The value's type in a file. A subclass has none, nor has another library's namesake."""
+    kinds = {getattr(model_selection, name, None): name for name in SPLITTERS}
+    return (kinds | {record.kind: name for name, record in RECORDS.items()}).get(type(value))
 
 
-def _encoded(value: Any, arrays: list[np.ndarray]) -> Any:
-    def each(items: Any) -> list[Any]:
-        return [_encoded(item, arrays) for item in items]
+class _Encoder:
+    def __init__(self) -> None:
+        self.arrays: list[np.ndarray] = []
 
-    match value:
-        case np.bool_() | np.integer() | np.floating() | np.str_():
-            return _encoded(float(value) if value.dtype.kind == "f" else value.item(), arrays)
-        case float() if not math.isfinite(value):
-            return {"type": "float", "value": str(value)}
-        case None | bool() | int() | float() | str():
-            return value
-        case list() | range():
-            return each(value)
-        case tuple():
-            return {"type": "tuple", "items": each(value)}
-        case Mapping():
-            return {"type": "dict", "keys": each(value), "values": each(value.values())}
-        case np.ma.MaskedArray():
-            return {"type": "masked", "parts": each([value.data, np.ma.getmaskarray(value)])}
-        case np.ndarray() if PLAIN_DTYPE.fullmatch(value.dtype.newbyteorder("<").str):
-            arrays.append(value)
-            return {"type": "array", "index": len(arrays) - 1}
-        case np.ndarray() if value.dtype == object:
-            return {"type": "objects", "shape": value.shape, "items": each(value.flat)}
-        case pd.Series() | pd.Index():
-            return _encoded(value.to_numpy(), arrays)
-        case sparse.csr_matrix() | sparse.csr_array():
-            parts = each([value.data, value.indices, value.indptr])
-            return {"type": type(value).__name__, "shape": each(value.shape), "parts": parts}
-        case np.random.RandomState() if value.get_state(legacy=False)["bit_generator"] == "MT19937":
-            return {"type": "RandomState", "state": each(value.get_state())}
-    return _encoded_object(value, arrays)
+    def each(self, items: Iterable[Any]) -> list[Any]:
+        return [self.value(item) for item in items]
 
+    def value(self, value: Any) -> Any:
+        match value:
+            case np.bool_() | np.integer() | np.floating() | np.str_():
+                return self.value(float(value) if value.dtype.kind == "f" else value.item())
+            case float() if not math.isfinite(value):
+                return {"type": "float", "value": str(value)}
+            case None | bool() | int() | float() | str():
+                return value
+            case list() | range():
+                return self.each(value)
+            case tuple():
+                return {"type": "tuple", "items": self.each(value)}
+            case Mapping():
+                keys, values = self.each(value), self.each(value.values())
+                return {"type": "dict", "keys": keys, "values": values}
+            case np.ma.MaskedArray():
+                parts = self.each([value.data, np.ma.getmaskarray(value)])
+                return {"type": "masked", "parts": parts}
+            case np.ndarray() if PLAIN_DTYPE.fullmatch(value.dtype.newbyteorder("<").str):
+                self.arrays.append(value)
+                return {"type": "array", "index": len(self.arrays) - 1}
+            case np.ndarray() if value.dtype == object:
+                return {"type": "objects", "shape": value.shape, "items": self.each(value.flat)}
+            case pd.Series() | pd.Index():
+                return self.value(value.to_numpy())
+            case sparse.csr_matrix() | sparse.csr_array():
+                kind = "csr_array" if isinstance(value, sparse.csr_array) else "csr_matrix"
+                parts = self.each([value.data, value.indices, value.indptr])
+                return {"type": kind, "shape": self.each(value.shape), "parts": parts}
+            case np.random.RandomState() if value.get_state(False)["bit_generator"] == "MT19937":
+                return {"type": "RandomState", "state": self.each(value.get_state())}
+        if (name := _name_of(value)) is None:
+            raise _Unsavable(f"cannot save a {type(value).__name__}: a model file holds no code")
+        return self.splitter(name, value) if name in SPLITTERS else self.record(name, value)
 
-def _encoded_object(value: Any, arrays: list[np.ndarray]) -> dict[str, Any]:
-    from widemargin.preparation.model import fitted_state
+    def record(self, name: str, value: Any) -> dict[str, Any]:
+        record, parameters, fitted = RECORDS[name], {}, {}
+        for key in record.parameters:
+            parameters[key] = self.parameter(key, getattr(value, record.renamed.get(key, key)))
+        for key, hint in record.fitted.items():
+            if hasattr(value, attribute := record.renamed.get(key, key)):
+                fitted[key] = self.value(getattr(value, attribute))
+            elif get_origin(hint) is not NotRequired:
+                raise ValueError(f"cannot save this {name}: it is not fitted, and has no {key}")
+        return {"type": name, "parameters": parameters} | ({"fitted": fitted} if fitted else {})
 
-    if (name := _name_of(value)) is None:
-        raise _Unsavable(f"cannot save a {type(value).__name__}: a model file holds no code")
-    # scikit-learn's repeated splitters keep some of their arguments in `cvargs`.
-    attributes = {**getattr(value, "cvargs", {}), **vars(value)}
-    parameters = {
-        key: _encoded_parameter(key, attributes[key], arrays)
-        for key in inspect.signature(type(value)).parameters
-    }
-    encoded: dict[str, Any] = {"type": name, "parameters": parameters}
-    if hasattr(value, "fit"):
-        if not (state := fitted_state(value)):
-            raise ValueError(f"cannot save this {name}: it is not fitted yet")
-        encoded["fitted"] = {key: _encoded(item, arrays) for key, item in state.items()}
-    return encoded
+    def splitter(self, name: str, value: Any) -> dict[str, Any]:
+        given = {**getattr(value, "cvargs", {}), **vars(value)}  # repeated ones have `cvargs`
+        keys = inspect.signature(type(value)).parameters
+        return {"type": name, "parameters": {key: self.parameter(key, given[key]) for key in keys}}
 
-
-def _encoded_parameter(name: str, value: Any, arrays: list[np.ndarray]) -> Any:
-    if name == "kernel":
-        for kernel in filter(callable, value if isinstance(value, list | tuple) else [value]):
-            raise ValueError(
-                f"cannot save a model with the callable kernel {_described(kernel)}: a model "
-                "file holds no code. Use a built-in kernel, or kernel='precomputed'"
-            )
-    try:
-        return _encoded(value, arrays)
-    except _Unsavable:
-        if name not in _DISPENSABLE:
-            raise
-        return _encoded(NotSaved(name, _described(value)), arrays)
+    def parameter(self, name: str, value: Any) -> Any:
+        if name == "kernel":
+            for kernel in filter(callable, value if isinstance(value, list | tuple) else [value]):
+                raise ValueError(
+                    f"cannot save a model with the callable kernel {_described(kernel)}: a model "
+                    "file holds no code. Use a built-in kernel, or kernel='precomputed'"
+                )
+        try:
+            return self.value(value)
+        except _Unsavable:
+            if name not in schema.DISPENSABLE:
+                raise
+            return self.value(NotSaved(name, _described(value)))
 
 
 def _described(value: Any) -> str:
     return getattr(value, "__name__", None) or repr(value)
 
 
-def _decoded(value: Any, arrays: dict[int, np.ndarray]) -> Any:
-    def each(items: list[Any]) -> list[Any]:
-        return [_decoded(item, arrays) for item in items]
+class _Decoder:
+    def __init__(self, contents: Contents) -> None:
+        # Each array is handed out once, so that the work is bounded by the file's size.
+        self.arrays, self.version = dict(enumerate(contents.arrays)), contents.version
 
-    if not isinstance(value, dict):
-        return each(value) if isinstance(value, list) else value
-    match value["type"]:
-        case "float":
-            return float(value["value"])
-        case "tuple":
-            return tuple(each(value["items"]))
-        case "dict":
-            return dict(zip(each(value["keys"]), each(value["values"]), strict=True))
-        case "masked":
-            return np.ma.MaskedArray(*each(value["parts"]))
-        case "array":
-            return arrays.pop(value["index"])
-        case "objects":
-            return np.fromiter(each(value["items"]), dtype=object).reshape(value["shape"])
-        case "csr_matrix" | "csr_array" as kind:
-            data, indices, indptr = each(value["parts"])
-            matrix = getattr(sparse, kind)((data, indices, indptr), shape=tuple(value["shape"]))
-            matrix.check_format(full_check=True)
-            return matrix
-        case "RandomState":
-            return _random_state(tuple(each(value["state"])))
-    return _decoded_object(value, arrays)
+    def each(self, items: list[Any]) -> list[Any]:
+        return [self.value(item) for item in items]
+
+    def value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return self.each(value) if isinstance(value, list) else value
+        match kind := value["type"]:
+            case "float":
+                return float(value["value"])
+            case "tuple":
+                return tuple(self.each(value["items"]))
+            case "dict":
+                return dict(zip(self.each(value["keys"]), self.each(value["values"]), strict=True))
+            case "masked":
+                return np.ma.MaskedArray(*self.each(value["parts"]))
+            case "array":
+                return self.arrays.pop(value["index"])
+            case "objects":
+                return np.fromiter(self.each(value["items"]), dtype=object).reshape(value["shape"])
+            case "csr_matrix" | "csr_array":
+                data, indices, indptr = self.each(value["parts"])
+                matrix = getattr(sparse, kind)((data, indices, indptr), shape=tuple(value["shape"]))
+                matrix.check_format(full_check=True)
+                return matrix
+            case "RandomState":
+                return _random_state(tuple(self.each(value["state"])))
+        if kind not in RECORDS and kind not in SPLITTERS:
+            raise ValueError(f"unknown type {kind!r}")
+        parameters = {key: self.value(item) for key, item in value["parameters"].items()}
+        if kind in SPLITTERS:
+            return _splitter(kind, parameters)
+        fitted = {key: self.value(item) for key, item in value.get("fitted", {}).items()}
+        return _built(schema.upgrade(RECORDS[kind], fitted, self.version), parameters, fitted)
 
 
 def _random_state(state: Any) -> np.random.RandomState:
     _, key, position, *_ = state
-    if not 0 <= position <= len(key):  # NumPy would read past the key
-        raise ValueError("a random state is out of range")
+    require(0 <= position <= len(key), "a random state")  # NumPy would read past the key
     generator = np.random.RandomState()
     generator.set_state(state)
     return generator
 
 
-def _decoded_object(value: dict[str, Any], arrays: dict[int, np.ndarray]) -> Any:
-    parameters = {key: _decoded(item, arrays) for key, item in value["parameters"].items()}
-    built = _class(value["type"])(**parameters)
-    for key, item in value.get("fitted", {}).items():
-        if key.startswith("_") or not key.endswith("_"):
-            raise ValueError(f"{key!r} is not a fitted attribute")
-        vars(built)[key] = _decoded(item, arrays)
+def _splitter(name: str, arguments: dict[str, Any]) -> Any:
+    """Another release of scikit-learn may have had other arguments, and so other folds."""
+    try:
+        return getattr(model_selection, name)(**arguments)
+    except (AttributeError, TypeError, ValueError):
+        return NotSaved("cv", f"{name}({', '.join(f'{k}={v!r}' for k, v in arguments.items())})")
+
+
+def _built(record: Record, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
+    for types, found in (record.parameters, parameters), (record.fitted, fitted):
+        for key, value in found.items():
+            require(key in types and _conforms(value, types[key]), key)
+    for key, hint in record.fitted.items():
+        if key not in fitted and get_origin(hint) is not NotRequired:
+            raise KeyError(key)
+    built = record.kind(**{record.renamed.get(k, k): v for k, v in parameters.items()})
+    for key, value in fitted.items():
+        setattr(built, record.renamed.get(key, key), value)
+    if record.check:
+        record.check(built)
     return built
+
+
+def _conforms(value: Any, hint: Any) -> bool:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin is Literal:
+        return value in arguments
+    if origin in (UnionType, NotRequired):
+        return any(_conforms(value, option) for option in arguments)
+    if origin is None:
+        return hint is Any or isinstance(value, hint)
+    if not isinstance(value, origin):
+        return False
+    items, kind = (value.values(), arguments[1]) if origin is dict else (value, arguments[0])
+    return all(_conforms(item, kind) for item in items)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 
+from widemargin.engine.pickling import Versioned
 from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.notes import Tally
 from widemargin.preparation.numbers import Points
@@ -16,7 +17,7 @@ from widemargin.preparation.transformer import Preparation, Step
 
 
 @dataclass(eq=False)
-class Model:
+class Model(Versioned):
     """Predicts from data as it is in a file. `load` gives one for a command's or LIBSVM's model.
 
     X is what `read(path, like=model.layout).X` gives, a DataFrame (matched by column name) or an

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from widemargin.engine.pickling import Versioned
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.numbers import Numbers, Points
@@ -29,7 +30,7 @@ SCALINGS = {
 }
 
 
-class Preparation(TransformerMixin, BaseEstimator):
+class Preparation(Versioned, TransformerMixin, BaseEstimator):
     """Learns from training rows how to turn any rows like them into an SVM's input.
 
     Parameters

@@ -16,6 +16,7 @@ from widemargin.series import calibration
 from widemargin.series.cases import Cases, as_cases, distinct, is_list_of_series
 from widemargin.series.kernel import learn_kernel, scores
 from widemargin.series.relevance import Target
+from widemargin.series.upgrade import VersionedSeries
 from widemargin.svm import SVC, SVR
 from widemargin.svm.parameters import check_parameters
 from widemargin.svm.validation import check_targets, check_weights
@@ -27,7 +28,7 @@ _SUSPICIOUS_CHANNELS = 10
 _WIDEST_TARGET = 1e25
 
 
-class _SeriesSVM(BaseEstimator):
+class _SeriesSVM(VersionedSeries, BaseEstimator):
     C: float
     tol: float
     n_jobs: int | None

@@ -1,4 +1,4 @@
-"""Random dilated filters: convolutions, contests among convolutions, and shapelets.
+"""Random dilated filters: convolutions, competing convolutions and shapelets.
 
 After ROCKET, MiniRocket and MultiRocket (Dempster, Tan et al. 2020-22), Hydra (Dempster et al.
 2023) and the random dilated shapelet transform (Guillaume et al. 2022). Filters come in banks that
@@ -6,7 +6,7 @@ read the same windows; cpp/series/filters.hpp defines their responses and what i
 """
 
 from dataclasses import dataclass
-from typing import Literal, TypedDict
+from typing import Literal
 
 import numpy as np
 
@@ -14,24 +14,36 @@ from widemargin import _core
 from widemargin.series.cases import Cases
 from widemargin.series.views import Views
 
-Kind = Literal["convolution", "contest", "shapelet", "shape"]
+Kind = Literal["convolution", "competing", "shapelet", "shape"]
 
-_FEATURES_PER_FILTER = {"convolution": 6, "contest": 2, "shapelet": 4, "shape": 4}
+_FEATURES_PER_FILTER = {"convolution": 6, "competing": 2, "shapelet": 4, "shape": 4}
 _MOST_CHANNELS = 8  # that one bank reads
 _ENOUGH_WINDOWS = 512  # a bank with a wide dilation skips windows beyond about this many
 _FLOOR = 0.1  # of a channel's size: a flatter window is not blown up when standardised
 _PROBES = 12  # a shapelet's threshold is its best response to so many random windows
 
 
-class Filters(TypedDict):
+@dataclass(frozen=True, eq=False)
+class Filters:
     kind: Kind
     standardised: bool
     stretched: bool
+    group_size: int  # of the filters that compete with each other; 1 for the other kinds
     layout: np.ndarray  # (banks, 5): width in channels, dilation, stride, lag, padded
     channels: np.ndarray  # (sum of widths,)
     floors: np.ndarray  # (sum of widths,)
     weights: np.ndarray  # (sum of widths, taps, filters)
     thresholds: np.ndarray  # (banks, filters)
+
+    def features(self, views: Views, threads: int) -> np.ndarray:
+        cases = views.get(self.standardised, self.stretched)
+        count = self.thresholds.size * _FEATURES_PER_FILTER[self.kind]
+        features = np.empty((len(cases), count), np.float32)
+        banks = self.layout, self.channels, self.floors, self.weights, self.thresholds
+        _core.apply_filters(
+            cases.values, cases.bounds, self.kind, self.group_size, *banks, features, threads
+        )
+        return features
 
 
 @dataclass(frozen=True)
@@ -49,7 +61,7 @@ class FilterRecipe:
         layout = self._layout(taps, views.length, cases.n_channels, random)
         widths = layout[:, 0]
         channels = _deal_channels(widths, cases.n_channels, random)
-        filters = 128 if self.kind == "contest" else 32
+        filters, group_size = (128, 8) if self.kind == "competing" else (32, 1)
         distance = self.kind in ("shapelet", "shape")
 
         count = filters + _PROBES if distance else filters
@@ -71,16 +83,8 @@ class FilterRecipe:
             weights /= np.abs(weights).sum(axis=1, keepdims=True)
             # The response to a random window is a random quantile of all the responses.
             thresholds = np.add.reduceat(np.sum(weights * windows, axis=1), starts)
-        return Filters(
-            kind=self.kind,
-            standardised=self.standardised,
-            stretched=self.stretched,
-            layout=layout,
-            channels=channels,
-            floors=floors,
-            weights=np.ascontiguousarray(weights),
-            thresholds=thresholds,
-        )
+        arrays = layout, channels, floors, np.ascontiguousarray(weights), thresholds
+        return Filters(self.kind, self.standardised, self.stretched, group_size, *arrays)
 
     def _layout(
         self, taps: int, length: int, n_channels: int, random: np.random.Generator
@@ -92,7 +96,7 @@ class FilterRecipe:
         width = (min(n_channels, _MOST_CHANNELS) + 1) ** random.random(self.banks)
         stride = np.clip(length // _ENOUGH_WINDOWS, 1, (dilation + 1) // 2)
         lag = np.maximum(dilation // 2, 1) * self.slopes
-        padded = (order % 3 != 1) | (self.kind == "contest")
+        padded = (order % 3 != 1) | (self.kind == "competing")
         return np.column_stack([width, dilation, stride, lag, padded]).astype(np.int32)
 
 
@@ -126,22 +130,3 @@ def random_windows(
     if lag.any():
         windows = cases.values.take(index + lag[bank], mode="clip") - windows * (lag[bank] > 0)
     return windows * inside[bank]
-
-
-def filter_features(filters: Filters, views: Views, threads: int) -> np.ndarray:
-    cases = views.get(filters["standardised"], filters["stretched"])
-    per_filter = _FEATURES_PER_FILTER[filters["kind"]]
-    features = np.empty((len(cases), filters["thresholds"].size * per_filter), np.float32)
-    _core.apply_filters(
-        cases.values,
-        cases.bounds,
-        filters["kind"],
-        filters["layout"],
-        filters["channels"],
-        filters["floors"],
-        filters["weights"],
-        filters["thresholds"],
-        features,
-        threads,
-    )
-    return features

@@ -5,15 +5,14 @@ trained SVM folds into one coefficient a feature, and prediction needs no traini
 """
 
 from dataclasses import dataclass
-from typing import TypedDict
 
 import numpy as np
 
 from widemargin import _core
 from widemargin.progress import report
 from widemargin.series.cases import Cases
-from widemargin.series.filters import FilterRecipe, Filters, filter_features
-from widemargin.series.quantiles import QuantileRecipe, Quantiles, quantile_features
+from widemargin.series.filters import FilterRecipe, Filters
+from widemargin.series.quantiles import QuantileRecipe, Quantiles
 from widemargin.series.relevance import Target, encode, learn_coding
 from widemargin.series.views import Units, Views, typical_units
 
@@ -21,29 +20,31 @@ from widemargin.series.views import Units, Views, typical_units
 RECIPES: list[tuple[FilterRecipe | QuantileRecipe, float]] = [
     (FilterRecipe("convolution", banks=12, taps=9, stretched=True), 4),
     (FilterRecipe("convolution", banks=12, taps=7, slopes=True, standardised=True), 4),
-    (FilterRecipe("contest", banks=6, taps=9, standardised=True), 6),
-    (FilterRecipe("contest", banks=6, taps=9, slopes=True, stretched=True), 6),
+    (FilterRecipe("competing", banks=6, taps=9, standardised=True), 6),
+    (FilterRecipe("competing", banks=6, taps=9, slopes=True, stretched=True), 6),
     (FilterRecipe("shape", banks=16, taps=7), 8),
     (FilterRecipe("shape", banks=16, taps=11, standardised=True, stretched=True), 8),
     (FilterRecipe("shape", banks=24, taps=9, slopes=True), 12),
     (FilterRecipe("shapelet", banks=12, taps=9, stretched=True), 4),
     (FilterRecipe("shapelet", banks=12, taps=9, slopes=True, standardised=True), 4),
-    (QuantileRecipe("values"), 2),
-    (QuantileRecipe("slopes"), 4),
-    (QuantileRecipe("bends"), 2),
-    (QuantileRecipe("spectrum"), 3),
+    (QuantileRecipe(), 2),
+    (QuantileRecipe(lags=(5,)), 4),
+    (QuantileRecipe(lags=(1, 1)), 2),
+    (QuantileRecipe(spectrum=True), 3),
 ]
 
 _BLOCK = 256  # cases predicted at a time
 
 
-class Part(TypedDict):
+@dataclass(frozen=True, eq=False)
+class Part:
     transform: Filters | Quantiles
     coding: np.ndarray
 
 
-class Kernel(TypedDict):
-    """All that turns a series into codes. Model files hold it, so it is plain data."""
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """All that turns a series into codes. Predictions depend on no constant outside it."""
 
     units: Units
     parts: list[Part]
@@ -79,9 +80,9 @@ def learn_kernel(
     for done, (recipe, weight) in enumerate(RECIPES):
         report("Transforming the series", done / len(RECIPES))
         transform = recipe.draw(views, random)
-        features = _features(transform, views, threads)
+        features = transform.features(views, threads)
         coding, step = learn_coding(features, target, threads)
-        parts.append(Part(transform=transform, coding=coding))
+        parts.append(Part(transform, coding))
         codes.append(encode(features, coding, threads))
         factors.append(weight * step**2 / features.shape[1])
         del features
@@ -90,25 +91,19 @@ def learn_kernel(
     variance = float(matrix.diagonal().mean() - matrix.mean()) or 1.0
     matrix /= variance
     factors = [factor / variance for factor in factors]
-    return TrainingKernel(Kernel(units=units, parts=parts), matrix, codes, factors)
+    return TrainingKernel(Kernel(units, parts), matrix, codes, factors)
 
 
 def scores(kernel: Kernel, coefficients: np.ndarray, cases: Cases, threads: int) -> np.ndarray:
     """Each case's codes times each row of coefficients."""
-    if sum(part["coding"].shape[-1] for part in kernel["parts"]) != coefficients.shape[-1]:
+    if sum(part.coding.shape[-1] for part in kernel.parts) != coefficients.shape[-1]:
         raise ValueError("the series model is damaged: the coefficients do not match the features")
     result = np.zeros((len(cases), len(coefficients)))
     for start in range(0, len(cases), _BLOCK):
-        views = Views(cases.between(start, start + _BLOCK), kernel["units"])
+        views = Views(cases.between(start, start + _BLOCK), kernel.units)
         first = 0
-        for part in kernel["parts"]:
-            codes = encode(_features(part["transform"], views, threads), part["coding"], threads)
+        for part in kernel.parts:
+            codes = encode(part.transform.features(views, threads), part.coding, threads)
             _core.add_scores(codes, coefficients, first, result[start : start + _BLOCK], threads)
             first += codes.shape[1]
     return result
-
-
-def _features(transform: Filters | Quantiles, views: Views, threads: int) -> np.ndarray:
-    if transform["kind"] == "quantiles":
-        return quantile_features(transform, views, threads)
-    return filter_features(transform, views, threads)

@@ -3,9 +3,7 @@
 After QUANT (Dempster, Schmidt and Webb 2024).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypedDict
 
 import numpy as np
 
@@ -18,36 +16,38 @@ _MOST_PER_LEVEL = 64  # quantiles over the intervals of one size that tile a cha
 _MOST_FEATURES = 2048  # beyond these, as with many channels, intervals are chosen at random
 
 
-def _differences(values: np.ndarray, lag: int) -> np.ndarray:
-    lag = max(1, min(lag, values.shape[-1] // 4))
-    return values[..., lag:] - values[..., :-lag] if values.shape[-1] > 1 else values
-
-
-SIGNALS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "values": lambda values: values,
-    "slopes": lambda values: _differences(values, 5),
-    "bends": lambda values: _differences(_differences(values, 1), 1),
-    "spectrum": lambda values: np.abs(np.fft.rfft(values.astype(np.float64))).astype(np.float32),
-}
-
-
-class Quantiles(TypedDict):
-    kind: Literal["quantiles"]
-    signal: str
+@dataclass(frozen=True, eq=False)
+class Quantiles:
+    lags: list[int]  # for each in turn, x[t] becomes x[t + lag] - x[t]
+    spectrum: bool  # then take the magnitudes of the Fourier transform
     intervals: np.ndarray  # (intervals, 4): channel, start, stop, number of quantiles
+
+    def features(self, views: Views, threads: int) -> np.ndarray:
+        cases = views.get(standardised=False, stretched=True)
+        values = cases.values.reshape(cases.n_channels, len(cases), -1)
+        for lag in self.lags:
+            values = values[..., lag:] - values[..., :-lag]
+        if self.spectrum:
+            values = np.abs(np.fft.rfft(values.astype(np.float64))).astype(np.float32)
+        features = np.empty((len(cases), self.intervals[:, 3].sum()), np.float32)
+        _core.interval_quantiles(values, self.intervals, features, threads)
+        return features
 
 
 @dataclass(frozen=True)
 class QuantileRecipe:
-    signal: str
+    lags: tuple[int, ...] = ()  # on a short series they shrink, to a quarter of its length
+    spectrum: bool = False
 
     def draw(self, views: Views, random: np.random.Generator) -> Quantiles:
         n_channels = views.get(standardised=False, stretched=True).n_channels
-        spans = _dyadic_intervals(SIGNALS[self.signal](np.zeros(views.length)).size)
+        lags = [max(1, min(lag, views.length // 4)) for lag in self.lags[: views.length - 1]]
+        length = views.length - sum(lags)
+        spans = _dyadic_intervals(length // 2 + 1 if self.spectrum else length)
         channel, span = np.divmod(random.permutation(n_channels * len(spans)), len(spans))
         intervals = np.column_stack([channel, spans[span]]).astype(np.int32)
         intervals = intervals[np.cumsum(intervals[:, 3]) <= _MOST_FEATURES]
-        return Quantiles(kind="quantiles", signal=self.signal, intervals=intervals)
+        return Quantiles(lags, self.spectrum, intervals)
 
 
 def _dyadic_intervals(length: int) -> np.ndarray:
@@ -62,11 +62,3 @@ def _dyadic_intervals(length: int) -> np.ndarray:
         )
         rows.append(np.column_stack([start, stop, count]))
     return np.concatenate(rows)
-
-
-def quantile_features(quantiles: Quantiles, views: Views, threads: int) -> np.ndarray:
-    cases = views.get(standardised=False, stretched=True)
-    values = SIGNALS[quantiles["signal"]](cases.values.reshape(cases.n_channels, len(cases), -1))
-    features = np.empty((len(cases), quantiles["intervals"][:, 3].sum()), np.float32)
-    _core.interval_quantiles(values, quantiles["intervals"], features, threads)
-    return features

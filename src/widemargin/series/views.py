@@ -4,22 +4,23 @@ Whether a series' level, size and duration tell the classes apart or merely vary
 beforehand, so some parts keep each and others remove it.
 """
 
-from typing import TypedDict
+from dataclasses import dataclass
 
 import numpy as np
 
 from widemargin.series.cases import Cases
 
-# In typical deviations. Squares of anything smaller are safe in float32.
-_FARTHEST = 1e9
 
-
-class Units(TypedDict):
-    """What is typical of the training series."""
+@dataclass(frozen=True, eq=False)
+class Units:
+    """What is typical of the training series, and how far from it another may be."""
 
     centre: np.ndarray  # of each channel
     spread: np.ndarray  # of each channel
     length: int
+    farthest: float = 1e9  # in spreads; squares of anything smaller are safe in float32
+    flat: float = 1e-12  # a deviation under this share of the mean is rounding
+    near_length: float = 0.05  # a series within this share of `length` is not interpolated
 
 
 def typical_units(cases: Cases) -> Units:
@@ -29,7 +30,7 @@ def typical_units(cases: Cases) -> Units:
     centre = _median(means, ~np.isnan(means), otherwise=0.0)
     apart = np.abs(means - centre[:, None])
     between_cases = _median(apart, apart > 0, otherwise=1.0)
-    spread = _median(deviations, deviations > 1e-12 * np.abs(means), otherwise=between_cases)
+    spread = _median(deviations, deviations > Units.flat * np.abs(means), otherwise=between_cases)
     return Units(centre=centre * size, spread=spread * size, length=int(np.median(cases.lengths)))
 
 
@@ -38,11 +39,11 @@ class Views:
 
     def __init__(self, cases: Cases, units: Units) -> None:
         with np.errstate(over="ignore"):
-            values = (cases.values - units["centre"][:, None]) / units["spread"][:, None]
+            values = (cases.values - units.centre[:, None]) / units.spread[:, None]
         values[np.isnan(values)] = 0.0
-        self._cases = Cases(values.clip(-_FARTHEST, _FARTHEST, out=values), cases.bounds)
+        self._cases = Cases(values.clip(-units.farthest, units.farthest, out=values), cases.bounds)
         self._made: dict[tuple[bool, bool], Cases] = {}
-        self.length = units["length"]
+        self._units, self.length = units, units.length
 
     def __len__(self) -> int:
         return len(self._cases)
@@ -51,8 +52,8 @@ class Views:
         """The series in the typical units or each in its own, at the typical length or its own."""
         stretched = stretched and bool((self._cases.lengths != self.length).any())
         if (standardised, stretched) not in self._made:
-            cases = _standardised(self._cases) if standardised else self._cases
-            cases = _stretched(cases, self.length) if stretched else cases
+            cases = _standardised(self._cases, self._units.flat) if standardised else self._cases
+            cases = _stretched(cases, self.length, self._units.near_length) if stretched else cases
             values = np.ascontiguousarray(cases.values, dtype=np.float32)
             self._made[standardised, stretched] = Cases(values, cases.bounds)
         return self._made[standardised, stretched]
@@ -73,18 +74,18 @@ def _median(rows: np.ndarray, counted: np.ndarray, otherwise: float | np.ndarray
     return np.where(counts > 0, ordered[np.arange(len(rows)), counts // 2], otherwise)
 
 
-def _standardised(cases: Cases) -> Cases:
+def _standardised(cases: Cases, flat: float) -> Cases:
     means, deviations = _moments(cases)
-    deviations[deviations <= 1e-12 * np.abs(means)] = np.inf  # flat, but for rounding
+    deviations[deviations <= flat * np.abs(means)] = np.inf
     centred = cases.values - means.repeat(cases.lengths, axis=1)
     return Cases(centred / deviations.repeat(cases.lengths, axis=1), cases.bounds)
 
 
-def _stretched(cases: Cases, length: int) -> Cases:
+def _stretched(cases: Cases, length: int, near: float) -> Cases:
     last = cases.lengths[:, None] - 1
     places = last * np.linspace(0, 1, length)
     # Interpolation smooths noise away, which a series that lacks a few points should keep.
-    places = np.where(np.abs(last + 1 - length) <= 0.05 * length, places.round(), places)
+    places = np.where(np.abs(last + 1 - length) <= near * length, places.round(), places)
     before = places.astype(np.int64)
     after = np.minimum(before + 1, last)
     share = (places - before).ravel()

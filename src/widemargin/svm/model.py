@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from widemargin.engine.pickling import Versioned
 from widemargin.svm import validation
 from widemargin.svm.expansion import Expansion, linear_weights
 from widemargin.svm.kernels import Kernel
@@ -28,7 +29,7 @@ class _Prepared(NamedTuple):
 _prepared: WeakKeyDictionary["KernelModel", _Prepared] = WeakKeyDictionary()
 
 
-class KernelModel(BaseEstimator):
+class KernelModel(Versioned, BaseEstimator):
     """One or more functions f(x) = Σ coefᵢ K(vᵢ, x) + intercept over the same support vectors."""
 
     support_: np.ndarray

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from widemargin import progress
 from widemargin.engine.folds import Folds, Split, default_folds
+from widemargin.engine.pickling import Versioned
 from widemargin.svm import validation
 from widemargin.svm.kernels import Kernel
 from widemargin.svm.parameters import check_parameters
@@ -37,7 +38,7 @@ def _fit_here(estimator: Any, X: Any, y: Any, sample_weight: Any) -> Any:
     return estimator.fit(X, y, sample_weight)
 
 
-class BaseSearch(BaseEstimator):
+class BaseSearch(Versioned, BaseEstimator):
     _model: Any  # the class of the estimator that is tuned
 
     def _keep_parameters(self, given: dict[str, Any]) -> None:

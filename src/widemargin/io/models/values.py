@@ -5,4 +5,4 @@ from typing import Any
 
 
 def __getattr__(name: str) -> Any:
-    return getattr(import_module("widemargin.exchange.values"), name)
+    return getattr(import_module("widemargin.exchange.schema"), name)

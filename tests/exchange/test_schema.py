@@ -1,0 +1,98 @@
+"""The format is what the schema says: the code can neither outgrow it nor change it by a rename."""
+
+import dataclasses
+import inspect
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from widemargin import SVC, SeriesSVC, load, save
+from widemargin.exchange.container import VERSION
+from widemargin.exchange.schema import ESTIMATORS, RECORDS
+from widemargin.preparation.series_rows import Channel
+from widemargin.series import filters, kernel, quantiles, views
+
+KEPT = Path(__file__).parent / "kept"
+CLASSES = np.arange(12) % 2
+X = np.random.default_rng(0).normal(size=(12, 20)) + CLASSES[:, None]
+
+
+def saved(model):
+    save(model, file := io.BytesIO())
+    return file.getvalue()
+
+
+def header_of(content):
+    return json.loads(content.split(b"\n", 2)[1])
+
+
+def fields_in(value):
+    """Each pair of a record's type and the name of one of its fields."""
+    if isinstance(value, dict):
+        for key in [*value.get("parameters", ()), *value.get("fitted", ())]:
+            yield value["type"], key
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from fields_in(item)
+
+
+@pytest.mark.parametrize("name", RECORDS)
+def test_every_parameter_is_in_the_schema(name):
+    record = RECORDS[name]
+    written = {record.renamed.get(key, key) for key in record.parameters}
+    assert written == set(inspect.signature(record.kind).parameters)
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_every_fitted_attribute_comes_back(name):
+    def public(estimator):
+        return {name for name in vars(estimator) if not name.startswith("_")}
+
+    estimator = ESTIMATORS[name].kind().fit(pd.DataFrame(X).add_prefix("x"), CLASSES)
+    assert public(load(io.BytesIO(saved(estimator)))) == public(estimator)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(KEPT.glob(f"version-{VERSION}/*.model")), ids=lambda path: path.stem
+)
+def test_the_names_in_a_file_stay_until_the_version_changes(path):
+    then, now = (set(fields_in(header_of(c))) for c in (path.read_bytes(), saved(load(path))))
+    assert {field for field in then - now if field[0] in RECORDS} == set()
+
+
+def test_a_renamed_class_and_field_leave_the_file_as_it_was(monkeypatch):
+    path = KEPT / f"version-{VERSION}/series-svc.model"
+    before = saved(load(path))
+    Pick = dataclasses.make_dataclass("Pick", ["position"], frozen=True)
+    renamed = RECORDS["Channel"]._replace(kind=Pick, renamed={"number": "position"})
+    monkeypatch.setitem(RECORDS, "Channel", renamed)
+    steps = RECORDS["Preparation"].fitted | {"steps_": list}
+    monkeypatch.setitem(RECORDS, "Preparation", RECORDS["Preparation"]._replace(fitted=steps))
+    model = load(path)
+    assert model.preparation.steps_[0] == Pick(2) != Channel(2)
+    assert saved(model) == before
+
+
+def test_an_attribute_outside_the_schema_is_not_written():
+    model = SVC().fit(X, CLASSES)
+    before = saved(model)
+    model.remark_ = "no part of the format"
+    assert saved(model) == before
+
+
+def test_a_series_model_does_not_depend_on_the_constants_in_the_code(monkeypatch):
+    series = [X[0], X[1] * 50, np.tile(X[2], 2)[:21], X[3, :19], X[4] * 1e-3 + 1]
+    model = SeriesSVC().fit(X, CLASSES)
+    content, expected = saved(model), model.decision_function(series)
+    for module in filters, quantiles, views, kernel:
+        for name, value in list(vars(module).items()):
+            if name.isupper() and type(value) in (int, float):
+                monkeypatch.setattr(module, name, value * 2)
+    monkeypatch.setattr(views.Units.__init__, "__defaults__", (2.0, 0.1, 0.0))
+    monkeypatch.setattr(kernel, "RECIPES", [])
+    assert_array_equal(load(io.BytesIO(content)).decision_function(series), expected)
