@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from widemargin.comparison.contest import TITLES
+from widemargin.comparison.classifiers import TITLES
 
 PUBLISHED = {
     "Epilepsy/EpilepsyDimension1": [89.85, 32.61, 60.87, 56.52, 68.84, 54.35, 73.19, None],

@@ -20,27 +20,33 @@ _HOMES = {
     "read": "io",
     "save": "exchange",
     "load": "exchange",
-    "compare": "comparison",
+    "train": "workflow.training",
+    "predict": "workflow.prediction",
+    "compare": "workflow.comparison",
+    "Model": "preparation",
 }
 
 __all__ = [
-    "SVC", "SVR", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC", "SeriesSVR", "TunedSVC",
-    "TunedSVR", "certify", "compare", "load", "plot", "read", "save",
+    "SVC", "SVR", "Model", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC", "SeriesSVR", "TunedSVC",
+    "TunedSVR", "certify", "compare", "load", "plot", "predict", "read", "save", "train",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
-    from widemargin.comparison import compare
+    from widemargin import plot
     from widemargin.exchange import load, save
     from widemargin.io import read
-    from widemargin.report import plot
+    from widemargin.preparation import Model
     from widemargin.series import SeriesSVC, SeriesSVR
     from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, certify
     from widemargin.tuning import TunedSVC, TunedSVR
+    from widemargin.workflow.comparison import compare
+    from widemargin.workflow.prediction import predict
+    from widemargin.workflow.training import train
 else:
 
     def __getattr__(name: str) -> Any:
         if name == "plot":
-            return import_module("widemargin.report.plot")
+            return import_module("widemargin.plot")
         if name in _HOMES:
             return getattr(import_module(f"widemargin.{_HOMES[name]}"), name)
         raise AttributeError(f"module 'widemargin' has no attribute {name!r}")

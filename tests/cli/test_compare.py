@@ -74,7 +74,7 @@ def test_labels_reach_the_terminal_as_text(run, train, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["sample:diabetes"], "Use `widemargin train` for regression"),
+        (["sample:diabetes"], "or --task classification"),
         (["sample:iris", "--task", "regression"], "can only be classification"),
         (["sample:iris", "--json", "--csv"], "choose one of"),
         (["sample:iris", "--rivals", "boosting"], "no rival 'boosting'"),

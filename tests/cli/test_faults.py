@@ -13,7 +13,7 @@ FULL_DISK = OSError(errno.ENOSPC, "No space left on device")
 @pytest.mark.parametrize(
     ("stage", "fault", "message"),
     [
-        ("widemargin.cli.inputs.read", KeyboardInterrupt(), "interrupted"),
+        ("widemargin.workflow.inputs.read", KeyboardInterrupt(), "interrupted"),
         ("widemargin.SVC.fit", KeyboardInterrupt(), "interrupted"),
         ("widemargin.SVC.fit", MemoryError(), "out of memory"),
         ("widemargin.SVC.predict", MemoryError("9 GiB"), "out of memory: 9 GiB"),

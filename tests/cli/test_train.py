@@ -216,7 +216,9 @@ def test_inspect_repeats_what_train_said(run, people):
     ],
 )
 def test_a_bad_option_gets_one_line_before_any_fit(run, people, monkeypatch, options, cause):
-    monkeypatch.setattr("widemargin.cli.fitting._fitted", lambda *_: pytest.fail("it was fitted"))
+    monkeypatch.setattr(
+        "widemargin.workflow.fitting._fitted", lambda *_: pytest.fail("it was fitted")
+    )
     assert cause in run("train train.csv", options).error
 
 

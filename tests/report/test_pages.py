@@ -3,13 +3,13 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from sklearn.datasets import make_blobs
 
-from widemargin import SVC, SVR, OneClassSVM, SeriesSVC, TunedSVC, TunedSVR, certify, compare, read
-from widemargin.io import Dataset, Layout
-from widemargin.report.pages import Rows, comparison_page, training_page
+from widemargin import SVR, certify, compare, train
+from widemargin.report.pages import comparison_page, training_page
 from widemargin.report.sections import certificate_section
 
 HOSTILE = ["<script>f()</script>", "$\\frac{a$ 猫 &amp;"]
@@ -21,7 +21,7 @@ class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
         self.tags, self.texts, self.links, self.figures = set(), [], [], {}
-        self.feed(html)
+        self.feed(html.decode())
 
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
@@ -35,18 +35,14 @@ class Page(HTMLParser):
         self.texts.append(text.strip())
 
 
-def rows(X, y, is_series=False):
-    return Rows(Dataset(X, y, Layout("csv", is_series=is_series)), X, y)
-
-
 def test_a_comparison_page_is_self_contained_and_users_words_stay_text(tmp_path, monkeypatch):
     X, codes = make_blobs(40, centers=2, random_state=0)
     lines = [f"{a},{b},{HOSTILE[code]}" for (a, b), code in zip(X, codes, strict=True)]
     path = tmp_path / "data.csv"
     path.write_text("\n".join(["x<u>,$y$,{{ 7*7 }}", *lines]), encoding="utf-8")
     monkeypatch.setattr("sys.argv", ["widemargin", "compare", "<b>my data.csv"])
-    result = compare(data := read(path), folds=2, rivals=["knn"])
-    page = Page(comparison_page(result, data))
+    result = compare(path, folds=2, rivals=["knn"])
+    page = Page(comparison_page(result))
 
     assert not page.tags & {"script", "u", "b"}
     assert all(link.startswith("data:") for link in page.links)
@@ -60,33 +56,34 @@ def test_a_comparison_page_is_self_contained_and_users_words_stay_text(tmp_path,
 
 def test_a_training_page_has_the_facts_the_search_and_the_certificate():
     X, y = make_blobs(60, 3, cluster_std=3, random_state=0)
-    model = TunedSVC(Cs=[1, 10], gammas=[0.1, 1], cv=2).fit(X[:40], y[:40])
-    train, test = rows(X[:40], y[:40]), rows(X[40:], y[40:])
-    page = Page(training_page(model, train=train, test=test, facts={"<i>": "<q>"}, notes=["<s>"]))
+    table = pd.DataFrame(X).add_prefix("x").assign(**{"<s>": ["a", "b"] * 30})
+    y = np.array(["<i>", "<q>", "c"])[y]
+    model = train(table[:40], y[:40], test=(table[40:], y[40:]), folds=2)
+    page = Page(training_page(model))
 
-    assert {"<i>", "<q>", "<s>"} <= {*page.texts}
-    for problem in certify(model.best_estimator_, X[:40], y[:40]).problems:
+    assert not page.tags & {"i", "q", "s"}
+    assert {"<i>, <q>, c", "Categories, one indicator each: <s>"} <= {*page.texts}
+    for problem in certify(model.svm, model.preparation.transform(table[:40]), y[:40]).problems:
         assert {problem.name, f"{problem.primal:,.6g}"} <= {*page.texts}
-    correct = np.sum(model.predict(X[40:]) == y[40:])
+    correct = np.sum(model.predict(table[40:]) == y[40:])
     assert f"{correct} of 20 correct" in page.figures["Predictions on the test data"]
     assert {"The search over C and gamma", "The boundary"} <= {*page.figures}
 
 
 @pytest.mark.parametrize(
-    ("model", "figures"),
+    ("options", "figures"),
     [
-        (OneClassSVM(), ["The boundary"]),
-        (SVC(C=np.inf), ["Predictions on the training data", "The boundary"]),
+        ({"task": "one-class"}, ["The boundary"]),
+        ({"C": np.inf, "gamma": "scale"}, ["Predictions on the training data", "The boundary"]),
         (
-            TunedSVR(Cs=[1, 2], epsilons=[0.1], kernel="linear", cv=2),
+            {"task": "regression", "epsilon": 0.1, "kernel": "linear", "folds": 2},
             ["Predictions on the training data", "Score and support vectors against C"],
         ),
     ],
 )
-def test_each_kind_of_model_gets_the_figures_that_apply(model, figures):
+def test_each_kind_of_model_gets_the_figures_that_apply(options, figures):
     X, y = make_blobs(30, 3, centers=2, random_state=0)
-    y = None if isinstance(model, OneClassSVM) else y
-    page = Page(training_page(model.fit(X, y), train=rows(X, y), facts={}))
+    page = Page(training_page(train(X, y, **options)))
     assert list(page.figures) == figures
     assert "Certificate" in page.texts
 
@@ -94,7 +91,7 @@ def test_each_kind_of_model_gets_the_figures_that_apply(model, figures):
 def test_a_series_model_shows_each_class_in_each_channel():
     rng, y = np.random.default_rng(0), np.array(["walk", "run"] * 3)
     X = [rng.normal(size=(2, length)) for length in range(20, 26)]
-    page = Page(training_page(SeriesSVC().fit(X, y), train=rows(X, y, True), facts={}))
+    page = Page(training_page(train(X, y)))
     assert {"walk", "run"} <= {*page.figures["The series of each class, channel 2 of 2"]}
     assert "20 to 25" in page.texts
 

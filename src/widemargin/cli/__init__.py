@@ -5,8 +5,12 @@ once. It reports a problem by raising ValueError or OSError.
 """
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
+from threading import current_thread, main_thread
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -18,11 +22,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         from widemargin.cli import terminal  # here, so that even an early Ctrl-C is caught
 
-        with terminal.plain_warnings():
-            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+        terminal.open_streams()
+        words = list(sys.argv[1:] if arguments is None else arguments)
+        with terminal.plain_warnings(), _signals_as_exceptions():
+            status = copy_context().run(_run, words)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
+    except _Stopped as stop:
+        return _fail(f"stopped by {signal.Signals(stop.args[0]).name}", 128 + stop.args[0])
     except BrokenPipeError:
         return _fail("the pipe was closed before all the output was written", 141)
     except MemoryError as error:
@@ -33,6 +41,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, ImportError) as error:
         return _fail(str(error))
     return status
+
+
+class _Stopped(BaseException):
+    """A signal asked the program to end."""
+
+
+@contextmanager
+def _signals_as_exceptions() -> Iterator[None]:
+    """Let a request to end unwind the stack, as Ctrl-C does, so that drafts are removed."""
+
+    def stop(number: int, _: object) -> None:
+        raise _Stopped(number)
+
+    with ExitStack() as restore:
+        for number in signal.SIGTERM, signal.SIGHUP:
+            if signal.getsignal(number) == signal.SIG_DFL and current_thread() is main_thread():
+                restore.callback(signal.signal, number, signal.signal(number, stop))
+        yield
 
 
 def _application() -> "typer.Typer":
@@ -52,11 +78,8 @@ def _application() -> "typer.Typer":
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback()(options.program)
-    app.command()(train.train)
-    app.command()(predict.predict)
-    app.command()(compare.compare)
-    app.command()(inspect.inspect)
-    app.command()(export.export)
+    for command in train.train, predict.predict, compare.compare, inspect.inspect, export.export:
+        app.command()(command)
     app.command("svm-train", context_settings=RAW_ARGUMENTS)(svm_train.svm_train)
     app.command("svm-predict", context_settings=RAW_ARGUMENTS)(svm_predict.svm_predict)
     return app
@@ -65,6 +88,11 @@ def _application() -> "typer.Typer":
 def _run(arguments: list[str]) -> int:
     import typer
 
+    from widemargin import text
+    from widemargin.cli import terminal
+
+    text.on_command_line.set(True)
+    text.note_listener.set(terminal.note)
     command = typer.main.get_command(_application())
     try:
         with command.make_context("widemargin", arguments or ["--help"]) as context:

@@ -1,53 +1,18 @@
-"""`widemargin compare`: the kernel SVM against six other classifiers."""
+"""`widemargin compare`."""
 
-from dataclasses import replace
 from typing import Annotated
 
-import typer
-
+import widemargin
 from widemargin.cli import options, terminal
+from widemargin.cli.options import Text, flag
 
-Folds = Annotated[
-    int | None,
-    typer.Option(
-        "--folds", metavar="N", min=2, help="Outer folds, without --test: 10, or 5 over 1,000 rows."
-    ),
-]
-Groups = Annotated[
-    str | None,
-    typer.Option("--groups", metavar="COLUMN", help="Keep rows that share a value in one fold."),
-]
-Rivals = Annotated[
-    str | None,
-    typer.Option(
-        "--rivals",
-        metavar="NAME,...",
-        help="Run only these of logistic, neural_net, bayes_net, knn, bagging, random_forest and "
-        "series_svm.",
-    ),
-]
-TuneRivals = Annotated[
-    bool, typer.Option("--tune-rivals", help="Tune the rivals too, on the SVM's inner folds. Slow.")
-]
-Kernel = Annotated[
-    str | None,
-    typer.Option(
-        "--kernel",
-        metavar="KERNEL",
-        help="The SVM's: rbf (the default), linear, poly, sigmoid, laplacian or exponential. "
-        "series adds the series SVM, as is the default for series formats.",
-    ),
-]
-Task = Annotated[
-    str | None,
-    typer.Option(
-        "--task",
-        metavar="classification",
-        help="Take a target that looks like a quantity as classes.",
-    ),
-]
-Csv = Annotated[bool, typer.Option("--csv", help="Print the table as CSV.")]
-Markdown = Annotated[bool, typer.Option("--markdown", help="Print the table as Markdown.")]
+_KERNEL = (
+    "The SVM's: rbf (the default), linear, poly, sigmoid, laplacian or exponential. series adds "
+    "the series SVM, as is the default for series formats."
+)
+_RIVALS = (
+    "Run only these: logistic, neural_net, bayes_net, knn, bagging, random_forest, series_svm."
+)
 
 
 def compare(
@@ -55,74 +20,39 @@ def compare(
     test: options.Test = None,
     target: options.Target = None,
     format: options.Format = None,
-    task: Task = None,
+    task: Annotated[
+        Text, flag("--task classification", "Take a target that looks like a quantity as classes.")
+    ] = None,
     date_order: options.DateOrder = None,
     ignore: options.Ignore = None,
     channel: options.Channel = None,
-    kernel: Kernel = None,
-    rivals: Rivals = None,
-    tune_rivals: TuneRivals = False,
-    folds: Folds = None,
-    groups: Groups = None,
+    kernel: Annotated[Text, flag("--kernel KERNEL", _KERNEL)] = None,
+    rivals: Annotated[Text, flag("--rivals NAME,...", _RIVALS)] = None,
+    tune_rivals: Annotated[
+        bool, flag("--tune-rivals", "Tune the rivals too, on the SVM's inner folds. Slow.")
+    ] = False,
+    folds: Annotated[
+        int | None,
+        flag("--folds N", "Outer folds, without --test: 10, or 5 over 1,000 rows.", min=2),
+    ] = None,
+    groups: options.Groups = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     report: options.Report = None,
     json: options.Json = False,
-    csv: Csv = False,
-    markdown: Markdown = False,
+    csv: Annotated[bool, flag("--csv", "Print the table as CSV.")] = False,
+    markdown: Annotated[bool, flag("--markdown", "Print the table as Markdown.")] = False,
 ) -> None:
     """Compare a tuned kernel SVM with six other classifiers."""
+    keywords = options.keywords(locals(), "report", "json", "csv", "markdown")
     if json + csv + markdown > 1:
         raise ValueError("choose one of --json, --csv and --markdown")
-    if task not in (None, "classification"):
-        raise ValueError(
-            f"compare ranks classifiers: --task can only be classification, not {task!r}"
-        )
 
-    from widemargin import comparison
-    from widemargin.cli.inputs import column_name, groups_of, read_inputs
-    from widemargin.cli.outputs import check_outputs
-    from widemargin.io.atomic import replacing
+    from widemargin.io.atomic import check_outputs, replacing
 
     check_outputs([report], inputs=[data, test])
-    inputs = read_inputs(
-        data,
-        test,
-        target=target,
-        format=format,
-        task=task,
-        date_order=date_order,
-        ignore=ignore or (),
-    )
-    if inputs.task != "classification":
-        raise ValueError(
-            f"{data}: compare ranks classifiers, and the target is a quantity. Use `widemargin "
-            "train` for regression, --target for another column, or --task classification if the "
-            "values name classes"
-        )
-    train = replace(inputs.train, task="classification")
-    group_of_row, left_out = groups_of(train, groups)
-    left_out += [column_name(train.layout, name) for name in ignore or ()]
-
     with terminal.progress():
-        result = comparison.compare(
-            train,
-            test=inputs.test,
-            folds=folds,
-            groups=group_of_row,
-            rivals=None if rivals is None else rivals.lower().replace(",", " ").split(),
-            tune_rivals=tune_rivals,
-            kernel=kernel and kernel.lower(),
-            channel=channel,
-            ignore=left_out,
-            n_jobs=jobs,
-            random_state=seed,
-        )
-    said = {note.removeprefix("in the test data: ") for note in inputs.notes}
-    notes = [note for note in result.notes if note not in said]
-    terminal.note(*notes)
-    result = replace(result, notes=inputs.notes + notes)
-
+        result = widemargin.compare(**keywords)
     if json:
         terminal.result(terminal.json_text(result.to_dict()))
     else:
@@ -131,7 +61,6 @@ def compare(
     if report:
         from widemargin.report.pages import comparison_page
 
-        page = comparison_page(result, train, inputs.test)
         with replacing(report) as file:
-            file.write(page.encode(errors="replace"))  # a path in the command may not be UTF-8
+            file.write(comparison_page(result))
         terminal.note(f"wrote the report to {report}")

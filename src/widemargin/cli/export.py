@@ -17,10 +17,9 @@ def export(
 
     Where the model scales its input, FILE.range is written too, for svm-scale -r.
     """
-    from widemargin.cli.outputs import check_outputs
     from widemargin.exchange import load
     from widemargin.exchange.libsvm import writer
-    from widemargin.io.atomic import replacing
+    from widemargin.io.atomic import check_outputs, replacing
 
     check_outputs([file], inputs=[model])
     exported = writer.export(load(model))

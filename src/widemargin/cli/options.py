@@ -1,60 +1,56 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from widemargin import __version__
 
+
+def flag(usage: str, help: str, **limits: Any) -> Any:
+    """An option from its usage, such as "-o --output FILE"."""
+    names = [word for word in usage.split() if word.startswith("-")]
+    metavar = usage.split()[-1] if usage.split() != names else None
+    return typer.Option(*names, metavar=metavar, help=help, **limits)
+
+
+Text = str | None
+Number = float | None
+File = Path | None
+
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A data file, or a sample such as sample:digits.")
 ]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, ours or LIBSVM's.")]
-Test = Annotated[
-    str | None,
-    typer.Option("--test", metavar="DATA", help="Score on this file, which affects no choice."),
-]
+Test = Annotated[Text, flag("--test DATA", "Score on this file, which affects no choice.")]
 Target = Annotated[
-    str | None,
-    typer.Option(
-        "--target",
-        metavar="NAME|POSITION",
-        help="The column to predict, if not the last. Positions count from 1.",
-    ),
+    Text, flag("--target NAME|POSITION", "The labels' column, if not the last. The first is 1.")
 ]
 Format = Annotated[
-    str | None,
-    typer.Option(
-        "--format",
-        metavar="FORMAT",
-        help="csv, tsv, xlsx, parquet, arff, libsvm, ucr or ts. Recognised by default.",
+    Text,
+    flag(
+        "--format FORMAT",
+        "csv, tsv, xlsx, parquet, arff, libsvm, ucr or ts. Recognised by default.",
     ),
 ]
-DateOrder = Annotated[
-    str | None,
-    typer.Option("--date-order", metavar="ORDER", help="dmy, mdy or ymd, for dates like 01/02/24."),
-]
-Channel = Annotated[
-    int | None,
-    typer.Option("--channel", metavar="N", min=1, help="Use one channel of a series, from 1."),
-]
+DateOrder = Annotated[Text, flag("--date-order ORDER", "dmy, mdy or ymd, for dates like 01/02/24.")]
+Channel = Annotated[int | None, flag("--channel N", "Use one channel of a series, from 1.", min=1)]
 Ignore = Annotated[
-    list[str] | None,
-    typer.Option("--ignore", metavar="COLUMN", help="Leave a column out. May be repeated."),
+    list[str] | None, flag("--ignore COLUMN", "Leave a column out. May be repeated.")
 ]
-Seed = Annotated[
-    int, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Seeds all randomness.")
+Groups = Annotated[
+    Text, flag("--groups COLUMN", "Keep rows that share this column's value (or qid) in one fold.")
 ]
-Jobs = Annotated[
-    int | None,
-    typer.Option("--jobs", metavar="N", min=1, help="Threads to use. Every core by default."),
-]
-Report = Annotated[
-    Path | None,
-    typer.Option("--report", metavar="PAGE.html", help="Write a self-contained HTML report."),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+Seed = Annotated[int, flag("--seed N", "Seeds all randomness.", min=0, max=2**32 - 1)]
+Jobs = Annotated[int | None, flag("--jobs N", "Threads to use. Every core by default.", min=1)]
+Report = Annotated[File, flag("--report PAGE.html", "Write a self-contained HTML report.")]
+Json = Annotated[bool, flag("--json", "Print the result as one JSON object.")]
+
+
+def keywords(options: dict[str, Any], *own: str) -> dict[str, Any]:
+    """The options of a command that are its function's keywords: all but its `own`."""
+    return {name: value for name, value in options.items() if name not in own}
 
 
 def _print_version(asked: bool) -> None:
@@ -65,7 +61,7 @@ def _print_version(asked: bool) -> None:
 
 def program(
     version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+        bool, flag("--version", "Show the version and exit.", callback=_print_version)
     ] = False,
 ) -> None:
     """Exact kernel support vector machines: from a data file to a tuned, saved model."""

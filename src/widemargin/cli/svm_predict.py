@@ -25,10 +25,9 @@ def svm_predict(context: typer.Context) -> None:
 
     import numpy as np
 
-    from widemargin.cli.outputs import check_outputs
     from widemargin.exchange.files import load_model
     from widemargin.io import read_chunks
-    from widemargin.io.atomic import replacing
+    from widemargin.io.atomic import check_outputs, replacing
 
     check_outputs([Path(output_file)], inputs=[test_file, model_file])
     model = load_model(model_file, index_base=0)  # LIBSVM takes each index as it is written

@@ -54,11 +54,10 @@ def svm_train(context: typer.Context) -> None:
 
     from sklearn.base import is_classifier, is_regressor
 
-    from widemargin.cli.inputs import about
-    from widemargin.cli.outputs import check_outputs
     from widemargin.exchange.libsvm.writer import model_text
     from widemargin.io import read
-    from widemargin.io.atomic import write_text
+    from widemargin.io.atomic import check_outputs, write_text
+    from widemargin.workflow.inputs import about
 
     model_file = Path(files[1] if files[1:] else f"{Path(files[0]).name}.model")
     if flags["-v"] is None:

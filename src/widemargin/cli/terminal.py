@@ -1,30 +1,35 @@
 """What the commands print: results on stdout; notes, warnings and progress on stderr."""
 
+import io
 import json
 import math
-import re
+import os
 import sys
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from widemargin.progress import listening
+from widemargin.text import printable
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _SECONDS_BETWEEN_LOG_LINES = 3.0
-
-
-def printable(text: object) -> str:
-    """Spell out the control characters that a terminal would obey."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def line(kind: str, message: object) -> str:
     """A message as one line, such as "warning: ..."."""
     joined = " ".join(part.strip() for part in str(message).strip().split("\n"))
     return f"{kind}: {printable(joined)}\n"
+
+
+def open_streams() -> None:
+    """A closed stream takes what it is given, and any stream spells out what it cannot encode."""
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
 
 
 def result(text: str, end: str = "\n") -> None:
@@ -94,26 +99,6 @@ def _log_lines() -> Iterator[None]:
 
     with listening(show):
         yield
-
-
-def facts_text(facts: Mapping[str, str]) -> str:
-    """Names and values in two columns."""
-    width = max(map(len, facts))
-    return "\n".join(f"{name:<{width}}  {printable(value)}" for name, value in facts.items())
-
-
-def table_text(rows: Iterable[Sequence[object]]) -> str:
-    """Rows in columns: the first to the left, the others to the right."""
-    from rich.cells import cell_len
-
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-
-    def aligned(column: int, cell: str) -> str:
-        padding = " " * (widths[column] - cell_len(cell))
-        return padding + cell if column else cell + padding
-
-    return "\n".join("  ".join(aligned(*cell) for cell in enumerate(row)) for row in cells)
 
 
 def json_text(value: Any) -> str:

@@ -1,6 +1,14 @@
 """The kernel SVM against six other classifiers, on the same cases, with paired tests."""
 
-from widemargin.comparison.contest import compare
+from importlib import import_module
+from typing import Any
+
 from widemargin.comparison.results import Comparison, Result, Skipped
 
 __all__ = ["Comparison", "Result", "Skipped", "compare"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "compare":
+        return import_module("widemargin.workflow.comparison").compare
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

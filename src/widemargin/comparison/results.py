@@ -1,15 +1,22 @@
 """What a comparison found."""
 
+import csv
+import io
+import re
+import textwrap
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from widemargin.comparison import tables
-from widemargin.comparison.statistics import LEVEL
+from widemargin import text
+from widemargin.comparison.statistics import LEVEL, Verdict
+from widemargin.io import Dataset
 from widemargin.preparation import Preparation
 
-Verdict = Literal["better", "worse", "no clear difference"]
+HEADINGS = ("Classifier", "Correct", "95% interval", "Balanced", "Fit (s)", "p", "Against SVM")
+NUMERIC = range(1, 6)
+_FIELDS = "balanced_accuracy", "p_value", "verdict", "fit_seconds", "predict_seconds", "settings"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +47,19 @@ class Result:
     params: list[dict[str, Any]] = field(repr=False)
     predictions: np.ndarray = field(repr=False)
 
+    def cells(self) -> tuple[str, ...]:
+        """Its row of the table."""
+        (low, high), p = self.interval, self.p_value
+        return (
+            self.title,
+            f"{self.accuracy:.2%}",
+            f"{100 * low:.1f} - {100 * high:.1f}",
+            f"{self.balanced_accuracy:.2%}",
+            f"{self.fit_seconds:.2f}",
+            "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
+            "unclear" if self.verdict == "no clear difference" else self.verdict or "",
+        )
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -48,6 +68,9 @@ class Skipped:
     name: str
     title: str
     reason: str
+
+    def __str__(self) -> str:
+        return f"{self.title} was skipped: {self.reason}."
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +95,13 @@ class Comparison:
     folds : the number of outer folds, or None with a test set
     notes : what was inferred, dropped or filled in
     svm : the kernel SVM that was tested; with folds, the first fold's
+    data, test_data : the checked rows
+
+    Examples
+    --------
+    >>> from widemargin import compare
+    >>> compare("sample:iris", rivals=[], folds=2).method
+    'Tested by 2-fold cross-validation on 150 cases.'
     """
 
     results: list[Result]
@@ -83,6 +113,8 @@ class Comparison:
     seed: int
     notes: list[str]
     svm: Fitted
+    data: Dataset | None = None
+    test_data: Dataset | None = None
 
     def __getitem__(self, name: str) -> Result:
         for result in self.results:
@@ -93,7 +125,8 @@ class Comparison:
         raise KeyError(f"no result for {name!r}: {reasons.get(name, ran)}")
 
     def __repr__(self) -> str:
-        return tables.plain(self)
+        table = text.table([HEADINGS, *map(Result.cells, self.results)], NUMERIC)
+        return "\n\n".join([table, *(textwrap.fill(words, 80) for words in self._remarks())])
 
     @property
     def method(self) -> str:
@@ -135,15 +168,44 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the predictions, as JSON values."""
-        return tables.as_dict(self)
+        keys = "name", "accuracy", *_FIELDS, "params"
+        own = "n_train", "folds", "rivals_tuned", "seed", "method", "conclusion", "notes"
+        return {
+            "results": [_pick(row, keys) | {"interval": [*row.interval]} for row in self.results],
+            "skipped": [_pick(row, ("name", "reason")) for row in self.skipped],
+            "n_test": len(self.truth),
+        } | _pick(self, own)
 
     def to_csv(self) -> str:
         """One line for each classifier, with unrounded numbers."""
-        return tables.as_csv(self)
+        names = ["name", "accuracy", "interval_low", "interval_high", *_FIELDS]
+        writer = csv.DictWriter(out := io.StringIO(), names, lineterminator="\n")
+        writer.writeheader()
+        for row in self.results:
+            ends = {"interval_low": row.interval[0], "interval_high": row.interval[1]}
+            writer.writerow(_pick(row, ("name", "accuracy", *_FIELDS)) | ends)
+        writer.writerows(
+            {"name": row.name, "verdict": "skipped", "settings": f"skipped: {row.reason}"}
+            for row in self.skipped
+        )
+        return out.getvalue()
 
     def to_markdown(self) -> str:
         """The table, the conclusion and the method."""
-        return tables.as_markdown(self)
+        rows = [["", *cells, ""] for cells in [HEADINGS, *map(Result.cells, self.results)]]
+        head, *body = map(str.strip, text.table(rows, range(2, 7), " | ").splitlines())
+        dashes = ["-" * len(cell) for cell in head[2:-2].split(" | ")]
+        rule = " | ".join(d[1:] + ":" if i in NUMERIC else d for i, d in enumerate(dashes))
+        # The reason for a skip can quote the user's data.
+        escaped = [re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", words) for words in self._remarks()]
+        return "\n\n".join(["\n".join([head, f"| {rule} |", *body]), *escaped]) + "\n"
+
+    def _remarks(self) -> list[str]:
+        return [*map(str, self.skipped), self.conclusion, self.method]
+
+
+def _pick(record: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names}
 
 
 def _in_prose(title: str) -> str:

@@ -1,8 +1,9 @@
 """The six rivals: a new one is a function and an entry in RIVALS."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -15,17 +16,40 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from widemargin.comparison.bayes_network import BayesNetwork
+from widemargin.preparation.categories import Categories
+from widemargin.preparation.table import Table
 
 _MOST_NETWORK_INPUTS = 50_000
+# Rivals are far quicker on a dense copy of sparse data that is narrow and not too long.
+_MOST_DENSE_COLUMNS, _MOST_DENSE_CELLS = 500, 2**25
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
-    """The prepared rows that a rival is about to learn, and each nominal variable's columns."""
+class RivalRows:
+    """A split's prepared rows, with `y` as positions in `classes`, and each nominal's columns."""
 
     X: Any
     y: np.ndarray
+    test_X: Any
+    classes: np.ndarray
     categories: list[range]
+
+    @classmethod
+    def of(cls, X: Any, y: np.ndarray, test_X: Any, table: Table | None) -> Self:
+        if sparse.issparse(X):
+            if table is None:  # a rival's size grows with the width, used or not
+                used = np.unique(X.indices)
+                X, test_X = X[:, used], test_X[:, used]
+            cells = (X.shape[0] + test_X.shape[0]) * X.shape[1]
+            if X.shape[1] <= _MOST_DENSE_COLUMNS and cells <= _MOST_DENSE_CELLS:
+                X, test_X = X.toarray(), test_X.toarray()
+        stop, categories = 0, []
+        for encoder in table.encoders if table else ():
+            start, stop = stop, stop + len(encoder.feature_names)
+            if isinstance(encoder, Categories):
+                categories.append(range(start, stop))
+        classes, codes = np.unique(y, return_inverse=True)
+        return cls(X, codes, test_X, classes, categories)
 
 
 @dataclass(frozen=True)
@@ -37,7 +61,7 @@ class Rival:
 
     title: str
     settings: str
-    build: Callable[[Training], Any]
+    build: Callable[[RivalRows], Any]
     grid: dict[str, list[Any]]
 
     def grid_for(self, rows: int) -> dict[str, list[Any]]:
@@ -48,7 +72,19 @@ class Rival:
         }
 
 
-def _neural_network(training: Training) -> MLPClassifier:
+class _Network(MLPClassifier):
+    """Passes on Ctrl-C, which scikit-learn's network turns into a warning and a shorter fit."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", "Training interrupted")
+            try:
+                return super().fit(X, y)
+            except UserWarning:
+                raise KeyboardInterrupt from None
+
+
+def _neural_network(training: RivalRows) -> MLPClassifier:
     rows, inputs = training.X.shape
     if inputs > _MOST_NETWORK_INPUTS:
         raise ValueError(
@@ -56,13 +92,13 @@ def _neural_network(training: Training) -> MLPClassifier:
             f"and the limit is {_MOST_NETWORK_INPUTS:,}"
         )
     if rows <= 1000:  # an epoch is only a few steps, so the usual 200 would stop it short
-        return MLPClassifier(max_iter=1000)
+        return _Network(max_iter=1000)
     sizes = np.bincount(training.y)
     can_hold_out = sizes.min() > 1 and sizes.mean() >= 10
-    return MLPClassifier(early_stopping=bool(can_hold_out and (rows > 10_000 or inputs > 1000)))
+    return _Network(early_stopping=bool(can_hold_out and (rows > 10_000 or inputs > 1000)))
 
 
-def _nearest_neighbour(training: Training) -> Pipeline:
+def _nearest_neighbour(training: RivalRows) -> Pipeline:
     scaler = MaxAbsScaler() if sparse.issparse(training.X) else MinMaxScaler()
     return Pipeline([("scale", scaler), ("knn", KNeighborsClassifier(1, weights="distance"))])
 

@@ -4,15 +4,21 @@
 tested the case: all zeros for a single split.
 """
 
+from typing import Literal
+
 import numpy as np
 from scipy import stats
 
 LEVEL = 0.05
 
+Verdict = Literal["better", "worse", "no clear difference"]
 
-def balanced_accuracy(correct: np.ndarray, true_class: np.ndarray) -> float:
-    """The mean of the classes' own accuracies, for classes coded 0, 1, ..."""
-    return float(np.mean(np.bincount(true_class, correct) / np.bincount(true_class)))
+
+def verdict(p_value: float, first: np.ndarray, second: np.ndarray) -> Verdict:
+    """How the first classifier stands to the second."""
+    if p_value >= LEVEL:
+        return "no clear difference"
+    return "better" if first.sum() > second.sum() else "worse"
 
 
 def interval(

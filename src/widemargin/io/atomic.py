@@ -4,7 +4,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -19,12 +19,12 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     A device or a pipe cannot be replaced, and is written directly.
     """
     if _is_stream(path):
-        with _naming(path), open(path, "ab") as stream:
+        with naming(path), open(path, "ab") as stream:
             yield stream
         return
     final, draft = _final_and_draft(path)
     try:
-        with _naming(path, draft):
+        with naming(path, draft):
             with open(draft, "xb") as file:
                 if final.exists():
                     shutil.copymode(final, draft)
@@ -47,9 +47,20 @@ def check_writable(path: StrPath) -> None:
     """Raise now the error that `replacing(path)` would raise after long work."""
     if not _is_stream(path):
         _, draft = _final_and_draft(path)
-        with _naming(path, draft):
+        with naming(path, draft):
             draft.touch(exist_ok=False)
             draft.unlink()
+
+
+def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None]) -> None:
+    """Each output must be writable, and be neither an input nor another output."""
+    taken = {os.path.realpath(path) for path in inputs if path and os.path.isfile(path)}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise ValueError(f"{path} would be overwritten, but this command needs it too")
+        check_writable(path)
+        if os.path.isfile(path) or not os.path.exists(path):
+            taken.add(os.path.realpath(path))
 
 
 def _is_stream(path: StrPath) -> bool:
@@ -70,7 +81,7 @@ def _final_and_draft(path: StrPath) -> tuple[Path, Path]:
 
 
 @contextmanager
-def _naming(path: StrPath, draft: Path | None = None) -> Iterator[None]:
+def naming(path: StrPath, draft: Path | None = None) -> Iterator[None]:
     """Make an error about the draft, or about no file, name the file that the user asked for."""
     try:
         yield

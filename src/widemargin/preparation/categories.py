@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.notes import UNSEEN, Tally
 
 _TIMES_RARER_A_SLIP = 4
 
@@ -46,7 +46,7 @@ class Categories:
         )
         gaps = np.sum(known & (texts == ""))
         tally.add("took {} left empty as a category of their own", gaps, self.column)
-        tally.add("gave no category to {} that training never saw", np.sum(~known), self.column)
+        tally.add("gave no category to {} " + UNSEEN, np.sum(~known), self.column)
         starts = np.concatenate([[0], np.cumsum(known)])
         shape = len(codes), len(self.categories)
         return sparse.csr_matrix((np.ones(starts[-1]), codes[known], starts), shape=shape)

@@ -1,43 +1,52 @@
 """A fitted estimator joined to the preparation of its input."""
 
+import warnings
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+from widemargin.engine.metrics import score
 from widemargin.engine.pickling import Versioned
 from widemargin.preparation.categories import as_text, positions
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.notes import UNSEEN, Tally
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
-from widemargin.preparation.table import Table, numbered
+from widemargin.preparation.table import Table, as_rows, numbered
 from widemargin.preparation.transformer import Preparation, Step
 
 
 @dataclass(eq=False)
 class Model(Versioned):
-    """Predicts from data as it is in a file. `load` gives one for a command's or LIBSVM's model.
+    """An estimator with the preparation of its input, as `train` and `load` give it.
 
-    X is what `read(path, like=model.layout).X` gives, a DataFrame (matched by column name) or an
-    array (matched by position).
+    Its methods take X as `train` does. A data frame's columns are matched by name, and others by
+    position. A category or feature that training never saw gets a warning, or a count in `tally`.
 
     Attributes
     ----------
-    estimator
-        The fitted SVM, which takes prepared rows.
-    preparation : Preparation
-    layout : Layout
-        How the training file was read.
-    spellings : dict
-        The training file's spelling of each class, where it is not `str(class)`.
+    estimator : the fitted SVM or search, which takes prepared rows
+    preparation : the fitted `Preparation`
+    layout : how the training file was read, for `read(path, like=model.layout)`
+    spellings : the training file's spelling of each class, where it is not `str(class)`
+    training : the scores and notes of `train`. A model file does not hold them: it is then None.
+
+    Examples
+    --------
+    >>> from widemargin import train
+    >>> model = train([[150, "Ely"], [155, "Rye"], [185, "Ely"], [190, "Rye"]], [*"ssTT"], C=1)
+    >>> model.task, model.predict([[188, "Ely"]]).tolist()
+    ('classification', ['T'])
     """
 
     estimator: Any
     preparation: Preparation
     layout: Any = field(default=None, repr=False)
     spellings: dict[str, str] = field(default_factory=dict, repr=False)
+    training: Any = field(default=None, init=False, repr=False)
 
     @classmethod
     def of_rows(cls, estimator: Any, layout: Any) -> Self:
@@ -73,14 +82,17 @@ class Model(Versioned):
         return self.estimator.classes_[self._order]
 
     def predict(self, X: Any, tally: Tally | None = None) -> np.ndarray:
+        """The class or quantity of each row; for one-class, 1 for an inlier and else -1."""
         estimator, X = self._prepared(X, tally)
         return estimator.predict(X)
 
     def predict_proba(self, X: Any, tally: Tally | None = None) -> np.ndarray:
+        """The probability of each of `classes_`, if the model was trained with `probability`."""
         estimator, X = self._prepared(X, tally)
         return estimator.predict_proba(X)[:, self._order]
 
     def decision_function(self, X: Any, tally: Tally | None = None) -> np.ndarray:
+        """The estimator's decision values, in the order of `classes_`."""
         estimator, X = self._prepared(X, tally)
         values = estimator.decision_function(X)
         if self.task != "classification" or np.all(np.diff(self._order) > 0):
@@ -89,10 +101,10 @@ class Model(Versioned):
 
     def score(self, X: Any, y: Any) -> float:
         """Accuracy, or R² for regression."""
-        estimator, X = self._prepared(X, None)
+        check_consistent_length(predicted := self.predict(X), y := column_or_1d(y))
         if self.task == "regression":
-            return estimator.score(X, y)
-        return float(np.mean(self.spelled(estimator.predict(X)) == self.spelled(y)))
+            return score("r2", check_array(y, ensure_2d=False, dtype=float), predicted)
+        return score("accuracy", self.spelled(y), self.spelled(predicted))
 
     def spelled(self, labels: Any) -> np.ndarray:
         """Labels as strings: the model's classes as the training file spells them."""
@@ -108,12 +120,18 @@ class Model(Versioned):
         return np.argsort(self.estimator.classes_)
 
     def _prepared(self, X: Any, tally: Tally | None) -> tuple[Any, Any]:
+        estimator, counts, X = self.estimator, tally or Tally(), as_rows(X)
         match self.preparation.steps_:
             # With no scaling to learn, a new feature counts in distances, as it does in LIBSVM.
             case [SparseRows(width, make_dense=False)] if np.shape(X)[-1] > width:
-                X = SparseRows(np.shape(X)[-1]).apply(X, tally or Tally())
-                return widened(self.svm, X.shape[1]), X
-        return self.estimator, self.preparation.transform(X, tally)
+                X = SparseRows(np.shape(X)[-1]).apply(X, counts)
+                estimator = widened(self.svm, X.shape[1])
+            case _:
+                X = self.preparation.transform(X, counts)
+        for note in counts.notes():
+            if UNSEEN in note and not tally:
+                warnings.warn(note, stacklevel=3)
+        return estimator, X
 
 
 def fitted_state(estimator: Any) -> dict[str, Any]:

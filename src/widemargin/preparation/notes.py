@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+UNSEEN = "that training never saw"
+
 
 def listed(names: Sequence[object], most: int = 5) -> str:
     """The first few names, and how many more there are."""

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.notes import UNSEEN, Tally
 
-_DROPPED = "dropped {} of features that training never saw"
+_DROPPED = "dropped {} of features " + UNSEEN
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from widemargin.preparation.dates import Dates
 from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.numbers import Numbers, Points, as_numbers
 from widemargin.preparation.words import WORD, Words
+from widemargin.series.cases import is_list_of_series
 
 _MOST_DENSE_INDICATORS = 1000
 _FEWEST_IDENTIFIERS = 20
@@ -114,6 +115,18 @@ class Table:
         raise ValueError(
             f"the data has {table.shape[1]} columns, and the model takes {len(self.columns)}"
         )
+
+
+def as_rows(X: Any) -> Any:
+    """X in a form that `read` gives: an array, a data frame, CSR, or a list of unequal series."""
+    if sparse.issparse(X) or isinstance(X, pd.DataFrame):
+        return X.tocsr() if sparse.issparse(X) else X
+    if is_list_of_series(X) and len({np.shape(case) for case in X}) > 1:
+        return [np.asarray(case, dtype=float) for case in X]
+    array = np.asarray(list(X) if is_list_of_series(X) else X)
+    if array.dtype.kind in "OU" and array.ndim in (1, 2):  # texts, or rows with some text
+        return pd.DataFrame(list(X)).infer_objects()
+    return array
 
 
 def has_names(X: Any) -> bool:

@@ -63,7 +63,7 @@ def figure(
     )
 
 
-def render(title: str, lead: str, sections: Sequence[Section]) -> str:
+def render(title: str, lead: str, sections: Sequence[Section]) -> bytes:
     """The page, ending with the command and the versions that made it. All text is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("widemargin.report", ""),
@@ -73,10 +73,11 @@ def render(title: str, lead: str, sections: Sequence[Section]) -> str:
         lstrip_blocks=True,
     )
     versions = [f"widemargin {__version__}", f"Python {platform.python_version()}"]
-    return environment.get_template("page.html.j2").render(
+    page = environment.get_template("page.html.j2").render(
         title=title,
         lead=lead,
         sections=sections,
         command=shlex.join(["widemargin", *sys.argv[1:]]),
         versions=", ".join(versions + [f"{name} {version(name)}" for name in _LIBRARIES]),
     )
+    return page.encode(errors="replace")  # a path in the command may not be UTF-8

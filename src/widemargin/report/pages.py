@@ -1,77 +1,48 @@
 """The HTML reports of `train` and `compare`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone
 
-from widemargin.comparison import Comparison, tables
-from widemargin.io import Dataset
+from widemargin.comparison.results import HEADINGS, NUMERIC, Comparison
+from widemargin.preparation import Model
+from widemargin.preparation.notes import Tally
 from widemargin.report import plot, sections
 from widemargin.report.layout import Figure, Section, Table, figure, render
-from widemargin.series import SeriesSVC, SeriesSVR
 
 _MOST_CLASSES = 1000  # in a confusion matrix
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Cases as they were read, and as the estimator takes them."""
-
-    data: Dataset
-    X: Any
-    y: np.ndarray | None
-    sample_weight: np.ndarray | None = None
-
-
-def training_page(
-    estimator: Any,
-    *,
-    train: Rows,
-    test: Rows | None = None,
-    facts: Mapping[str, str],
-    notes: Sequence[str] = (),
-    feature_names: Sequence[str] | None = None,
-) -> str:
-    """The report on a fitted estimator. `facts` and `notes` are plain text."""
-    classes = is_classifier(estimator)
-    on_series = isinstance(estimator, SeriesSVC | SeriesSVR)
+def training_page(model: Model) -> bytes:
+    """The report on a model that `train` has just given."""
+    result, preparation, classes = model.training, model.preparation, model.task == "classification"
+    train, test = result.data, result.test_data
+    X, y = preparation.transform(train.X), None if model.task == "one-class" else train.y
     figures = []
-    if classes or is_regressor(estimator):
-        parts = {"test": test, "training": train}
-        for name, rows in parts.items():
-            if rows is not None and rows.y is not None:
-                title = f"Predictions on the {name} data"
-                figures += _predictions(title, rows.y, estimator.predict(rows.X), classes)
-    page = [Section("Model", facts, figures=figures)]
-    if not on_series:
-        inside = sections.model_section(
-            "Inside the model", estimator, train.X, train.y, feature_names
-        )
+    for name, data in ("test", test), ("training", train):
+        if data and y is not None:
+            predicted = model.predict(data.X, Tally())
+            figures += _predictions(f"Predictions on the {name} data", data.y, predicted, classes)
+    page = [Section("Model", result.facts(), figures=figures)]
+    if not preparation.series:
+        inside = sections.model_section("Inside the model", model.estimator, X, y, preparation)
         page += [inside] if inside.figures else []
-        page.append(sections.certificate_section(estimator, train.X, train.y, train.sample_weight))
-
+        page.append(sections.certificate_section(model.estimator, X, y, train.weights))
     series = []
-    if on_series or train.data.is_series:
-        X = train.X if on_series else train.data.X
-        series = sections.series_figures(X, train.y if classes else None)
-    test_data = None if test is None else test.data
-    page.append(sections.data_section(train.data, test_data, notes, classes=classes, series=series))
+    if preparation.series or train.is_series:
+        cases = X if preparation.series else train.X
+        series = sections.series_figures(cases, y if classes else None)
+    page.append(sections.data_section(train, test, result.notes, classes=classes, series=series))
     return render("A trained support vector machine", "", page)
 
 
-def comparison_page(result: Comparison, train: Dataset, test: Dataset | None = None) -> str:
-    """The report on a comparison of classifiers on this data."""
-    scores = Table(
-        tables.HEADINGS,
-        [tables.cells(row) for row in result.results],
-        numeric=tables.NUMERIC,
-        marked=[0],
-        note=result.method,
-    )
+def comparison_page(result: Comparison) -> bytes:
+    """The report on a comparison of classifiers."""
+    train, test, rows = result.data, result.test_data, [row.cells() for row in result.results]
+    assert train
+    scores = Table(HEADINGS, rows, NUMERIC, marked=[0], note=result.method)
     ran = {row.name: row for row in result.results}
     height = 1.1 + 0.42 * len(ran)
     figures = [figure("Accuracy", partial(plot.comparison, result), wide=True, height=height)]
@@ -79,19 +50,17 @@ def comparison_page(result: Comparison, train: Dataset, test: Dataset | None = N
     for row in [ran["svm"], *sorted(rivals, key=lambda row: -row.accuracy)[:1]]:
         title = row.title if row.name == "svm" else f"{row.title}, the best of the others"
         figures += _predictions(title, result.truth, row.predictions, classes=True)
-    skipped = [f"{row.title} was skipped: {row.reason}." for row in result.skipped]
     settings = [[row.title, row.settings] for row in result.results]
 
     svm, whose = result.svm, "" if result.folds is None else " of the first fold"
-    names = svm.preparation.table.feature_names if svm.preparation.table else None
     certificate = sections.certificate_section(svm.model, svm.X, svm.y)
     series = []
     if train.is_series or "series_svm" in ran:
         X = clone(svm.preparation).set_params(series=True, channel=None).fit_transform(train.X)
         series = sections.series_figures(X, train.y, svm.preparation.channel)
     page = [
-        Section("Results", tables=[scores], notes=skipped, figures=figures),
-        sections.model_section(f"The kernel SVM{whose}", svm.model, svm.X, svm.y, names),
+        Section("Results", tables=[scores], notes=[*map(str, result.skipped)], figures=figures),
+        sections.model_section(f"The kernel SVM{whose}", svm.model, svm.X, svm.y, svm.preparation),
         replace(certificate, title=f"Certificate{whose}"),
         sections.data_section(train, test, result.notes, classes=True, series=series),
         Section("Settings", tables=[Table(["Classifier", "Settings"], settings)]),

@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
 from widemargin.io import Dataset
+from widemargin.preparation import Preparation
 from widemargin.report import plot
 from widemargin.report.layout import Figure, Section, Table, figure
 from widemargin.report.plot.cases import one_by_one
@@ -78,9 +79,7 @@ def series_figures(X: Any, y: np.ndarray | None, channel: int | None = None) -> 
     ]
 
 
-def model_section(
-    title: str, model: Any, X: Any, y: Any, feature_names: Sequence[str] | None
-) -> Section:
+def model_section(title: str, model: Any, X: Any, y: Any, preparation: Preparation) -> Section:
     """Those figures of the search and the boundary that apply to this model."""
     figures = []
     cells = pd.DataFrame(getattr(model, "cv_results_", {}).get("params", []))
@@ -92,7 +91,8 @@ def model_section(
             figure("Score and support vectors against C", partial(plot.against_C, model))
         )
     if not is_regressor(model):
-        draw = partial(plot.boundary, model, X, y, feature_names=feature_names)
+        names = preparation.table.feature_names if preparation.table else None
+        draw = partial(plot.boundary, model, X, y, feature_names=names)
         figures.append(figure("The boundary", draw, wide=True, height=5))
         if X.shape[1] == 2 and len(getattr(model, "classes_", ())) == 2:
             idea = "The idea of a kernel: a plane in three dimensions is a curve in two"

@@ -8,7 +8,7 @@ from widemargin.preparation.notes import listed
 _KERNEL_PARAMETERS = {"poly": ["degree", "coef0"], "sigmoid": ["coef0"]}
 
 
-def summary(model: Model) -> dict[str, Any]:
+def of(model: Model) -> dict[str, Any]:
     """The model in JSON's terms."""
     estimator, svm = model.estimator, model.svm
     rows, features = getattr(svm, "shape_fit_", (None, None))  # series have no such shape

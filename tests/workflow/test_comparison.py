@@ -10,13 +10,13 @@ from scipy import sparse, stats
 from sklearn.datasets import load_iris, make_circles, make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
-from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from widemargin import TunedSVC, compare, read
-from widemargin.comparison import Skipped, rivals, rounds
-from widemargin.comparison.cases import as_dataset, outer_folds
+from widemargin.comparison import Skipped, classifiers, rivals
+from widemargin.engine.folds import Folds
 from widemargin.preparation import Preparation
 
 SEVEN = ["svm", "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest"]
@@ -81,12 +81,12 @@ def test_changing_the_test_labels_changes_no_parameter(circles):
 def test_tuned_rivals_get_the_folds_of_the_svm(circles, monkeypatch):
     searches = []
 
-    class Search(rounds.GridSearchCV):
+    class Search(classifiers.GridSearchCV):
         def fit(self, X, y):
             searches.append(self)
             return super().fit(X, y)
 
-    monkeypatch.setattr(rounds, "GridSearchCV", Search)
+    monkeypatch.setattr(classifiers, "GridSearchCV", Search)
     svm = compare(
         *circles[0], test=circles[1], rivals=["bayes_net"], tune_rivals=True, n_jobs=1
     ).svm
@@ -105,7 +105,7 @@ def test_folds_give_what_a_scikit_learn_pipeline_gives():
     result = compare(X, y, folds=3, rivals=["logistic"], random_state=4)
     expected = cross_val_predict(
         make_pipeline(StandardScaler(), LogisticRegression()),
-        X, y, cv=StratifiedKFold(3, shuffle=True, random_state=4),
+        X, y, cv=Folds(3, stratified=True, seed=4),
     )  # fmt: skip
     np.testing.assert_array_equal(result["logistic"].predictions, expected)
     assert result.folds == len(result["svm"].params) == 3
@@ -116,8 +116,8 @@ def test_preparation_never_learns_from_the_rows_it_is_tested_on(monkeypatch):
     monkeypatch.setattr(Preparation, "fit", lambda self, X: seen.append(X[:, 0]) or fit(self, X))
     y = np.arange(24) % 2
     compare(np.c_[np.arange(24.0), y], y, folds=3, rivals=[])
-    fold = outer_folds(as_dataset(y[:, None], y), 3, 0, [])
-    assert [list(rows) for rows in seen] == [list(np.flatnonzero(fold != k)) for k in range(3)]
+    splits = Folds(3, stratified=True).split(y, y)
+    assert [list(rows) for rows in seen] == [list(train) for train, _ in splits]
 
 
 def test_the_seed_fixes_everything_whatever_the_threads():

@@ -1,0 +1,47 @@
+"""Words for the user: options as the caller spells them, notes, and tables fit to print."""
+
+import re
+from collections.abc import Callable, Container, Iterable, Sequence
+from contextvars import ContextVar
+
+on_command_line = ContextVar("on_command_line", default=False)
+note_listener: ContextVar[Callable[[str], None] | None] = ContextVar("note_listener", default=None)
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def option(name: str, value: object = None) -> str:
+    """An option as the caller writes it: a flag or a keyword. `...` stands for any value."""
+    if not on_command_line.get():
+        return name if value is None else f"{name}={'...' if value is ... else repr(value)}"
+    flag = "-C" if name == "C" else f"--{name.replace('_', '-')}"
+    return flag if value is None or value is ... or value is True else f"{flag} {value}"
+
+
+class Notes(list[str]):
+    """What was inferred, dropped or filled in. Each is told once, as soon as it is known."""
+
+    def add(self, *notes: str) -> None:
+        for note in (note for note in notes if note not in self):
+            self.append(note)
+            if listener := note_listener.get():
+                listener(note)
+
+
+def printable(text: object) -> str:
+    """Spell out the control characters that a terminal would obey."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def table(rows: Iterable[Sequence[object]], right: Container[int] = (), between: str = "  ") -> str:
+    """Rows in columns, which are flush left unless their position is in `right`."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        padding = " " * (widths[column] - cell_len(cell))
+        return padding + cell if column in right else cell + padding
+
+    return "\n".join(between.join(padded(*c) for c in enumerate(row)).rstrip() for row in cells)

@@ -1,0 +1,1 @@
+"""What the commands do: data and options in, a result record out."""

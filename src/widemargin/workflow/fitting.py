@@ -1,0 +1,166 @@
+"""From checked data and options to a model: which estimator, and what is left to search."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from widemargin.engine.folds import Folds
+from widemargin.io import Dataset
+from widemargin.preparation import Model, Preparation
+from widemargin.preparation.categories import as_text, positions
+from widemargin.preparation.notes import Tally, listed
+from widemargin.preparation.target import spellings
+from widemargin.series import SeriesSVC, SeriesSVR
+from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from widemargin.text import Notes, option
+from widemargin.tuning import SubsampleWarning, TunedSVC, TunedSVR
+from widemargin.workflow.options import Options
+
+_SHARE_OF_OUTLIERS = 0.1
+_GRIDS = {"C": "Cs", "gamma": "gammas", "epsilon": "epsilons"}
+_KERNELS_THAT_USE = {"degree": {"poly"}, "coef0": {"poly", "sigmoid"}}
+
+
+def with_kernel(options: Options, data: Dataset) -> Options:
+    """Series get their own kernel, unless the options are such as only flat rows have."""
+    flat = {"gamma", "nu"} & options.parameters.keys() or options.task == "one-class"
+    by_default = "series" if data.is_series and not flat else "rbf"
+    return replace(options, kernel=options.kernel or by_default)
+
+
+def fit_model(data: Dataset, preparation: Preparation, options: Options, notes: Notes) -> Model:
+    """Learn from `data` and nothing else, given a preparation that was fitted to it."""
+    tally, layout, table = Tally(), data.layout, preparation.table
+    y = None if options.task == "one-class" else data.y
+    prepared = replace(data, X=preparation.transform(data.X, tally), y=y)
+    notes.add(*preparation.notes_, *tally.notes())
+    if data.weights is not None:
+        notes.add("the rows have the weights that came with them")
+    estimator = _fit_estimator(prepared, options, notes)
+    if table and layout.header and not data.is_series:
+        used = set(table.used_columns)  # later files need no others, if they name these
+        layout = replace(layout, columns=tuple(c for c in layout.columns if c.name in used))
+    spelled = spellings(np.asarray(y), data.labels) if options.task == "classification" else {}
+    return Model(estimator, preparation, layout, spelled)
+
+
+def _fit_estimator(data: Dataset, options: Options, notes: Notes) -> Any:
+    """Fit the estimator that the options describe, searching for what they leave open."""
+    estimator = _formulation(options)
+    given = _given(estimator, data, options)
+    _set_accepted(estimator, options, given)
+    asking = {"metric": options.metric, "folds": options.folds, "groups": data.groups}
+    asked = [name for name, value in asking.items() if value is not None]
+    if options.kernel == "series" or options.task == "one-class":
+        if idle := [option(name) for name in asked if not has_fit_parameter(estimator, name)]:
+            _warn(f"{listed(idle)} has no effect: {type(estimator).__name__} is not searched")
+        return _fitted(estimator, data, options)
+
+    searchable = [name for name in _GRIDS if (name, options.kernel) != ("gamma", "linear")]
+    left_open = [name for name in searchable if hasattr(estimator, name) and name not in given]
+    left_open += ["kernel"] * isinstance(options.kernel, list)
+    if not left_open and (not asked or "nu" in given):
+        return _fitted(estimator, data, options)
+    search = _searched(data, options, given)
+    rows = len(data) if data.weights is None else np.count_nonzero(data.weights)
+    if search.n_search_samples_ < rows:
+        notes.add(
+            f"the search used a subsample of {search.n_search_samples_:,} of the {rows:,} rows "
+            f"(a larger {option('cache_size')} allows more); the model is fitted on them all"
+        )
+    if "nu" not in given:
+        return search
+    # The nu and C formulations have the same solutions, so they suit the same kernel.
+    notes.add(f"{listed(left_open)} came from a search with the C formulation")
+    best = search.best_estimator_.get_params()
+    return _fitted(estimator.set_params(**{k: best[k] for k in left_open}), data, options)
+
+
+def _formulation(options: Options) -> Any:
+    if options.task == "one-class":
+        if options.kernel == "series":
+            raise ValueError(f"there is no one-class series model; use {option('kernel', 'rbf')}")
+        if isinstance(options.kernel, list):
+            raise ValueError("a one-class model has no labels to search with: give one kernel")
+        return OneClassSVM(nu=_SHARE_OF_OUTLIERS)
+    classifies = options.task == "classification"
+    if options.kernel == "series":
+        return SeriesSVC() if classifies else SeriesSVR()
+    if "nu" in options.parameters:
+        return NuSVC() if classifies else NuSVR()
+    return SVC() if classifies else SVR()
+
+
+def _given(estimator: Any, data: Dataset, options: Options) -> dict[str, Any]:
+    """The parameters that the caller fixed, as the estimator takes them."""
+    given = dict(options.parameters)
+    if foreign := [option(name) for name in given if name not in estimator.get_params()]:
+        model = f"{options.task} with {type(estimator).__name__}"
+        raise ValueError(f"{listed(foreign)} does not apply to {model}")
+    kernels = options.kernel if isinstance(options.kernel, list) else [str(options.kernel)]
+    for name, users in {"gamma": {*kernels} - {"linear"}, **_KERNELS_THAT_USE}.items():
+        if name in given and users.isdisjoint(kernels):
+            _warn(f"{option(name)} has no effect on the {listed(kernels)} kernel")
+    if isinstance(weights := given.get("class_weight"), dict):
+        classes = np.unique(np.asarray(data.y)).tolist()
+        found = positions(as_text(list(weights)), as_text(classes).tolist())
+        if unknown := [label for label, at in zip(weights, found, strict=True) if at < 0]:
+            known = listed(classes, 10)
+            raise ValueError(f"{option('class_weight')}: no class {listed(unknown)} among {known}")
+        given["class_weight"] = {
+            classes[i]: x for i, x in zip(found, weights.values(), strict=True)
+        }
+    return given
+
+
+def _searched(data: Dataset, options: Options, given: dict[str, Any]) -> Any:
+    classifies = options.task == "classification"
+    grids = {_GRIDS[name]: [value] for name, value in given.items() if name in _GRIDS}
+    search = (TunedSVC if classifies else TunedSVR)(scoring=options.metric).set_params(**grids)
+    if folds := options.folds:
+        most, noun = (len(data), "rows") if data.groups is None else (len({*data.groups}), "groups")
+        if folds > most:
+            raise ValueError(f"{option('folds', folds)} is more than the {most:,} {noun}")
+        search.set_params(cv=Folds(folds, stratified=classifies, seed=options.seed))
+    try:
+        with warnings.catch_warnings(action="ignore", category=SubsampleWarning):
+            return _fitted(_set_accepted(search, options, given), data, options)
+    except ValueError as error:
+        if options.metric is None:
+            raise
+        # A scorer that does not suit the target fails in words of its own.
+        cause = str(error).replace("probability=True", option("probability", True))
+        metric = option("metric", options.metric)
+        raise ValueError(f"{options.task} with {metric} failed: {cause}") from error
+
+
+def _set_accepted(estimator: Any, options: Options, given: dict[str, Any]) -> Any:
+    wanted = given | {
+        "kernel": options.kernel,
+        "n_jobs": options.jobs,
+        "random_state": options.seed,
+    }
+    return estimator.set_params(**{k: wanted[k] for k in estimator.get_params() if k in wanted})
+
+
+def _fitted(estimator: Any, data: Dataset, options: Options) -> Any:
+    arguments: dict[str, Any] = {"sample_weight": data.weights}
+    if has_fit_parameter(estimator, "groups"):
+        arguments["groups"] = data.groups
+    if options.scheduler is None:
+        return estimator.fit(data.X, data.y, **arguments)
+    try:
+        from dask.distributed import Client
+    except ImportError:
+        raise ValueError(f"{option('scheduler')} needs `pip install 'widemargin[dask]'`") from None
+    from widemargin.distributed import fit
+
+    with Client(options.scheduler) as client:
+        return fit(estimator, data.X, data.y, client=client, **arguments)
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, stacklevel=2)

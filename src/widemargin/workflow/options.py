@@ -1,0 +1,112 @@
+"""The options of `train` and `compare`, checked before any file is read."""
+
+import math
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from numbers import Integral, Real
+from typing import Any, Self
+
+from sklearn.metrics import get_scorer_names
+
+from widemargin.preparation.transformer import SCALINGS
+from widemargin.text import option
+
+# These options are the estimators' parameters of the same names.
+_PARAMETERS = (
+    "C", "gamma", "epsilon", "nu", "degree", "coef0", "loss", "multi_class", "probability",
+    "class_weight", "tol", "cache_size",
+)  # fmt: skip
+_KERNELS = "rbf", "linear", "poly", "sigmoid", "laplacian", "exponential", "series"
+_ALIASES = {"polynomial": "poly", "gaussian": "rbf"}
+_CHOICES = {
+    "task": ("classification", "regression", "one-class"),
+    "loss": ("hinge", "squared_hinge"),
+    "multi_class": ("ovo", "ovr"),
+    "scaling": ("auto", *SCALINGS),
+    "metric": get_scorer_names(),
+}
+_NUMBERS: dict[str, tuple[Any, str, Callable[[Any], bool]]] = {
+    **dict.fromkeys(["tol", "cache_size"], (Real, "positive", lambda x: 0 < x < math.inf)),
+    **dict.fromkeys(["seed", "random_state"], (Integral, "0 to 2³² - 1", lambda n: 0 <= n < 2**32)),
+    "C": (Real, "positive", lambda x: x > 0),
+    "gamma": (Real, "a number above 0, scale or auto", lambda x: 0 < x < math.inf),
+    "epsilon": (Real, "zero or positive", lambda x: 0 <= x < math.inf),
+    "nu": (Real, "above 0 and at most 1", lambda x: 0 < x <= 1),
+    "coef0": (Real, "finite", math.isfinite),
+    "class_weight": (Real, "balanced, or positive weights by label", lambda x: 0 < x < math.inf),
+    "degree": (Integral, "0 or more", lambda n: n >= 0),
+    "folds": (Integral, "2 or more", lambda n: n >= 2),
+    "channel": (Integral, "1 or more", lambda n: n >= 1),
+    "jobs": (Integral, "not 0", bool),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    """None stands for an option that was not given. `parameters` are the estimator's."""
+
+    target: str | int | None = None
+    format: str | None = None
+    date_order: str | None = None
+    task: str | None = None
+    ignore: Sequence[str] = ()
+    channel: int | None = None
+    scaling: str = "auto"
+    kernel: str | list[str] | None = None
+    metric: str | None = None
+    folds: int | None = None
+    seed: int = 0
+    jobs: int | None = None
+    scheduler: str | None = None
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def among(cls, keywords: Mapping[str, Any]) -> Self:
+        """The options among a function's keywords, each checked and in its usual spelling."""
+        given = {k: checked(k, v) for k, v in keywords.items() if v is not None and v is not False}
+        own = {field.name: given[field.name] for field in fields(cls) if field.name in given}
+        return cls(**own, parameters={name: given[name] for name in _PARAMETERS if name in given})
+
+
+def checked(name: str, value: Any) -> Any:
+    """An option's value as the work takes it, or an error that names the option."""
+    match name, value:
+        case ("gamma", str("scale" | "auto")) | ("class_weight", str("balanced")):
+            return value
+        case "class_weight", Mapping():
+            return {label: _number(name, weight) for label, weight in value.items()}
+        case "kernel", _:
+            typed = value if isinstance(value, list | tuple) and value else str(value).split(",")
+            kernels = list(dict.fromkeys(_chosen(name, kernel, _KERNELS) for kernel in typed))
+            if "series" in kernels and len(kernels) > 1:
+                raise ValueError(
+                    f"{option(name, 'series')} cannot be searched beside other kernels"
+                )
+            return kernels if len(kernels) > 1 else kernels[0]
+        case "ignore", _:
+            return [value] if isinstance(value, str | int) else list(value)
+    if name in _CHOICES:
+        return _chosen(name, value, _CHOICES[name])
+    return _number(name, value) if name in _NUMBERS else value
+
+
+def _chosen(name: str, typed: Any, choices: Collection[str]) -> str:
+    """Letter case does not matter, nor whether words are joined by - or _."""
+    by_key = {choice.replace("-", "_"): choice for choice in choices}
+    key = str(typed).strip().lower().replace("-", "_")
+    if chosen := by_key.get(_ALIASES.get(key, key)):
+        return chosen
+    wanted = f"one of {', '.join(choices)}"
+    if name == "metric":
+        like = get_close_matches(key, choices, cutoff=0.4) or ["accuracy", "r2"]
+        wanted = f"a scikit-learn scorer such as {', '.join(like)}"
+    raise ValueError(f"{option(name)} must be {wanted}; not {typed!r}")
+
+
+def _number(name: str, value: Any) -> float:
+    kind, wording, holds = _NUMBERS[name]
+    if isinstance(value, kind) and holds(value):
+        return int(value) if kind is Integral else float(value)
+    whole = "a whole number, " if kind is Integral else ""
+    raise ValueError(f"{option(name)} must be {whole}{wording}; not {value!r}")

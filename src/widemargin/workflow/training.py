@@ -1,0 +1,142 @@
+"""`train`: check the data, prepare it, fit, and score."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from widemargin import text
+from widemargin.io import Dataset
+from widemargin.preparation import Model
+from widemargin.preparation.notes import Tally
+from widemargin.workflow import summary
+from widemargin.workflow.fitting import fit_model, with_kernel
+from widemargin.workflow.inputs import IN_TEST, about, preparation_for, testing_data, training_data
+from widemargin.workflow.options import Options
+from widemargin.workflow.scores import Scores, scores_of
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """What `train` found, as `model.training`. `print` shows it as the command does.
+
+    Attributes
+    ----------
+    cv_score, test_score : the search's best score, and accuracy or R² on `test`; or None
+    fit_seconds, notes : the time to search and fit; what was inferred, dropped or filled in
+    test, summary : the test's scores in full, and the model's parameters and size
+    data, test_data : the checked rows. A pickle leaves them out.
+    """
+
+    cv_score: float | None
+    test_score: float | None
+    fit_seconds: float
+    notes: list[str]
+    test: Scores | None = field(repr=False)
+    summary: dict[str, Any] = field(repr=False)
+    data: Dataset = field(repr=False)
+    test_data: Dataset | None = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `train --json` prints."""
+        own = {name: getattr(self, name) for name in ("fit_seconds", "notes", "test_score")}
+        return self.summary | own | ({"test": self.test.to_dict()} if self.test else {})
+
+    def facts(self) -> dict[str, str]:
+        """The model and its scores in words, by heading."""
+        scores = {f"Test {k}": v for k, v in self.test.facts.items()} if self.test else {}
+        return summary.facts(self.summary) | {"Time to fit": f"{self.fit_seconds:.2f} s"} | scores
+
+    def to_text(self, more_facts: dict[str, str] | None = None) -> str:
+        """What `train` prints."""
+        facts = self.facts() | (more_facts or {})
+        return self.test.to_text(facts) if self.test else text.table(facts.items())
+
+    __str__ = to_text
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"data": None, "test_data": None}
+
+
+def train(
+    X: Any,
+    y: Any = None,
+    *,
+    test: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    task: str | None = None,
+    ignore: str | Sequence[str] = (),
+    channel: int | None = None,
+    scaling: str = "auto",
+    kernel: str | Sequence[str] | None = None,
+    C: float | None = None,
+    gamma: float | str | None = None,
+    epsilon: float | None = None,
+    nu: float | None = None,
+    degree: int | None = None,
+    coef0: float | None = None,
+    loss: str | None = None,
+    multi_class: str | None = None,
+    probability: bool = False,
+    class_weight: str | Mapping[Any, float] | None = None,
+    metric: str | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    tol: float | None = None,
+    cache_size: float | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Model:
+    """Prepare the data, tune whatever is not fixed, and fit, as `widemargin train` does.
+
+    Parameters
+    ----------
+    X, y : path or Dataset; or a data frame, array, sparse matrix, series or texts, and labels
+    test : path, Dataset or (X, y), to score on. It affects no choice.
+    groups : a column's name, or a value for each row. Rows that share one stay in one fold.
+    sample_weight : a weight for each row
+    target, format, date_order : as for `read`. `target` may also name a data frame's column.
+    task : "classification", "regression" or "one-class". It is inferred by default.
+    ignore, channel, scaling : the columns to leave out, and the rest as for `Preparation`
+    kernel : a kernel of `SVC`, a list of them to search, or "series" (the default for series)
+    C, gamma, epsilon : as for `SVC` and `SVR`. Each is tuned unless it is given.
+    nu : use the nu formulation. For one-class it is the share of outliers, 0.1 by default.
+    degree, coef0, loss, multi_class, probability, class_weight, tol, cache_size : as for `SVC`
+    metric, folds : the search's scikit-learn scorer, by name, and its number of folds
+    seed, jobs, scheduler : the seed of all randomness; the threads; a Dask cluster's address
+
+    Returns
+    -------
+    Model : predicts from rows like X. Its `training` has the scores and the notes.
+
+    Examples
+    --------
+    >>> model = train("sample:iris", kernel="linear", C=1, test="sample:iris")
+    >>> model.predict([[5.1, 3.5, 1.4, 0.2]]), model.training.test.facts
+    (array([0]), {'accuracy': '96.67% (145 of 150)'})
+    """
+    options, notes = Options.among(locals()), text.Notes()
+    data, options = training_data(X, y, groups, sample_weight, options, notes)
+    tested = None if test is None else testing_data(test, data, options, notes)
+    options = with_kernel(options, data)
+    with about(X):
+        preparation = preparation_for(data, options).fit(data.X)
+    if tested:
+        with about(test):  # a fault of the test data must not wait for the fit
+            preparation.transform(tested.X, tally := Tally())
+        notes.add(*(IN_TEST + note for note in tally.notes()))
+
+    start = time.perf_counter()
+    model = fit_model(data, preparation, options, notes)
+    seconds = time.perf_counter() - start
+    scores = scores_of(model, [(tested, model.predict(tested.X, Tally()))]) if tested else None
+    about_it = summary.of(model) | {"n_samples": len(data)}
+    model.training = Training(
+        about_it["cv_score"], scores.score if scores else None, seconds, list(notes), scores,
+        about_it, data, tested,
+    )  # fmt: skip
+    return model
