@@ -1,5 +1,6 @@
 """svm-train, svm-predict and export, against LIBSVM's own programs and files."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -120,6 +121,83 @@ def test_leave_one_out_is_libsvms_and_writes_no_model(run, libsvm):
     line = "svm-train -q -e 1e-7 -v 90 train"
     assert run(line).out == libsvm(line)
     assert not Path("train.model").exists()
+
+
+def write_blobs(*sizes, apart=3):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    X = np.random.default_rng(1).normal(size=(len(y), 3)) + apart * np.eye(3)[y]
+    dump_svmlight_file(X, y, "train", zero_based=False)
+    return X, y
+
+
+def percent(printed):
+    return float(re.search(r"Accuracy = ([\d.]+)%", printed)[1])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "flags"),
+    [
+        ((19, 1), "-v 5"),
+        ((19, 1), "-v 5 -b 1"),
+        ((19, 1), "-v 5 -s 1 -n 0.09"),
+        ((1, 1), "-v 2"),
+        ((12, 12, 1), "-v 25 -w0 2"),
+        ((12, 12), "-v 100"),
+        ((12, 12), "-v 24 -s 2 -n 0.3"),
+    ],
+)
+def test_validation_of_few_rows_is_libsvms(run, libsvm, sizes, flags):
+    write_blobs(*sizes, apart=6)
+    line = f"svm-train -q -e 1e-7 {flags} train"
+    assert run(line).out == libsvm(line)
+
+
+def test_validation_with_probabilities_predicts_the_likeliest_class(run, libsvm):
+    write_blobs(80, 20)
+    assert percent(run("svm-train -v 5 -c 0.01 train").out) == 80  # every sign is the majority's
+    line = "svm-train -q -v 5 -c 0.01 -b 1 train"
+    assert percent(run(line).out) == pytest.approx(percent(libsvm(line)), abs=3)
+
+
+@pytest.mark.parametrize("sizes", [(39, 11), (11, 20, 39)])
+@pytest.mark.parametrize("flags", ["-v 2", "-v 5", "-v 50", "-v 5 -b 1"])
+def test_validation_takes_any_nu_that_the_whole_file_allows(run, sizes, flags):
+    write_blobs(*sizes, apart=6)
+    assert percent(run("svm-train -s 1 -n 0.44", flags, "train").out) > 90
+    assert "at most 0.44" in run("svm-train -s 1 -n 0.45", flags, "train").error
+
+
+def test_validation_of_a_regression_is_libsvms(run, libsvm):
+    write_data(None)
+    line = "svm-train -q -s 3 -e 1e-7 -v 90 train"
+    ours, theirs = (re.findall(r"(.*) = (.*)", out) for out in (run(line).out, libsvm(line)))
+    assert [name for name, _ in ours] == [name for name, _ in theirs]
+    assert_allclose(*([float(value) for _, value in found] for found in (ours, theirs)), rtol=1e-4)
+
+
+def test_validation_of_a_precomputed_kernel_is_that_of_its_rows(run):
+    X, y = write_blobs(20, 20, apart=1)
+    dump_svmlight_file(np.column_stack([np.arange(1, 41), X @ X.T]), y, "kernel")
+    assert run("svm-train -v 4 -t 4 kernel").lines == run("svm-train -v 4 -t 0 train").lines
+
+
+@pytest.mark.parametrize(
+    "training",
+    [
+        "".join(f"{int(k % 6 == 1)} {1 + k % 6}:1\n" for k in range(24)),
+        "".join(f"{k % 2} 1:{1 - k % 2 * 2} 2:{1 - k // 2 % 2 * 2}\n" for k in range(24)),
+    ],
+    ids=["largest magnitudes of 1", "already standard"],
+)
+def test_an_export_drops_unseen_features_though_it_scales_nothing(run, libsvm, training):
+    Path("train").write_text(training)
+    Path("test").write_text("1 1:-1 2:1 9:5\n1 2:1 9:5\n0 1:1 9:5\n")
+    run("train train --task regression -C 10 --gamma 1 --epsilon 0.1 -o m")
+    assert "svm-scale -r exported.range" in run("export m exported").out
+    run("predict m test -o ours")
+    Path("scaled").write_text(libsvm("svm-scale -r exported.range test"))
+    libsvm("svm-predict scaled exported theirs")
+    assert_allclose(numbers("ours"), numbers("theirs"), atol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -60,3 +60,10 @@ def test_one_model_is_scored_from_its_labels():
     assert score("balanced_accuracy", truth, guess) == pytest.approx(5 / 6)
     assert score("roc_auc", truth, [0.1, 0.9, 0.3, 0.5]) == pytest.approx(2 / 3)
     assert score("neg_mean_absolute_error", [1, 2], [2, 5], weights=[3, 1]) == -1.5
+
+
+def test_the_squared_correlation_is_numpys():
+    truth, guess = np.random.default_rng(0).normal(size=(2, 9))
+    expected = np.corrcoef(truth, guess)[0, 1] ** 2
+    assert score("squared_correlation", truth, guess) == pytest.approx(expected)
+    assert np.isnan(score("squared_correlation", truth, np.ones(9)))

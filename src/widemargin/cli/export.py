@@ -1,6 +1,5 @@
 """`widemargin export`: a model in LIBSVM's format."""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -19,22 +18,12 @@ def export(
     """
     from widemargin.exchange import load
     from widemargin.exchange.libsvm import writer
-    from widemargin.io.atomic import check_outputs, replacing
+    from widemargin.io.atomic import check_outputs
 
     check_outputs([file], inputs=[model])
-    exported = writer.export(load(model))
-    range_file = Path(f"{file}.range")
-    texts = {file: exported.model, range_file: exported.ranges}
-    with ExitStack() as together:
-        for path, text in texts.items():
-            if text is not None:
-                draft = together.enter_context(replacing(path))
-                draft.write(text.encode())
-                draft.flush()
-    terminal.note(*exported.notes)
+    range_file, notes = writer.export(load(model), file)
+    terminal.note(*notes)
     print(f"Wrote {terminal.printable(file)}")
-    if exported.ranges:
+    if range_file:
         name = terminal.printable(range_file)
         print(f"Wrote {name}; scale data before svm-predict with: svm-scale -r {name} DATA")
-    elif range_file.exists():
-        terminal.note(f"this model takes unscaled data; {range_file} belongs to another")

@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-# For each flag, what converts its value and the default.
-Flags = dict[str, tuple[Callable[[str], Any], Any]]
+# For each flag, the option that it sets and what it takes: float, int, or choices numbered from 0.
+Flags = dict[str, tuple[str, Any]]
+SWITCH = False, True
 
 # Typer hands such a command its arguments untouched.
 RAW_ARGUMENTS = {"allow_extra_args": True, "ignore_unknown_options": True}
@@ -14,53 +15,31 @@ RAW_ARGUMENTS = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 def parse_flags(
     arguments: list[str], known: Flags, usage: str, files: tuple[int, ...]
-) -> tuple[dict[str, Any], list[str]]:
-    """The flags' values, with "weights" for the pairs of `-wLABEL X`; and the file names."""
-    flags = {flag: default for flag, (_, default) in known.items()}
-    flags |= {"-q": False, "weights": []}
-    names, remaining = [], iter(arguments)
+) -> tuple[dict[str, Any], list[str], bool]:
+    """The options that were given, the file names, and whether there was a `-q`."""
+    options: dict[str, Any] = {}
+    names, remaining = [], (argument for argument in arguments if argument != "-q")
     for argument in remaining:
-        weighted = re.fullmatch(r"-w([+-]?\d+)", argument)
-        flag = "-w" if weighted else argument
-        if flag == "-q":
-            flags[flag] = True
-        elif not flag.startswith("-"):
+        if not argument.startswith("-"):
             names.append(argument)
-        elif flag not in known or argument == "-w":
-            raise ValueError(f"unknown option {argument}; --help lists them")
+        elif "-w" in known and re.fullmatch(r"-w[+-]?\d+", argument):
+            weight = int(argument[2:]), _value(argument, next(remaining, ""), float)
+            options.setdefault(known["-w"][0], []).append(weight)
+        elif argument in known.keys() - {"-w"}:
+            name, kind = known[argument]
+            options[name] = _value(argument, next(remaining, ""), kind)
         else:
-            value = _converted(argument, next(remaining, ""), known[flag][0])
-            if weighted:
-                flags["weights"].append((int(weighted[1]), value))
-            else:
-                flags[flag] = value
+            raise ValueError(f"unknown option {argument}; --help lists them")
     if len(names) not in files:
         raise ValueError(f"usage: widemargin {usage}")
-    return flags, names
+    return options, names, "-q" in arguments
 
 
-def _converted(flag: str, text: str, convert: Callable[[str], Any]) -> Any:
-    try:
-        return convert(text)
-    except ValueError:
-        raise ValueError(f"{flag} takes {convert.__doc__}, not {text!r}") from None
-
-
-def real(text: str) -> float:
-    """a number"""
-    if math.isnan(value := float(text)):
-        raise ValueError(text)
-    return value
-
-
-def whole(text: str) -> int:
-    """a whole number"""
-    return int(text)
-
-
-def among(count: int) -> Callable[[str], int]:
-    def choice(text: str) -> int:
-        return range(count).index(int(text))
-
-    choice.__doc__ = f"a whole number from 0 to {count - 1}"
-    return choice
+def _value(flag: str, text: str, kind: Any) -> Any:
+    with suppress(ValueError):
+        value = kind(text) if callable(kind) else kind[kind.index(int(text))]
+        if kind is not float or not math.isnan(value):
+            return value
+    wanted = "a number" if kind is float else "a whole number"
+    limits = "" if callable(kind) else f" from 0 to {len(kind) - 1}"
+    raise ValueError(f"{flag} takes {wanted}{limits}, not {text!r}")

@@ -151,6 +151,13 @@ def _r2(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return 1 - error / _squared_error(truth, _mean(truth, weight), weight)
 
 
+def _squared_correlation(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """LIBSVM's score, which scikit-learn lacks. It is NaN where either side is constant."""
+    a, b = truth - _mean(truth, weight), guess - _mean(guess, weight)[:, None]
+    with np.errstate(invalid="ignore"):
+        return _mean(a * b, weight) ** 2 / (_mean(a * a, weight) * _mean(b * b, weight))
+
+
 _FOR_CLASSES: dict[str, Formula] = {
     "accuracy": _accuracy,
     "balanced_accuracy": _balanced_accuracy,
@@ -158,6 +165,7 @@ _FOR_CLASSES: dict[str, Formula] = {
 }
 _FOR_NUMBERS: dict[str, Metric] = {
     "r2": Metric(_r2, pooled=True),
+    "squared_correlation": Metric(_squared_correlation, pooled=True),
     "neg_mean_squared_error": Metric(lambda *arrays: -_squared_error(*arrays)),
     "neg_root_mean_squared_error": Metric(lambda *a: -np.sqrt(_squared_error(*a)), pooled=True),
     "neg_mean_absolute_error": Metric(lambda truth, guess, w: -_mean(abs(guess - truth), w)),

@@ -1,42 +1,44 @@
 """Our models as LIBSVM's model file and `svm-scale`'s range file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from widemargin.exchange.files import as_model
 from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES, sign_of
-from widemargin.preparation import Model
+from widemargin.io.atomic import StrPath, replacing, write_text
+from widemargin.preparation import Preparation
 from widemargin.preparation.notes import listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.table import Table, numbered
 
 
-@dataclass(frozen=True)
-class Export:
-    """The text of the two files, and what the user must know to apply them."""
+def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
+    """Write a `Model` or an estimator as LIBSVM's, or say why it cannot be.
 
-    model: str
-    ranges: str | None = None
-    notes: list[str] = field(default_factory=list)
-
-
-def export(model: Any) -> Export:
-    """Express a `Model` or an estimator in LIBSVM's terms, or say why it cannot be."""
-    prepared = isinstance(model, Model)
-    svm = model.svm if prepared else getattr(model, "best_estimator_", model)
-    _check_expressible(svm)
-    base = 0 if prepared and model.layout and model.layout.index_base == 0 else 1
+    Returns the range file, if the model needs one, and what the user must know to apply them.
+    """
+    model, range_file = as_model(fitted), Path(f"{path}.range")
+    _check_expressible(svm := model.svm)
+    base = 0 if model.layout and model.layout.index_base == 0 else 1
     notes: list[str] = []
-    ranges = _ranges(model.preparation.steps_, base, notes) if prepared else None
-    labels = _labels(svm.classes_, notes) if hasattr(svm, "classes_") else None
-    return Export(model_text(svm, labels, base), ranges, notes)
+    ranges = _ranges(model.preparation, base, notes)
+    labels = _labels(svm.classes_, notes) if hasattr(svm, "classes_") else []
+    with replacing(path) as file:  # so a failure of either leaves both as they were
+        file.write(model_text(svm, labels, base).encode())
+        file.flush()
+        if ranges:
+            write_text(range_file, ranges)
+    if not ranges and range_file.exists():
+        notes.append(f"this model takes unscaled data; {range_file} belongs to another")
+    return range_file if ranges else None, notes
 
 
-def model_text(svm: Any, labels: Iterable[int] | None, index_base: int) -> str:
+def model_text(svm: Any, labels: list[int], index_base: int) -> str:
     """`labels` stand for the classes, in the order of `svm.classes_`."""
     kernel = {"degree": svm.degree, "gamma": svm.gamma_, "coef0": svm.coef0}
     header = {
@@ -47,12 +49,12 @@ def model_text(svm: Any, labels: Iterable[int] | None, index_base: int) -> str:
         "total_sv": len(svm.support_),
         "rho": _joined(-sign_of(svm) * svm.intercept_),
     }
-    if labels is not None:
+    if labels:
         header["label"] = _joined(labels)
     for name in "probA", "probB":
         if len(values := getattr(svm, f"{name}_", ())):
             header[name] = _joined(values)
-    if labels is not None:
+    if labels:
         header["nr_sv"] = _joined(svm.n_support_)
 
     coefficients = sign_of(svm) * sparse.csr_matrix(svm.dual_coef_).toarray().T
@@ -82,9 +84,10 @@ def _labels(classes: np.ndarray, notes: list[str]) -> list[int]:
     return list(range(1, len(classes) + 1))
 
 
-def _ranges(steps: list[Any], base: int, notes: list[str]) -> str | None:
-    ranges = None
-    for step in steps:
+def _ranges(preparation: Preparation, base: int, notes: list[str]) -> str | None:
+    """Even a scaling that changes no value is needed, to drop features that training never saw."""
+    scaling = None
+    for step in preparation.steps_:
         match step:
             case SparseRows() | Table(encoders=[Points()]):
                 pass
@@ -92,9 +95,10 @@ def _ranges(steps: list[Any], base: int, notes: list[str]) -> str | None:
                 raise _inexpressible("TF-IDF; train with --scaling maxabs or --no-scale")
             case SparseScaling(features, factors):
                 with np.errstate(divide="ignore"):
-                    ranges = _range_text(features + base, np.zeros(len(factors)), 1 / factors)
+                    scaling = features + base, np.zeros(len(factors)), 1 / factors
             case Table(encoders=[Numbers(columns, _, centre, spread)]):
-                ranges = _range_text(np.arange(len(columns)) + base, centre, spread)
+                if preparation.scaling_ != "none" or np.isinf(spread).any():
+                    scaling = np.arange(len(columns)) + base, centre, spread
                 if columns != numbered(len(columns)):
                     notes.append(
                         f"features 1 to {len(columns)} are, in order: {listed(columns, 20)}"
@@ -104,14 +108,12 @@ def _ranges(steps: list[Any], base: int, notes: list[str]) -> str | None:
                 raise _inexpressible(f"categories, dates or text, as in {listed(others)}")
             case _:
                 raise _inexpressible("the flattening of series or the choice of a channel")
-    return ranges
+    return _range_text(*scaling) if scaling else None
 
 
-def _range_text(indices: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> str | None:
+def _range_text(indices: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> str:
     """Mapping [centre - spread, centre + spread] to [-1, 1] is (x - centre) / spread."""
-    if not centre.any() and np.all(spread == 1) and np.all(np.diff(indices) == 1):
-        return None
-    if indices[0] == 0 and centre[0]:
+    if centre[indices == 0].any():
         raise _inexpressible("the centring of feature 0: svm-scale counts features from 1")
     half_width = np.where(np.isinf(spread), 0, spread)  # svm-scale drops a feature of no range
     rows = zip(indices, centre - half_width, centre + half_width, strict=True)
