@@ -1,9 +1,8 @@
 """Reading LIBSVM's model file: lines of `name values`, then `SV` and a line a support vector."""
 
 import io
+import re
 import warnings
-from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYP
 from widemargin.io import libsvm
 from widemargin.io.dataset import Layout
 from widemargin.io.limits import MAX_FEATURE_INDEX
-from widemargin.io.source import Line, Request, Source
+from widemargin.io.source import Request, Source
 from widemargin.preparation import Model
 
 _NAMES = {
@@ -23,23 +22,16 @@ _NAMES = {
 }  # fmt: skip
 
 
-class _Header:
-    """The lines before the support vectors."""
+class _Header(dict[str, tuple[int, list[str]]]):
+    """The lines before the support vectors: for each name, its line's number and its words."""
 
-    def __init__(self) -> None:
-        self._entries: dict[str, tuple[int, list[str]]] = {}
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._entries
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def add(self, number: int, name: str, words: list[str]) -> None:
-        if name not in _NAMES or name in self:
-            problem = "again" if name in self else "which is not in LIBSVM's header"
-            raise ValueError(f"line {number} starts with {name[:40]!r}, {problem}")
-        self._entries[name] = number, words
+    def __init__(self, text: str) -> None:
+        for number, line in enumerate(text.split("\n"), 1):
+            name, *words = line.split() or [""]
+            if name and (name not in _NAMES or name in self):
+                problem = "again" if name in self else "which is not in LIBSVM's header"
+                raise ValueError(f"line {number} starts with {name[:40]!r}, {problem}")
+            self[name] = number, words
 
     def choice(self, name: str, choices: dict[str, Any]) -> Any:
         number, words = self._entry(name, 1)
@@ -66,7 +58,7 @@ class _Header:
     def _entry(self, name: str, count: int) -> tuple[int, list[str]]:
         if name not in self:
             raise ValueError(f"the header has no line for {name}")
-        number, words = self._entries[name]
+        number, words = self[name]
         if len(words) != count:
             raise ValueError(f"line {number}: {name} has {len(words):,} values, not {count:,}")
         return number, words
@@ -74,7 +66,11 @@ class _Header:
 
 def read(file: io.BufferedReader, index_base: int | None = None) -> Model:
     """Unless `index_base` is given, features count from 1, or from 0 if the model has that one."""
-    header, body = _split(Source(file, Request("model")).text())
+    text = "\n".join(block for _, block in Source(file, Request("model")).text())
+    head, *body = re.split(r"(?m)^[^\S\n]*SV(?!\S).*", text, maxsplit=1)
+    if not body:
+        raise ValueError("the model is truncated: it has no line SV")
+    header = _Header(head)
     svm = _estimator(header)
     classes = header.count("nr_class")
     if classes < 2 or (classes > 2 and not is_classifier(svm)):
@@ -92,28 +88,16 @@ def read(file: io.BufferedReader, index_base: int | None = None) -> Model:
     if isinstance(svm, SVM_TYPES["one_class"]):
         svm.offset_ = -svm.intercept_
 
-    coefficients, vectors = _vectors(body, classes - 1, total)
+    coefficients, vectors = _vectors(body[0], head.count("\n") + 1, classes - 1, total)
     svm.dual_coef_ = sparse.csr_matrix(sign * coefficients.T)
     base = _set_vectors(svm, vectors, index_base)
     svm.shape_fit_ = (0, svm.n_features_in_)  # the file does not say how many rows there were
     svm.n_iter_, svm.fit_status_ = np.zeros(problems, dtype=np.int32), 0
-    if not _ends_its_last_line(file):
-        warnings.warn("the model's last line has no end, so it may be cut short", stacklevel=1)
+    if file.seekable():
+        file.seek(-1, io.SEEK_END)
+        if file.read(1) in b"0123456789.:+-e ":
+            warnings.warn("the model's last line has no end, so it may be cut short", stacklevel=1)
     return Model.of_rows(svm, Layout("libsvm", index_base=base, n_features=svm.n_features_in_))
-
-
-def _split(blocks: Iterator[Line]) -> tuple[_Header, Iterator[Line]]:
-    header = _Header()
-    for first, block in blocks:
-        lines = io.StringIO(block)
-        for number, line in enumerate(lines, first):
-            if not line.strip():
-                continue
-            name, *words = line.split()
-            if name == "SV" and len(header):
-                return header, chain([(number + 1, lines.read())], blocks)
-            header.add(number, name, words)
-    raise ValueError("the model is truncated: it has no line SV")
 
 
 def _estimator(header: _Header) -> Any:
@@ -141,10 +125,9 @@ def _read_classes(svm: Any, header: _Header, classes: int, total: int) -> None:
         raise ValueError("the header has only one of probA and probB")
 
 
-def _vectors(body: Iterator[Line], per_row: int, total: int) -> tuple[np.ndarray, Any]:
+def _vectors(body: str, first_line: int, per_row: int, total: int) -> tuple[np.ndarray, Any]:
     """The coefficients, and the support vectors with a column for each index from 0."""
-    parts = [libsvm.parse(block, first, per_row) for first, block in body]
-    rows = libsvm.joined(parts)
+    rows = libsvm.parse(body, first_line, per_row)
     if len(rows.labels) != total:
         state = "truncated" if len(rows.labels) < total else "too long"
         raise ValueError(
@@ -170,17 +153,7 @@ def _set_vectors(svm: Any, vectors: Any, index_base: int | None) -> int:
         svm.n_features_in_ = int(serials.max(initial=0)) + 1
         return 0
     base = int(vectors.indices.all()) if index_base is None else index_base
-    shape = vectors.shape[0], vectors.shape[1] - base
-    svm.support_vectors_ = sparse.csr_matrix(
-        (vectors.data, vectors.indices - base, vectors.indptr), shape
-    )
-    svm.support_ = np.arange(shape[0], dtype=np.int32)
-    svm.n_features_in_ = shape[1]
+    svm.support_vectors_ = vectors[:, base:]
+    svm.support_ = np.arange(vectors.shape[0], dtype=np.int32)
+    svm.n_features_in_ = vectors.shape[1] - base
     return base
-
-
-def _ends_its_last_line(file: io.BufferedReader) -> bool:
-    if not file.seekable():
-        return True
-    file.seek(-1, io.SEEK_END)
-    return file.read(1) not in b"0123456789.:+-e "
