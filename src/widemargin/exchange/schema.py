@@ -60,7 +60,7 @@ class NotSaved:
 
 
 def _untyped(*names: str) -> dict[str, Any]:
-    """An estimator's parameters, which it has rules of its own for."""
+    """Parameters of a class that checks them itself, when they are used."""
     return dict.fromkeys(" ".join(names).split(), Any)
 
 
@@ -157,7 +157,7 @@ RECORDS = MODELS | {
     "Part": Record(Part, {"transform": Filters | Quantiles, "coding": Array}),
     "Filters": Record(Filters, _FILTERS),
     "Quantiles": Record(Quantiles, {"lags": list[int], "spectrum": bool, "intervals": Array}),
-    "Folds": Record(Folds, {"count": int, "repeats": int, "stratified": bool, "seed": int}),
+    "Folds": Record(Folds, _untyped("count repeats stratified seed")),
     "NotSaved": Record(NotSaved, {"parameter": str, "description": str}),
 }
 
