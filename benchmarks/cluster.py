@@ -18,7 +18,7 @@ from sklearn.preprocessing import scale
 
 from widemargin import SVC, certify
 from widemargin.distributed import fit
-from widemargin.distributed.rounds import Round
+from widemargin.engine.outer_loop import Round
 
 LINK_BYTES_PER_SECOND = 1.25e9  # 10 Gbit/s
 

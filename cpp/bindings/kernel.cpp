@@ -47,7 +47,8 @@ void bind_kernel(nb::module_& m) {
                 new (self) Kernel{kind, gamma, coef0, degree};
             },
             "kind"_a, "gamma"_a, "coef0"_a, "degree"_a, "A kind ignores the parameters it lacks.")
-        .def_prop_ro("measure", &Kernel::measure, "What the kernel is a function of.");
+        .def_prop_ro("measure", &Kernel::measure, "What the kernel is a function of.")
+        .def_prop_ro("smooth", &Kernel::smooth, "Whether gamma multiplies the squared distance.");
 
     nb::class_<HeldMatrix>(m, "Matrix", "A dense matrix, or a CSR one without duplicate entries.")
         .def(nb::init<const Input<double, 2>&>(), "dense"_a, "View a dense matrix.")

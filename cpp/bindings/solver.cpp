@@ -1,6 +1,9 @@
 #include "solver/solver.hpp"
 
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/tuple.h>
+
+#include <cstring>
 
 #include "bindings/problems.hpp"
 
@@ -9,18 +12,24 @@ namespace {
 
 using namespace nb::literals;
 
-using Report = std::function<void(double)>;
+// The layout of widemargin.engine.dual.OUTCOME.
+struct Summary {
+    std::array<double, 2> thresholds;
+    double gap;
+    std::int64_t iterations, status;
+};
 
-std::vector<Solution> solve_all(std::span<const Problem> problems, const Matrix& data,
-                                const Kernel& kernel, const Settings& settings,
-                                const OptionalIndices& segments, int threads,
-                                const Report& report) {
-    const Indices segment_of_row = checked_segments(data, kernel, segments);
+auto solve(const HeldMatrix& data, const Kernel& kernel, nb::handle given, const Settings& settings,
+           const OptionalIndices& segments, int threads,
+           const std::function<void(double)>& report) {
+    const Indices segment_of_row = checked_segments(data.matrix, kernel, segments);
+    ProblemReader reader;
+    const std::vector<Problem> problems = reader.read(given, data.matrix.rows);
     std::vector<std::atomic<float>> progress(problems.size());
-    return without_gil(
+    std::vector<Solution> solutions = without_gil(
         threads,
         [&](Team& team) {
-            return Solver(team, data, kernel, settings, segment_of_row, problems.size() > 1)
+            return Solver(team, data.matrix, kernel, settings, segment_of_row, problems.size() > 1)
                 .solve_all(problems, progress);
         },
         [&] {
@@ -28,66 +37,33 @@ std::vector<Solution> solve_all(std::span<const Problem> problems, const Matrix&
             for (const auto& fraction : progress) done += fraction / progress.size();
             report(done);
         });
-}
 
-nb::list solve(nb::list given, const HeldMatrix& data, const Kernel& kernel,
-               const Settings& settings, const OptionalIndices& segments, int threads,
-               const Report& report) {
-    ProblemReader reader;
-    std::vector<Problem> problems;
-    for (const nb::handle problem : given)
-        problems.push_back(reader.read(problem, data.matrix.rows));
-    nb::list results;
-    for (Solution& s :
-         solve_all(problems, data.matrix, kernel, settings, segments, threads, report))
-        results.append(nb::make_tuple(to_numpy(std::move(s.beta)), to_numpy(std::move(s.residual)),
-                                      nb::make_tuple(s.thresholds[0], s.thresholds[1]), s.gap,
-                                      s.iterations, int(s.status)));
-    return results;
-}
-
-nb::tuple solve_stack(nb::handle given, Input<std::int64_t> ends, const HeldMatrix& data,
-                      const Kernel& kernel, const Settings& settings,
-                      const OptionalIndices& segments, int threads, const Report& report) {
-    ProblemReader reader;
-    const Problem stack = reader.read(given, data.matrix.rows);
-    std::vector<Problem> problems;
-    std::size_t begin = 0;
-    for (const std::size_t end : view(ends)) {
-        require(begin < end && end <= stack.rows.size(), "the ends do not fit the stack");
-        Problem& p = problems.emplace_back(stack);
-        p.rows = p.rows.subspan(begin, p.split = end - begin);
-        for (auto* column : {&p.target, &p.lower, &p.upper, &p.start, &p.ridge})
-            if (!column->empty()) *column = column->subspan(begin, end - begin);
-        begin = end;
-    }
-    const auto solutions =
-        solve_all(problems, data.matrix, kernel, settings, segments, threads, report);
-
-    const std::size_t count = solutions.size();
-    std::vector<double> beta, summary(4 * count);
-    beta.reserve(begin);
-    for (std::size_t k = 0; k < count; ++k) {
-        const Solution& s = solutions[k];
+    std::size_t variables = 0;
+    for (const Problem& problem : problems) variables += problem.rows.size();
+    std::vector<double> beta, residual;
+    beta.reserve(variables), residual.reserve(variables);
+    std::vector<std::uint8_t> outcomes(solutions.size() * sizeof(Summary));
+    for (std::size_t k = 0; k < solutions.size(); ++k) {
+        const Solution s = std::move(solutions[k]);
         beta.insert(beta.end(), s.beta.begin(), s.beta.end());
-        const double fields[] = {s.thresholds[0], s.gap, double(s.iterations), double(s.status)};
-        for (std::size_t row = 0; row < 4; ++row) summary[row * count + k] = fields[row];
+        residual.insert(residual.end(), s.residual.begin(), s.residual.end());
+        const Summary outcome{s.thresholds, s.gap, s.iterations, std::int64_t(s.status)};
+        std::memcpy(&outcomes[k * sizeof outcome], &outcome, sizeof outcome);
     }
-    return nb::make_tuple(to_numpy(std::move(beta)), to_numpy(std::move(summary)));
+    return std::tuple(to_numpy(std::move(beta)), to_numpy(std::move(residual)),
+                      to_numpy(std::move(outcomes)));
 }
 
 }  // namespace
 
 void bind_solver(nb::module_& m) {
-    nb::class_<Settings>(m, "Settings")
+    nb::class_<Settings>(m, "Settings", "The limits that the solver works within.")
         .def(nb::init<std::int64_t, std::size_t, bool, bool>(), "max_iterations"_a, "cache_bytes"_a,
              "shrinking"_a, "allow_float32"_a);
-    m.def("solve", solve, "problems"_a, "data"_a, "kernel"_a, "settings"_a, "segments"_a.none(),
-          "threads"_a, "report"_a,
-          "Solve each problem. Each result holds the fields of widemargin.svm.dual.Solution.");
-    m.def("solve_stack", solve_stack, "stack"_a, "ends"_a, "data"_a, "kernel"_a, "settings"_a,
-          "segments"_a.none(), "threads"_a, "report"_a,
-          "See widemargin.svm.training.LocalRows.solve_stack.");
+    m.def(
+        "solve", solve, "data"_a, "kernel"_a, "problems"_a, "settings"_a, "segments"_a.none(),
+        "threads"_a, "report"_a,
+        "Solve dual.Problems, and give the fields of dual.Solutions, with the outcomes as bytes.");
 }
 
 }  // namespace wm

@@ -1,4 +1,6 @@
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
 
 #include "bindings/problems.hpp"
 #include "tuning/folds.hpp"
@@ -8,27 +10,25 @@ namespace {
 
 using namespace nb::literals;
 
-nb::list validate(const HeldMatrix& held, const Kernel& kernel, nb::list given, Input<double> Cs,
-                  const Settings& settings, const OptionalIndices& segments, int threads,
-                  const std::function<void(double)>& report) {
+// The problems for C = 1, the rows held out, and the number of classes that vote or 0.
+using GivenFold = std::tuple<nb::object, Input<std::int32_t>, std::uint32_t>;
+using Numbers = decltype(to_numpy(std::vector<double>()));
+
+auto validate(const HeldMatrix& held, const Kernel& kernel, const std::vector<GivenFold>& given,
+              Input<double> Cs, const Settings& settings, const OptionalIndices& segments,
+              int threads, const std::function<void(double)>& report) {
     const Matrix& data = held.matrix;
     const Indices segment_of_row = checked_segments(data, kernel, segments);
     require(Cs.size() > 0 && Cs(0) > 0 && std::ranges::is_sorted(view(Cs)),
             "the values of C must be positive and rising");
 
     ProblemReader reader;
-    std::vector<Input<std::int32_t>> held_out;
     std::vector<Fold> folds;
     std::size_t problems = 0;
-    for (const nb::handle source : given) {
-        Fold& fold = folds.emplace_back();
-        fold.held_out =
-            view(held_out.emplace_back(nb::cast<Input<std::int32_t>>(source.attr("held_out"))));
-        require(all_below(fold.held_out, data.rows), "a fold's rows are out of range");
-        for (const nb::handle problem : source.attr("problems"))
-            fold.problems.push_back(reader.read(problem, data.rows));
-        const auto classes = fold.voted_classes =
-            nb::cast<std::uint32_t>(source.attr("voted_classes"));
+    for (const auto& [source, held_out, classes] : given) {
+        require(all_below(view(held_out), data.rows), "a fold's rows are out of range");
+        const Fold& fold =
+            folds.emplace_back(Fold{reader.read(source, data.rows), view(held_out), classes});
         require(!classes || fold.problems.size() == classes * (classes - 1) / 2,
                 "a fold's problems are not the pairs of its classes");
         problems += fold.problems.size();
@@ -43,11 +43,11 @@ nb::list validate(const HeldMatrix& held, const Kernel& kernel, nb::list given, 
         },
         [&] { report(double(done) / std::max<std::size_t>(problems, 1)); });
 
-    nb::list results;
+    std::vector<std::tuple<Numbers, Numbers, Numbers>> results;
     for (Outcome& outcome : outcomes)
-        results.append(nb::make_tuple(to_numpy(std::move(outcome.values)),
-                                      to_numpy(std::move(outcome.support)),
-                                      to_numpy(std::move(outcome.effort))));
+        results.emplace_back(to_numpy(std::move(outcome.values)),
+                             to_numpy(std::move(outcome.support)),
+                             to_numpy(std::move(outcome.effort)));
     return results;
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "tuning/path.hpp"
+#include "tuning/votes.hpp"
 
 namespace wm {
 namespace {
@@ -133,7 +134,7 @@ class Collector {
             return;
         }
         const auto [first, second] = classes_of_pair(problem, fold_->voted_classes);
-        for (size_t t = 0; t < width; ++t) out[(values[t] > 0 ? first : second) * width + t] += 1;
+        add_votes<1>(values.data(), width, out + first * width, out + second * width);
     }
 
     void count(Indices rows, const Step& step, size_t k) {

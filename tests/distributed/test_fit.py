@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
+from dask.distributed import Client, LocalCluster
 from sklearn import svm as reference
 from sklearn.base import clone
 from sklearn.datasets import load_svmlight_file, make_classification
@@ -143,7 +144,7 @@ def test_a_hard_margin_on_overlapping_classes_is_refused(client):
         (SVC(C=-1), X, {}, "'C' parameter"),
         (SVC(kernel="precomputed"), X @ X.T, {}, "precomputed"),
         (SVC(), X, {"max_rows": 1}, "max_rows"),
-        (SVC(), X, {"groups": CLASSES}, "groups"),
+        (SVR(), X, {"groups": CLASSES}, "groups"),
         (LogisticRegression(), X, {}, "LogisticRegression"),
     ],
 )
@@ -228,3 +229,19 @@ def test_a9a_reaches_tol_on_4096_rows_at_a_time_though_a_worker_is_lost(client, 
     model = fit_and_lose_a_worker(client, SVC(C=1, gamma=0.05), X, y, 4096)
     assert max(r.fetched_rows for r in rounds()) <= 4096
     assert kkt_gap(model, X, y) <= model.tol
+
+
+def test_an_adaptive_cluster_without_workers_starts_one(monkeypatch):
+    monkeypatch.setattr("widemargin.distributed.fitting.SECONDS_TO_WAIT_FOR_A_WORKER", 30)
+    cluster = LocalCluster(
+        n_workers=0,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
+    with cluster, Client(cluster, set_as_default=False) as client:
+        cluster.adapt(minimum=0, maximum=1, interval="50ms")
+        model = fit(SVC(), X, BINARY, client=client, max_rows=200)
+    assert kkt_gap(model, X, BINARY) <= model.tol

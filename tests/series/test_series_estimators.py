@@ -287,3 +287,12 @@ def test_a_target_is_fitted_in_any_units_or_refused():
     for unit in 1e-60, 1e60:
         with pytest.raises(ValueError, match="rescale"):
             SeriesSVR().fit(X, y * unit)
+
+
+@pytest.mark.parametrize(("model", "bad"), [(SeriesSVC(), [0] * 12), (SeriesSVR(), [0, 1e40] * 6)])
+def test_a_failed_refit_keeps_the_model(model, bad):
+    X = np.random.default_rng(0).normal(size=(12, 30))
+    before = model.fit(X, np.arange(12) % 2).predict(X)
+    with pytest.raises(ValueError, match=r"class|rescale"):
+        model.fit(X[:, :20], bad)
+    np.testing.assert_array_equal(model.predict(X), before)

@@ -87,7 +87,7 @@ def test_other_data_is_refused():
         ((X[1:], y[1:]), "same order"),
         ((X, 1 - y), "not those of the model"),
         ((X, y, 0.5), "not those of the model"),
-        ((X, y + 1), "not fitted on: 2"),
+        ((X, y + 1), "not fitted on: {0, 2}"),
         ((X,), "requires y"),
     ]:
         with pytest.raises(ValueError, match=message):

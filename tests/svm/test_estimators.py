@@ -9,11 +9,13 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import ortho_group
 from sklearn.base import clone
+from sklearn.datasets import load_breast_cancer
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import StandardScaler, scale
 from svm.oracle import ESTIMATORS, KERNELS, assert_promise, column, dense, gram, sample, values_of
 
 from widemargin import SVC, SVR, NuSVC, NuSVR, OneClassSVM, certify
@@ -249,7 +251,7 @@ def test_changed_coefficients_change_the_predictions():
 def test_many_classes_are_solved_and_predicted_in_batches(monkeypatch):
     X, y = sample(SVC, 600, classes=6)
     expected = SVC(probability=True, random_state=0).fit(X, y).predict_proba(X)
-    monkeypatch.setattr("widemargin.svm.classification.BATCH_VALUES", 900)
+    monkeypatch.setattr("widemargin.engine.fitting.BATCH_VALUES", 900)
     found = SVC(probability=True, random_state=0).fit(X, y).predict_proba(X)
     assert_allclose(found, expected, atol=1e-12)
 
@@ -312,3 +314,31 @@ def test_pairs_solved_as_one_stack_equal_pairs_solved_one_by_one(params):
     separate = SVC(**params, probability=True).fit(X, y, weights)
     for name in "support_", "dual_coef_", "intercept_", "n_iter_":
         np.testing.assert_array_equal(getattr(stacked, name), getattr(separate, name))
+
+
+@pytest.mark.parametrize("convert", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda values: values.fill(0),
+        lambda values: np.negative(values, out=values),
+        lambda values: np.copyto(values, values[::-1].copy()),
+        lambda values: np.put(values, -1, 9.0),
+    ],
+    ids=["zeros", "signs", "order", "last"],
+)
+def test_support_vectors_that_are_edited_in_place_take_effect(convert, edit):
+    X = np.random.default_rng(0).normal(size=(1000, 120))
+    model = SVR().fit(convert(X), X[:, 0])
+    before, vectors = model.predict(X), model.support_vectors_
+    edit(vectors.data if sp.issparse(vectors) else vectors)
+    assert (model.predict(X) != before).any()
+    assert_array_equal(model.predict(X), pickle.loads(pickle.dumps(model)).predict(X))
+
+
+@pytest.mark.parametrize("turn", [np.eye(30), ortho_group.rvs(30, random_state=0)])
+def test_separable_data_that_is_badly_conditioned_is_not_called_inseparable(turn):
+    X, y = load_breast_cancer(return_X_y=True)
+    assert SVC(kernel="linear", C=np.inf).fit(scale(X), y).score(scale(X), y) == 1
+    with pytest.raises(ValueError, match=r"^(?!.*separable).*badly conditioned.*Scale"):
+        SVC(kernel="linear", C=np.inf).fit(X @ turn, y)

@@ -14,8 +14,8 @@ from sklearn.preprocessing import normalize
 from svm.oracle import ESTIMATORS, KERNELS, assert_promise, dense, formula, gram, sample, values_of
 
 from widemargin import SVC, SVR, NuSVC, _core
-from widemargin.svm.expansion import kernel_matrix
-from widemargin.svm.kernels import Kernel
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.storage import Storage, core_matrix
 
 # Above 512 rows the solver tries float32, and above 768 it needs several working sets.
 ROWS = 900
@@ -63,9 +63,12 @@ def test_every_path_has_the_plain_kernel_matrix(shape, kernel):
     X = SHAPES[shape]()[0]
     A, B, model = X[:67], X[3:40], SVC(kernel=kernel, coef0=0.5)
     gamma = 1 / min(X.shape[1], 1000)
-    for other in (None, B):
-        found = kernel_matrix(A, other, Kernel(kernel, gamma, 0.5), threads=2)
-        expected = gram(model, A, A if other is None else B, gamma)
+    function = Kernel(kernel, gamma, 0.5)
+    a, b = (core_matrix(Storage.suiting(A, function).arrange(rows)) for rows in (A, B))
+    for other, rows in (a, A), (b, B):
+        found = np.empty((A.shape[0], rows.shape[0]))
+        _core.kernel_matrix(a, other, function.for_core(), found, threads=2)
+        expected = gram(model, A, rows, gamma)
         assert_allclose(found, expected, rtol=1e-9, atol=1e-9)
 
 

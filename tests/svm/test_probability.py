@@ -3,12 +3,15 @@ import pytest
 import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from svm.oracle import column, sample
 
-from widemargin import SVC, NuSVC
-from widemargin.svm.probability import couple, fit_sigmoid, stratified_folds
+from widemargin import SVC, NuSVC, SeriesSVC, TunedSVC
+from widemargin.engine.folds import Folds
+from widemargin.engine.probability import couple, fit_sigmoids
+from widemargin.engine.runs import Runs
 
 
 def platt(values, positive):
@@ -24,12 +27,12 @@ def platt(values, positive):
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "nu"])
 def test_the_sigmoid_is_platts_on_cross_validated_values(loss):
     X, y = sample(SVC, 100)
-    order = np.argsort(-y, kind="stable")
+    order = np.argsort(y, kind="stable")
     X, y = X[order], y[order]
     model = (NuSVC() if loss == "nu" else SVC(loss=loss)).set_params(gamma=0.3, tol=1e-8)
     values = np.empty(100)
-    for fold in stratified_folds(100, 50, np.random.RandomState(0)):
-        values[fold] = model.fit(X[~fold], y[~fold]).decision_function(X[fold])
+    for train, test in Folds(5, stratified=True).split(X, y):
+        values[test] = model.fit(X[train], y[train]).decision_function(X[test])
     A, B = platt(values, y == 1)
     model.set_params(probability=True, random_state=0).fit(X, y)
     expected = expit(-(A * model.decision_function(X) + B))
@@ -37,14 +40,15 @@ def test_the_sigmoid_is_platts_on_cross_validated_values(loss):
 
 
 def test_the_sigmoid_rises_even_where_the_values_run_against_the_labels():
-    A, _ = fit_sigmoid(np.array([-2.0, -1, 1, 2]), 2, np.ones(4))
+    values = np.array([-2.0, -1, 1, 2])
+    ((A, _),) = fit_sigmoids(Runs([4]), values, -np.sign(values), np.ones(4))
     assert A < 0
 
 
 def test_coupling_recovers_consistent_probabilities():
     p = np.random.default_rng(0).dirichlet(np.ones(5) * 3, 50)
-    first, second = np.triu_indices(5, 1)
-    assert_allclose(couple(p[:, first] / (p[:, first] + p[:, second]), 5), p, atol=5e-3)
+    first, second = pairs = np.array(np.triu_indices(5, 1))
+    assert_allclose(couple(p[:, first] / (p[:, first] + p[:, second]), pairs.T), p, atol=5e-3)
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
@@ -85,3 +89,44 @@ def test_probabilities_leave_the_model_alone_and_follow_the_seed():
 def test_identical_rows_get_the_share_of_their_class():
     model = SVC(probability=True, random_state=0).fit(np.ones((40, 1)), np.arange(40) < 10)
     assert_allclose(model.predict_proba(column(1)), [[0.75, 0.25]], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        SVC(C=100, gamma=0.05),
+        SVC(C=100, gamma=0.05, multi_class="ovr"),
+        NuSVC(nu=0.1, gamma=0.05),
+        TunedSVC(Cs=[100], gammas=[0.05]),
+        SeriesSVC(),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_replicates_of_noise_are_not_sure_when_their_groups_are_given(model, classes):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(36), 4)
+    X = rng.normal(size=(36, 12))[groups] + rng.normal(0, 0.01, (144, 12))
+    model = clone(model).set_params(probability=True, random_state=0)
+    new, truth = rng.normal(size=(600, 12)), np.arange(600) % classes
+    by_rows, by_groups = (
+        log_loss(truth, model.fit(X, groups % classes, groups=given).predict_proba(new))
+        for given in (None, groups)
+    )
+    assert by_groups < np.log(classes) + 0.15 < by_rows
+
+
+@pytest.mark.parametrize("model", [SVC(), NuSVC(nu=0.2), SeriesSVC()], ids=str)
+def test_a_class_that_lies_in_one_group_still_has_probabilities(model):
+    X, y = sample(SVC, 60, classes=3)
+    groups = np.where(y == 0, -1, np.arange(60) % 2)
+    p = clone(model).set_params(probability=True).fit(X, y, groups=groups).predict_proba(X)
+    assert_allclose(p.sum(axis=1), 1)
+    assert p[y == 0, 0].mean() > p[y != 0, 0].mean()
+
+
+@pytest.mark.parametrize("option", ["verbose", "probability"])
+def test_an_option_changes_no_coefficient_where_some_pairs_need_a_tighter_tol(option):
+    X, y = sample(SVC, 800, classes=4)
+    weights = np.where(y < 2, 1, 1e-5)
+    plain, other = (SVC(**options).fit(X, y, weights) for options in ({}, {option: True}))
+    assert_array_equal(plain.dual_coef_, other.dual_coef_)

@@ -54,7 +54,8 @@ def test_folds_that_lack_a_class_do_not_count_for_auc():
 def test_folds_that_a_scorer_refuses_do_not_count():
     labels = np.where(np.arange(60) < 2, 2, y)
     search = TunedSVC(Cs=[1], gammas=[1], scoring="neg_log_loss", probability=True)
-    table = search.fit(X, labels).cv_results_
+    with pytest.warns(UserWarning, match="30 of the 50 splits have no score.*number of classes"):
+        table = search.fit(X, labels).cv_results_
     scores = np.array([table[f"split{k}_test_score"][0] for k in range(search.n_splits_)])
     assert np.isnan(scores).sum() == 30
     assert search.best_score_ == pytest.approx(np.nanmean(scores))
@@ -62,7 +63,7 @@ def test_folds_that_a_scorer_refuses_do_not_count():
 
 def test_too_few_rows_for_any_score_is_said():
     with pytest.warns(UserWarning, match="undefined on every split"):
-        fitted = TunedSVR().fit([[0], [1]], [0, 1])
+        fitted = TunedSVR(cv=2).fit([[0], [1]], [0, 1])
     assert fitted.predict([[0]]) < fitted.predict([[1]])
 
 

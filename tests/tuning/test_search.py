@@ -1,7 +1,5 @@
 """The default grid, its widening, ties, subsamples and hopeless cells."""
 
-import pickle
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -136,14 +134,6 @@ def test_the_threads_change_nothing(data):
     one, two = (TunedSVC(cv=3, n_jobs=n).fit(*data).cv_results_ for n in (1, 2))
     for name in "mean_test_score", "mean_n_support":
         np.testing.assert_array_equal(one[name], two[name])
-
-
-def test_the_work_can_be_done_elsewhere():
-    def elsewhere(trial, lines):
-        return [pickle.loads(pickle.dumps(trial)).score(line, threads=1) for line in lines]
-
-    there = TunedSVC(cv=3)._fit(*IRIS, None, None, spread=elsewhere)
-    np.testing.assert_array_equal(scores(there), scores(TunedSVC(cv=3).fit(*IRIS)))
 
 
 def test_progress_only_rises():

@@ -14,7 +14,21 @@ METHODS = ("predict", "decision_function", "predict_proba", "predict_log_proba",
 
 
 def predict(estimator: Any, X: da.Array, *, method: str = "predict") -> da.Array:
-    """`estimator.predict(X)`, or another `method`, as a lazy Dask array with X's row blocks."""
+    """`estimator.predict(X)`, or another `method`, as a lazy Dask array with X's row blocks.
+
+    Parameters
+    ----------
+    estimator : fitted estimator
+    X : Dask array
+    method : str, default="predict"
+        Or "decision_function", "predict_proba", "predict_log_proba" or "score_samples".
+
+    Examples
+    --------
+    >>> from widemargin import SVC
+    >>> predict(SVC().fit([[0], [1]], [0, 1]), da.ones((2, 1))).compute(scheduler="sync")
+    array([1, 1])
+    """
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}.")
     if not isinstance(X, da.Array):

@@ -5,57 +5,60 @@ recompute whatever a lost worker held.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import getitem
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import dask.array as da
 import numpy as np
 import scipy.sparse as sp
 from dask.distributed import Client, Future
 
+from widemargin.engine.expansion import Expansion
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.rows import RemoteRows, bytes_of, variance_of
+from widemargin.engine.storage import moved
 from widemargin.svm import SVR, validation
-from widemargin.svm.expansion import Expansion
-from widemargin.svm.kernels import Kernel, variance_of
 
 # An array in memory is cut into shards of at most about this size.
 SHARD_BYTES = 2**26
 
 
-class Shards(NamedTuple):
+@dataclass(eq=False)
+class Shards(RemoteRows):
     client: Client
     blocks: list[Future]
     starts: np.ndarray  # each block's first row, and then the number of rows
-    features: int
+    shape: tuple[int, int]
+    max_rows: int
+    max_searched: int
+    feature_names: np.ndarray | None
 
     @classmethod
-    def of(cls, X: Any, client: Client) -> Self:
-        """Spread a Dask array, or rows in memory that have been checked, over every thread."""
-        threads = sum(client.nthreads().values())
+    def of(cls, X: Any, client: Client, max_rows: int) -> Self:
+        """Spread a Dask array, or rows in memory, over every thread."""
+        threads, checker = max(sum(client.nthreads().values()), 1), SVR()
         if isinstance(X, da.Array):
-            X = whole_rows(X)
+            X, max_searched = whole_rows(X), max_rows
             if X.numblocks[0] < threads and X.shape[0] >= threads:
                 X = X.rechunk({0: -(-X.shape[0] // threads)})
-            given = client.compute(list(X.to_delayed().ravel()))
-            blocks = client.map(_checked, given, pure=False)
-            del given
+            blocks = client.map(_checked, client.compute(list(X.to_delayed().ravel())), pure=False)
         else:
+            X = validation.check_rows(checker, X, reset=True, threads=1)
             count = min(threads * (bytes_of(X) // (threads * SHARD_BYTES) + 1), X.shape[0])
-            cuts = np.arange(count + 1) * X.shape[0] // count
+            cuts, max_searched = np.arange(count + 1) * X.shape[0] // count, X.shape[0]
             blocks = [share(client, X[cuts[k] : cuts[k + 1]]) for k in range(count)]
         sizes = client.gather(client.map(validation.count_rows, blocks, pure=False))
         if not sum(sizes):
             raise ValueError(f"Found array with 0 sample(s) (shape=(0, {X.shape[1]})).")
         filled = [block for block, size in zip(blocks, sizes, strict=True) if size]
-        return cls(client, filled, np.unique(np.cumsum([0, *sizes])), X.shape[1])
-
-    @property
-    def rows(self) -> int:
-        return int(self.starts[-1])
+        starts, shape = np.unique(np.cumsum([0, *sizes])), (sum(sizes), X.shape[1])
+        names = getattr(checker, "feature_names_in_", None)
+        return cls(client, filled, starts, shape, max_rows, max_searched, names)
 
     def subset(self, rows: np.ndarray) -> Self:
-        """These rows, which are distinct and ascending. They do not leave their workers."""
-        if len(rows) == self.rows:
+        if len(rows) == self.shape[0]:
             return self
         cuts = np.searchsorted(rows, self.starts)
         blocks = [
@@ -65,30 +68,31 @@ class Shards(NamedTuple):
             )
             if begin < end
         ]
-        return self._replace(blocks=blocks, starts=np.unique(cuts))
+        return replace(
+            self, blocks=blocks, starts=np.unique(cuts), shape=(len(rows), self.shape[1])
+        )
 
-    def take(self, rows: np.ndarray) -> Any:
-        """Bring these rows to the driver."""
+    def __getitem__(self, rows: np.ndarray) -> Any:
         if not len(rows):
-            return self.take(np.zeros(1, int))[:0]
+            return self[np.zeros(1, int)][:0]
         distinct, places = np.unique(rows, return_inverse=True)
         found = stacked(self.client.gather(self.subset(distinct).blocks))
         return found if np.array_equal(distinct, rows) else found[places]
 
-    def transformed(self, function: Callable[..., Any], **arguments: Any) -> Self:
-        blocks = self.client.map(function, self.blocks, pure=False, **arguments)
-        return self._replace(blocks=blocks)
+    def moved(self, origin: sp.csr_array) -> Self:
+        return replace(self, blocks=self._each(partial(moved, origin=origin)))
 
     def product(self, vectors: Any, weights: np.ndarray, kernel: Kernel) -> np.ndarray:
-        """Σ weightsᵢ K(vectorsᵢ, x) at every row x, in float64."""
         terms = share(self.client, (vectors, weights, kernel))
-        return np.concatenate(self.client.gather(self.transformed(_product, terms=terms).blocks))
+        return np.concatenate(self.client.gather(self._each(_product, terms=terms)))
 
     def variance(self) -> float:
-        """Of all the entries together."""
-        means, variances = np.array(self.client.gather(self.transformed(_moments).blocks)).T
-        shares = np.diff(self.starts) / self.rows
+        means, variances = np.array(self.client.gather(self._each(_moments))).T
+        shares = np.diff(self.starts) / self.shape[0]
         return float(shares @ (variances + (means - shares @ means) ** 2))
+
+    def _each(self, function: Callable[..., Any], **arguments: Any) -> list[Future]:
+        return self.client.map(function, self.blocks, pure=False, **arguments)
 
 
 def share(client: Client, value: Any) -> Future:
@@ -107,10 +111,6 @@ def stacked(blocks: Sequence[Any]) -> Any:
     if any(sp.issparse(block) for block in blocks):
         return sp.vstack([sp.csr_array(block) for block in blocks], format="csr")
     return np.concatenate(blocks)
-
-
-def bytes_of(X: Any) -> int:
-    return X.data.nbytes + X.indices.nbytes + X.indptr.nbytes if sp.issparse(X) else X.nbytes
 
 
 def _call(function: Callable[[], Any]) -> Any:

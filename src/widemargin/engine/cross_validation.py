@@ -1,7 +1,7 @@
 """Held-out predictions, of which scores, choices and calibrations are functions."""
 
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,12 @@ class HeldOut(NamedTuple):
     split: np.ndarray  # the split's number
     values: np.ndarray  # from a model that did not see the row
 
+    @classmethod
+    def of(cls, splits: Sequence[Split], values: np.ndarray) -> Self:
+        tests = [test for _, test in splits]
+        split = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+        return cls(np.concatenate(tests), split, values)
+
 
 def cross_validate(
     predict: Callable[[np.ndarray, np.ndarray], np.ndarray], splits: Iterable[Split]
@@ -25,6 +31,4 @@ def cross_validate(
     for k, (train, test) in enumerate(listed):
         with progress.part(k / len(listed), (k + 1) / len(listed)):
             values.append(predict(train, test))
-    tests = [test for _, test in listed]
-    split = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
-    return HeldOut(np.concatenate(tests), split, np.concatenate(values))
+    return HeldOut.of(listed, np.concatenate(values))

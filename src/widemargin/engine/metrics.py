@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.samples import Samples
+
 Formula = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -56,6 +59,19 @@ def score(name: str, truth: Any, predicted: Any, weights: Any = None) -> float:
         raise ValueError(f"There is no score {name!r} for these labels.")
     weights = np.ones(len(truth)) if weights is None else np.asarray(weights, dtype=float)
     return float(metric.formula(truth, predicted[None], weights)[0])
+
+
+def scores_by(
+    metric: Metric, samples: Samples, held_out: HeldOut, splits: int, pooled: int
+) -> np.ndarray:
+    """A row for each `pooled` splits together, and a column for each of the values' columns."""
+    scores = np.full((splits // pooled, held_out.values.shape[1]), np.nan)
+    cuts = np.searchsorted(held_out.split, np.arange(0, splits + 1, pooled))
+    for k, part in enumerate(map(slice, cuts, cuts[1:])):
+        rows = held_out.rows[part]
+        if (weights := samples.weights[rows]).any():
+            scores[k] = metric.formula(samples.y[rows], held_out.values[part].T, weights)
+    return scores
 
 
 def positive_class(classes: np.ndarray) -> int:
@@ -124,7 +140,7 @@ def _matthews(*arrays: np.ndarray) -> np.ndarray:
 def _area_under_roc(truth: np.ndarray, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
     """The chance that a positive row outranks a negative one, with ties counting half."""
     positive = truth == 1
-    if positive.all() or not positive.any():
+    if not (weight[positive].any() and weight[~positive].any()):
         return np.full(len(values), np.nan)
 
     def area(value: np.ndarray) -> np.ndarray:

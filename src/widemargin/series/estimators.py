@@ -1,25 +1,28 @@
 """SeriesSVC and SeriesSVR: one exact SVM on the series kernel."""
 
 import warnings
-from typing import Any, Self
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array, check_random_state
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from widemargin.engine.cross_validation import cross_validate
+from widemargin.engine.folds import FOLDS, Folds
+from widemargin.engine.samples import Samples, class_weights
+from widemargin.engine.scales import spread_of
 from widemargin.progress import listening, report
 from widemargin.series import calibration
 from widemargin.series.cases import Cases, as_cases, distinct, is_list_of_series
-from widemargin.series.kernel import learn_kernel, scores
+from widemargin.series.kernel import Kernel, learn_kernel, scores
 from widemargin.series.relevance import Target
 from widemargin.series.upgrade import VersionedSeries
 from widemargin.svm import SVC, SVR
 from widemargin.svm.parameters import check_parameters
-from widemargin.svm.validation import check_targets, check_weights
+from widemargin.svm.validation import all_or_nothing, check_class_weight, check_samples
 from widemargin.threads import thread_count
 
 # Series with this many channels for each point were probably given with their axes swapped.
@@ -28,11 +31,21 @@ _SUSPICIOUS_CHANNELS = 10
 _WIDEST_TARGET = 1e25
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _SeriesSVM(VersionedSeries, BaseEstimator):
     C: float
-    tol: float
-    n_jobs: int | None
-    random_state: Any
+    tol: float = 1e-3
+    n_jobs: int | None = None
+    random_state: Any = 0
+
+    kernel_: Kernel = field(init=False)
+    support_: np.ndarray = field(init=False)
+    n_support_: np.ndarray = field(init=False)
+    dual_coef_: np.ndarray = field(init=False)
+    coef_: np.ndarray = field(init=False)
+    intercept_: np.ndarray = field(init=False)
+    n_channels_: int = field(init=False)
+    n_features_in_: int = field(init=False)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -43,12 +56,10 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
 
-    def _check_training(
-        self, X: Any, y: Any, sample_weight: Any
-    ) -> tuple[Cases, np.ndarray, np.ndarray]:
+    def _check_training(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Samples:
         check_parameters(self)
         cases = as_cases(X)
-        y, weights = check_targets(self, y, len(cases)), check_weights(sample_weight, len(cases))
+        samples = check_samples(self, cases, y, sample_weight, groups)
         if cases.n_channels >= _SUSPICIOUS_CHANNELS * (length := cases.lengths.max()):
             warnings.warn(
                 f"The series have {cases.n_channels} channels of length {length}. If that is the "
@@ -64,7 +75,7 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
         self.n_features_in_ = int(cases.lengths[0] if is_list_of_series(X) else _width(X))
         if (cases.lengths != self.n_features_in_).any():
             del self.n_features_in_  # then a series may have any length
-        return cases, y, weights
+        return samples
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
@@ -87,21 +98,16 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
                 )
         if np.shape(self.intercept_) != self.coef_.shape[:1]:
             raise ValueError("the series model is damaged: the intercepts do not match")
+        return self._values(cases)
+
+    def _values(self, cases: Cases) -> np.ndarray:
         return scores(self.kernel_, self.coef_, cases, thread_count(self.n_jobs)) + self.intercept_
 
-    def _solve(
-        self,
-        svm: SVC | SVR,
-        cases: Cases,
-        y: np.ndarray,
-        weights: np.ndarray,
-        target: Target,
-        seed: int,
-    ) -> None:
-        threads = thread_count(self.n_jobs)
+    def _solve(self, svm: SVC | SVR, samples: Samples, target: Target, seed: int) -> None:
+        cases, threads = samples.X, thread_count(self.n_jobs)
         training = learn_kernel(cases, target, np.random.default_rng(seed), threads)
         svm.set_params(kernel="precomputed", C=self.C, tol=self.tol, n_jobs=self.n_jobs)
-        svm.fit(training.matrix, y, sample_weight=weights)
+        svm.fit(training.matrix, samples.y, samples.weights)
         dual = np.zeros((len(svm.dual_coef_), len(cases)))
         dual[:, svm.support_] = svm.dual_coef_
         self.kernel_ = training.kernel
@@ -112,6 +118,7 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
         self.coef_ = training.coefficients(dual, threads)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SeriesSVC(ClassifierMixin, _SeriesSVM):
     """Classify time series or spectra: one class against the rest, on the series kernel.
 
@@ -142,59 +149,65 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
     ['slow']
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 20.0,
-        class_weight: dict[Any, float] | str | None = None,
-        probability: bool = False,
-        tol: float = 1e-3,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.C = C
-        self.class_weight = class_weight
-        self.probability = probability
-        self.tol = tol
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    C: float = 20.0
+    class_weight: dict[Any, float] | str | None = None
+    probability: bool = False
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        cases, y, weights = self._check_training(X, y, sample_weight)
-        check_classification_targets(y)
-        labels, classes = np.unique(y, return_inverse=True)
-        class_weight = self._class_weights(labels, y, np.bincount(classes, weights))
-        rows, weights = distinct(cases, classes, weights * (class_weight[classes] > 0))
-        present, classes = np.unique(classes[rows], return_inverse=True)
+    classes_: np.ndarray = field(init=False)
+    class_weight_: np.ndarray = field(init=False)
+    sharpness_: float = field(init=False)
+
+    __metadata_request__fit: ClassVar = {"groups": False}
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Learn the kernel and the SVM. A fit that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : array-like or list of series
+        y, sample_weight, groups : array-like of shape (n_cases,)
+            As for `SVC.fit`.
+        """
+        with all_or_nothing(self):
+            self._fit(self._check_training(X, y, sample_weight, groups))
+        return self
+
+    def _fit(self, given: Samples) -> None:
+        totals = given.totals(given.weights)
+        class_weight = class_weights(check_class_weight(self.class_weight, given), totals)
+        present = np.flatnonzero(totals * class_weight)
         if len(present) < 2:
             raise ValueError(
-                "SeriesSVC needs two or more classes, but y has weight in only 1 class"
+                f"SeriesSVC needs two or more classes, but sample_weight and class_weight leave "
+                f"weight in only {len(present)} class"
             )
-        cases, seed = cases.take(rows), self._seed()
-
-        self.classes_, self.class_weight_ = labels[present], class_weight[present]
+        weights = given.weights * (class_weight[given.codes] > 0)
+        rows, samples = _distinct(given._replace(weights=weights))
+        self.classes_, self.class_weight_ = given.classes[present], class_weight[present]
+        samples = samples._replace(y=np.searchsorted(present, samples.codes), classes=self.classes_)
+        seed = self._seed()
         self.sharpness_ = calibration.USUAL_SHARPNESS
         if self.probability:
-            self.sharpness_ = self._calibrate(cases, classes, weights, seed)
-        self._train(cases, classes, weights, seed)
+            self.sharpness_ = self._calibrate(samples, seed)
+        self._train(samples, seed)
         self.support_ = rows[self.support_]
         # Series are nearly always separable here, so dearer slack would not move the boundary.
         # Bayes' rule does: it multiplies each class's odds by its weight.
         shifts = np.log(self.class_weight_) / self.sharpness_
         self.intercept_ += np.diff(shifts) / 2 if len(shifts) == 2 else shifts - shifts.mean()
-        return self
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """A column for each class; with two classes, one value that is positive for the second."""
+        """For each series of X, a value for each class; or with two, one for the second."""
         columns = self._columns(self._scores(X), len(self.classes_))
         return columns[:, 1] if len(self.classes_) == 2 else columns
 
     def predict(self, X: Any) -> np.ndarray:
+        """The class of each series of X."""
         best = self._columns(self._scores(X), len(self.classes_)).argmax(axis=1)
         return self.classes_[best]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The softmax of the decision values, so the likeliest class is the predicted one."""
+        """The softmax of X's decision values, so the likeliest class is the predicted one."""
         return softmax(self._columns(self._scores(X), len(self.classes_)) * self.sharpness_, axis=1)
 
     @staticmethod
@@ -204,35 +217,34 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
             raise ValueError("the series model is damaged: the classes do not match")
         return columns
 
-    def _class_weights(self, labels: np.ndarray, y: np.ndarray, totals: np.ndarray) -> np.ndarray:
-        if self.class_weight == "balanced":
-            return totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
-        relative = compute_class_weight(self.class_weight, classes=labels, y=y)
-        if not (np.isfinite(relative).all() and relative.min() >= 0 and relative @ totals > 0):
-            raise ValueError("class_weight must be finite, not negative and not all zero")
-        return relative
+    def _train(self, samples: Samples, seed: int) -> None:
+        """On the classes that these samples have."""
+        codes = np.unique(samples.codes, return_inverse=True)[1]
+        target = Target.of_classes(codes, samples.weights)
+        self._solve(SVC(multi_class="ovr"), samples, target, seed)
 
-    def _train(self, cases: Cases, classes: np.ndarray, weights: np.ndarray, seed: int) -> None:
-        target = Target.of_classes(classes, weights)
-        self._solve(SVC(multi_class="ovr"), cases, classes, weights, target, seed)
-
-    def _calibrate(
-        self, cases: Cases, classes: np.ndarray, weights: np.ndarray, seed: int
-    ) -> float:
+    def _calibrate(self, samples: Samples, seed: int) -> float:
         """Each fold learns a kernel of its own, since the kernel has seen its cases' labels."""
-        columns = np.zeros((len(cases), len(self.classes_)))
-        folds = calibration.folds(classes)
-        for fold in np.unique(folds[folds >= 0]):
-            report("Calibrating probabilities", fold / calibration.FOLDS)
-            kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            model = SeriesSVC(C=self.C, tol=self.tol, n_jobs=self.n_jobs)
-            with listening(None):
-                model._train(cases.take(kept), classes[kept], weights[kept], seed)
-            values = scores(model.kernel_, model.coef_, cases.take(held), thread_count(self.n_jobs))
-            columns[held] = self._columns(values + model.intercept_, len(self.classes_))
-        return calibration.best_sharpness(columns, classes, weights * (folds >= 0))
+        cases, codes, groups = samples.X, samples.codes, samples.groups
+
+        def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+            report("Calibrating probabilities", 0)
+            known = np.unique(codes[train])
+            columns = np.full((len(test), len(self.classes_)), -np.inf)
+            if len(known) > 1:
+                model = SeriesSVC(C=self.C, tol=self.tol, n_jobs=self.n_jobs)
+                with listening(None):
+                    model._train(samples.take(train, cases.take(train)), seed)
+                columns[:, known] = self._columns(model._values(cases.take(test)), len(known))
+            return columns
+
+        count = min(FOLDS, len(codes if groups is None else np.unique(groups)))
+        splits = Folds(count, stratified=True, seed=seed).split(cases, codes, groups)
+        rows, _, columns = cross_validate(predict, splits)
+        return calibration.best_sharpness(columns, codes[rows], samples.weights[rows])
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SeriesSVR(RegressorMixin, _SeriesSVM):
     """Predict a number from a time series or spectrum, on the series kernel.
 
@@ -246,46 +258,55 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
         Errors smaller than this, in standard deviations of the target, cost nothing.
     tol, n_jobs, random_state
         As for `SeriesSVC`.
+
+    Examples
+    --------
+    >>> periods = np.linspace(2, 6, 30)
+    >>> X = np.sin(np.arange(60) / periods[:, None])
+    >>> SeriesSVR().fit(X[::2], periods[::2]).score(X[1::2], periods[1::2]) > 0.9
+    True
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 3.0,
-        epsilon: float = 0.01,
-        tol: float = 1e-3,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.C = C
-        self.epsilon = epsilon
-        self.tol = tol
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    C: float = 3.0
+    epsilon: float = 0.01
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        cases, y, weights = self._check_training(X, y, sample_weight)
-        y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-        rows, weights = distinct(cases, y, weights)
-        if (span := np.ptp(y[rows])) and not 1 / _WIDEST_TARGET <= span <= _WIDEST_TARGET:
+        """Learn the kernel and the SVM. A fit that fails leaves the estimator as it was.
+
+        Parameters
+        ----------
+        X : array-like or list of series
+        y, sample_weight : array-like of shape (n_cases,)
+            As for `SVR.fit`.
+        """
+        with all_or_nothing(self):
+            self._fit(*_distinct(self._check_training(X, y, sample_weight)))
+        return self
+
+    def _fit(self, rows: np.ndarray, samples: Samples) -> None:
+        y, weights = samples.y, samples.weights
+        if (span := np.ptp(y)) and not 1 / _WIDEST_TARGET <= span <= _WIDEST_TARGET:
             raise ValueError(
                 f"y spans {span:.3g}; rescale it to span from {1 / _WIDEST_TARGET:g} to "
                 f"{_WIDEST_TARGET:g}"
             )
-        mean = np.average(y[rows], weights=weights)
-        deviation = np.sqrt(np.average((y[rows] - mean) ** 2, weights=weights)) or 1.0
-        y = (y[rows] - mean) / deviation
-
-        svr, target = SVR(epsilon=self.epsilon), Target.of_numbers(y, weights)
-        self._solve(svr, cases.take(rows), y, weights, target, self._seed())
+        mean, deviation = np.average(y, weights=weights), spread_of(y, weights)
+        y = (y - mean) / deviation
+        target = Target.of_numbers(y, weights)
+        self._solve(SVR(epsilon=self.epsilon), samples._replace(y=y), target, self._seed())
         self.support_ = rows[self.support_]
         self.dual_coef_ = self.dual_coef_ * deviation
         self.coef_ *= deviation
         self.intercept_ = self.intercept_ * deviation + mean
-        return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The number predicted for each series of X."""
         return self._scores(X)[:, 0]
+
+
+def _distinct(samples: Samples) -> tuple[np.ndarray, Samples]:
+    rows, weights = distinct(samples.X, samples.y, samples.weights)
+    return rows, samples.take(rows, samples.X.take(rows))._replace(weights=weights)
 
 
 def _width(X: Any) -> int:

@@ -1,4 +1,4 @@
-"""The support vector machines. `dual` states the one problem that they all solve."""
+"""The five support vector machines, as scikit-learn estimators on the engine."""
 
 from widemargin.svm.certificate import Certificate, certify
 from widemargin.svm.classifiers import SVC, NuSVC

@@ -1,101 +1,119 @@
-"""How all five estimators are fitted: from checked data to dual problems, and on to a model."""
+"""What the five estimators share in fitting: they check, call the engine, and keep its arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import _safe_indexing
 
+from widemargin.engine import fitting
+from widemargin.engine.certificate import Certificate, examine
+from widemargin.engine.dual import NOT_FINITE
+from widemargin.engine.formulations import Formulation
+from widemargin.engine.kernels import resolve_gamma
+from widemargin.engine.multiclass import scheme_for
+from widemargin.engine.rows import variance_of
+from widemargin.engine.samples import Samples
+from widemargin.engine.solver import Settings
 from widemargin.svm import validation
-from widemargin.svm.dual import NOT_FINITE, Problem, Solution, Status, check_solutions
-from widemargin.svm.formulations import function_of
-from widemargin.svm.kernels import resolve_gamma, variance_of
+from widemargin.svm.convergence import fit_status
 from widemargin.svm.model import KernelModel
 from widemargin.svm.parameters import check_parameters
-from widemargin.svm.training import LocalRows, Settings, TrainingRows
 from widemargin.threads import thread_count
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BaseSVM(KernelModel):
-    """A subclass states its problems in `_fit_rows`."""
+    """A subclass adds its own parameters, and states its problem in `_formulation`."""
 
-    # Whether the coefficients sum to zero: moving X then changes only a linear model's intercept.
-    _balanced = True
-    _advice = "Scale the data, for instance with StandardScaler, or lower C."
-    # What it means if `tol` is met, but not the tighter one that follows the solution's own scale.
-    _no_margin: str | None = None
-
-    def _keep_parameters(self, given: dict[str, Any]) -> None:
-        self.__dict__.update((name, value) for name, value in given.items() if name != "self")
+    kernel: str | Callable[[Any, Any], Any] = "rbf"
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    tol: float = 1e-3
+    shrinking: bool = True
+    cache_size: float = 200
+    verbose: bool | int = False
+    max_iter: int = -1
+    n_jobs: int | None = None
+    warm_start: bool = False
+    precision: str = "auto"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit the model. A row's weight multiplies its C; zero or less leaves the row out.
+        """Fit the model. A fit that fails or is interrupted leaves the estimator as it was.
 
-        With `kernel="precomputed"`, X is the square kernel matrix. A fit that fails or is
-        interrupted leaves the estimator as it was.
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            With `kernel="precomputed"`, the square kernel matrix.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), optional
+            A row's weight multiplies its C. Zero or less leaves the row out.
         """
-        before = dict(vars(self))
-        try:
-            self._fit(X, y, sample_weight)
-        except BaseException:
-            self.__dict__ = before
-            raise
+        return self._fit(X, y, sample_weight)
+
+    def _formulation(self) -> Formulation:
+        raise NotImplementedError
+
+    def _recipe(self, samples: Samples) -> fitting.Recipe:
+        return fitting.Recipe(self._formulation(), scheme_for(1), np.ones(1))
+
+    def _calibration(self) -> np.random.RandomState | None:
+        return None
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Self:
+        with validation.all_or_nothing(self):
+            check_parameters(self)
+            threads = thread_count(self.n_jobs)
+            data = validation.check_training_rows(self, X, self.kernel, threads)
+            data = validation.symmetric(data) if self._has_own_kernel() else data
+            samples = validation.check_samples(self, data, y, sample_weight, groups)
+            recipe = self._recipe(samples)
+            self.gamma_ = 0.0
+            if self._kernel().has_gamma:
+                self.gamma_ = resolve_gamma(self.gamma, data.shape[1], lambda: variance_of(data))
+            limits = self.cache_size, self.max_iter, self.shrinking, self.precision
+            fit = fitting.fit(
+                samples,
+                recipe,
+                self._kernel(),
+                Settings(threads, *limits),
+                self._earlier_coefficients(samples, len(recipe.scheme)),
+                self._calibration(),
+            )
+            for outcome in fit.outcomes if self.verbose else ():
+                steps, gap = outcome["iterations"], outcome["gap"]
+                print(f"[widemargin] {steps} iterations, KKT gap {gap:.2g}")
+            self.fit_status_ = fit_status(fit.outcomes, samples, self.__dict__)
+            self._keep(fit, samples, recipe)
+            self.shape_fit_ = data.shape
+            if callable(self.kernel):
+                self.shape_fit_ = getattr(X, "shape", data.shape[:1])
+                given = X.tocsr() if sp.issparse(X) else X
+                self._support_rows = _safe_indexing(given, fit.support) if len(fit.support) else []
         return self
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
-        check_parameters(self)
-        settings = self._settings()
-        if callable(self.kernel):
-            data = validation.call_kernel(self.kernel, X, X)
-        else:
-            if self.kernel == "precomputed" and sp.issparse(X):
-                raise TypeError("Sparse precomputed kernels are not supported.")
-            data = X = validation.check_rows(self, X, reset=True, threads=settings.threads)
-        count, features = data.shape
-        y = self._check_targets(y, count)
-        if self.kernel == "precomputed" and count != features:
-            raise ValueError(
-                f"Precomputed matrix must be a square matrix. Input is a {count}x{features} matrix."
-            )
-        if self._has_own_kernel():
-            data = validation.symmetric(data)
-        weights = validation.check_weights(sample_weight, count)
-        self._set_gamma(features, lambda: variance_of(data))
-        self._fit_rows(LocalRows(data, self._kernel(), settings, self._balanced), y, weights)
-        self.shape_fit_ = X.shape if hasattr(X, "shape") else (count,)
-        if callable(self.kernel):
-            given = X.tocsr() if sp.issparse(X) else X
-            self._support_rows = _safe_indexing(given, self.support_) if len(self.support_) else []
+    def _keep(self, fit: fitting.Fit, samples: Samples, recipe: fitting.Recipe) -> None:
+        vectors, coef = fit.vectors, fit.dual_coef
+        if not (np.isfinite(coef).all() and np.isfinite(fit.intercept).all()):
+            raise ValueError(NOT_FINITE)
+        if sp.issparse(vectors):
+            vectors, coef = validation.public_sparse(vectors), _with_explicit_zeros(coef)
+        self.support_, self.support_vectors_, self.n_support_ = fit.support, vectors, fit.n_support
+        self.dual_coef_, self.intercept_ = coef, fit.intercept
+        self.n_iter_ = int(fit.outcomes["iterations"][0])
+        self._fitted_C = getattr(self, "C", np.inf)
 
-    def _check_targets(self, y: Any, rows: int) -> Any:
-        raise NotImplementedError
-
-    def _fit_rows(self, rows: TrainingRows, y: Any, weights: np.ndarray) -> None:
-        raise NotImplementedError
-
-    def _problems(self, y: Any, weights: np.ndarray) -> Sequence[Problem | None]:
-        """The problem behind each of the model's functions; None where there is nothing to fit."""
-        raise NotImplementedError
-
-    def _function_names(self) -> list[str]:
-        raise NotImplementedError
-
-    def _settings(self) -> Settings:
-        threads = thread_count(self.n_jobs)
-        return Settings(threads, self.cache_size, self.max_iter, self.shrinking, self.precision)
-
-    def _set_gamma(self, features: int, variance: Callable[[], float]) -> None:
-        unused = self._has_own_kernel() or self.kernel == "linear"
-        self.gamma_ = 0.0 if unused else resolve_gamma(self.gamma, features, variance)
-
-    def _earlier_coefficients(self, rows: int, functions: int) -> Any:
-        """For a warm start: the last fit's coefficients on today's rows, as CSR. Or None."""
+    def _earlier_coefficients(self, samples: Samples, functions: int) -> sp.csr_array | None:
+        """For a warm start: the last fit's coefficients, by function and by today's rows."""
         if not (self.warm_start and self.__sklearn_is_fitted__()):
             return None
-        if len(self.intercept_) != functions:
+        if not (self._has_classes_of(samples) and len(self.intercept_) == functions):
             return None
-        weights = self._weights().tocoo()
+        weights, rows = self._weights().tocoo(), len(samples.weights)
         row = self.support_[weights.col]
         kept = row < rows
         # Coefficients at the bound are likely to stay there, so they follow C.
@@ -104,46 +122,39 @@ class BaseSVM(KernelModel):
         values = weights.data[kept] * (C / earlier_C if follow else 1)
         return sp.csr_array((values, (weights.row[kept], row[kept])), shape=(functions, rows))
 
-    def _earlier_guess(self, rows: np.ndarray, count: int) -> np.ndarray | None:
-        """For a warm start of a model with one function: its coefficients at these rows."""
-        earlier = self._earlier_coefficients(count, 1)
-        return None if earlier is None else earlier.toarray()[0, rows]
+    def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
+        X = self._check_for_prediction(X)
+        count = validation.count_rows(X)
+        if count != self.shape_fit_[0] or not self._holds_support_vectors(X):
+            raise ValueError("X is not the data that the model was fitted on, in the same order.")
+        samples = validation.check_samples(self, X, y, sample_weight)
+        classes, scheme = getattr(self, "classes_", None), self._scheme()
+        if not self._has_classes_of(samples):
+            odd = set(samples.classes.tolist()) ^ set(self.__dict__["classes_"].tolist())
+            raise ValueError(f"y lacks a class, or has one that the model was not fitted on: {odd}")
+        costs = samples.weights * getattr(self, "class_weight_", np.ones(1))[samples.codes]
+        sums, weights = self._sums(X, exact=True), self._weights()
 
-    def _check_solutions(self, solutions: Sequence[Solution]) -> int:
-        hopeless = (Status.UNBOUNDED, Status.STALLED, Status.IMPRECISE)
-        if getattr(self, "C", 1) == np.inf and any(
-            s.status == Status.UNBOUNDED or (s.status in hopeless and s.gap > 1) for s in solutions
-        ):
-            raise ValueError(
-                "With C=inf no point may violate the margin, but these data are not separable "
-                "(or, in regression, do not fit within epsilon) with this kernel, as far as "
-                "float64 can tell. Use a finite C; if they are unscaled, scaling them may do."
-            )
-        if self.verbose:
-            for s in solutions:
-                print(f"[widemargin] {s.iterations} iterations, KKT gap {s.gap:.2g}")
-        return check_solutions(solutions, self.tol, self.max_iter, self._advice, self._no_margin)
+        certificates = []
+        for k in scheme.learnable(samples.totals(costs)):
+            problem = self._formulation()(scheme.training_sets(samples, costs, [k]))
+            coef, terms = np.zeros(count), slice(*weights.indptr[k : k + 2])
+            coef[self.support_[weights.indices[terms]]] = weights.data[terms]
+            alone = "one class" if samples.y is None else "regression"
+            name = alone if classes is None else scheme.name(k, classes)
+            function = coef, sums[:, k], self.intercept_[k]
+            certificates.append(examine(name, problem, *function, self.tol, classes is not None))
+        return Certificate(certificates)
 
-    def _fit_one(self, rows: TrainingRows, problem: Problem, offset: float = 0.0) -> None:
-        """Fit a model of one function."""
-        (solution,) = rows.solve([problem])
-        self.fit_status_ = self._check_solutions([solution])
-        f = function_of(problem, solution)
-        self.n_iter_: Any = solution.iterations
-        self.n_support_ = np.array([len(f.rows)], dtype=np.int32)
-        self._keep_model(rows, f.rows, f.coef[None], np.array([f.intercept + offset]))
+    def _has_classes_of(self, samples: Samples) -> bool:
+        return samples.classes is None or np.array_equal(samples.classes, self.__dict__["classes_"])
 
-    def _keep_model(
-        self, rows: TrainingRows, support: np.ndarray, coef: np.ndarray, intercept: np.ndarray
-    ) -> None:
-        if not (np.isfinite(coef).all() and np.isfinite(intercept).all()):
-            raise ValueError(NOT_FINITE)
-        vectors = np.empty((0, 0)) if self._has_own_kernel() else rows.take(support)
-        if sp.issparse(vectors):
-            vectors, coef = validation.public_sparse(vectors), _with_explicit_zeros(coef)
-        self.support_, self.support_vectors_, self.dual_coef_ = support, vectors, coef
-        self.intercept_ = intercept - rows.origin_term(self._coef)
-        self._fitted_C = getattr(self, "C", np.inf)
+    def _holds_support_vectors(self, X: Any) -> bool:
+        if self._has_own_kernel():
+            return True
+        vectors = self.support_vectors_
+        given = sp.csr_array(X[self.support_]) if sp.issparse(vectors) else X[self.support_]
+        return not (given != vectors).sum()
 
 
 def _with_explicit_zeros(coef: np.ndarray) -> Any:

@@ -1,148 +1,132 @@
 """SVC and NuSVC."""
 
-from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from widemargin.svm import formulations
-from widemargin.svm.classification import BATCH_VALUES, BaseClassifier, wants_probability
-from widemargin.svm.dual import Problem, Solution, Status
-from widemargin.svm.multiclass import REST, Contest, Fitted
-from widemargin.svm.pairs import fit_pairs
-from widemargin.svm.training import LocalRows, TrainingRows
+from widemargin.engine.formulations import Formulation, c_classification, nu_classification
+from widemargin.engine.multiclass import Scheme
+from widemargin.svm.classification import BaseClassifier
+from widemargin.svm.validation import require_two_classes
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVC(BaseClassifier):
     """C-support vector classification, with scikit-learn's arguments and attributes.
 
-    Beyond those: `C=float("inf")` is the hard margin; `loss="squared_hinge"` is the L2 soft margin;
-    `multi_class="ovr"` fits each class against the rest; `kernel` may be "laplacian" or
-    "exponential"; `n_jobs` limits the threads; `warm_start` begins at the last solution; and
-    `precision="float64"` forbids float32, which is otherwise used where it meets `tol`.
+    Parameters
+    ----------
+    C : float, default=1.0
+        The cost of slack. `float("inf")` is the hard margin.
+    loss : {"hinge", "squared_hinge"}, default="hinge"
+        The squared hinge is the L2 soft margin.
+    kernel : str or callable, default="rbf"
+        "linear", "poly", "rbf", "sigmoid", "laplacian", "exponential", "precomputed", or a function
+        `kernel(A, B)` that returns the matrix of A's rows against B's.
+    gamma : float, "scale" or "auto", default="scale"
+        "scale" is 1 / (n_features * X.var()), and "auto" is 1 / n_features.
+    degree : int, default=3
+        Of the polynomial kernel.
+    coef0 : float, default=0.0
+        The constant in the polynomial and sigmoid kernels.
+    class_weight : dict or "balanced", optional
+        Multiplies C for each class. "balanced" gives every class the same total.
+    multi_class : {"ovo", "ovr"}, default="ovo"
+        A function for each pair of classes, or for each class against the rest.
+    decision_function_shape : {"ovr", "ovo"}, default="ovr"
+        A column for each class, or for each pair.
+    break_ties : bool, default=False
+        Settle tied votes by the sum of the pairs' values, and not by the order of the classes.
+    probability : bool, default=False
+        Also calibrate `predict_proba`, on five folds. The model itself is the same.
+    random_state : int or RandomState, optional
+        Shuffles those folds. Nothing else is random.
+    tol : float, default=1e-3
+        The largest KKT violation allowed.
+    max_iter : int, default=-1
+        The most solver steps for each binary problem; -1 is no limit.
+    cache_size : float, default=200
+        Megabytes for kernel values.
+    shrinking : bool, default=True
+        Set aside variables that are settled, and check them at the end.
+    precision : {"auto", "float64"}, default="auto"
+        "auto" uses float32 where that meets `tol`.
+    n_jobs : int, optional
+        Threads: by default every core allowed, and with -2 all but one. No result depends on it.
+    warm_start : bool, default=False
+        Start from the last solution, matching rows by their position.
+    verbose : bool, default=False
+        Print each problem's steps and KKT gap.
 
+    Attributes
+    ----------
+    classes_, class_weight_ : ndarray of shape (n_classes,)
+        The sorted classes, and their weights.
+    support_, support_vectors_, n_support_ : ndarray
+        The support vectors' positions in X, class by class; those rows; and each class's count.
+    dual_coef_, intercept_ : ndarray
+        The vectors' coefficients, and each function's constant.
+    coef_ : ndarray
+        Each function's weights, with the linear kernel only.
+    gamma_ : float
+        The number that `gamma` came to.
+    probA_, probB_ : ndarray
+        Each function's sigmoid, as in LIBSVM.
+    n_iter_, fit_status_
+        The solver's steps for each function; and 1 if there was a `ConvergenceWarning`, or else 0.
+    shape_fit_, n_features_in_, feature_names_in_
+        The shape of X, and a data frame's column names.
+
+    Examples
+    --------
     >>> SVC(kernel="linear").fit([[0], [1], [3], [4]], ["a", "a", "b", "b"]).predict([[2.5]])
     array(['b'], dtype='<U1')
     """
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: dict[Any, float] | str | None = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: int | np.random.RandomState | None = None,
-        loss: str = "hinge",
-        multi_class: str = "ovo",
-        n_jobs: int | None = None,
-        warm_start: bool = False,
-        precision: str = "auto",
-    ) -> None:
-        self._keep_parameters(locals())
+    C: float = 1.0
+    loss: str = "hinge"
 
-    def _formulate(
-        self, rows: np.ndarray, positives: int, weight: np.ndarray, guess: np.ndarray | None = None
-    ) -> Problem:
-        squared = self.loss == "squared_hinge"
-        return formulations.c_classification(
-            rows, positives, weight, self.C, squared, self.tol, guess
-        )
-
-    def _check_solutions(self, solutions: Sequence[Solution]) -> int:
-        indefinite = self.kernel == "sigmoid" or self._has_own_kernel() or self.coef0 < 0
-        diverged = any(solution.status == Status.OVERFLOW for solution in solutions)
-        if diverged and indefinite and (self.loss == "squared_hinge" or np.inf == self.C):
-            raise ValueError(
-                "The dual coefficients are not finite: with a kernel that is not positive definite "
-                "(like 'sigmoid'), the hard margin and the squared hinge may have no optimum. Use "
-                "loss='hinge' and a finite C."
-            )
-        return super()._check_solutions(solutions)
-
-    def _fit_contests(
-        self,
-        rows: TrainingRows,
-        codes: np.ndarray,
-        costs: np.ndarray,
-        weights: np.ndarray,
-        earlier: Any,
-    ) -> Fitted:
-        classes = len(self.classes_)
-        plain = earlier is None and not (wants_probability(self) or self.verbose)
-        pairwise = self.multi_class == "ovo" and 2 < classes <= BATCH_VALUES / len(codes)
-        if plain and pairwise and isinstance(rows, LocalRows) and np.bincount(codes, costs).all():
-            return fit_pairs(rows, self._formulate, codes, costs, classes)
-        return super()._fit_contests(rows, codes, costs, weights, earlier)
+    def _formulation(self) -> Formulation:
+        return partial(c_classification, C=self.C, loss=self.loss, tol=self.tol)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NuSVC(BaseClassifier):
-    """nu-support vector classification: as `SVC`, with `nu` in place of `C` and `loss`.
+    """nu-support vector classification. Its attributes are those of `SVC`.
 
-    `nu` is at least the share of margin errors, and at most the share of support vectors.
+    Parameters
+    ----------
+    nu : float, default=0.5
+        At least the share of margin errors, and at most the share of support vectors. It can be at
+        most twice the smaller class's share of the weight.
+    kernel, gamma, degree, coef0, class_weight, multi_class, decision_function_shape, break_ties
+        As for `SVC`.
+    probability, random_state, tol, max_iter, cache_size, shrinking, precision, n_jobs
+        As for `SVC`.
+    warm_start, verbose
+        As for `SVC`.
+
+    Examples
+    --------
+    >>> NuSVC(nu=0.3).fit([[0], [1], [3], [4]], [0, 0, 1, 1]).predict([[0.5], [3.5]])
+    array([0, 1])
     """
 
-    _advice = "Scale the data, for instance with StandardScaler, or raise nu."
-    _no_margin = (
-        "At this nu the classes have no margin that float64 can resolve, so the decision values "
-        "may be rounding noise. Scale the data, choose a more flexible kernel, or raise nu."
-    )
+    nu: float = 0.5
 
-    def __init__(
-        self,
-        *,
-        nu: float = 0.5,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: dict[Any, float] | str | None = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: int | np.random.RandomState | None = None,
-        multi_class: str = "ovo",
-        n_jobs: int | None = None,
-        warm_start: bool = False,
-        precision: str = "auto",
-    ) -> None:
-        self._keep_parameters(locals())
+    def _formulation(self) -> Formulation:
+        return partial(nu_classification, nu=self.nu, tol=self.tol)
 
-    def _formulate(
-        self, rows: np.ndarray, positives: int, weight: np.ndarray, guess: np.ndarray | None = None
-    ) -> Problem:
-        return formulations.nu_classification(rows, positives, weight, self.nu, self.tol, guess)
-
-    def _check_classes(self, played: Sequence[Contest], totals: np.ndarray) -> None:
-        if np.count_nonzero(totals) < 2:
+    def _check_classes(self, scheme: Scheme, totals: np.ndarray, labels: Any) -> None:
+        require_two_classes(totals, "specified nu is infeasible:")
+        functions = scheme.learnable(totals)
+        sides = np.array(scheme.sides(totals))[:, functions]
+        highest = 2 * sides.min(axis=0) / sides.sum(axis=0)
+        if self.nu > highest.min() * (1 + 1e-12):
             raise ValueError(
-                "specified nu is infeasible: all samples with positive weights belong to the "
-                "same class."
-            )
-
-        def highest_nu(contest: Contest) -> float:
-            first = totals[contest.positive]
-            second = totals.sum() - first if contest.negative == REST else totals[contest.negative]
-            return 2 * min(first, second) / (first + second) if first and second else 1.0
-
-        tightest = min(played, key=highest_nu)
-        if self.nu > highest_nu(tightest) * (1 + 1e-12):
-            raise ValueError(
-                f"specified nu is infeasible: nu={self.nu:g}, but for {self._name_of(tightest)} it "
-                f"can be at most {highest_nu(tightest):.12g}, twice the smaller side's share."
+                f"specified nu is infeasible: nu={self.nu:g}, but for "
+                f"{scheme.name(functions[highest.argmin()], labels)} it can be at most "
+                f"{highest.min():.12g}, twice the smaller side's share."
             )

@@ -8,10 +8,12 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from widemargin import _core
+from widemargin.engine.expansion import Expansion, linear_weights
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.multiclass import Scheme, scheme_for
 from widemargin.engine.pickling import Versioned
 from widemargin.svm import validation
-from widemargin.svm.expansion import Expansion, linear_weights
-from widemargin.svm.kernels import Kernel
 from widemargin.threads import thread_count
 
 
@@ -19,7 +21,6 @@ class _Prepared(NamedTuple):
     """A model made ready for prediction, with what it was made from."""
 
     vectors: Any
-    coefficients: np.ndarray
     key: tuple[Any, ...]
     weights: Any
     expansion: Expansion | None  # None if the caller brings the kernel values
@@ -38,6 +39,11 @@ class KernelModel(Versioned, BaseEstimator):
     dual_coef_: Any
     intercept_: np.ndarray
     gamma_: float
+    n_iter_: Any
+    fit_status_: int
+    shape_fit_: tuple[int, ...]
+    n_features_in_: int
+    feature_names_in_: np.ndarray
 
     def _has_own_kernel(self) -> bool:
         return callable(self.kernel) or self.kernel == "precomputed"
@@ -46,16 +52,15 @@ class KernelModel(Versioned, BaseEstimator):
         name = "precomputed" if callable(self.kernel) else self.kernel
         return Kernel(name, self.gamma_, self.coef0, self.degree)
 
-    def _dense_dual_coef(self) -> np.ndarray:
-        coef = _checked(self.dual_coef_)
-        return coef.toarray() if sp.issparse(coef) else np.asarray(coef, float)
+    def _scheme(self) -> Scheme:
+        classes = len(getattr(self, "classes_", [None]))
+        return scheme_for(classes, one_vs_rest=self.dual_coef_.shape[0] == classes)
 
     def _weights(self) -> Any:
         """The coefficients as CSR, with a row for each function and a column for each vector."""
-        return sp.csr_array(self._dense_dual_coef())
-
-    def _coef(self) -> Any:
-        return linear_weights(self._weights(), _checked(self.support_vectors_))
+        coef = _checked(self.dual_coef_)
+        dense = coef.toarray() if sp.issparse(coef) else np.asarray(coef, float)
+        return self._scheme().unpack(dense, self.n_support_)
 
     @property
     def coef_(self) -> Any:
@@ -63,7 +68,7 @@ class KernelModel(Versioned, BaseEstimator):
         if self.kernel != "linear":
             raise AttributeError("coef_ is only available when using a linear kernel")
         self._require_fit()
-        coef = self._coef()
+        coef = linear_weights(self._weights(), _checked(self.support_vectors_))
         if sp.issparse(coef):
             coef = validation.public_sparse(coef.sorted_indices())
         (coef.data if sp.issparse(coef) else coef).flags.writeable = False
@@ -105,26 +110,20 @@ class KernelModel(Versioned, BaseEstimator):
         return sums
 
     def _prepare(self, exact: bool, threads: int) -> _Prepared:
-        """Done at the first prediction, and again only if the model has changed."""
-        vectors, coef, kernel = self.support_vectors_, self.dual_coef_, self._kernel()
-        coefficients = coef.data if sp.issparse(coef) else coef
+        """Done at the first prediction, and again only if the model has changed, even in place."""
+        vectors, kernel = self.support_vectors_, self._kernel()
         accuracy = 0.0 if exact else self.tol / 10
-        key = kernel, accuracy, self.n_support_.tobytes()
+        arrays = *_parts(vectors), *_parts(self.dual_coef_), self.n_support_
+        key = kernel, accuracy, *(_checksum(array, threads) for array in arrays)
         known = _prepared.get(self)
-        if (
-            known
-            and known.vectors is vectors
-            and known.key == key
-            and np.array_equal(known.coefficients, coefficients)
-        ):
+        if known and known.vectors is vectors and known.key == key:
             return known
         weights, expansion = self._weights(), None
         if not self._has_own_kernel():
-            if not np.isfinite(vectors.data if sp.issparse(vectors) else vectors).all():
+            if not np.isfinite(_parts(vectors)[0]).all():
                 raise ValueError("The support vectors are not finite.")
             expansion = Expansion(_checked(vectors), weights, kernel, accuracy, threads)
-        known = _Prepared(vectors, np.array(coefficients), key, weights, expansion)
-        _prepared[self] = known
+        known = _prepared[self] = _Prepared(vectors, key, weights, expansion)
         return known
 
     def _require_fit(self) -> None:
@@ -147,11 +146,10 @@ class KernelModel(Versioned, BaseEstimator):
             fits = True
         else:
             fits = self.support_vectors_.shape == (count, self.n_features_in_)
-        counts = self.n_support_.tolist()
-        return fits and sum(counts) == count and min(counts) >= 0 and self._has_its_functions()
-
-    def _has_its_functions(self) -> bool:
-        return self.dual_coef_.shape[:-1] == self.intercept_.shape == (1,)
+        counts, scheme = self.n_support_.tolist(), self._scheme()
+        shapes = self.dual_coef_.shape[:-1], self.intercept_.shape, len(counts)
+        fits &= shapes == ((scheme.coef_rows,), (len(scheme),), scheme.classes)
+        return fits and sum(counts) == count and min(counts) >= 0
 
     def __sklearn_is_fitted__(self) -> bool:
         return "intercept_" in vars(self)
@@ -192,3 +190,11 @@ class KernelModel(Versioned, BaseEstimator):
 def _checked(matrix: Any) -> Any:
     """An attribute may have been set from a file, so a sparse one's indices are not trusted."""
     return validation.canonical(matrix) if sp.issparse(matrix) else matrix
+
+
+def _parts(matrix: Any) -> tuple[np.ndarray, ...]:
+    return (matrix.data, matrix.indices, matrix.indptr) if sp.issparse(matrix) else (matrix,)
+
+
+def _checksum(array: np.ndarray, threads: int) -> int:
+    return _core.checksum(np.ravel(array).view(np.uint8), threads)

@@ -1,78 +1,68 @@
 """OneClassSVM."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import OutlierMixin
 
-from widemargin.svm import formulations
+from widemargin.engine.formulations import Formulation, one_class
 from widemargin.svm.base import BaseSVM
-from widemargin.svm.dual import Problem
-from widemargin.svm.training import TrainingRows
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class OneClassSVM(OutlierMixin, BaseSVM):
     """Novelty detection (Schölkopf et al. 2001), with scikit-learn's arguments and attributes.
 
-    `nu` is at least the share of outliers, and at most the share of support vectors. For the
-    additions, see `SVC`.
+    Parameters
+    ----------
+    nu : float, default=0.5
+        At least the share of outliers, and at most the share of support vectors.
+    kernel, gamma, degree, coef0, tol, max_iter, cache_size, shrinking, precision, n_jobs
+        As for `SVC`, whose attributes it has too, apart from those of classes.
+    warm_start, verbose
+        As for `SVC`.
+
+    Attributes
+    ----------
+    offset_ : ndarray of shape (1,)
+        What `score_samples` must reach for a row to be an inlier.
+
+    Examples
+    --------
+    >>> OneClassSVM(nu=0.1, gamma=0.1).fit([[0], [1], [2]]).predict([[1], [9]])
+    array([ 1, -1])
     """
 
-    _balanced = False
-    _advice = "Scale the data, for instance with StandardScaler."
-    _no_margin = (
-        "No margin that float64 can resolve sets the data apart from this kernel's origin, so the "
-        "decision values may be rounding noise. Choose another kernel, like 'rbf', or raise nu."
-    )
-
-    def __init__(
-        self,
-        *,
-        kernel: str | Callable[[Any, Any], Any] = "rbf",
-        degree: int = 3,
-        gamma: float | str = "scale",
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        nu: float = 0.5,
-        shrinking: bool = True,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        n_jobs: int | None = None,
-        warm_start: bool = False,
-        precision: str = "auto",
-    ) -> None:
-        self._keep_parameters(locals())
+    nu: float = 0.5
+    offset_: np.ndarray = field(init=False)
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the region that holds most of X. `y` is ignored."""
-        return super().fit(X, y, sample_weight)
+        """Find the region that holds most of X.
 
-    def _check_targets(self, y: Any, rows: int) -> None:
-        return None
-
-    def _fit_rows(self, rows: TrainingRows, y: None, weights: np.ndarray) -> None:
-        used = np.flatnonzero(weights).astype(np.int32)
-        guess = self._earlier_guess(used, len(weights))
-        self._fit_one(rows, formulations.one_class(used, weights[used], self.nu, self.tol, guess))
+        Parameters
+        ----------
+        X, sample_weight
+            As for `SVC.fit`.
+        y
+            Ignored.
+        """
+        self._fit(X, y, sample_weight)
         self.offset_ = -self.intercept_
+        return self
 
-    def _problems(self, y: None, weights: np.ndarray) -> list[Problem]:
-        used = np.flatnonzero(weights).astype(np.int32)
-        return [formulations.one_class(used, weights[used], self.nu, self.tol)]
-
-    def _function_names(self) -> list[str]:
-        return ["one class"]
+    def _formulation(self) -> Formulation:
+        return partial(one_class, nu=self.nu, tol=self.tol)
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Negative for an outlier. The boundary itself counts as inside."""
+        """A value for each row of X, negative for an outlier. The boundary counts as inside."""
         return self._values(X)[:, 0]
 
     def score_samples(self, X: Any) -> np.ndarray:
-        """The decision function without its offset."""
+        """`decision_function(X)` plus `offset_`."""
         return self.decision_function(X) + self.offset_
 
     def predict(self, X: Any) -> np.ndarray:
-        """1 for an inlier, -1 for an outlier."""
+        """For each row of X, 1 if it is an inlier and -1 if it is an outlier."""
         return np.where(self._values(X, signs_only=True)[:, 0] >= 0, 1, -1)

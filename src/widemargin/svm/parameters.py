@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from widemargin.svm.kernels import NAMES
+from widemargin.engine.kernels import NAMES
 
 Rule = tuple[Callable[[Any], bool], str]
 

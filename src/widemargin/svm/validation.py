@@ -4,15 +4,95 @@ That is float64: a C-ordered array, or CSR without duplicates. The caller's data
 """
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn import get_config
+from sklearn.base import ClassifierMixin, OutlierMixin
+from sklearn.utils import check_random_state, compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from widemargin import _core
-from widemargin.svm.dual import NOT_FINITE
+from widemargin.engine.dual import NOT_FINITE
+from widemargin.engine.folds import codes_of
+from widemargin.engine.rows import RemoteRows
+from widemargin.engine.samples import Samples
+
+
+@contextmanager
+def all_or_nothing(estimator: Any) -> Iterator[None]:
+    """A fit that fails or is interrupted leaves the estimator as it was."""
+    before = dict(vars(estimator))
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
+
+
+def check_samples(
+    estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any = None
+) -> Samples:
+    """X has been checked, as rows, a kernel matrix or series. The estimator's kind decides y's."""
+    rows, classes = count_rows(X), None
+    y = None if isinstance(estimator, OutlierMixin) else _check_targets(estimator, y, rows)
+    if isinstance(estimator, ClassifierMixin):
+        if y.dtype.kind not in "biu":
+            check_classification_targets(y)
+        classes, y = np.unique(y, return_inverse=True)
+        if len(classes) < 2:
+            raise ValueError("The number of classes has to be greater than one; got 1 class")
+    elif y is not None and not np.isfinite(y := y.astype(np.float64)).all():
+        raise ValueError("Input y contains NaN or infinity.")
+    if groups is not None:
+        _require_length(groups := codes_of(groups), rows)
+    return Samples(X, y, _check_weights(sample_weight, rows), groups, classes)
+
+
+def check_class_weight(given: Any, samples: Samples) -> np.ndarray | str:
+    """A weight for each class, or "balanced"."""
+    if not isinstance(given, dict):
+        return given or np.ones(len(samples.totals()))
+    weights = compute_class_weight(given, classes=samples.classes, y=samples.classes)
+    if not (np.isfinite(weights).all() and weights.min() >= 0):
+        raise ValueError(f"class_weight must be finite and not negative: {given}")
+    return weights
+
+
+def check_seed(random_state: Any) -> int:
+    """A whole number is its own seed."""
+    if isinstance(random_state, Integral):
+        return int(random_state)
+    return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def require_two_classes(totals: np.ndarray, preface: str = "Invalid input -") -> None:
+    if np.count_nonzero(totals) < 2:
+        raise ValueError(f"{preface} all samples with positive weights belong to the same class.")
+
+
+def check_training_rows(estimator: Any, X: Any, kernel: Any, threads: int) -> Any:
+    """The rows or, if the kernel is precomputed or callable, its matrix."""
+    if callable(kernel):
+        return call_kernel(kernel, X, X)
+    if kernel == "precomputed" and sp.issparse(X):
+        raise TypeError("Sparse precomputed kernels are not supported.")
+    if isinstance(X, RemoteRows):
+        vars(estimator).pop("feature_names_in_", None)
+        if X.feature_names is not None:
+            estimator.feature_names_in_ = X.feature_names
+        estimator.n_features_in_ = X.shape[1]
+        return X
+    X = check_rows(estimator, X, reset=True, threads=threads)
+    if kernel == "precomputed" and X.shape[0] != X.shape[1]:
+        shape = f"{X.shape[0]}x{X.shape[1]}"
+        raise ValueError(f"Precomputed matrix must be a square matrix. Input is a {shape} matrix.")
+    return X
 
 
 def check_rows(estimator: Any, X: Any, *, reset: bool, threads: int) -> Any:
@@ -34,7 +114,8 @@ def check_rows(estimator: Any, X: Any, *, reset: bool, threads: int) -> Any:
 
 
 def canonical(X: Any) -> Any:
-    if X.format == "csr" and _core.is_canonical(X.indices, X.indptr, *X.shape, len(X.data)):
+    rows, columns = X.shape
+    if X.format == "csr" and _core.is_canonical(X.indices, X.indptr, rows, columns, len(X.data)):
         return X
     if X.format in ("csr", "csc", "bsr"):
         # SciPy trusts these indices, and writes out of bounds if they are wrong.
@@ -72,7 +153,7 @@ def _is_ready(X: Any, threads: int) -> bool:
     )
 
 
-def check_targets(estimator: Any, y: Any, rows: int) -> np.ndarray:
+def _check_targets(estimator: Any, y: Any, rows: int) -> np.ndarray:
     if y is None:
         raise ValueError(
             f"This {type(estimator).__name__} estimator requires y to be passed, "
@@ -82,14 +163,18 @@ def check_targets(estimator: Any, y: Any, rows: int) -> np.ndarray:
         y = column_or_1d(y, warn=True)
     if y.dtype.kind == "O" or (y.dtype.kind == "f" and not np.isfinite(y).all()):
         check_array(y, ensure_2d=False, dtype=None, input_name="y")
-    if len(y) != rows:
-        raise ValueError(
-            f"Found input variables with inconsistent numbers of samples: [{rows}, {len(y)}]"
-        )
+    _require_length(y, rows)
     return y
 
 
-def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
+def _require_length(column: np.ndarray, rows: int) -> None:
+    if len(column) != rows:
+        raise ValueError(
+            f"Found input variables with inconsistent numbers of samples: [{rows}, {len(column)}]"
+        )
+
+
+def _check_weights(sample_weight: Any, rows: int) -> np.ndarray:
     """Weights of zero or less leave their rows out, as in scikit-learn."""
     if sample_weight is None:
         return np.ones(rows)
@@ -107,14 +192,16 @@ def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
     return np.maximum(weights, 0)
 
 
-def symmetric(K: np.ndarray) -> np.ndarray:
-    """The dual depends only on K's symmetric part, and on any other K the solver goes in circles.
-
-    A grid of entries is compared, since reading all of K can take longer than the fit.
-    """
+def is_symmetric(K: np.ndarray) -> bool:
+    """A grid of entries is compared, since reading all of K can take longer than the fit."""
     step = len(K) // 128 + 1
     grid = K[::step, ::step]
-    if np.abs(grid - grid.T).max() <= 1e-4 * np.abs(grid).max():
+    return bool(np.abs(grid - grid.T).max() <= 1e-4 * np.abs(grid).max())
+
+
+def symmetric(K: np.ndarray) -> np.ndarray:
+    """The dual depends only on K's symmetric part, and on any other K the solver circles."""
+    if is_symmetric(K):
         return K
     warnings.warn("The kernel matrix K is not symmetric, so (K + K.T) / 2 is fitted.", stacklevel=4)
     return np.add(K, K.T, order="C") / 2
@@ -130,7 +217,7 @@ def call_kernel(kernel: Any, A: Any, B: Any) -> np.ndarray:
     values = np.asarray(values.toarray() if sp.issparse(values) else values, np.float64, order="C")
     shape = count_rows(A), count_rows(B)
     if A is B and values.shape == (1, 1) != shape:  # scikit-learn accepts this when fitting
-        warnings.warn("The kernel returned one value, which is used for every pair.", stacklevel=4)
+        warnings.warn("The kernel returned one value, which is used for every pair.", stacklevel=5)
         values = np.full(shape, values)
     if values.shape != shape:
         raise ValueError(f"The kernel returned a matrix of shape {values.shape}, not {shape}.")

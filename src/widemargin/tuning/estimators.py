@@ -1,6 +1,7 @@
 """TunedSVC and TunedSVR."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,102 +9,95 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.metaestimators import available_if
 
 from widemargin.svm import SVC, SVR
-from widemargin.svm.classification import _has_probability
+from widemargin.svm.classification import has_probability
 from widemargin.tuning.base import BaseSearch
-from widemargin.tuning.scales import spread_of
-from widemargin.tuning.trial import Trial
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TunedSVC(ClassifierMixin, BaseSearch):
     """An `SVC` whose C and gamma, and kernel if several are listed, come from cross-validation.
 
-    `Cs` and `gammas` list the values to try. None takes a grid from the data's own distances, and
-    widens it while the best cell is on its edge. `cv` and `scoring` are as in GridSearchCV, but by
-    default the five folds are shuffled, and repeated on small data. Rows whose kernel matrix does
-    not fit in `cache_size` megabytes are searched on growing subsamples.
+    Parameters
+    ----------
+    Cs, gammas : list, optional
+        The values to try. By default a grid comes from the data's own distances, and is widened
+        while the best cell is on its edge.
+    kernel : str, list of str or callable, default="rbf"
+        As for `SVC`, or several built-in kernels, each searched on its own grid.
+    cv : int, splitter or list of (train, test) rows, optional
+        As in `GridSearchCV`. By default five shuffled folds, repeated on small data, over which R²,
+        RMSE and AUC are pooled.
+    scoring : str or callable, optional
+        A scorer's name, or `scorer(model, X, y)`. By default accuracy.
+    cache_size : float, default=400
+        Megabytes for the kernel. Rows whose matrix does not fit are searched on growing subsamples.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds and the subsamples.
+    degree, coef0, class_weight, probability, loss, multi_class, tol, n_jobs
+        As for `SVC`.
 
-    After `fit`: `best_estimator_`, `best_params_`, `best_score_`, `best_index_`, `cv_results_` and
-    `n_splits_`, as in GridSearchCV, and `n_search_samples_`.
+    Attributes
+    ----------
+    best_estimator_, best_params_, best_score_, best_index_, cv_results_, n_splits_, classes_
+        As in `GridSearchCV`.
+    n_search_samples_ : int
+        The rows that the choice was made on.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> TunedSVC(Cs=[0.001, 1], gammas=[0.5]).fit(*load_iris(return_X_y=True)).best_score_ > 0.9
+    True
     """
+
+    class_weight: dict[Any, float] | str | None = None
+    probability: bool = False
+    loss: str = "hinge"
+    multi_class: str = "ovo"
+    classes_: np.ndarray = field(init=False)
 
     _model = SVC
     score = BaseSearch.score
 
-    def __init__(
-        self,
-        *,
-        Cs: Sequence[float] | None = None,
-        gammas: Sequence[float | str] | None = None,
-        kernel: str | Sequence[str] | Callable[[Any, Any], Any] = "rbf",
-        degree: int = 3,
-        coef0: float = 0.0,
-        cv: Any = None,
-        scoring: str | Callable[..., float] | None = None,
-        class_weight: dict[Any, float] | str | None = None,
-        probability: bool = False,
-        loss: str = "hinge",
-        multi_class: str = "ovo",
-        tol: float = 1e-3,
-        cache_size: float = 400,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self._keep_parameters(locals())
-
-    def _targets(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Any, float]:
-        classes, codes = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise ValueError("The number of classes has to be greater than one; got 1 class")
-        model = self._new_model()
-        model._check_classes((), np.bincount(codes, weights) * model._class_weights(classes, y))
-        return codes, classes, 1.0
-
     def decision_function(self, X: Any) -> np.ndarray:
-        """The best model's values: one a row for two classes, and otherwise one for each class."""
+        """The best model's values at X: one a row for two classes, or else one for each class."""
         return self._fitted().decision_function(X)
 
-    @available_if(_has_probability)
+    @available_if(has_probability)
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability. Needs `probability=True` when fitting."""
+        """Each class's probability at each row of X. Needs `probability=True` when fitting."""
         return self._fitted().predict_proba(X)
 
-    @available_if(_has_probability)
+    @available_if(has_probability)
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        """The logarithm of `predict_proba`."""
+        """The logarithm of `predict_proba(X)`."""
         return self._fitted().predict_log_proba(X)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class TunedSVR(RegressorMixin, BaseSearch):
-    """An `SVR` whose C, gamma and epsilon come from cross-validation. See `TunedSVC`.
+    """An `SVR` whose C, gamma and epsilon come from cross-validation.
 
     The default values of C and epsilon, and `tol`, are in standard deviations of y, so y needs no
     scaling. Values that are listed, and the results, are in y's own units.
+
+    Parameters
+    ----------
+    Cs, gammas, epsilons : list, optional
+        The values to try.
+    scoring : str or callable, optional
+        By default R².
+    kernel, degree, coef0, cv, tol, cache_size, n_jobs, random_state
+        As for `TunedSVC`, whose attributes it has too.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 40)[:, None]
+    >>> TunedSVR().fit(X, 100 * np.sin(X[:, 0])).best_score_ > 0.99
+    True
     """
+
+    epsilons: Sequence[float] | None = None
 
     _model = SVR
     score = BaseSearch.score
-
-    def __init__(
-        self,
-        *,
-        Cs: Sequence[float] | None = None,
-        gammas: Sequence[float | str] | None = None,
-        epsilons: Sequence[float] | None = None,
-        kernel: str | Sequence[str] | Callable[[Any, Any], Any] = "rbf",
-        degree: int = 3,
-        coef0: float = 0.0,
-        cv: Any = None,
-        scoring: str | Callable[..., float] | None = None,
-        tol: float = 1e-3,
-        cache_size: float = 400,
-        n_jobs: int | None = None,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self._keep_parameters(locals())
-
-    def _targets(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, Any, float]:
-        return y, None, spread_of(y, weights)
-
-    def _final_model(self, model: Any, trial: Trial) -> Any:
-        # SVR itself shrinks tol for a small y.
-        return model.set_params(tol=self.tol * max(1.0, trial.y_unit))

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from widemargin.svm.kernels import Kernel, resolve_gamma, variance_of
-from widemargin.tuning import scales
+from widemargin.engine import scales
+from widemargin.engine.kernels import Kernel, resolve_gamma
+from widemargin.engine.rows import variance_of
+from widemargin.engine.samples import Samples
 
 # A place on the axes of C, epsilon and gamma.
 Cell = tuple[int, ...]
@@ -57,6 +59,7 @@ class Grid(NamedTuple):
     C: Axis
     epsilon: Axis
     gamma: Axis
+    has_epsilon: bool
 
     @property
     def axes(self) -> tuple[Axis, Axis, Axis]:
@@ -74,55 +77,44 @@ class Grid(NamedTuple):
         yield from product(Cs, [cell[1]], gammas)
         yield from ((cell[0], k, cell[2]) for k in epsilons if k != cell[1])
 
-    def values_at(self, cell: Cell) -> dict[str, float]:
-        names = "C", "epsilon", "gamma"
-        return {name: axis.values[k] for name, axis, k in zip(names, self.axes, cell, strict=True)}
+    def parameters_at(self, cell: Cell) -> dict[str, float]:
+        C, epsilon, gamma = (axis.values[k] for axis, k in zip(self.axes, cell, strict=True))
+        values = {"C": C} | ({"epsilon": epsilon} if self.has_epsilon else {})
+        return values | ({"gamma": gamma} if self.kernel.has_gamma else {})
 
 
 def grid_for(
-    kernel: Kernel,
-    X: Any,
-    weights: np.ndarray,
-    y_unit: float | None,
-    Cs: Any,
-    epsilons: Any,
-    gammas: Any,
+    kernel: Kernel, samples: Samples, y_unit: float, Cs: Any, epsilons: Any, gammas: Any
 ) -> Grid:
-    """The grid of the values given, with the data's own in place of any that are None.
-
-    `y_unit` is the target's spread in regression, and None in classification.
-    """
-    if y_unit is None:
-        epsilon = Axis.given([0.0])
-    else:
+    """The grid of the values given, with the data's own in place of any that are None."""
+    regression, epsilon = samples.classes is None, Axis.given([0.0])
+    if regression:
         epsilon = Axis.around(y_unit, EPSILON_POWERS) if epsilons is None else Axis.given(epsilons)
-    C = _default_C(kernel, X, weights, y_unit) if Cs is None else Axis.given(Cs)
-    return Grid(kernel, C, epsilon, _gamma_axis(kernel, X, weights, gammas))
+    C = _default_C(kernel, samples, y_unit) if Cs is None else Axis.given(Cs)
+    return Grid(kernel, C, epsilon, _gamma_axis(kernel, samples, gammas), regression)
 
 
-def has_gamma(kernel: Kernel) -> bool:
-    return kernel.name not in ("linear", "precomputed")
-
-
-def _default_C(kernel: Kernel, X: Any, weights: np.ndarray, y_unit: float | None) -> Axis:
+def _default_C(kernel: Kernel, samples: Samples, y_unit: float) -> Axis:
+    X, weights = samples.X, samples.weights
     # A weight multiplies C, so weights far from 1 move the grid by whole steps.
-    unit = (y_unit or 1) / C_POWERS.base ** int(log(weights[weights > 0].mean(), C_POWERS.base))
-    if not has_gamma(kernel):  # the other kernels' values are of the order of 1
-        unit /= scales.typical_distance(X, weights, kernel.name)
+    unit = y_unit / C_POWERS.base ** int(log(weights[weights > 0].mean(), C_POWERS.base))
+    if not kernel.has_gamma:  # the other kernels' values are of the order of 1
+        unit /= scales.typical_distance(X, weights, kernel)
     if np.count_nonzero(weights) > MANY_ROWS:
         return Axis.around(unit, C_POWERS._replace(first=FIRST_C_FOR_MANY))
-    return Axis.around(
-        unit, C_POWERS._replace(first=FIRST_C_FOR_REGRESSION) if y_unit else C_POWERS
-    )
+    if samples.classes is None:
+        return Axis.around(unit, C_POWERS._replace(first=FIRST_C_FOR_REGRESSION))
+    return Axis.around(unit, C_POWERS)
 
 
-def _gamma_axis(kernel: Kernel, X: Any, weights: np.ndarray, gammas: Any) -> Axis:
-    if not has_gamma(kernel):
+def _gamma_axis(kernel: Kernel, samples: Samples, gammas: Any) -> Axis:
+    X, weights = samples.X, samples.weights
+    if not kernel.has_gamma:
         return Axis.given([0.0])
     if gammas is not None:
         return Axis.given([resolve_gamma(g, X.shape[1], lambda: variance_of(X)) for g in gammas])
     if kernel.uses_distances:
-        return Axis.around(1 / scales.typical_distance(X, weights, kernel.name), GAMMA_POWERS)
+        return Axis.around(1 / scales.typical_distance(X, weights, kernel), GAMMA_POWERS)
     unit = 1 / scales.typical_square(X, weights)
     if kernel.name == "poly" and kernel.coef0 == 0:  # gamma then only rescales C
         return Axis.given([unit])

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import get_scorer_names
 
+from widemargin.engine.kernels import NAMES
 from widemargin.svm import parameters
-from widemargin.svm.kernels import NAMES
 from widemargin.svm.parameters import Rule
 
 

@@ -1,4 +1,4 @@
-"""From the `scoring` parameter to what a trial scores with."""
+"""From the `scoring` parameter to a scorer of fitted models."""
 
 import warnings
 from inspect import signature
@@ -6,9 +6,10 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn import metrics
+from sklearn import get_config, metrics
+from sklearn.utils.metadata_routing import get_routing_for_object
 
-from widemargin.engine.metrics import Metric, metric_named, positive_class
+from widemargin.engine.metrics import positive_class
 
 # The scorers that single out one of two classes, and what each asks of the model.
 _OF_ONE_CLASS = {
@@ -41,25 +42,30 @@ class Scorer(NamedTuple):
         return float(score)
 
 
-def scorer_for(scoring: Any, classes: np.ndarray | None, weighted: bool) -> Metric | Scorer:
-    return metric_named(scoring, classes) or general_scorer(scoring, classes, weighted)
-
-
 def general_scorer(scoring: Any, classes: np.ndarray | None, weighted: bool) -> Scorer:
-    function = metrics.get_scorer(scoring)
+    function = metrics.get_scorer(scoring or ("r2" if classes is None else "accuracy"))
     if classes is not None and len(classes) == 2 and str(scoring) in _OF_ONE_CLASS:
         function = metrics.make_scorer(
             getattr(metrics, f"{scoring}_score"),
             response_method=_OF_ONE_CLASS[scoring],
             pos_label=classes[positive_class(classes)],
         )
-    if weighted and not _takes_weights(function):
+    if weighted and _declines_weights(function):
+        weighted = False
+    elif weighted and not _takes_weights(function):
         warnings.warn(
             f"The scoring {scoring!r} takes no sample_weight, so the scores are not weighted.",
-            stacklevel=5,
+            stacklevel=4,
         )
         weighted = False
     return Scorer(function, weighted)
+
+
+def _declines_weights(scorer: Any) -> bool:
+    if not get_config()["enable_metadata_routing"]:
+        return False
+    request = getattr(get_routing_for_object(scorer), "score", None)
+    return getattr(request, "requests", {}).get("sample_weight") not in (None, True)
 
 
 def _takes_weights(scorer: Any) -> bool:

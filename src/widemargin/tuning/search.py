@@ -1,19 +1,18 @@
 """The search: score the first cells, widen round the best, and on large data grow the sample."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
 from widemargin import progress
 from widemargin.engine.folds import sampling_order
+from widemargin.engine.matrices import entries_in_a_row, rows_that_fit
+from widemargin.engine.rows import Mapper, RemoteRows, map_here
 from widemargin.tuning.grid import Cell, Grid
-from widemargin.tuning.matrices import rows_that_fit
+from widemargin.tuning.objective import Objective
 from widemargin.tuning.surface import Surface
-from widemargin.tuning.trial import Line, Scores, Trial
-
-# Gives `trial.score(line)` for each line, in order, from wherever it likes.
-Spread = Callable[[Trial, Sequence[Line]], Iterable[Scores]]
 
 # How often the grid may be widened on the first rows, and on each larger sample.
 MOST_WIDENINGS, MOST_LATER_WIDENINGS = 12, 2
@@ -28,20 +27,24 @@ class SubsampleWarning(UserWarning):
 
 
 def search(
-    trial: Trial, grids: Sequence[Grid], spread: Spread, rng: np.random.RandomState
+    objective: Objective, grids_for: Callable[[Objective], list[Grid]], rng: np.random.RandomState
 ) -> list[list[Surface]]:
     """For each sample, from the smallest, a surface for each kernel."""
-    usable = np.flatnonzero(trial.weights)
-    sizes = _sample_sizes(len(usable), trial)
-    strata = np.zeros(len(usable), int) if trial.classes is None else trial.y[usable]
-    order = usable[sampling_order(strata, rng)]
+    X = objective.samples.X
+    apply: Mapper = partial(map_here, Objective.score)
+    if isinstance(X, RemoteRows):
+        objective, apply = _brought_here(objective, X, rng), X.mapper(Objective.score)
+    grids, order = grids_for(objective), _order(objective, rng)
+    sizes = _sample_sizes(len(order), objective)
     stages: list[list[Surface]] = []
     for k, size in enumerate(sizes):
-        spent = sum(_work_done(surface, trial) for stage in stages for surface in stage)
-        if stages and spent + sum(_work_ahead(s, trial, size) for s in stages[-1]) > MOST_WORK:
+        spent = sum(_work_done(surface, objective) for stage in stages for surface in stage)
+        if stages and spent + sum(_work_ahead(s, objective, size) for s in stages[-1]) > MOST_WORK:
             break
-        sample = trial if size == len(trial.y) else trial.on_rows(np.sort(order[:size]))
-        surfaces = [Surface(grid, size) for grid in grids]
+        whole = size == len(objective.samples.weights)
+        sample = objective if whole else objective.on_rows(np.sort(order[:size]))
+        defined = np.zeros(len(sample.splits) // sample.pooled, dtype=bool)
+        surfaces = [Surface(grid, size, defined) for grid in grids]
         for j, surface in enumerate(surfaces):
             grid = surface.grid
             cells = grid.around(stages[-1][j].best()) if stages else grid.first_cells()
@@ -49,69 +52,81 @@ def search(
             begin, share = 1 - 0.5**k, (1 if k == len(sizes) - 1 else 0.5) * 0.5**k / len(grids)
             with progress.part(begin + j * share, begin + (j + 1) * share):
                 widenings = MOST_LATER_WIDENINGS if stages else MOST_WIDENINGS
-                _explore(surface, cells, widenings, sample, spread)
+                _explore(surface, cells, widenings, sample, apply)
         stages.append(surfaces)
-    if (searched := stages[-1][0].rows) < len(usable):
-        warnings.warn(
-            f"The search used subsamples of up to {searched:,} of the {len(usable):,} rows, whose "
-            f"kernel matrix does not fit in cache_size={trial.estimator.cache_size:g} MB. The "
-            "model is fitted on them all.",
-            SubsampleWarning,
-            stacklevel=4,
+    if (searched := stages[-1][0].rows) < len(order):
+        _warn(
+            f"The search used subsamples of up to {searched:,} of the {len(order):,} rows, whose "
+            f"kernel matrix does not fit in cache_size={objective.estimator.cache_size:g} MB."
         )
     return stages
 
 
-def in_this_process(trial: Trial, lines: Sequence[Line]) -> Iterable[Scores]:
-    for k, line in enumerate(lines):
-        with progress.part(k / len(lines), (k + 1) / len(lines)):
-            scores = trial.score(line)
-        yield scores
+def _brought_here(objective: Objective, X: RemoteRows, rng: np.random.RandomState) -> Objective:
+    if X.shape[0] <= X.max_searched:
+        return objective.on_rows(np.arange(X.shape[0]))
+    rows = np.sort(_order(objective, rng)[: X.max_searched])
+    _warn(f"The search sees {len(rows):,} of the {X.shape[0]:,} rows, because of max_rows.", 5)
+    return objective.on_rows(rows)
+
+
+def _order(objective: Objective, rng: np.random.RandomState) -> np.ndarray:
+    usable = np.flatnonzero(objective.samples.weights)
+    return usable[sampling_order(objective.samples.codes[usable], rng)]
+
+
+def _warn(cause: str, stacklevel: int = 4) -> None:
+    warnings.warn(f"{cause} The model is fitted on them all.", SubsampleWarning, stacklevel)
 
 
 def _explore(
-    surface: Surface, cells: Iterable[Cell], widenings: int, trial: Trial, spread: Spread
+    surface: Surface,
+    cells: Iterable[Cell],
+    widenings: int,
+    objective: Objective,
+    apply: Mapper,
 ) -> None:
     """Score the cells, and then the best one's neighbours until it has no more."""
     done = 0.0
     for _ in range(widenings + 1):
-        work = surface.lines(cells)
-        if not work or _work_done(surface, trial) > MOST_WORK / 2:
+        work = surface.paths(cells)
+        if not work or _work_done(surface, objective) > MOST_WORK / 2:
             break
         begin, done = done, done + (1 - done) * (0.3 if done else 0.7)
         with progress.part(begin, done):
-            for k, scores in enumerate(spread(trial, [line for _, line in work])):
+            for k, scores in enumerate(apply(objective, [path for _, path in work])):
                 surface.record(work[k][0], scores)
                 progress.report("Searching", (k + 1) / len(work))
         cells = surface.grid.around(surface.best())
 
 
-def _sample_sizes(rows: int, trial: Trial) -> list[int]:
-    if rows <= _most_rows(trial):
+def _sample_sizes(rows: int, objective: Objective) -> list[int]:
+    if rows <= _most_rows(objective):
         return [rows]
-    sizes = [int(_most_rows(trial)) // GROWTH]
+    sizes = [int(_most_rows(objective)) // GROWTH]
     while sizes[-1] * GROWTH < rows:
         sizes.append(sizes[-1] * GROWTH)
     return sizes
 
 
-def _work_done(surface: Surface, trial: Trial) -> float:
-    return sum(result.effort for result in surface.results.values()) * _price(trial, surface.rows)
+def _work_done(surface: Surface, objective: Objective) -> float:
+    effort = sum(result.effort for result in surface.results.values())
+    return effort * _price(objective, surface.rows)
 
 
-def _work_ahead(surface: Surface, trial: Trial, rows: int) -> float:
+def _work_ahead(surface: Surface, objective: Objective, rows: int) -> float:
     """What the cells round the best would take on this many rows, going by the last sample."""
     near = (surface.results.get(cell) for cell in surface.grid.around(surface.best()))
     effort = sum(result.effort for result in near if result) * (rows / surface.rows) ** 2
-    return effort * _price(trial, rows)
+    return effort * _price(objective, rows)
 
 
-def _price(trial: Trial, rows: int) -> float:
+def _price(objective: Objective, rows: int) -> float:
     """The multiplications in a kernel value. Rows that may be searched in full are not charged."""
-    return 20 + trial.features if rows > _most_rows(trial) else 0
+    return 20 + entries_in_a_row(objective.samples.X) if rows > _most_rows(objective) else 0
 
 
-def _most_rows(trial: Trial) -> float:
-    if trial.estimator.kernel == "precomputed":
+def _most_rows(objective: Objective) -> float:
+    if objective.estimator.kernel == "precomputed":
         return np.inf
-    return max(rows_that_fit(trial.estimator.cache_size), GROWTH * LEAST_SAMPLE)
+    return max(rows_that_fit(objective.estimator.cache_size), GROWTH * LEAST_SAMPLE)

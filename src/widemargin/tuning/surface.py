@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from widemargin.tuning.grid import Cell, Grid
-from widemargin.tuning.trial import Line, Scores
+from widemargin.tuning.objective import Path, Scores
 
 # Scores that agree to this many parts differ only in how they were summed.
 TIE = 1e-12
@@ -16,42 +16,50 @@ T = TypeVar("T")
 
 
 class Result(NamedTuple):
-    scores: np.ndarray  # on each split
-    mean: float  # NaN if the cell was given up, or no split could be scored
-    std: float
+    by_split: np.ndarray
+    judged: np.ndarray
     support: float  # NaN if the cell was given up
     effort: float
-    rows: int
 
 
 class Surface:
-    def __init__(self, grid: Grid, rows: int) -> None:
-        self.grid, self.rows = grid, rows
-        self.results: dict[Cell, Result] = {}
+    """`defined` marks the splits, or repeats, on which any cell of any kernel has a score.
 
-    def lines(self, cells: Iterable[Cell]) -> list[tuple[list[Cell], Line]]:
-        """Those of the cells that have no score yet, as lines along C."""
+    The others count for no cell, as when AUC meets one class. A cell that lacks a score where
+    another has one scores NaN, so that none gains by missing a hard split.
+    """
+
+    def __init__(self, grid: Grid, rows: int, defined: np.ndarray) -> None:
+        self.grid, self.rows, self.defined = grid, rows, defined
+        self.results: dict[Cell, Result] = {}
+        self.refusal: ValueError | None = None
+
+    def paths(self, cells: Iterable[Cell]) -> list[tuple[list[Cell], Path]]:
+        """Those of the cells that have no score yet, as paths along C."""
         grid, found = self.grid, []
         wanted = sorted(set(cells) - set(self.results), key=lambda cell: cell[::-1])
         for (epsilon, gamma), group in groupby(wanted, key=lambda cell: cell[1:]):
             members = list(group)
             kernel = grid.kernel._replace(gamma=grid.gamma.values[gamma])
             Cs = tuple(grid.C.values[cell[0]] for cell in members)
-            found.append((members, Line(kernel, grid.epsilon.values[epsilon], Cs)))
+            found.append((members, Path(kernel, grid.epsilon.values[epsilon], Cs)))
         return found
 
     def record(self, cells: list[Cell], scores: Scores) -> None:
-        # A split on which the scorer is undefined, as AUC is with one class, counts for no cell.
-        counted = ~np.isnan(scores.score[0])
-        supports = scores.support.mean(axis=1)
-        means = stds = np.full(len(cells), np.nan)
-        if counted.any():
-            with np.errstate(invalid="ignore"):
-                means = np.where(np.isnan(supports), np.nan, scores.score[:, counted].mean(axis=1))
-                stds = np.where(np.isnan(means), np.nan, scores.score[:, counted].std(axis=1))
-        columns = zip(scores.score, means, stds, supports, scores.effort.sum(axis=1), strict=True)
-        for cell, column in zip(cells, columns, strict=True):
-            self.results[cell] = Result._make((*column, self.rows))
+        self.defined |= ~np.isnan(scores.judged).all(axis=1)
+        if scores.refusal and not self.defined.any():
+            raise scores.refusal
+        self.refusal = self.refusal or scores.refusal
+        costs = scores.support.mean(axis=0), scores.effort.sum(axis=0)
+        self.results.update(zip(cells, map(Result, scores[0].T, scores[1].T, *costs), strict=True))
+
+    def moments(self) -> dict[Cell, tuple[float, float]]:
+        """Each cell's mean score, and the standard deviation of the same scores."""
+        judged = np.array([result.judged for result in self.results.values()])
+        judged = judged[:, self.defined] if self.defined.any() else judged
+        with np.errstate(invalid="ignore"):
+            moments = zip(judged.mean(axis=1), judged.std(axis=1), strict=True)
+        return dict(zip(self.results, moments, strict=True))
 
     def best(self) -> Cell:
         """The cell with the highest score.
@@ -59,18 +67,17 @@ class Surface:
         Of several, it is the one whose neighbours score best, since a plateau's middle is the
         safest against chance. After that it is the smoothest model: least C, then least gamma.
         """
-        cells = highest(list(self.results), [result.mean for result in self.results.values()])
-        cells = highest(cells, [self._is_surrounded(cell) for cell in cells])
-        cells = highest(cells, [self._neighbourhood(cell) for cell in cells])
+        means = {cell: mean for cell, (mean, _) in self.moments().items()}
+
+        def neighbourhood(cell: Cell) -> float:
+            near = (means.get(other, np.nan) for other in self.grid.around(cell))
+            known = [mean for mean in near if not np.isnan(mean)]
+            return sum(known) / len(known) if known else np.nan
+
+        cells = highest(list(means), means.values())
+        cells = highest(cells, (means.keys() >= set(self.grid.around(cell)) for cell in cells))
+        cells = highest(cells, map(neighbourhood, cells))
         return min(cells, key=lambda cell: (cell[0], cell[2], -cell[1]))
-
-    def _is_surrounded(self, cell: Cell) -> bool:
-        return all(other in self.results for other in self.grid.around(cell))
-
-    def _neighbourhood(self, cell: Cell) -> float:
-        near = [self.results[c].mean for c in self.grid.around(cell) if c in self.results]
-        known = [mean for mean in near if not np.isnan(mean)]
-        return sum(known) / len(known) if known else np.nan
 
 
 def highest(items: list[T], scores: Iterable[float]) -> list[T]:

@@ -1,13 +1,12 @@
-"""The kernel functions, and their default width."""
+"""The kernel functions, which the core lists, and their default width."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import _core
-from widemargin.svm.dual import NOT_FINITE
+from widemargin.engine.dual import NOT_FINITE
 
 NAMES = tuple(_core.KernelKind.__members__)
 
@@ -19,10 +18,25 @@ class Kernel(NamedTuple):
     degree: int = 3
 
     @property
-    def uses_distances(self) -> bool:
-        return self.name in ("rbf", "laplacian", "exponential")
+    def has_gamma(self) -> bool:
+        return self.name not in ("linear", "precomputed")
 
-    def for_core(self) -> Any:
+    @property
+    def measure(self) -> _core.Measure:
+        """What the kernel is a function of: a dot product, or one of the distances."""
+        return self.for_core().measure
+
+    @property
+    def uses_distances(self) -> bool:
+        return self.measure != _core.Measure.dot
+
+    @property
+    def power(self) -> float:
+        """Gamma multiplies the measure to this power."""
+        core = self.for_core()
+        return 0.5 if core.measure == _core.Measure.squared_distance and not core.smooth else 1.0
+
+    def for_core(self) -> _core.Kernel:
         kind = _core.KernelKind[self.name]
         return _core.Kernel(kind, float(self.gamma), float(self.coef0), int(self.degree))
 
@@ -36,13 +50,3 @@ def resolve_gamma(gamma: float | str, features: int, variance: Callable[[], floa
     if not np.isfinite(spread) or 0 < spread < 1e-300:
         raise ValueError(NOT_FINITE)
     return 1 / (features * spread) if spread else 1.0
-
-
-def variance_of(X: Any) -> float:
-    """The variance of all the entries of X together, without a copy of X."""
-    values = X.data if sp.issparse(X) else X.ravel()
-    count = X.shape[0] * X.shape[1]
-    mean = values.sum() / count
-    blocks = (values[start : start + 2**16] for start in range(0, values.size, 2**16))
-    squares = sum(np.square(block - mean).sum() for block in blocks)
-    return float((squares + (count - values.size) * mean**2) / count)

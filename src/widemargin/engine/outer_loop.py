@@ -1,8 +1,8 @@
-"""Solves a dual problem that has more rows than the driver may hold.
+"""Solves a dual problem on rows that are elsewhere, and too many to bring here.
 
-It is the core's outer loop, one level up. In each round the driver fetches a working set and
-solves for it alone, and the workers pass the change on to every residual. It ends when the KKT
-gap of the whole problem is within tolerance, so the answer is exact.
+It is the core's outer loop, one level up. Each round fetches a working set and solves for it alone,
+and then one kernel product passes the change on to every residual. It ends when the KKT gap of the
+whole problem is within tolerance, so the answer is exact.
 """
 
 import logging
@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from widemargin import progress
-from widemargin.distributed.shards import Shards, bytes_of
-from widemargin.distributed.variables import Variables
-from widemargin.svm.dual import Problem, Solution, Status
-from widemargin.svm.kernels import Kernel
-from widemargin.svm.training import LocalRows, Settings
+from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.rows import RemoteRows, bytes_of
+from widemargin.engine.solver import Settings, solve
+from widemargin.engine.variables import Variables
 
 logger = logging.getLogger("widemargin.distributed")
 
@@ -35,21 +35,26 @@ class Round(NamedTuple):
     cluster_seconds: float
 
 
-class Descent:
+def descend(X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
+    """Solve one problem."""
+    return _Descent(X, kernel, settings, problem).solve()
+
+
+class _Descent:
     def __init__(
-        self, shards: Shards, problem: Problem, kernel: Kernel, settings: Settings, max_rows: int
+        self, X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems
     ) -> None:
         rows, self.row_of = np.unique(problem.rows, return_inverse=True)
-        self.shards = shards.subset(rows)
+        self.X, self.max_rows = X.subset(rows), X.max_rows
         self.problem, self.kernel, self.settings = problem, kernel, settings
-        self.max_rows = max_rows
         self.variables = Variables(problem)
         self.iterations = 0
 
-    def solve(self) -> Solution:
+    def solve(self) -> Solutions:
         self._start()
         status, v = self._descend(), self.variables
-        return Solution(v.beta, v.residual, v.thresholds(), v.gap, self.iterations, status)
+        outcome = v.thresholds(), v.gap, self.iterations, status
+        return Solutions(v.beta, v.residual, np.array([outcome], OUTCOME))
 
     def _start(self) -> None:
         if (start := self.problem.start) is None:
@@ -57,8 +62,8 @@ class Descent:
         support = np.flatnonzero(start)
         for first in range(0, len(support), self.max_rows):
             chosen = support[first : first + self.max_rows]
-            vectors = self.shards.take(self.row_of[chosen])
-            product = self.shards.product(vectors, start[chosen], self.kernel)
+            vectors = self.X[self.row_of[chosen]]
+            product = self.X.product(vectors, start[chosen], self.kernel)
             self.variables.move(chosen, start[chosen], product[self.row_of])
 
     def _descend(self) -> Status:
@@ -75,7 +80,7 @@ class Descent:
                 return status
             if v.gap < gap_to_halve / 2:
                 gap_to_halve, halved_at = v.gap, turn
-                way = max(np.log(first_gap / self.problem.tol), 1.0)
+                way = max(np.log(first_gap / self.problem.tol.item()), 1.0)
                 progress.report("Training", min(np.log(first_gap / v.gap) / way, 0.99))
             if turn - halved_at > patience:
                 return Status.STALLED
@@ -88,31 +93,32 @@ class Descent:
         chosen = np.sort(working_set)
         rows, place = np.unique(self.row_of[chosen], return_inverse=True)
         with waiting:
-            X = self.shards.take(rows)
+            X = self.X[rows]
 
         subproblem = v.subproblem(chosen, place, max(0.5 * v.tolerance(), 0.1 * v.gap))
         settings = self.settings
         if settings.max_iter >= 0:
             settings = settings._replace(max_iter=settings.max_iter - self.iterations)
         with progress.listening(None):
-            (steps,) = LocalRows(X, self.kernel, settings).solve([subproblem])
-        self.iterations += steps.iterations
+            steps, _, (outcome,) = solve(X, self.kernel, settings, subproblem)
+        self.iterations += int(outcome["iterations"])
+        status = Status(outcome["status"])
 
-        beta = v.after(chosen, steps.beta)
+        beta = v.after(chosen, steps)
         change = np.bincount(place, beta - v.beta[chosen])
         if np.array_equal(beta, v.beta[chosen]):
-            return working_set, steps.status or Status.IMPRECISE
+            return working_set, status or Status.IMPRECISE
         moved = np.flatnonzero(change)
-        vectors, product = X[moved], np.zeros(self.shards.rows)
+        vectors, product = X[moved], np.zeros(self.X.shape[0])
         if len(moved):
             with waiting:
-                product = self.shards.product(vectors, change[moved], self.kernel)
+                product = self.X.product(vectors, change[moved], self.kernel)
         v.move(chosen, beta, product[self.row_of])
 
         traffic = bytes_of(X), bytes_of(vectors) + 8 * len(moved), product.nbytes
         seconds = perf_counter() - began - waiting.seconds, waiting.seconds
         logger.info(Round(v.gap, len(rows), len(moved), *traffic, *seconds))
-        return working_set, steps.status
+        return working_set, status
 
 
 class _Stopwatch:

@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin import _core
-from widemargin.svm.kernels import Kernel
-from widemargin.svm.storage import Storage, core_matrix
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.storage import Storage, core_matrix
 
 # Sparse rows are made dense, for a model that is stored so, this many values at a time.
 BLOCK_VALUES = 2**23
@@ -58,13 +58,3 @@ def linear_weights(weights: Any, vectors: Any) -> Any:
     narrow = sp.csr_array((vectors.data, places, vectors.indptr), (vectors.shape[0], len(columns)))
     w = weights @ narrow
     return sp.csr_array((w.data, columns[w.indices], w.indptr), (w.shape[0], vectors.shape[1]))
-
-
-def kernel_matrix(A: Any, B: Any | None, kernel: Kernel, threads: int) -> np.ndarray:
-    """The kernel of A's rows against B's, or against its own, in float64."""
-    storage = Storage.suiting(A, kernel)
-    a = core_matrix(storage.arrange(A))
-    b = a if B is None else core_matrix(storage.arrange(B))
-    values = np.empty((A.shape[0], (A if B is None else B).shape[0]))
-    _core.kernel_matrix(a, b, kernel.for_core(), values, threads)
-    return values

@@ -1,20 +1,19 @@
-"""A problem's variables as the driver holds them: a few numbers each, and none of X."""
+"""A problem's variables as the outer loop holds them: a few numbers each, and none of X."""
 
 import numpy as np
 
-from widemargin.svm.dual import Problem
+from widemargin.engine.dual import Problems
+from widemargin.engine.runs import Runs
 
 
 class Variables:
     """`up` is what each variable gains by rising and `down` what it loses by falling: infinite
     where a bound bars the move. The KKT gap is the most that a pair in one group could gain."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problems) -> None:
         self.problem = problem
-        size = len(problem.rows)
-        split = size if problem.split is None else problem.split
-        self.groups = [slice(0, split), slice(split, size)][: 1 + (split < size)]
-        self.beta = np.zeros(size)
+        self.groups = problem.groups
+        self.beta = np.zeros(len(problem.rows))
         self.residual = problem.target.astype(np.float64)
         self._rng = np.random.default_rng(0)
         self._assess()
@@ -42,10 +41,10 @@ class Variables:
 
     def tolerance(self) -> float:
         if not self.problem.relative_tol:
-            return self.problem.tol
+            return self.problem.tol.item()
         first, *second = self._middles()
         scale = (second[0] - first) / 2 if second else abs(first)
-        return self.problem.tol * min(max(scale, 0.0), 1.0)
+        return self.problem.tol.item() * min(max(scale, 0.0), 1.0)
 
     def thresholds(self) -> tuple[float, float]:
         """As the core's solver finds them."""
@@ -88,7 +87,7 @@ class Variables:
         best = best[np.isfinite(keys[best])]
         return best[np.argsort(-keys[best], kind="stable")]
 
-    def subproblem(self, chosen: np.ndarray, rows: np.ndarray, tol: float) -> Problem:
+    def subproblem(self, chosen: np.ndarray, rows: np.ndarray, tol: float) -> Problems:
         """The problem of the best steps for the `chosen` variables, which ascend.
 
         All the others act through the residuals, which are its targets. With epsilon, each
@@ -96,14 +95,15 @@ class Variables:
         """
         problem, beta = self.problem, self.beta[chosen]
         lower, upper, side = self._limits(chosen)
-        return Problem(
+        return Problems(
+            Runs([len(chosen)]),
             rows.astype(np.int32),
             self.residual[chosen] - problem.epsilon * side,
             lower - beta,
             upper - beta,
-            tol,
+            np.array([tol]),
             ridge=None if problem.ridge is None else problem.ridge[chosen],
-            split=None if problem.split is None else int(np.searchsorted(chosen, problem.split)),
+            split=None if problem.split is None else np.searchsorted(chosen, problem.split),
         )
 
     def after(self, chosen: np.ndarray, steps: np.ndarray) -> np.ndarray:

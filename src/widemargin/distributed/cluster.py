@@ -1,0 +1,88 @@
+"""How a cluster shares out a fit's problems and a search's paths."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from dask.distributed import Future
+
+from widemargin import progress
+from widemargin.distributed.shards import Shards, share, stacked
+from widemargin.engine.dual import OUTCOME, Problems, Solutions
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.outer_loop import descend
+from widemargin.engine.rows import Mapper
+from widemargin.engine.solver import Settings, solve
+from widemargin.threads import thread_count
+
+
+class Cluster(Shards):
+    """Problems of up to `max_rows` rows are solved whole, side by side on the workers. Larger ones
+    are solved in rounds, one after another."""
+
+    def solve(
+        self, kernel: Kernel, settings: Settings, problems: Problems, classes: np.ndarray | None
+    ) -> Solutions:
+        rows_of = [np.unique(problems.rows[run]) for run in problems.runs]
+        small = [k for k, rows in enumerate(rows_of) if len(rows) <= self.max_rows]
+        threads = self.client.nthreads().values()
+        batches = list(self._batches(rows_of, small, -(-len(small) // max(sum(threads), 1))))
+        each = max(1, min(threads, default=1) // -(-max(len(batches), 1) // max(len(threads), 1)))
+        pending = []
+        for batch, rows in batches:
+            part = problems.select(batch)
+            part = part._replace(rows=np.searchsorted(rows, part.rows).astype(np.int32))
+            arguments = kernel, settings._replace(threads=each), part
+            task = partial(_solve_whole, *arguments, None if classes is None else classes[rows])
+            future = self.client.submit(task, self.subset(rows).blocks, pure=False)
+            pending.append((batch, future.result))
+        for k in sorted(set(range(len(rows_of))) - set(small), reverse=True):
+            pending.insert(0, ([k], partial(descend, self, kernel, settings, problems.select([k]))))
+
+        beta, residual = np.empty((2, len(problems.rows)))
+        outcomes = np.empty(len(rows_of), OUTCOME)
+        for turn, (batch, result) in enumerate(pending):
+            with progress.part(turn / len(pending), (turn + 1) / len(pending)):
+                progress.report("Training", 0)
+                at = problems.runs.entries(batch)
+                beta[at], residual[at], outcomes[batch] = result()
+        return Solutions(beta, residual, outcomes)
+
+    def mapper(self, function: Any) -> Mapper:
+        """Each worker gets one copy of what is shared, and a task has one thread."""
+        held: list[Any] = [None, None]
+
+        def apply(shared: Any, items: Sequence[Any]) -> Iterator[Any]:
+            if held[0] is not shared:
+                held[:] = shared, share(self.client, shared)
+            submit = partial(self.client.submit, function, held[1], threads=1, pure=False)
+            return map(Future.result, [submit(share(self.client, item)) for item in items])
+
+        return apply
+
+    def _batches(
+        self, rows_of: Sequence[np.ndarray], wanted: Sequence[int], longest: int
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Runs of the wanted problems that have at most `max_rows` rows between them."""
+        batch: list[int] = []
+        rows = np.empty(0, np.int32)
+        for k in wanted:
+            together = np.union1d(rows, rows_of[k])
+            if len(together) > self.max_rows or len(batch) == longest:
+                yield batch, rows
+                batch, together = [], rows_of[k]
+            batch, rows = [*batch, k], together
+        if batch:
+            yield batch, rows
+
+
+def _solve_whole(
+    kernel: Kernel,
+    settings: Settings,
+    problems: Problems,
+    classes: np.ndarray | None,
+    blocks: list[Any],
+) -> Solutions:
+    settings = settings._replace(threads=thread_count(settings.threads))
+    return solve(stacked(blocks), kernel, settings, problems, classes)

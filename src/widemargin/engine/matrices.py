@@ -1,0 +1,62 @@
+"""Kernel matrices for many values of gamma, from distances that are computed once."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from widemargin import _core
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.storage import Storage, core_matrix, distant_centre, moved
+
+# The distances and one kernel, in float64.
+BYTES_FOR_A_PAIR = 16
+# With few features, computing a kernel value is faster than fetching it, unless it is in the cache.
+FEW_FEATURES, FEW_ROWS = 40, 1000
+
+
+class Matrices:
+    """What the solver is given for each kernel: its matrix if that pays, or else the rows.
+
+    A linear kernel is taken about the rows' centre, which changes only a model's intercept.
+    """
+
+    def __init__(self, X: Any, cache_size: float) -> None:
+        self._X = X
+        worthwhile = entries_in_a_row(X) > FEW_FEATURES or X.shape[0] <= FEW_ROWS
+        self.stores = worthwhile and X.shape[0] <= rows_that_fit(cache_size)
+        self._known: tuple[str, np.ndarray] | None = None
+
+    def for_core(self, kernel: Kernel, threads: int) -> tuple[_core.Matrix, _core.Kernel]:
+        if kernel.name == "precomputed":
+            return core_matrix(self._X), kernel.for_core()
+        if not self.stores:
+            X = self._rows(kernel)
+            return core_matrix(Storage.suiting(X, kernel).arrange(X)), kernel.for_core()
+        known = self._known
+        if not known or known[0] != kernel.name:
+            self._known = known = None  # the memory is needed
+            self._known = known = kernel.name, measures_of(self._rows(kernel), kernel, threads)
+        values = measures = known[1]
+        if kernel.name != "linear":
+            values = np.empty_like(measures)
+            _core.kernel_from_measures(measures, kernel.for_core(), values, threads)
+        return core_matrix(values), Kernel("precomputed").for_core()
+
+    def _rows(self, kernel: Kernel) -> Any:
+        return moved(self._X, distant_centre(self._X) if kernel.name == "linear" else None)
+
+
+def measures_of(X: Any, kernel: Kernel, threads: int) -> np.ndarray:
+    """The distance or dot product of each pair of rows, whichever the kernel is a function of."""
+    rows, measures = core_matrix(Storage.suiting(X, kernel).arrange(X)), np.empty(X.shape[:1] * 2)
+    _core.measure_matrix(rows, rows, kernel.measure, measures, threads)
+    return measures
+
+
+def rows_that_fit(cache_size: float) -> int:
+    return int(np.sqrt(min(cache_size, 2**40) * 2**20 / BYTES_FOR_A_PAIR))
+
+
+def entries_in_a_row(X: Any) -> float:
+    return X.nnz / X.shape[0] if sp.issparse(X) else X.shape[1]

@@ -1,0 +1,121 @@
+"""Class probabilities: a sigmoid for each function (Platt 1999), then pairwise coupling."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from widemargin.engine.folds import FOLDS
+from widemargin.engine.formulations import TrainingSets
+from widemargin.engine.runs import Runs
+
+# No pairwise probability is taken to be nearer than this to 0 or 1.
+LEAST = 1e-7
+# The least slope of a sigmoid, for each standard deviation of its values.
+FLATTEST = 1e-3
+
+
+class FoldedSets(NamedTuple):
+    """Training sets, followed by their copies for each fold, in which the fold has no weight."""
+
+    sets: TrainingSets
+    original: np.ndarray  # each entry's place in the sets that were copied
+    held_out: np.ndarray
+
+    def held_out_values(self, values: np.ndarray) -> np.ndarray:
+        """From a value at every entry, that of each original entry where it was held out."""
+        found = values[: self.original.max() + 1].copy()
+        found[self.original[self.held_out]] = values[self.held_out]
+        return found
+
+
+def with_folds(sets: TrainingSets, fold_of_row: np.ndarray) -> FoldedSets:
+    """A set is not copied if a class is too small to give each fold a row, or lies all in the fold.
+
+    Cross-validation then does harm: taking a row from a tiny class moves the boundary towards that
+    class, so that held-out values run against the labels. The model's own values serve instead,
+    and Platt's targets keep the probabilities modest.
+    """
+    fold, count = fold_of_row[sets.rows], len(sets.runs)
+    counts = np.zeros((2, FOLDS, count), dtype=int)  # by side, fold and set
+    np.add.at(counts, ((sets.y > 0).astype(int), fold, sets.runs.repeat(np.arange(count))), 1)
+    sizes = counts.sum(axis=1, keepdims=True)
+    usable = ((sizes >= FOLDS) & (counts < sizes)).all(axis=0) & counts.any(axis=0)
+    left_out, copied = np.nonzero(np.vstack([np.ones(count, dtype=bool), usable]))
+    runs, original = Runs(sets.runs.sizes[copied]), sets.runs.entries(copied)
+    held_out = fold[original] == runs.repeat(left_out - 1)
+    rows, y, weight, guess = (column[original] for column in sets[1:])
+    return FoldedSets(TrainingSets(runs, rows, y, weight * ~held_out, guess), original, held_out)
+
+
+def fit_sigmoids(runs: Runs, values: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A row of A and B for each run, where P(y = 1) = 1 / (1 + exp(A f + B)).
+
+    A is always negative, so that the probability never falls as f rises.
+    """
+    positives, negatives = map(runs.repeat, runs.sum(np.array([y > 0, y < 0])))
+    targets = np.where(y > 0, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    weights = weights / runs.repeat(runs.sum(weights))
+    centre = runs.sum(weights * values)
+    spread = np.sqrt(runs.sum(weights * (values - runs.repeat(centre)) ** 2))
+    spread = np.where(spread > 1e-9 * np.abs(centre), spread, 1.0)
+    design = np.array([(values - runs.repeat(centre)) / runs.repeat(spread), np.ones(len(values))])
+
+    def logits(line: np.ndarray) -> np.ndarray:
+        return runs.repeat(line[0]) * design[0] + runs.repeat(line[1])
+
+    def loss(line: np.ndarray) -> np.ndarray:
+        logit = logits(line)
+        return runs.sum(weights * (np.logaddexp(0, logit) - targets * logit))
+
+    rate = runs.sum(weights * targets)
+    prior = line = np.array([np.zeros(len(runs)), np.log(rate / (1 - rate))])
+    for _ in range(100):  # Newton's method, with backtracking
+        p = expit(logits(line))
+        gradient = runs.sum(design * (weights * (p - targets)))
+        hessian = runs.sum(design * design[:, None] * (weights * p * (1 - p))).T
+        step = np.linalg.solve(hessian + 1e-12 * np.eye(2), gradient.T[..., None])[..., 0].T
+        step *= (gradient * step).sum(axis=0) >= 1e-14
+        if not step.any():
+            break
+        present = loss(line)
+        while (worse := (loss(line - step) > present) & (np.abs(step).max(axis=0) > 1e-12)).any():
+            step[:, worse] /= 2
+        line = line - step
+    slope, level = np.where(line[0] > FLATTEST, line, prior + np.array([[FLATTEST], [0]]))
+    return np.column_stack([-slope / spread, slope * centre / spread - level])
+
+
+def sigmoid(values: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    return np.clip(expit(-(A * values + B)), LEAST, 1 - LEAST)
+
+
+def couple(pairwise: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """From P(i | i or j) for each pair to P(i), by Wu, Lin and Weng's (2004) second method.
+
+    It stops where LIBSVM does, so that a model gives the same probabilities in both.
+    """
+    (first, second), classes = pairs.T, pairs[-1, 1] + 1
+    r = np.zeros((len(pairwise), classes, classes))
+    r[:, first, second], r[:, second, first] = pairwise, 1 - pairwise
+    Q = -r * r.transpose(0, 2, 1)
+    Q[:, np.arange(classes), np.arange(classes)] = (r**2).sum(axis=1)
+
+    result = np.empty((len(pairwise), classes))
+    open_rows, p = np.arange(len(pairwise)), np.full_like(result, 1 / classes)
+    for _ in range(max(100, classes)):
+        result[open_rows] = p
+        Qp = np.einsum("nij,nj->ni", Q, p)
+        pQp = (p * Qp).sum(axis=1)
+        going = np.abs(Qp - pQp[:, None]).max(axis=1) >= 0.005 / classes
+        if not going.any():
+            break
+        open_rows, Q, p, Qp, pQp = open_rows[going], Q[going], p[going], Qp[going], pQp[going]
+        for t in range(classes):
+            change = (pQp - Qp[:, t]) / Q[:, t, t]
+            total = 1 + change
+            p[:, t] += change
+            pQp = (pQp + change * (change * Q[:, t, t] + 2 * Qp[:, t])) / total**2
+            Qp = (Qp + change[:, None] * Q[:, t]) / total[:, None]
+            p /= total[:, None]
+    return result

@@ -1,0 +1,77 @@
+"""How rows are handed to the core: dense or sparse, which columns, and from what origin."""
+
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from widemargin import _core
+from widemargin.engine.kernels import Kernel
+
+# A matrix this small is made dense, so that its model is the same to the last digit either way.
+SMALL = 100_000
+DENSE_ENOUGH = 0.4
+# The core keeps a number for every column, which up to this width costs nothing to speak of.
+WIDE = 2**17
+
+
+class Storage(NamedTuple):
+    dense: bool
+    # The columns in use, where they are a tiny part of the width. All others share one more.
+    columns: np.ndarray | None = None
+    origin: sp.csr_array | None = None
+
+    @classmethod
+    def suiting(cls, X: Any, kernel: Kernel) -> Self:
+        """Choose for rows like X."""
+        size = X.shape[0] * X.shape[1]
+        if not sp.issparse(X) or size <= SMALL or X.nnz >= DENSE_ENOUGH * size:
+            return cls(dense=True)  # distances are made from differences, which no offset disturbs
+        columns = np.unique(X.indices) if X.shape[1] > max(X.nnz, WIDE) else None
+        return cls(False, columns, distant_centre(X) if kernel.uses_distances else None)
+
+    def arrange(self, X: Any) -> Any:
+        if self.dense:
+            return X.toarray() if sp.issparse(X) else X
+        X = moved(X if sp.issparse(X) else sp.csr_array(X), self.origin)
+        return X if self.columns is None else _renumbered(X, self.columns)
+
+
+def core_matrix(X: Any) -> _core.Matrix:
+    if not sp.issparse(X):
+        return _core.Matrix(X)
+    # The copies keep what the core has checked safe from later changes to X.
+    return _core.Matrix(X.data, X.indices.astype(np.int32), X.indptr.astype(np.int64), X.shape[1])
+
+
+def distant_centre(X: Any) -> sp.csr_array | None:
+    """The rows' centre as a row, if it is so far from zero that dot products would lose digits.
+
+    Only columns that are mostly filled move, so a sparse matrix stays sparse.
+    """
+    sample = X[np.arange(0, X.shape[0], X.shape[0] // 64 + 1)]
+    values = sample.data if sp.issparse(sample) else sample
+    if not values.size or np.abs(values).max() < 100:
+        return None
+    sample = sp.csr_array(sample)
+    used, counts = np.unique(sample.indices, return_counts=True)
+    filled = used[counts > sample.shape[0] / 2]
+    columns = _renumbered(sample, filled).toarray()[:, :-1]
+    middle = np.median(columns, axis=0)
+    distant = np.abs(middle) > 30 * np.median(np.abs(columns - middle), axis=0)
+    if np.abs(middle[distant]).max(initial=0) < 100:
+        return None
+    return sp.csr_array((middle[distant], filled[distant], [0, distant.sum()]), (1, X.shape[1]))
+
+
+def moved(X: Any, origin: sp.csr_array | None) -> Any:
+    """X − origin."""
+    if origin is None:
+        return X
+    return X - (origin[np.zeros(X.shape[0], dtype=int)] if sp.issparse(X) else origin.toarray())
+
+
+def _renumbered(X: Any, columns: np.ndarray) -> Any:
+    place = np.searchsorted(columns, X.indices)
+    place[np.append(columns, -1)[place] != X.indices] = len(columns)
+    return sp.csr_array((X.data, place, X.indptr), shape=(X.shape[0], len(columns) + 1))
