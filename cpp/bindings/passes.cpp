@@ -1,5 +1,4 @@
 // Single passes over arrays that NumPy would make slowly, or on one core.
-#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -11,52 +10,18 @@ namespace {
 
 using namespace nb::literals;
 
-// The sum of piece(begin, end) over parts of the range that do not depend on the threads.
-template <class Piece>
-auto sum_of_pieces(std::size_t size, int threads, const Piece& piece) {
+double sum_of_squares(Input<double> array, int threads) {
     constexpr std::size_t kPiece = 1 << 16;
-    if (size <= kPiece) return piece(0, size);
-    std::vector<decltype(piece(0, 0))> sums(size / kPiece + 1);
+    const auto piece = [&](std::size_t begin, std::size_t end) {
+        return tile_loops<double>().sum_of_squares(array.data() + begin, end - begin);
+    };
+    if (array.size() <= kPiece) return piece(0, array.size());
+    std::vector<double> sums(array.size() / kPiece + 1);
     without_gil(threads, [&](Team& team) {
-        team.for_ranges(size, kPiece,
+        team.for_ranges(array.size(), kPiece,
                         [&](auto begin, auto end) { sums[begin / kPiece] = piece(begin, end); });
     });
     return std::reduce(sums.begin(), sums.end());
-}
-
-double sum_of_squares(Input<double> array, int threads) {
-    return sum_of_pieces(array.size(), threads, [&](std::size_t begin, std::size_t end) {
-        return tile_loops<double>().sum_of_squares(array.data() + begin, end - begin);
-    });
-}
-
-// Fletcher's two sums, in lanes. Each word's high half is folded down first, or changes of sign
-// would cancel in pairs.
-std::uint64_t checksum(Input<std::uint8_t> bytes, int threads) {
-    using Word = std::uint64_t;
-    using Lanes = Word __attribute__((vector_size(16)));
-    constexpr std::size_t kVectors = 4, kStep = kVectors * sizeof(Lanes);
-    return sum_of_pieces(bytes.size() / 8 + 1, threads, [&](std::size_t begin, std::size_t end) {
-        Lanes sums[kVectors] = {}, weighted[kVectors] = {};
-        const auto add = [&](const std::uint8_t* step) {
-            for (std::size_t k = 0; k < kVectors; ++k) {
-                Lanes words;
-                std::memcpy(&words, step + k * sizeof(Lanes), sizeof(Lanes));
-                weighted[k] += sums[k] += words ^ words >> 32;
-            }
-        };
-        std::size_t at = begin * 8;
-        const std::size_t stop = std::min(end * 8, bytes.size());
-        for (; at + kStep <= stop; at += kStep) add(bytes.data() + at);
-        std::uint8_t last[kStep] = {};
-        std::copy(bytes.data() + at, bytes.data() + stop, last);
-        add(last);
-        Word hash = begin;
-        for (std::size_t k = 0; k < kVectors; ++k)
-            for (const Word word : {sums[k][0], sums[k][1], weighted[k][0], weighted[k][1]})
-                hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15;
-        return hash;
-    });
 }
 
 template <class Index>
@@ -119,7 +84,6 @@ void bind_passes(nb::module_& m) {
           "Copy these rows of the matrix.");
     m.def("sum_of_squares", sum_of_squares, "values"_a, "threads"_a,
           "It is finite only if the values are, and are not too large to square.");
-    m.def("checksum", checksum, "bytes"_a, "threads"_a, "Tells whether an array has been edited.");
 }
 
 }  // namespace wm

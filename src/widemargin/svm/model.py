@@ -8,13 +8,14 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from widemargin import _core
 from widemargin.engine.expansion import Expansion, linear_weights
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import Scheme, scheme_for
 from widemargin.engine.pickling import Versioned
 from widemargin.svm import validation
 from widemargin.threads import thread_count
+
+MOST_COMPARED = 2**15
 
 
 class _Prepared(NamedTuple):
@@ -113,11 +114,16 @@ class KernelModel(Versioned, BaseEstimator):
         """Done at the first prediction, and again only if the model has changed, even in place."""
         vectors, kernel = self.support_vectors_, self._kernel()
         accuracy = 0.0 if exact else self.tol / 10
-        arrays = *_parts(vectors), *_parts(self.dual_coef_), self.n_support_
-        key = kernel, accuracy, *(_checksum(array, threads) for array in arrays)
-        known = _prepared.get(self)
-        if known and known.vectors is vectors and known.key == key:
+        # Comparing large vectors would take longer than predicting a row, so they are locked.
+        large = [array for array in _parts(vectors) if array.size > MOST_COMPARED]
+        small = [array for array in _parts(vectors) if array.size <= MOST_COMPARED]
+        compared = *small, *_parts(self.dual_coef_), self.n_support_
+        key = kernel, accuracy, *(array.tobytes() for array in compared)
+        known, unlocked = _prepared.get(self), [array for array in large if array.flags.writeable]
+        if known and known.vectors is vectors and known.key == key and not unlocked:
             return known
+        for array in unlocked:
+            array.flags.writeable = False
         weights, expansion = self._weights(), None
         if not self._has_own_kernel():
             if not np.isfinite(_parts(vectors)[0]).all():
@@ -194,7 +200,3 @@ def _checked(matrix: Any) -> Any:
 
 def _parts(matrix: Any) -> tuple[np.ndarray, ...]:
     return (matrix.data, matrix.indices, matrix.indptr) if sp.issparse(matrix) else (matrix,)
-
-
-def _checksum(array: np.ndarray, threads: int) -> int:
-    return _core.checksum(np.ravel(array).view(np.uint8), threads)
