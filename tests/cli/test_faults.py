@@ -1,5 +1,6 @@
 import errno
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -37,8 +38,7 @@ def test_a_closed_pipe_ends_in_one_line(run, people):
     run(TRAIN)
     reader, writer = os.pipe()
     os.close(reader)
-    command = [sys.executable, "-m", "widemargin", "inspect", "m"]
-    ended = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, text=True)
+    ended = subprocess.run(command("inspect m"), stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
     assert ended.returncode == 141
     assert ended.stderr == "error: the pipe was closed before all the output was written\n"
@@ -52,3 +52,44 @@ def test_help_imports_nothing_heavy():
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (0, "")
     assert "svm-predict" in ended.stdout
+
+
+def command(line):
+    return [sys.executable, "-m", "widemargin", *line.split()]
+
+
+def test_a_label_that_stdout_cannot_encode_is_spelled_out(run):
+    Path("d.csv").write_text("x,y\n" + "1,Łód\n9,Bern\n" * 2, encoding="utf-8")
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    subprocess.run(command("train d.csv -C 1 --gamma 1 -o m"), env=ascii_only, check=True)
+    printed = subprocess.check_output(command("predict m d.csv"), env=ascii_only)
+    assert printed.split() == [rb"\u0141\xf3d", b"Bern"] * 2
+
+
+@pytest.mark.parametrize("stream", ["stdout", "stderr"])
+def test_a_closed_stream_stops_nothing(run, people, monkeypatch, stream):
+    monkeypatch.setattr(sys, stream, None)
+    assert run(TRAIN).status == run("predict m test.csv").status == 0
+    assert run("predict m absent.csv").status == 1
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_request_to_end_leaves_no_draft(run, people, monkeypatch, number):
+    before = signal.signal(number, signal.SIG_DFL)
+    Path("m").write_text("earlier")
+    monkeypatch.setattr("os.fsync", lambda _: signal.raise_signal(number))
+    with pytest.raises(SystemExit, match=str(128 + number)):
+        run(TRAIN)
+    assert signal.signal(number, before) == signal.SIG_DFL
+    assert Path("m").read_text() == "earlier"
+    assert sorted(os.listdir()) == ["m", "test.csv", "train.csv"]
+
+
+@pytest.mark.parametrize("tuning", ["", "--tune-rivals --jobs 1"])
+def test_ctrl_c_in_the_neural_network_ends_a_comparison(run, people, monkeypatch, tuning):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("sklearn.neural_network.MLPClassifier._backprop", interrupt)
+    outcome = run("compare train.csv --test test.csv --rivals neural_net", tuning)
+    assert (outcome.status, outcome.out) == (130, "")

@@ -268,3 +268,9 @@ def test_a_model_of_the_command_is_drawn_on_its_prepared_rows(ax, tmp_path):
     assert ax.get_xlabel() == "across"
     assert as_set(layer(ax, "support vector").get_offsets()) == as_set(model.svm.support_vectors_)
     assert "Chosen" in plot.grid(model, Figure().add_subplot()).get_title("left")
+
+
+def test_the_plots_can_be_imported_as_a_module():
+    from widemargin.plot import confusion
+
+    assert confusion is plot.confusion

@@ -10,11 +10,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
+from importlib import import_module
 from threading import current_thread, main_thread
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import typer
+
+_COMMANDS = "train", "predict", "compare", "inspect", "export", "svm_train", "svm_predict"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,13 +27,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         terminal.open_streams()
         words = list(sys.argv[1:] if arguments is None else arguments)
-        with terminal.plain_warnings(), _signals_as_exceptions():
+        with terminal.plain_warnings(), _signals_as_exits():
             status = copy_context().run(_run, words)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
-    except _Stopped as stop:
-        return _fail(f"stopped by {signal.Signals(stop.args[0]).name}", 128 + stop.args[0])
     except BrokenPipeError:
         return _fail("the pipe was closed before all the output was written", 141)
     except MemoryError as error:
@@ -43,45 +44,28 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
-class _Stopped(BaseException):
-    """A signal asked the program to end."""
-
-
 @contextmanager
-def _signals_as_exceptions() -> Iterator[None]:
+def _signals_as_exits() -> Iterator[None]:
     """Let a request to end unwind the stack, as Ctrl-C does, so that drafts are removed."""
-
-    def stop(number: int, _: object) -> None:
-        raise _Stopped(number)
-
     with ExitStack() as restore:
         for number in signal.SIGTERM, signal.SIGHUP:
             if signal.getsignal(number) == signal.SIG_DFL and current_thread() is main_thread():
-                restore.callback(signal.signal, number, signal.signal(number, stop))
+                restore.callback(signal.signal, number, signal.SIG_DFL)
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
         yield
 
 
 def _application() -> "typer.Typer":
     import typer
 
-    from widemargin.cli import (
-        compare,
-        export,
-        inspect,
-        options,
-        predict,
-        svm_predict,
-        svm_train,
-        train,
-    )
+    from widemargin.cli import options
     from widemargin.cli.libsvm_flags import RAW_ARGUMENTS
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback()(options.program)
-    for command in train.train, predict.predict, compare.compare, inspect.inspect, export.export:
-        app.command()(command)
-    app.command("svm-train", context_settings=RAW_ARGUMENTS)(svm_train.svm_train)
-    app.command("svm-predict", context_settings=RAW_ARGUMENTS)(svm_predict.svm_predict)
+    for name in _COMMANDS:
+        command = getattr(import_module(f"widemargin.cli.{name}"), name)
+        app.command(context_settings=RAW_ARGUMENTS if name.startswith("svm_") else None)(command)
     return app
 
 

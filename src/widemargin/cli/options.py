@@ -29,10 +29,7 @@ Target = Annotated[
 ]
 Format = Annotated[
     Text,
-    flag(
-        "--format FORMAT",
-        "csv, tsv, xlsx, parquet, arff, libsvm, ucr or ts. Recognised by default.",
-    ),
+    flag("--format F", "csv, tsv, xlsx, parquet, arff, libsvm, ucr or ts. Inferred by default."),
 ]
 DateOrder = Annotated[Text, flag("--date-order ORDER", "dmy, mdy or ymd, for dates like 01/02/24.")]
 Channel = Annotated[int | None, flag("--channel N", "Use one channel of a series, from 1.", min=1)]

@@ -12,6 +12,7 @@ import sklearn
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
+from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
 from widemargin.comparison import statistics
@@ -69,7 +70,7 @@ class Classifiers:
             self.notes.add(*preparation.notes_, *tally.notes())
         rows = RivalRows.of(X, y, prepared, preparation.table)
         runs = {name: partial(self._rival, RIVALS[name], rows, train) for name in RIVALS} | {
-            "svm": partial(_timed, svm, X, y, prepared, groups=train.groups),
+            "svm": partial(_timed, svm, X, y, prepared, train.groups),
             "series_svm": partial(self._series_svm, train, test_X),
         }
         predictions = np.zeros((prepared.shape[0], len(self.names)), dtype=y.dtype)
@@ -126,7 +127,8 @@ class Classifiers:
     def _series_svm(self, train: Dataset, test_X: Any) -> Fit:
         series = clone(self.preparation).set_params(series=True).fit(train.X)
         model = SeriesSVC(random_state=self.svm.random_state, n_jobs=self.svm.n_jobs)
-        return _timed(model, series.transform(train.X), train.y, series.transform(test_X))
+        X, test_X = series.transform(train.X), series.transform(test_X)
+        return _timed(model, X, train.y, test_X, train.groups)
 
     def _rival(self, rival: Rival, rows: RivalRows, train: Dataset) -> Fit:
         model, threads = rival.build(rows), thread_count(self.svm.n_jobs)
@@ -162,9 +164,9 @@ class Classifiers:
         return f"tuned: {kernel}{', '.join(f'{k} = {v}' for k, v in shown.items())}"
 
 
-def _timed(model: Any, X: Any, y: Any, test_X: Any, **fit: Any) -> Fit:
+def _timed(model: Any, X: Any, y: Any, test_X: Any, groups: Any = None) -> Fit:
     start = time.perf_counter()
-    model.fit(X, y, **fit)
+    model.fit(X, y, **({"groups": groups} if has_fit_parameter(model, "groups") else {}))
     fitted = time.perf_counter()
     predictions = model.predict(test_X)
     seconds = fitted - start, time.perf_counter() - fitted

@@ -20,6 +20,12 @@ class Column:
     In a DataFrame a "number" is float64 and a "date" datetime64. A "nominal" (which the file
     declares) and a "string" (which may be a category or free text) are objects, None where
     missing. Each cell of a "relational" column is a DataFrame, or None.
+
+    Examples
+    --------
+    >>> from widemargin import read
+    >>> read("sample:iris").layout.columns[0]
+    Column(name='sepal length (cm)', kind='number', date_format=None)
     """
 
     name: str
@@ -33,6 +39,13 @@ class Layout:
 
     `columns` are those of X; sparse and series formats name none. `target_position` counts from 0
     among all the file's columns. `n_features` is the width of a two-dimensional X.
+
+    Examples
+    --------
+    >>> from widemargin import read
+    >>> layout = read("sample:iris").layout
+    >>> layout.n_features, layout.target_position
+    (4, 4)
     """
 
     format: str
@@ -78,6 +91,15 @@ class Dataset:
         "classification" or "regression", where the file declares it.
     notes : tuple of str
         What was inferred or skipped, in words for the user.
+    layout : Layout
+        How the file was read, for `read(path, like=layout)`.
+
+    Examples
+    --------
+    >>> from widemargin import read
+    >>> data = read("sample:iris").take([0, 50])
+    >>> len(data), data.y, data.feature_names[0]
+    (2, array([0, 1]), 'sepal length (cm)')
     """
 
     X: Any = field(repr=False)
@@ -104,16 +126,20 @@ class Dataset:
 
     @property
     def format(self) -> str:
+        """Such as "csv" or "libsvm"."""
         return self.layout.format
 
     @property
     def is_series(self) -> bool:
+        """Whether each case is a time series or a spectrum."""
         return self.layout.is_series
 
     @property
     def feature_names(self) -> list[str] | None:
+        """The names of X's columns, if it is a table."""
         return [column.name for column in self.layout.columns] or None
 
     @property
     def target_name(self) -> str | None:
+        """The name of the labels' column, if there is one."""
         return self.layout.target.name if self.layout.target else None

@@ -56,6 +56,11 @@ def read(
     strings : sequence of str, optional
         The names of features to keep as text, whatever they look like.
 
+    Returns
+    -------
+    Dataset
+        The rows `X`, their labels `y`, and `notes` on what was inferred.
+
     Raises
     ------
     ValueError
@@ -83,6 +88,11 @@ def read_chunks(
     """As `read`, a few megabytes at a time, for a file of any size.
 
     Without `like`, the first chunk settles the columns' types and the index base for the rest.
+
+    Examples
+    --------
+    >>> sum(len(chunk) for chunk in read_chunks("sample:iris"))
+    150
     """
     return _datasets(path, format, target, like, date_order, strings, in_chunks=True)
 

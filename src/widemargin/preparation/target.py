@@ -11,7 +11,13 @@ _MOST_UNORDERED_CODES = 20
 
 
 def infer_task(y: np.ndarray) -> Literal["classification", "regression"]:
-    """What a target without missing values is for, where the file does not say."""
+    """What a target without missing values is for, where the file does not say.
+
+    Examples
+    --------
+    >>> infer_task(np.array([0, 1, 1])), infer_task(np.array([0.5, 1.5, 2.5]))
+    ('classification', 'regression')
+    """
     if y.dtype.kind not in "iuf":
         return "classification"
     values, counts = np.unique(y, return_counts=True)

@@ -56,6 +56,12 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         What "auto" came to.
     notes_ : list of str
         What was inferred or dropped, in words for the user.
+
+    Examples
+    --------
+    >>> Preparation().fit_transform(pd.DataFrame({"size": [1, 3], "colour": ["red", "blue"]}))
+    array([[-1.,  0.,  1.],
+           [ 1.,  1.,  0.]])
     """
 
     def __init__(
@@ -76,6 +82,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.ignore = ignore
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn each column's kind and scale. `y` is not used."""
         if self.scaling not in ("auto", *SCALINGS):
             raise ValueError(f"scaling must be auto, {', '.join(SCALINGS)}, not {self.scaling!r}")
         self.steps_: list[Step] = []

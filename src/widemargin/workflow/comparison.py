@@ -18,7 +18,7 @@ from widemargin.text import Notes, option
 from widemargin.threads import thread_count
 from widemargin.tuning import TunedSVC
 from widemargin.workflow.inputs import preparation_for, testing_data, training_data
-from widemargin.workflow.options import Options
+from widemargin.workflow.options import Options, checked
 
 _MOST_ROWS_FOR_TEN_FOLDS = 1000
 
@@ -48,16 +48,23 @@ def compare(
 
     Parameters
     ----------
-    data, y, groups, target, format, date_order, ignore, channel : the data, as for `train`
-    test : path, Dataset or (X, y), to score on. Without it, the data is cross-validated.
-    task : "classification" takes a target that looks like a quantity as classes
-    kernel : the SVM's, "rbf" by default. "series" keeps that and adds the series SVM.
-    rivals : which of "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest" and
-        "series_svm" to run; by default all that apply
-    tune_rivals : search the rivals' main parameters too, on the SVM's own inner folds
-    folds : the number of outer folds; by default 10, or 5 for more than 1,000 cases
-    seed, jobs : the seed of all randomness, 0 by default; and the threads
-    random_state, n_jobs : scikit-learn's names for those two
+    data, y, groups, target, format, date_order, task, ignore, channel
+        The data, as for `train`. The target must be classes.
+    test : path, Dataset or (X, y), optional
+        Rows to score on. Without them, the data is cross-validated.
+    kernel : str, "rbf" by default
+        The SVM's. "series" keeps the default and adds the series SVM.
+    rivals : list of str, by default all that apply
+        Of logistic, neural_net, bayes_net, knn, bagging, random_forest and series_svm.
+    tune_rivals : bool
+        Search the rivals' main parameters too, on the SVM's own inner folds.
+    folds : int, by default 10, or 5 for more than 1,000 cases
+    seed, jobs : int, optional
+        The seed of all randomness, and the threads. `random_state` and `n_jobs` mean the same.
+
+    Returns
+    -------
+    Comparison
 
     Examples
     --------
@@ -84,7 +91,8 @@ def compare(
     tested = None if test is None else testing_data(test, train, options, notes)
 
     names = _names(rivals, options.kernel, train.is_series)
-    seed, jobs = int(random_state if seed is None else seed), n_jobs if jobs is None else jobs
+    seed = checked("random_state", random_state) if seed is None else options.seed
+    jobs = options.jobs or n_jobs
     options = replace(options, kernel="rbf" if options.kernel == "series" else options.kernel)
     svm = TunedSVC(kernel=options.kernel or "rbf", n_jobs=jobs, random_state=seed)
     classifiers = Classifiers(names, preparation_for(train, options), svm, tune_rivals, notes)

@@ -21,6 +21,7 @@ from widemargin.workflow.labels import labelled, labelled_like, with_task
 from widemargin.workflow.options import Options
 
 IN_TEST = "in the test data: "
+_KINDS = {"i": "number", "u": "number", "f": "number", "b": "nominal", "M": "date"}  # by dtype
 
 
 def training_data(
@@ -31,15 +32,9 @@ def training_data(
     Every row has its label: a quantity, or a class as a whole number or a string. Groups are codes.
     """
     if is_path(X) and y is None:
-        data = read(
-            X,
-            target=False
-            if (options.task, options.target) == ("one-class", None)
-            else options.target,
-            format=options.format,
-            date_order=options.date_order,
-            strings=[*map(str, options.ignore)],  # so nothing in them is a reason to refuse a file
-        )
+        target = False if options.task == "one-class" and options.target is None else options.target
+        strings = [*map(str, options.ignore)]  # so nothing in them is a reason to refuse a file
+        data = read(X, target=target, strings=strings, **options.reading)
     else:
         data = as_dataset(X, y, options.target)
         if data.y is None and options.task != "one-class" and not isinstance(X, Dataset):
@@ -69,7 +64,7 @@ def training_data(
 def testing_data(test: Any, train: Dataset, options: Options, notes: Notes) -> Dataset:
     """The rows to score on, read and labelled as the training rows were."""
     if is_path(test):
-        data = read(test, format=options.format, like=train.layout, date_order=options.date_order)
+        data = read(test, like=train.layout, **options.reading)
     elif isinstance(test, tuple | list) and len(test) == 2:
         data = as_dataset(test[0], test[1])
     elif isinstance(test, Dataset | pd.DataFrame) or options.task == "one-class":
@@ -91,6 +86,8 @@ def as_dataset(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     elif target is not None:
         raise ValueError(f"target={target!r} must name a column of a file or data frame, with no y")
     if isinstance(X, Dataset):
+        if like and like.header and X.layout.header and X.feature_names and _names(X):
+            return replace(X, X=pd.DataFrame(X.X, columns=X.feature_names))  # to match by name
         return X
     data = Dataset(X := as_rows(X), None, layout_of(X))
     if y is None:
@@ -98,7 +95,8 @@ def as_dataset(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     if np.shape(y)[1:] == (1,):
         y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.ravel(y)
     values, name = _one_each(y, "y", "label", data), getattr(y, "name", None)
-    column = _column(name if isinstance(name, str) else "", getattr(y, "dtype", values.dtype))
+    dtype = y.dtype if isinstance(y, pd.Series | pd.Categorical) else values.dtype
+    column = _column(name if isinstance(name, str) else "", dtype)
     task: Any = "classification" if column.kind == "nominal" else None
     return replace(data, y=values, layout=replace(data.layout, target=column), task=task)
 
@@ -143,10 +141,8 @@ def about(source: Any) -> Iterator[None]:
 
 
 def _column(name: str, dtype: Any) -> Column:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return Column(name, "nominal")
-    kind = getattr(dtype, "kind", "O")
-    return Column(name, "number" if kind in "iuf" else "date" if kind == "M" else "string")
+    kind: Any = "nominal" if dtype.name == "category" else _KINDS.get(dtype.kind, "string")
+    return Column(name, kind)
 
 
 def _one_each(values: Any, name: str, noun: str, data: Dataset) -> Any:
@@ -156,8 +152,8 @@ def _one_each(values: Any, name: str, noun: str, data: Dataset) -> Any:
 
 
 def _names(data: Dataset) -> list[str]:
-    is_table = isinstance(data.X, np.ndarray) and not data.is_series
-    return data.feature_names or (numbered(data.X.shape[1]) if is_table else [])
+    is_table = not sparse.issparse(data.X) and getattr(data.X, "ndim", None) == 2
+    return (data.feature_names or numbered(data.X.shape[1])) if is_table else []
 
 
 def _column_name(data: Dataset, wanted: str) -> str:
@@ -166,5 +162,5 @@ def _column_name(data: Dataset, wanted: str) -> str:
     for found in positions(as_text([wanted, f"column {wanted}"]), [*as_text(names)]):
         if found >= 0:
             return names[found]
-    known = f"the features are {listed(names, 10)}" if names else "the data names no columns"
+    known = f"the features are {listed(names, 10)}" if names else "the data is not a table"
     raise ValueError(f"there is no feature column {wanted!r}: {known}")

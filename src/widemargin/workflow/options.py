@@ -1,4 +1,4 @@
-"""The options of `train` and `compare`, checked before any file is read."""
+"""The options of `train`, `predict` and `compare`, checked before any file is read."""
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -10,6 +10,7 @@ from typing import Any, Self
 from sklearn.metrics import get_scorer_names
 
 from widemargin.preparation.transformer import SCALINGS
+from widemargin.svm.kernels import NAMES
 from widemargin.text import option
 
 # These options are the estimators' parameters of the same names.
@@ -17,7 +18,7 @@ _PARAMETERS = (
     "C", "gamma", "epsilon", "nu", "degree", "coef0", "loss", "multi_class", "probability",
     "class_weight", "tol", "cache_size",
 )  # fmt: skip
-_KERNELS = "rbf", "linear", "poly", "sigmoid", "laplacian", "exponential", "series"
+_KERNELS = *NAMES, "series"
 _ALIASES = {"polynomial": "poly", "gaussian": "rbf"}
 _CHOICES = {
     "task": ("classification", "regression", "one-class"),
@@ -60,6 +61,11 @@ class Options:
     jobs: int | None = None
     scheduler: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords of `read` that hold for every file."""
+        return {"format": self.format, "date_order": self.date_order}
 
     @classmethod
     def among(cls, keywords: Mapping[str, Any]) -> Self:

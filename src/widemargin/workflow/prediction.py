@@ -2,8 +2,10 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+import sys
+from codecs import getwriter
+from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -18,6 +20,7 @@ from widemargin.preparation import Model
 from widemargin.preparation.notes import Tally
 from widemargin.text import Notes, option, printable
 from widemargin.workflow.inputs import about, as_dataset, is_path
+from widemargin.workflow.options import Options
 from widemargin.workflow.scores import Batches, Scores, scores_of
 
 Rows = Iterable[Iterable[str]]
@@ -28,13 +31,7 @@ _FORMULA = re.compile(r"^(?![+-][\d.]+([eE][+-]?\d+)?$)(?=[=+\-@\t\r])")
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """What `predict` found.
-
-    Attributes
-    ----------
-    predictions, probabilities : as from the model's methods. None if not asked for, or written out.
-    scores, notes : against the data's labels, if it has any; what was filled in or passed over
-    """
+    """What `predict` found. `predictions` and `probabilities` are None if they were written out."""
 
     predictions: np.ndarray | None
     probabilities: np.ndarray | None
@@ -57,10 +54,18 @@ def predict(
 
     Parameters
     ----------
-    model : a `Model`, a fitted estimator, or the path of a model file
-    X, y, target, format, date_order : the data, as for `train`. It need not have labels.
-    output : a path or text stream to write to. Nothing is then kept, so a file may be of any size.
-    probability : give each class's probability too
+    model : Model, fitted estimator or path
+    X, y, target, format, date_order
+        The data, as for `train`. It need not have labels.
+    output : path or text stream, optional
+        Write the predictions here and keep none, so that a file may be larger than memory.
+    probability : bool
+        Give each class's probability too.
+
+    Returns
+    -------
+    Prediction
+        The `predictions` and `probabilities`, their `scores` if there are labels, and `notes`.
 
     Examples
     --------
@@ -69,69 +74,58 @@ def predict(
     >>> result.predictions[::50], round(result.scores.score, 2)
     (array([0, 1, 2]), 0.97)
     """
-    if is_path(output):
-        if Path(output).suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz"):
-            raise ValueError(f"predictions are text: name a .csv or .txt file, not {output}")
-        check_outputs([output], inputs=filter(is_path, [model, X]))
+    reading = Options.among(locals()).reading
+    suffix = Path(output).suffix.lower() if is_path(output) else ""
+    if suffix in (".xlsx", ".xls", ".parquet", ".gz"):
+        raise ValueError(f"predictions are text: name a .csv or .txt file, not {output}")
+    check_outputs(filter(is_path, [output]), inputs=filter(is_path, [model, X]))
     model, notes, tally = load_model(model) if is_path(model) else as_model(model), Notes(), Tally()
     if probability and not hasattr(model.estimator, "predict_proba"):
         wanted = option("probability", True)
         raise ValueError(f"this model has no probabilities: train a classifier with {wanted}")
-    chunks: Iterable[Any]
     if is_path(X) and y is None:
-        chunks = read_chunks(
-            X, target=target, format=format, like=model.layout, date_order=date_order
-        )
+        chunks = read_chunks(X, target=target, like=model.layout, **reading)
     else:
-        chunks = [as_dataset(X, y, target, model.layout)]
-    kept: list[list[np.ndarray]] = []
+        chunks = iter([as_dataset(X, y, target, model.layout)])
+    separator = _SPREADSHEET_SEPARATORS.get(suffix, "," if probability else None)
+    kept: list[tuple[Any, Any]] = []
 
-    def batches(keep: Callable[[list[np.ndarray]], None]) -> Batches:
+    def batches(stream: Any) -> Batches:
+        if stream and probability:
+            _write([["prediction", *model.spelled(model.classes_)]], stream, separator)
         for chunk in chunks:
             notes.add(*chunk.notes)
             with about(X):
-                values = [model.predict(chunk.X, tally)]
-                values += [model.predict_proba(chunk.X, Tally())] if probability else []
-            keep(values)
-            yield chunk, values[0]
+                predicted = model.predict(chunk.X, tally)
+                shares = model.predict_proba(chunk.X, Tally()) if probability else None
+            if stream:
+                _write(_rows(model, predicted, shares), stream, separator)
+            else:
+                kept.append((predicted, shares))
+            yield chunk, predicted
 
-    with (
-        nullcontext(kept.append) if output is None else _writer(model, output, probability) as keep
-    ):
-        scores = scores_of(model, batches(keep))
+    with replacing(output) if is_path(output) else nullcontext() as file:
+        scores = scores_of(model, batches(getwriter("utf-8")(file) if file else output))
     notes.add(*tally.notes())
-    predictions, probabilities, *_ = *map(np.concatenate, zip(*kept, strict=True)), None, None
+    predictions = np.concatenate([predicted for predicted, _ in kept]) if kept else None
+    probabilities = np.vstack([shares for _, shares in kept]) if kept and probability else None
     return Prediction(predictions, probabilities, scores, list(notes))
 
 
-@contextmanager
-def _writer(model: Model, output: Any, probability: bool) -> Iterator[Callable[[Any], None]]:
-    """Writes predictions, and any probabilities beside them under a header."""
-    suffix = Path(output).suffix.lower() if is_path(output) else ""
-    separator = _SPREADSHEET_SEPARATORS.get(suffix, "," if probability else None)
-    spelled = (lambda y: map(repr, y.tolist())) if model.task == "regression" else model.spelled
-    with replacing(output) if is_path(output) else nullcontext() as file:
-
-        def write(rows: Rows) -> None:
-            if file:
-                file.write(_text(rows, separator).encode())
-            else:
-                with naming(getattr(output, "name", "the output")):
-                    print(_text(rows, separator), end="", file=output, flush=True)
-
-        def write_values(values: list[np.ndarray]) -> None:
-            shares = [map("{:.6g}".format, p) for table in values[1:] for p in table.T.tolist()]
-            write(zip(spelled(values[0]), *shares, strict=True))
-
-        if probability:
-            write([["prediction", *spelled(model.classes_)]])
-        yield write_values
+def _rows(model: Model, predicted: np.ndarray, shares: np.ndarray | None) -> Rows:
+    spelled: Any = model.spelled if model.task != "regression" else lambda y: map(repr, y.tolist())
+    columns = [] if shares is None else shares.T.tolist()
+    return zip(
+        spelled(predicted), *(map("{:.6g}".format, column) for column in columns), strict=True
+    )
 
 
-def _text(rows: Rows, separator: str | None) -> str:
+def _write(rows: Rows, stream: Any, separator: str | None) -> None:
+    text = StringIO()
     if separator is None:
-        return "".join(f"{printable(cell)}\n" for [cell] in rows)
-    writer = csv.writer(text := StringIO(), delimiter=separator, lineterminator="\n")
-    # An apostrophe keeps a spreadsheet from running a label as a formula.
-    writer.writerows([_FORMULA.sub("'", printable(cell)) for cell in row] for row in rows)
-    return text.getvalue()
+        text.writelines(f"{printable(cell)}\n" for [cell] in rows)
+    else:  # An apostrophe keeps a spreadsheet from running a label as a formula.
+        cells = ([_FORMULA.sub("'", printable(cell)) for cell in row] for row in rows)
+        csv.writer(text, delimiter=separator, lineterminator="\n").writerows(cells)
+    with naming("stdout") if stream is sys.stdout else nullcontext():
+        print(text.getvalue(), end="", file=stream, flush=True)

@@ -95,23 +95,30 @@ def train(
 
     Parameters
     ----------
-    X, y : path or Dataset; or a data frame, array, sparse matrix, series or texts, and labels
-    test : path, Dataset or (X, y), to score on. It affects no choice.
-    groups : a column's name, or a value for each row. Rows that share one stay in one fold.
-    sample_weight : a weight for each row
-    target, format, date_order : as for `read`. `target` may also name a data frame's column.
-    task : "classification", "regression" or "one-class". It is inferred by default.
-    ignore, channel, scaling : the columns to leave out, and the rest as for `Preparation`
-    kernel : a kernel of `SVC`, a list of them to search, or "series" (the default for series)
-    C, gamma, epsilon : as for `SVC` and `SVR`. Each is tuned unless it is given.
-    nu : use the nu formulation. For one-class it is the share of outliers, 0.1 by default.
-    degree, coef0, loss, multi_class, probability, class_weight, tol, cache_size : as for `SVC`
-    metric, folds : the search's scikit-learn scorer, by name, and its number of folds
-    seed, jobs, scheduler : the seed of all randomness; the threads; a Dask cluster's address
+    X, y : path or Dataset; or data frame, array, sparse matrix, series or texts, and their labels
+    test : path, Dataset or (X, y), optional
+        Rows to score on. They affect no choice.
+    groups : column name or array, optional
+        Rows that share a value stay in one fold. A named column is no feature.
+    sample_weight : array, optional
+    target, format, date_order
+        As for `read`. `target` may also name a data frame's column.
+    task : "classification", "regression" or "one-class", inferred by default
+    ignore, channel, scaling
+        As for `Preparation`.
+    kernel : str or list of str, optional
+        One of `SVC`'s, or several to search. By default "series" for series, and else "rbf".
+    C, gamma, epsilon, nu, degree, coef0, loss, multi_class, probability, class_weight, tol
+        As for the estimators. Each of the first three is tuned unless it is given.
+    metric, folds : str and int, optional
+        The search's scikit-learn scorer, and its number of folds.
+    seed, cache_size, jobs, scheduler
+        The seed of all randomness, megabytes for kernel values, threads, and a Dask address.
 
     Returns
     -------
-    Model : predicts from rows like X. Its `training` has the scores and the notes.
+    Model
+        It predicts from rows like X. Its `training` has the scores and the notes.
 
     Examples
     --------

@@ -18,8 +18,12 @@ def series(X: Any, y: Any = None, ax: Axes | None = None, *, channel: int = 0) -
 
     Parameters
     ----------
-    X : (cases, length), (cases, channels, length), or a list of unequal series
+    X, y : (cases, length), (cases, channels, length) or a list of unequal series; their classes
     channel : which channel to draw, counted from 0
+
+    Examples
+    --------
+    >>> ax = series([[0, 1, 0, 1], [0, 1, 2, 3]], ["zigzag", "ramp"])
     """
     X = one_by_one(X)
     labels = np.full(len(X), "") if y is None else style.one_for_each(y, len(X))

@@ -44,9 +44,14 @@ def boundary(
 
     Parameters
     ----------
-    model : a fitted SVM, a search over one, a pipeline that ends in one, or what `load` gives
+    model : a fitted SVM, a search over one, a pipeline that ends in one, or a `Model`
     X, y : the training data. Without `y`, cases take the colour of their prediction.
     feature_names : the axes' names, by default a data frame's columns
+
+    Examples
+    --------
+    >>> from widemargin import SVC
+    >>> ax = boundary(SVC().fit(X := [[0, 0], [1, 1], [0, 1], [1, 0]], y := [0, 0, 1, 1]), X, y)
     """
     if isinstance(model, Model):
         if feature_names is None and (table := model.preparation.table):

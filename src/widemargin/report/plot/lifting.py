@@ -18,7 +18,15 @@ def lift(X: Any, y: Any, ax: Axes | None = None) -> Axes:
     """Lift two features to three, and draw the linear SVM's plane between the two classes there.
 
     The features are standardised, and the third is x₁² + x₂². Each case's shadow lies on the floor.
-    `ax` must have been made with `projection="3d"`.
+
+    Parameters
+    ----------
+    X, y : rows of two features, and their two classes
+    ax : axes that were made with `projection="3d"`
+
+    Examples
+    --------
+    >>> ax = lift([[0, 0], [0, 2], [2, 0], [0, -2], [-2, 0]], ["in", "out", "out", "out", "out"])
     """
     X = check_array(X, accept_sparse=True, dtype=float)
     classes, codes = np.unique(style.one_for_each(y, X.shape[0]), return_inverse=True)

@@ -15,7 +15,16 @@ _MOST_TICKS = 40
 
 
 def confusion(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
-    """Draw the confusion matrix: counts, shaded by their share of the true class."""
+    """Draw the confusion matrix: counts, shaded by their share of the true class.
+
+    Parameters
+    ----------
+    y_true, y_pred : the actual and the predicted class of each case
+
+    Examples
+    --------
+    >>> ax = confusion(["ill", "well", "well"], ["ill", "ill", "well"])
+    """
     n = len(y_true)
     both = np.r_[style.one_for_each(y_true, n, "y_true"), style.one_for_each(y_pred, n, "y_pred")]
     classes, codes = np.unique(both, return_inverse=True)
@@ -49,7 +58,16 @@ def confusion(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
 
 
 def predictions(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
-    """Draw a regression's predictions against the true values."""
+    """Draw a regression's predictions against the true values.
+
+    Parameters
+    ----------
+    y_true, y_pred : the actual and the predicted value of each case
+
+    Examples
+    --------
+    >>> ax = predictions([1, 2, 3], [1.2, 1.9, 3.1])
+    """
     n = len(y_true)
     rows = style.some_rows(n)
     true = style.one_for_each(y_true, n, "y_true")[rows].astype(float)
@@ -66,7 +84,17 @@ def predictions(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
 
 
 def comparison(result: Comparison, ax: Axes | None = None) -> Axes:
-    """Draw what `compare` found: each classifier's accuracy with its 95% interval, best first."""
+    """Draw what `compare` found: each classifier's accuracy with its 95% interval, best first.
+
+    Parameters
+    ----------
+    result : what `compare` returned
+
+    Examples
+    --------
+    >>> from widemargin import compare
+    >>> ax = comparison(compare("sample:iris", rivals=["knn"], folds=2))
+    """
     ranked = sorted(result.results, key=lambda row: -row.accuracy)
     ax = style.axes(ax)
     ax.axvline(100 * result["svm"].accuracy, color=BLUE, lw=0.8, ls="--")

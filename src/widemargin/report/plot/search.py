@@ -17,8 +17,16 @@ from widemargin.report.plot.style import BLUE, FAINT, GREY, ORANGE
 def grid(search: Any, ax: Axes | None = None) -> Axes:
     """Map the cross-validated score over C and gamma, and outline the chosen cell.
 
-    `search` is a fitted `TunedSVC`, `TunedSVR` or `GridSearchCV`, or a pipeline that ends in one.
     A cell shows its best epsilon; other parameters are held at their chosen values.
+
+    Parameters
+    ----------
+    search : a fitted `TunedSVC`, `TunedSVR` or `GridSearchCV`, or a pipeline or `Model` with one
+
+    Examples
+    --------
+    >>> from widemargin import train
+    >>> ax = grid(train("sample:iris", folds=2))
     """
     search = search_in(search)
     cells, best = _cells(search, free=("C", "gamma"), pooled=("epsilon",))
@@ -50,6 +58,15 @@ def against_C(search: Any, ax: Axes | None = None) -> Axes:
 
     The other parameters are held at their chosen values. The band is one standard deviation over
     the folds.
+
+    Parameters
+    ----------
+    search : as for `grid`
+
+    Examples
+    --------
+    >>> from widemargin import train
+    >>> ax = against_C(train("sample:iris", kernel="linear", folds=2))
     """
     search = search_in(search)
     cells, best = _cells(search, free=("C",))
