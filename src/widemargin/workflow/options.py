@@ -18,7 +18,7 @@ _PARAMETERS = (
     "C", "gamma", "epsilon", "nu", "degree", "coef0", "loss", "multi_class", "probability",
     "class_weight", "tol", "cache_size",
 )  # fmt: skip
-_KERNELS = *NAMES, "series"
+_KERNELS = [name for name in NAMES if name != "precomputed"] + ["series"]
 _ALIASES = {"polynomial": "poly", "gaussian": "rbf"}
 _CHOICES = {
     "task": ("classification", "regression", "one-class"),

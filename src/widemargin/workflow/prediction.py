@@ -114,10 +114,8 @@ def predict(
 
 def _rows(model: Model, predicted: np.ndarray, shares: np.ndarray | None) -> Rows:
     spelled: Any = model.spelled if model.task != "regression" else lambda y: map(repr, y.tolist())
-    columns = [] if shares is None else shares.T.tolist()
-    return zip(
-        spelled(predicted), *(map("{:.6g}".format, column) for column in columns), strict=True
-    )
+    columns = [] if shares is None else [map("{:.6g}".format, p) for p in shares.T.tolist()]
+    return zip(spelled(predicted), *columns, strict=True)
 
 
 def _write(rows: Rows, stream: Any, separator: str | None) -> None:
