@@ -85,6 +85,15 @@ def test_a_request_to_end_leaves_no_draft(run, people, monkeypatch, number):
     assert sorted(os.listdir()) == ["m", "test.csv", "train.csv"]
 
 
+def test_predict_leaves_nothing_if_it_is_killed_while_it_reads(run):
+    run("train sample:iris -C 1 --gamma 1 -o m")
+    with subprocess.Popen(command("predict m /dev/stdin -o out"), stdin=subprocess.PIPE) as child:
+        child.stdin.write(b"5.1,3.5,1.4,0.2\n" * 20000)  # returns once the child is reading
+        child.stdin.flush()
+        child.kill()
+    assert os.listdir() == ["m"]
+
+
 @pytest.mark.parametrize("tuning", ["", "--tune-rivals --jobs 1"])
 def test_ctrl_c_in_the_neural_network_ends_a_comparison(run, people, monkeypatch, tuning):
     def interrupt(*_):

@@ -5,13 +5,10 @@ once. It reports a problem by raising ValueError or OSError.
 """
 
 import os
-import signal
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
 from contextvars import copy_context
 from importlib import import_module
-from threading import current_thread, main_thread
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -27,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         terminal.open_streams()
         words = list(sys.argv[1:] if arguments is None else arguments)
-        with terminal.plain_warnings(), _signals_as_exits():
+        with terminal.plain_warnings():
             status = copy_context().run(_run, words)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -42,17 +39,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, ImportError) as error:
         return _fail(str(error))
     return status
-
-
-@contextmanager
-def _signals_as_exits() -> Iterator[None]:
-    """Let a request to end unwind the stack, as Ctrl-C does, so that drafts are removed."""
-    with ExitStack() as restore:
-        for number in signal.SIGTERM, signal.SIGHUP:
-            if signal.getsignal(number) == signal.SIG_DFL and current_thread() is main_thread():
-                restore.callback(signal.signal, number, signal.SIG_DFL)
-                signal.signal(number, lambda received, _: sys.exit(128 + received))
-        yield
 
 
 def _application() -> "typer.Typer":

@@ -34,6 +34,9 @@ def open_streams() -> None:
 
 def result(text: str, end: str = "\n") -> None:
     """Print to stdout now, so that a failure is known before any file is replaced."""
+    encoding = sys.stdout.encoding or "utf-8"
+    if text.encode(encoding, "ignore").decode(encoding) != text:  # then spell all letters one way
+        text = text.encode("ascii", "backslashreplace").decode()
     try:
         print(text, end=end, flush=True)
     except OSError as error:

@@ -4,10 +4,14 @@ import errno
 import os
 import secrets
 import shutil
+import signal
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from threading import current_thread, main_thread
+from typing import IO, BinaryIO
 
 StrPath = str | os.PathLike[str]
 
@@ -23,18 +27,36 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             yield stream
         return
     final, draft = _final_and_draft(path)
-    try:
-        with naming(path, draft):
-            with open(draft, "xb") as file:
-                if final.exists():
-                    shutil.copymode(final, draft)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, final)
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+    with _signals_as_exits():
+        try:
+            with naming(path, draft):
+                with open(draft, "xb") as file:
+                    if final.exists():
+                        shutil.copymode(final, draft)
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+                os.replace(draft, final)
+        finally:
+            if os.path.lexists(draft):
+                draft.unlink()
+
+
+@contextmanager
+def replacing_slowly(path: StrPath) -> Iterator[IO[bytes]]:
+    """`replacing`, for a block that may wait on a pipe, where Python can miss a signal.
+
+    The file has no name until the block ends, so the process may be killed and leave nothing.
+    """
+    if _is_stream(path):
+        with replacing(path) as stream:
+            yield stream
+        return
+    with naming(path), tempfile.TemporaryFile(dir=_final_and_draft(path)[0].parent) as nameless:
+        yield nameless
+        nameless.seek(0)
+        with replacing(path) as file:
+            shutil.copyfileobj(nameless, file)
 
 
 def write_text(path: StrPath, text: str) -> None:
@@ -61,6 +83,17 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
         check_writable(path)
         if os.path.isfile(path) or not os.path.exists(path):
             taken.add(os.path.realpath(path))
+
+
+@contextmanager
+def _signals_as_exits() -> Iterator[None]:
+    """Let a request to end unwind the stack, as Ctrl-C does, so that a draft is removed."""
+    with ExitStack() as restore:
+        for number in signal.SIGTERM, signal.SIGHUP:
+            if signal.getsignal(number) == signal.SIG_DFL and current_thread() is main_thread():
+                restore.callback(signal.signal, number, signal.SIG_DFL)
+                signal.signal(number, lambda received, _: sys.exit(128 + received))
+        yield
 
 
 def _is_stream(path: StrPath) -> bool:

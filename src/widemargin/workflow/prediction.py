@@ -15,7 +15,7 @@ import numpy as np
 
 from widemargin.exchange.files import as_model, load_model
 from widemargin.io import read_chunks
-from widemargin.io.atomic import check_outputs, naming, replacing
+from widemargin.io.atomic import check_outputs, naming, replacing_slowly
 from widemargin.preparation import Model
 from widemargin.preparation.notes import Tally
 from widemargin.text import Notes, option, printable
@@ -104,7 +104,7 @@ def predict(
                 kept.append((predicted, shares))
             yield chunk, predicted
 
-    with replacing(output) if is_path(output) else nullcontext() as file:
+    with replacing_slowly(output) if is_path(output) else nullcontext() as file:
         scores = scores_of(model, batches(getwriter("utf-8")(file) if file else output))
     notes.add(*tally.notes())
     predictions = np.concatenate([predicted for predicted, _ in kept]) if kept else None
