@@ -12,7 +12,7 @@ from sklearn.metrics import confusion_matrix, mean_absolute_error, r2_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, StandardScaler
 
-from widemargin import Model, load, predict, read, save, train
+from widemargin import SVC, Model, load, predict, read, save, train
 
 FIXED = {"C": 10, "gamma": 0.1}
 
@@ -95,6 +95,14 @@ def test_a_dataset_is_matched_by_its_columns_names(tmp_path):
     assert model.training.test_score == predict(model, swapped).scores.score == 1
 
 
+def test_predict_takes_an_estimator_once_it_is_fitted():
+    table, y = pd.DataFrame({"a": [0, 1, 8, 9], "b": [9, 8, 1, 0]}), [*"xxyy"]
+    with pytest.raises(ValueError, match="not fitted"):
+        predict(SVC(), table)
+    with warnings.catch_warnings(action="error"):
+        assert predict(SVC().fit(table, y), table[["b", "a"]], y).scores.score == 1
+
+
 def test_groups_may_be_values_and_follow_the_rows_that_are_dropped():
     groups = np.repeat([f"person {i}" for i in range(40)], 4)
     X = np.random.default_rng(0).normal(size=(40, 3)).repeat(4, axis=0)
@@ -135,6 +143,7 @@ def test_a_category_that_training_never_saw_is_not_lost_in_silence(houses):
         ({"y": None}, "X and its labels y"),
         ({"y": [0, 1]}, "one label for each of the 178"),
         ({"y": pd.date_range("2020", periods=178)}, "holds dates"),
+        ({"y": [np.inf, 0] * 89}, "infinite value"),
         ({"X": "sample:wine"}, "holds its own labels"),
         ({"X": np.ones(178)}, "1-dimensional"),
         ({"target": "y"}, "must name a column"),
@@ -154,3 +163,12 @@ def test_bad_input_is_refused_with_its_cause(change, message):
     X, y = load_wine(return_X_y=True)
     with pytest.raises(ValueError, match=message):
         train(**{"X": X, "y": y, **change})
+
+
+def test_probabilities_are_calibrated_on_whole_groups():
+    """The labels are noise, but each row has copies that would give its label away."""
+    groups = np.repeat(np.arange(40), 5)
+    X, y = np.random.default_rng(0).normal(size=(40, 5))[groups], groups % 2
+    options = {"C": 10, "gamma": 1, "probability": True}
+    leaking, grouped = (train(X, y, groups=g, **options).predict_proba(X) for g in (None, groups))
+    assert grouped.max(axis=1).mean() < 0.8 < 0.9 < leaking.max(axis=1).mean()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
@@ -128,6 +129,8 @@ class Model(Versioned):
                 estimator = widened(self.svm, X.shape[1])
             case _:
                 X = self.preparation.transform(X, counts)
+        if self.preparation.table and hasattr(estimator, "feature_names_in_"):
+            X = pd.DataFrame(X, columns=estimator.feature_names_in_)
         for note in counts.notes():
             if UNSEEN in note and not tally:
                 warnings.warn(note, stacklevel=3)

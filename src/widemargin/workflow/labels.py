@@ -36,6 +36,8 @@ def with_task(data: Dataset, task: Any, notes: Notes) -> Dataset:
     y = np.asarray(data.y)
     if len(data) < 2:
         raise ValueError("too few rows: learning takes at least two")
+    if y.dtype.kind == "f" and np.isinf(y).any():
+        raise ValueError(f"{_target(data)} has an infinite value")
     in_doubt = y.dtype.kind in "iuf" and not data.task and len(set(y)) > 2 and not np.any(y % 1)
     data = replace(data, task=task or data.task or infer_task(y))
     if data.task == "regression":

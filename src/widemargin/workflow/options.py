@@ -9,8 +9,8 @@ from typing import Any, Self
 
 from sklearn.metrics import get_scorer_names
 
+from widemargin.engine.kernels import NAMES
 from widemargin.preparation.transformer import SCALINGS
-from widemargin.svm.kernels import NAMES
 from widemargin.text import option
 
 # These options are the estimators' parameters of the same names.

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from widemargin.exchange.files import as_model, load_model
 from widemargin.io import read_chunks
@@ -79,6 +80,8 @@ def predict(
     if suffix in (".xlsx", ".xls", ".parquet", ".gz"):
         raise ValueError(f"predictions are text: name a .csv or .txt file, not {output}")
     check_outputs(filter(is_path, [output]), inputs=filter(is_path, [model, X]))
+    if not (is_path(model) or isinstance(model, Model)):
+        check_is_fitted(model)
     model, notes, tally = load_model(model) if is_path(model) else as_model(model), Notes(), Tally()
     if probability and not hasattr(model.estimator, "predict_proba"):
         wanted = option("probability", True)
