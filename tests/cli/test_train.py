@@ -254,3 +254,10 @@ def test_an_ignored_column_is_no_reason_to_refuse_a_file(run, people, odd, forma
     assert "'weight'" in run("train odd").error
     assert run("train odd --test odd --ignore weight -C 1 --gamma 0.1 -o model").lines
     assert run("predict model odd").lines == people["size"].tolist()
+
+
+def test_folds_of_one_group_each_still_tune_a_regression(run):
+    x = np.repeat(np.arange(12.0), 2)
+    pd.DataFrame({"s": x, "x": x + [0, 0.01] * 12, "y": 2 * x + 0.5}).to_csv("a.csv", index=False)
+    result = run("train a.csv --test a.csv --groups s --folds 12 --json").json
+    assert min(result["cv_score"], result["test_score"]) > 0.99
