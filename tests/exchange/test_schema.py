@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from widemargin import SVC, SeriesSVC, load, save
+from widemargin.exchange import ModelFileError, values
 from widemargin.exchange.container import VERSION
 from widemargin.exchange.schema import ESTIMATORS, RECORDS
 from widemargin.preparation.series_rows import Channel
@@ -54,6 +55,7 @@ def test_every_fitted_attribute_comes_back(name):
         return {name for name in vars(estimator) if not name.startswith("_")}
 
     estimator = ESTIMATORS[name].kind().fit(pd.DataFrame(X).add_prefix("x"), CLASSES)
+    assert b'"added"' not in saved(estimator)
     assert public(load(io.BytesIO(saved(estimator)))) == public(estimator)
 
 
@@ -78,11 +80,27 @@ def test_a_renamed_class_and_field_leave_the_file_as_it_was(monkeypatch):
     assert saved(model) == before
 
 
-def test_an_attribute_outside_the_schema_is_not_written():
+def test_a_users_attribute_comes_back_and_is_kept_apart_from_the_schemas():
     model = SVC().fit(X, CLASSES)
-    before = saved(model)
-    model.remark_ = "no part of the format"
-    assert saved(model) == before
+    model.batch_, model.scratch = {"instrument": 3}, print
+    assert list(header_of(saved(model))["model"]["added"]) == ["batch_"]
+    assert load(io.BytesIO(saved(model))).batch_ == {"instrument": 3}
+
+
+def test_version_1_had_a_users_attribute_among_the_fitted():
+    contents = values.encode(SVC().fit(X, CLASSES))
+    contents.model["fitted"]["batch_"] = 3
+    assert values.decode(contents._replace(version=1)).batch_ == 3
+    with pytest.raises(ModelFileError, match="batch_"):
+        values.decode(contents)
+
+
+@pytest.mark.parametrize("name", ["predict", "__class__", "intercept_"])
+def test_an_added_attribute_cannot_take_the_place_of_the_estimators_own(name):
+    contents = values.encode(SVC().fit(X, CLASSES))
+    contents.model["added"] = {name: 0}
+    with pytest.raises(ModelFileError, match=name):
+        values.decode(contents)
 
 
 def test_a_series_model_does_not_depend_on_the_constants_in_the_code(monkeypatch):

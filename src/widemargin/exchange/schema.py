@@ -173,11 +173,10 @@ SPLITTERS = {
 DISPENSABLE = {"cv", "scoring", "random_state"}
 
 
-def upgrade(record: Record, fitted: dict[str, Any], version: int) -> Record:
-    """Bring the fitted fields of an older file up to date. Returns the record that they follow."""
-    if version > 1:
-        return record
-    if "kernel_" in fitted:
-        fitted["kernel_"] = kernel_of_version_1(fitted["kernel_"])
-    users_own = {name: Any for name in fitted if name.endswith("_") and not name.startswith("_")}
-    return record._replace(fitted=users_own | dict(record.fitted))
+def upgrade(record: Record, fields: dict[str, Any], version: int) -> None:
+    """Bring up to date an older file's "parameters", "fitted" and "added" fields of this record."""
+    fitted = fields["fitted"]
+    if version == 1:
+        if "kernel_" in fitted:
+            fitted["kernel_"] = kernel_of_version_1(fitted["kernel_"])
+        fields["added"] = {key: fitted.pop(key) for key in list(fitted) if key not in record.fitted}

@@ -20,6 +20,9 @@ from widemargin.exchange import schema
 from widemargin.exchange.consistency import require
 from widemargin.exchange.container import PLAIN_DTYPE, Contents, ModelFileError
 from widemargin.exchange.schema import MODELS, RECORDS, SPLITTERS, NotSaved, Record
+from widemargin.preparation.model import fitted_state
+
+Fields = dict[str, Any]
 
 _SIGNS_OF_DAMAGE = (
     ValueError, TypeError, LookupError, AttributeError, ArithmeticError, np.ma.MaskError,
@@ -111,7 +114,12 @@ class _Encoder:
                 fitted[key] = self.value(getattr(value, attribute))
             elif get_origin(hint) is not NotRequired:
                 raise ValueError(f"cannot save this {name}: it is not fitted, and has no {key}")
-        return {"type": name, "parameters": parameters} | ({"fitted": fitted} if fitted else {})
+        encoded = {"type": name, "parameters": parameters}
+        if not fitted:
+            return encoded
+        ours = {record.renamed.get(key, key) for key in record.fitted}
+        added = {k: self.value(item) for k, item in fitted_state(value).items() if k not in ours}
+        return encoded | {"fitted": fitted} | ({"added": added} if added else {})
 
     def splitter(self, name: str, value: Any) -> dict[str, Any]:
         given = {**getattr(value, "cvargs", {}), **vars(value)}  # repeated ones have `cvargs`
@@ -145,6 +153,9 @@ class _Decoder:
     def each(self, items: list[Any]) -> list[Any]:
         return [self.value(item) for item in items]
 
+    def named(self, items: Fields) -> Fields:
+        return {key: self.value(item) for key, item in items.items()}
+
     def value(self, value: Any) -> Any:
         if not isinstance(value, dict):
             return self.each(value) if isinstance(value, list) else value
@@ -170,11 +181,13 @@ class _Decoder:
                 return _random_state(tuple(self.each(value["state"])))
         if kind not in RECORDS and kind not in SPLITTERS:
             raise ValueError(f"unknown type {kind!r}")
-        parameters = {key: self.value(item) for key, item in value["parameters"].items()}
+        parameters = self.named(value["parameters"])
         if kind in SPLITTERS:
             return _splitter(kind, parameters)
-        fitted = {key: self.value(item) for key, item in value.get("fitted", {}).items()}
-        return _built(schema.upgrade(RECORDS[kind], fitted, self.version), parameters, fitted)
+        fitted, added = self.named(value.get("fitted", {})), self.named(value.get("added", {}))
+        fields = {"parameters": parameters, "fitted": fitted, "added": added}
+        schema.upgrade(RECORDS[kind], fields, self.version)
+        return _built(RECORDS[kind], **fields)
 
 
 def _random_state(state: Any) -> np.random.RandomState:
@@ -193,15 +206,17 @@ def _splitter(name: str, arguments: dict[str, Any]) -> Any:
         return NotSaved("cv", f"{name}({', '.join(f'{k}={v!r}' for k, v in arguments.items())})")
 
 
-def _built(record: Record, parameters: dict[str, Any], fitted: dict[str, Any]) -> Any:
+def _built(record: Record, parameters: Fields, fitted: Fields, added: Fields) -> Any:
     for types, found in (record.parameters, parameters), (record.fitted, fitted):
         for key, value in found.items():
             require(key in types and _conforms(value, types[key]), key)
     for key, hint in record.fitted.items():
         if key not in fitted and get_origin(hint) is not NotRequired:
             raise KeyError(key)
+    for key in added:
+        require(key.endswith("_") and not key.startswith("_") and key not in record.fitted, key)
     built = record.kind(**{record.renamed.get(k, k): v for k, v in parameters.items()})
-    for key, value in fitted.items():
+    for key, value in (added | fitted).items():
         setattr(built, record.renamed.get(key, key), value)
     if record.check:
         record.check(built)
