@@ -85,10 +85,15 @@ def test_a_request_to_end_leaves_no_draft(run, people, monkeypatch, number):
     assert sorted(os.listdir()) == ["m", "test.csv", "train.csv"]
 
 
-def test_predict_leaves_nothing_if_it_is_killed_while_it_reads(run):
-    run("train sample:iris -C 1 --gamma 1 -o m")
-    with subprocess.Popen(command("predict m /dev/stdin -o out"), stdin=subprocess.PIPE) as child:
-        child.stdin.write(b"5.1,3.5,1.4,0.2\n" * 20000)  # returns once the child is reading
+@pytest.mark.parametrize(
+    "arguments", ["predict m /dev/stdin -o out", "svm-predict /dev/stdin m out"]
+)
+def test_a_prediction_leaves_nothing_if_it_is_killed_while_it_reads(run, arguments):
+    Path("rows").write_text("1 1:5.1 2:3.5\n2 1:0.2 2:1.4\n")
+    run("svm-train rows m")
+    os.remove("rows")
+    with subprocess.Popen(command(arguments), stdin=subprocess.PIPE) as child:
+        child.stdin.write(b"1 1:5.1 2:3.5\n" * 20000)  # returns once the child is reading
         child.stdin.flush()
         child.kill()
     assert os.listdir() == ["m"]

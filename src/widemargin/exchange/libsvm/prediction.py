@@ -7,7 +7,7 @@ import numpy as np
 from widemargin.engine.metrics import score
 from widemargin.exchange.files import load_model
 from widemargin.io import read_chunks
-from widemargin.io.atomic import StrPath, replacing
+from widemargin.io.atomic import StrPath, replacing_slowly
 from widemargin.preparation import Model
 
 Scores = dict[str, float]  # under LIBSVM's names
@@ -23,7 +23,7 @@ def predict_file(
     if probability and not len(getattr(model.svm, "probA_", ())):
         raise ValueError(f"{model_file} has no probabilities: train it with -b 1")
     truth, predicted = [], []
-    with replacing(output_file) as output:
+    with replacing_slowly(output_file) as output:
         if probability and model.task == "classification":
             output.write(f"labels {' '.join(map(str, model.svm.classes_))}\n".encode())
         for chunk in read_chunks(test_file, format="libsvm", like=model.layout):
