@@ -95,3 +95,16 @@ def test_routed_groups_reach_a_search_and_pass_a_plain_svc_by():
         other = GridSearchCV(SVC(gamma=0.3), {"C": [2]}, cv=GroupKFold(3))
         other.fit(X, CLASSES, groups=GROUPS)
     assert pipeline[-1].best_score_ == pytest.approx(other.best_score_)
+
+
+@pytest.mark.parametrize("weightless", [np.arange(0), np.arange(6)])
+@pytest.mark.parametrize(
+    ("search", "y"), [(TunedSVC(**CELL), CLASSES), (TunedSVR(epsilons=[0.1], **CELL), NUMBERS)]
+)
+def test_a_split_with_nothing_to_learn_from_has_no_score(search, y, weightless):
+    rows, weights = np.arange(48), np.arange(48) >= 6
+    train, test = rows[:30], rows[30:]
+    with pytest.warns(UserWarning, match="1 of the 2 splits have no score"):
+        search.set_params(cv=[(train, test), (weightless, rows)]).fit(X, y, weights)
+    model = search.best_estimator_.fit(X[train], y[train], weights[train])
+    assert search.best_score_ == pytest.approx(model.score(X[test], y[test]))

@@ -46,6 +46,7 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
     intercept_: np.ndarray = field(init=False)
     n_channels_: int = field(init=False)
     n_features_in_: int = field(init=False)
+    feature_names_in_: np.ndarray = field(init=False)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -23,7 +23,7 @@ from widemargin.svm import validation
 from widemargin.svm.parameters import check_parameters
 from widemargin.threads import thread_count
 from widemargin.tuning.grid import Grid, grid_for
-from widemargin.tuning.objective import Objective
+from widemargin.tuning.objective import Objective, answerable
 from widemargin.tuning.parameters import RULES, is_list
 from widemargin.tuning.results import tabulate, warn_of_gaps
 from widemargin.tuning.scorers import general_scorer
@@ -36,8 +36,8 @@ SEARCH_SHARE = 0.85  # of the progress; the final fit has the rest
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BaseSearch(Versioned, BaseEstimator):
-    Cs: Sequence[float] | None = None
-    gammas: Sequence[float | str] | None = None
+    Cs: Sequence[float] | np.ndarray | None = None
+    gammas: Sequence[float | str] | np.ndarray | None = None
     kernel: str | Sequence[str] | Callable[[Any, Any], Any] = "rbf"
     degree: int = 3
     coef0: float = 0.0
@@ -181,6 +181,7 @@ def _splits(splitter: Any, samples: Samples, groups: Any) -> list[Split]:
         splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in given]
     except IndexError as error:
         raise ValueError(f"cv gave rows that X does not have: {error}") from None
-    if not any(len(train) and len(test) for train, test in splits):
+    splits = answerable(splits, samples)
+    if not any(len(test) for _, test in splits):
         raise ValueError("cv gave no split with both training and test rows.")
     return splits

@@ -97,7 +97,7 @@ class TunedSVR(RegressorMixin, BaseSearch):
     True
     """
 
-    epsilons: Sequence[float] | None = None
+    epsilons: Sequence[float] | np.ndarray | None = None
 
     _model = SVR
     score = BaseSearch.score

@@ -62,7 +62,8 @@ class Objective:
         place[rows] = np.arange(len(rows))
         moved = ((place[train], place[test]) for train, test in self.splits)
         splits = [(train[train >= 0], test[test >= 0]) for train, test in moved]
-        return replace(self, splits=splits, samples=self._take(rows, rows))
+        samples = self._take(rows, rows)
+        return replace(self, splits=answerable(splits, samples), samples=samples)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -142,6 +143,11 @@ class Objective:
         class_weight = check_class_weight(getattr(model, "class_weight", None), samples)
         one_vs_rest = getattr(model, "multi_class", None) == "ovr"
         return Paths(samples, self.splits, model.cache_size, one_vs_rest, class_weight)
+
+
+def answerable(splits: list[Split], samples: Samples) -> list[Split]:
+    """A split that has nothing to learn from tests no rows, and so has no score."""
+    return [(train, test if samples.weights[train].any() else test[:0]) for train, test in splits]
 
 
 def _solves(model: Any, samples: Samples) -> bool:
