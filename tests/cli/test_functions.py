@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.datasets import dump_svmlight_file
 
 import widemargin
 from widemargin import cli, compare, load, predict, read, save, train
+from widemargin.engine.kernels import NAMES
 
 
 @pytest.fixture
@@ -116,3 +118,8 @@ def test_an_error_spells_the_option_as_the_caller_did(run, people, flags, keywor
     assert flag in run("train train.csv", flags).error
     with pytest.raises(ValueError, match=keyword):
         train("train.csv", **keywords)
+
+
+@pytest.mark.parametrize("command", ["train", "compare"])
+def test_the_help_names_every_kernel_that_rows_can_have(run, command):
+    assert {*NAMES} - {*re.findall(r"\w+", run(f"{command} --help").out)} == {"precomputed"}

@@ -7,8 +7,8 @@ from widemargin.cli import options, terminal
 from widemargin.cli.options import Text, flag
 
 _KERNEL = (
-    "The SVM's: rbf (the default), linear, poly, sigmoid, laplacian or exponential. series adds "
-    "the series SVM, as is the default for series formats."
+    f"The SVM's, rbf by default: {options.KERNELS}. series adds the series SVM, as is the default "
+    "for series formats."
 )
 _RIVALS = (
     "Run only these: logistic, neural_net, bayes_net, knn, bagging, random_forest, series_svm."

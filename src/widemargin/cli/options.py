@@ -5,7 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from widemargin import __version__
+from widemargin import __version__, _core
+
+# From the core, as the engine's list would bring NumPy with it.
+KERNELS = ", ".join(name for name in _core.KernelKind.__members__ if name != "precomputed")
 
 
 def flag(usage: str, help: str, **limits: Any) -> Any:
