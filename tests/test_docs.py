@@ -1,6 +1,7 @@
 """Every example in the manual and in the docstrings runs."""
 
 import doctest
+import inspect
 import re
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +19,14 @@ WITH_EXAMPLES = [
     for path in sorted(PACKAGE.rglob("*.py"))
     if ">>> " in path.read_text(encoding="utf-8")
 ]
+PUBLIC = {
+    f"{value.__module__}.{value.__name__}": value
+    for package in ["", ".comparison", ".distributed", ".io", ".plot", ".preparation", ".svm"]
+    for module in [import_module(f"widemargin{package}")]
+    for value in (getattr(module, name) for name in module.__all__)
+    if callable(value)
+}
+PARAMETERS_IN_PROSE = {"Column", "Layout", "read_chunks", "infer_task"}
 FENCED = re.compile(r"^(?P<indent> *)```(?P<info>.*)\n(?P<code>(?:.*\n)*?) *```$", re.MULTILINE)
 
 
@@ -52,6 +61,21 @@ def test_docstring_examples_print_what_they_show(module):
     result = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS)
     assert result.attempted > 0
     assert result.failed == 0
+
+
+@pytest.mark.parametrize("value", PUBLIC.values(), ids=PUBLIC)
+def test_what_is_public_describes_its_parameters_and_has_an_example(value):
+    assert value.__doc__
+    if isinstance(value, type) and issubclass(value, Exception):
+        return
+    text, _, example = inspect.getdoc(value).partition("\nExamples\n--------\n")
+    assert ">>> " in example
+    entries = re.findall(r"(?m)^(\w+(?:, \w+)*)(?: :|$)", text)
+    if value.__name__ not in PARAMETERS_IN_PROSE:
+        assert set(inspect.signature(value).parameters) <= set(", ".join(entries).split(", "))
+    for name, member in inspect.getmembers(value, inspect.isfunction):
+        if member.__module__.startswith("widemargin") and not name.startswith("_"):
+            assert inspect.getdoc(member), name
 
 
 def test_only_plain_python_blocks_are_examples(tmp_path):

@@ -25,6 +25,7 @@ class Result:
 
     Attributes
     ----------
+    name, title : its key in a `Comparison`, and its name in the table
     accuracy, balanced_accuracy, interval : from 0 to 1; the interval is the accuracy's, at 95%
     p_value : for being as accurate as the kernel SVM, adjusted for the number of comparisons
     verdict : how it stands to the kernel SVM. Both are None for the SVM itself.
@@ -32,6 +33,12 @@ class Result:
     settings : its standard settings in words, or what was searched
     params : what its search chose, in each fold
     predictions : one for each test case, in the order of `Comparison.truth`
+
+    Examples
+    --------
+    >>> from widemargin import compare
+    >>> compare("sample:iris", rivals=["knn"], folds=2)["knn"].verdict
+    'no clear difference'
     """
 
     name: str
@@ -63,7 +70,17 @@ class Result:
 
 @dataclass(frozen=True)
 class Skipped:
-    """A classifier that could not be run, and why."""
+    """A classifier that could not be run, and why.
+
+    Attributes
+    ----------
+    name, title, reason : str
+
+    Examples
+    --------
+    >>> print(Skipped("knn", "KNN", "out of memory"))
+    KNN was skipped: out of memory.
+    """
 
     name: str
     title: str
@@ -93,6 +110,7 @@ class Comparison:
     truth : the class of each test case
     n_train : the labelled cases to train on, or to divide into folds
     folds : the number of outer folds, or None with a test set
+    rivals_tuned, seed : the options `tune_rivals` and `seed`
     notes : what was inferred, dropped or filled in
     svm : the kernel SVM that was tested; with folds, the first fold's
     data, test_data : the checked rows

@@ -59,8 +59,8 @@ def compare(
     tune_rivals : bool
         Search the rivals' main parameters too, on the SVM's own inner folds.
     folds : int, by default 10, or 5 for more than 1,000 cases
-    seed, jobs : int, optional
-        The seed of all randomness, and the threads. `random_state` and `n_jobs` mean the same.
+    seed, jobs, random_state, n_jobs : int, optional
+        The seed of all randomness, and the threads. The last two are other names for them.
 
     Returns
     -------

@@ -20,6 +20,7 @@ def series(X: Any, y: Any = None, ax: Axes | None = None, *, channel: int = 0) -
     ----------
     X, y : (cases, length), (cases, channels, length) or a list of unequal series; their classes
     channel : which channel to draw, counted from 0
+    ax : Axes, optional
 
     Examples
     --------

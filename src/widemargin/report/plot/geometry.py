@@ -47,6 +47,7 @@ def boundary(
     model : a fitted SVM, a search over one, a pipeline that ends in one, or a `Model`
     X, y : the training data. Without `y`, cases take the colour of their prediction.
     feature_names : the axes' names, by default a data frame's columns
+    ax : Axes, optional
 
     Examples
     --------

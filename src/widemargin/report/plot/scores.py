@@ -20,6 +20,7 @@ def confusion(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     y_true, y_pred : the actual and the predicted class of each case
+    ax : Axes, optional
 
     Examples
     --------
@@ -63,6 +64,7 @@ def predictions(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     y_true, y_pred : the actual and the predicted value of each case
+    ax : Axes, optional
 
     Examples
     --------
@@ -89,6 +91,7 @@ def comparison(result: Comparison, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     result : what `compare` returned
+    ax : Axes, optional
 
     Examples
     --------

@@ -22,6 +22,7 @@ def grid(search: Any, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     search : a fitted `TunedSVC`, `TunedSVR` or `GridSearchCV`, or a pipeline or `Model` with one
+    ax : Axes, optional
 
     Examples
     --------
@@ -62,6 +63,7 @@ def against_C(search: Any, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     search : as for `grid`
+    ax : Axes, optional
 
     Examples
     --------
