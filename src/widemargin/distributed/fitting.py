@@ -68,9 +68,9 @@ def fit(
     # An adaptive cluster starts a worker only when there is a task, and keeps one with a result.
     first_task = client.submit(int, pure=False)
     client.wait_for_workers(1, timeout=SECONDS_TO_WAIT_FOR_A_WORKER)
-    given = {"y": y, "sample_weight": sample_weight} | (
-        {} if groups is None else {"groups": groups}
-    )
+    given = {"y": y, "sample_weight": sample_weight}
+    if groups is not None:
+        given["groups"] = groups
     given = {name: _in_memory(column, client) for name, column in given.items()}
     # Rows travel in tasks on purpose: the scheduler can then restore what a lost worker held.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):

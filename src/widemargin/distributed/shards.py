@@ -7,7 +7,7 @@ recompute whatever a lost worker held.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import getitem
+from operator import call, getitem
 from typing import Any, Self
 
 import dask.array as da
@@ -97,7 +97,7 @@ class Shards(RemoteRows):
 
 def share(client: Client, value: Any) -> Future:
     """Put a value on the cluster. The scheduler keeps it too, and workers copy it when needed."""
-    return client.submit(_call, partial(_same, value), pure=False)
+    return client.submit(call, partial(_same, value), pure=False)
 
 
 def whole_rows(X: da.Array) -> da.Array:
@@ -111,10 +111,6 @@ def stacked(blocks: Sequence[Any]) -> Any:
     if any(sp.issparse(block) for block in blocks):
         return sp.vstack([sp.csr_array(block) for block in blocks], format="csr")
     return np.concatenate(blocks)
-
-
-def _call(function: Callable[[], Any]) -> Any:
-    return function()
 
 
 def _same(value: Any) -> Any:

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from widemargin import _core
 from widemargin.engine.kernels import Kernel
-from widemargin.engine.storage import Storage, core_matrix
+from widemargin.engine.storage import Storage, core_matrix, narrowed
 
 # Sparse rows are made dense, for a model that is stored so, this many values at a time.
 BLOCK_VALUES = 2**23
@@ -54,7 +54,6 @@ def linear_weights(weights: Any, vectors: Any) -> Any:
     if not sp.issparse(vectors) or vectors.shape[1] <= vectors.nnz:
         return weights @ vectors
     # SciPy's product takes memory for every column, in use or not.
-    columns, places = np.unique(vectors.indices, return_inverse=True)
-    narrow = sp.csr_array((vectors.data, places, vectors.indptr), (vectors.shape[0], len(columns)))
-    w = weights @ narrow
+    columns = np.unique(vectors.indices)
+    w = weights @ narrowed(vectors, columns)
     return sp.csr_array((w.data, columns[w.indices], w.indptr), (w.shape[0], vectors.shape[1]))

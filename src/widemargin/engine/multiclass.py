@@ -47,6 +47,13 @@ class Scheme:
         positive, negative = self.sides(totals)
         return np.flatnonzero((positive > 0) & ((negative > 0) | (self.classes == 1)))
 
+    def highest_nu(self, totals: np.ndarray) -> tuple[float, int]:
+        """Twice the smaller side's share in the most uneven function, and that function."""
+        functions = self.learnable(totals)
+        sides = np.array(self.sides(totals))[:, functions]
+        bounds = 2 * sides.min(axis=0) / sides.sum(axis=0)
+        return bounds.min(), functions[bounds.argmin()]
+
     def training_sets(self, samples: Samples, costs: np.ndarray, functions: Any) -> TrainingSets:
         """These functions' rows, class by class, without those that cost nothing."""
         rows, codes = costs.nonzero()[0].astype(np.int32), samples.codes

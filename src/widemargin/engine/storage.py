@@ -34,7 +34,7 @@ class Storage(NamedTuple):
         if self.dense:
             return X.toarray() if sp.issparse(X) else X
         X = moved(X if sp.issparse(X) else sp.csr_array(X), self.origin)
-        return X if self.columns is None else _renumbered(X, self.columns)
+        return X if self.columns is None else narrowed(X, self.columns)
 
 
 def core_matrix(X: Any) -> _core.Matrix:
@@ -56,7 +56,7 @@ def distant_centre(X: Any) -> sp.csr_array | None:
     sample = sp.csr_array(sample)
     used, counts = np.unique(sample.indices, return_counts=True)
     filled = used[counts > sample.shape[0] / 2]
-    columns = _renumbered(sample, filled).toarray()[:, :-1]
+    columns = narrowed(sample, filled).toarray()[:, :-1]
     middle = np.median(columns, axis=0)
     distant = np.abs(middle) > 30 * np.median(np.abs(columns - middle), axis=0)
     if np.abs(middle[distant]).max(initial=0) < 100:
@@ -71,7 +71,8 @@ def moved(X: Any, origin: sp.csr_array | None) -> Any:
     return X - (origin[np.zeros(X.shape[0], dtype=int)] if sp.issparse(X) else origin.toarray())
 
 
-def _renumbered(X: Any, columns: np.ndarray) -> Any:
+def narrowed(X: Any, columns: np.ndarray) -> Any:
+    """X with only these columns, which ascend, and one more that all the others share."""
     place = np.searchsorted(columns, X.indices)
     place[np.append(columns, -1)[place] != X.indices] = len(columns)
     return sp.csr_array((X.data, place, X.indptr), shape=(X.shape[0], len(columns) + 1))

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
+from widemargin.svm.model import has_consistent_shapes
 from widemargin.svm.parameters import RULES, check_parameters
 
 # A random state that could not be saved is no obstacle to prediction.
@@ -17,21 +18,9 @@ def check_svm(svm: Any) -> None:
     check_parameters(svm, _PARAMETER_RULES)
     _check_arrays(svm, "support_vectors_", "dual_coef_", "intercept_", "probA_", "probB_")
     require(0 <= svm.gamma_ < np.inf, "gamma_")
-    count, width, k = len(svm.support_), svm.n_features_in_, len(svm.n_support_)
-    if svm.kernel == "precomputed":
-        fits = np.all((svm.support_ >= 0) & (svm.support_ < width))
-    else:
-        fits = svm.support_vectors_.shape == (count, width)
-    one_vs_one, one_vs_rest = ((k - 1, count), (k * (k - 1) // 2,)), ((k, count), (k,))
-    if not (
-        fits
-        and (svm.dual_coef_.shape, svm.intercept_.shape)
-        in {1: [one_vs_rest], 2: [one_vs_one]}.get(k, [one_vs_one, one_vs_rest])
-        and (k == len(svm.classes_) > 1 if hasattr(svm, "classes_") else k == 1)
-        and svm.n_support_.sum() == count
-        and svm.n_support_.min() >= 0
-        and len(svm.shape_fit_) == 2
-    ):
+    require(len(svm.shape_fit_) == 2, "shape_fit_")
+    require(not hasattr(svm, "classes_") or len(svm.classes_) > 1, "classes_")
+    if not (has_consistent_shapes(svm) and len(svm.support_) == svm.n_support_.sum()):
         raise ValueError("the shapes of its arrays do not match")
 
 

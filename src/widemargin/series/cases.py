@@ -76,9 +76,8 @@ def distinct(cases: Cases, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarr
         digest = blake2b(cases[row].tobytes()).digest()
         repeats.setdefault((y[row], tuple(opening), digest), []).append(row)
     groups = [repeats[key] for key in sorted(repeats)]
-    return np.array([rows[0] for rows in groups]), np.array(
-        [weights[rows].sum() for rows in groups]
-    )
+    firsts, sums = [rows[0] for rows in groups], [weights[rows].sum() for rows in groups]
+    return np.array(firsts), np.array(sums)
 
 
 def _from_array(X: Any) -> Cases:

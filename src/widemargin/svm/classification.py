@@ -16,6 +16,7 @@ from widemargin.engine.probability import sigmoid
 from widemargin.engine.samples import Samples, class_weights
 from widemargin.svm import validation
 from widemargin.svm.base import BaseSVM
+from widemargin.svm.model import libsvm_sign
 from widemargin.threads import thread_count
 
 
@@ -84,7 +85,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         self.classes_, self.class_weight_ = samples.classes, recipe.class_weight
         self.n_iter_ = np.minimum(fit.outcomes["iterations"], 2**31 - 1).astype(np.int32)
         A, B = fit.sigmoids.T.copy() if wants_probability(self) else np.empty((2, 0))
-        self.probA_, self.probB_ = A, self._libsvm_sign * B  # for the first of two classes
+        self.probA_, self.probB_ = A, libsvm_sign(self) * B  # for the first of two classes
 
     def _in_batches(
         self, X: Any, reduce: Callable[[np.ndarray], np.ndarray], signs_only: bool = False
@@ -145,7 +146,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         X : array-like or sparse matrix of shape (n_samples, n_features)
         """
         self._require_fit()
-        A, B, sign, scheme = self.probA_, self.probB_, self._libsvm_sign, self._scheme()
+        A, B, sign, scheme = self.probA_, self.probB_, libsvm_sign(self), self._scheme()
         if not A.shape == B.shape == self.intercept_.shape:
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"

@@ -121,12 +121,13 @@ class NuSVC(BaseClassifier):
 
     def _check_classes(self, scheme: Scheme, totals: np.ndarray, labels: Any) -> None:
         require_two_classes(totals, "specified nu is infeasible:")
-        functions = scheme.learnable(totals)
-        sides = np.array(scheme.sides(totals))[:, functions]
-        highest = 2 * sides.min(axis=0) / sides.sum(axis=0)
-        if self.nu > highest.min() * (1 + 1e-12):
-            raise ValueError(
-                f"specified nu is infeasible: nu={self.nu:g}, but for "
-                f"{scheme.name(functions[highest.argmin()], labels)} it can be at most "
-                f"{highest.min():.12g}, twice the smaller side's share."
-            )
+        check_nu(self.nu, scheme, totals, labels)
+
+
+def check_nu(nu: float, scheme: Scheme, totals: np.ndarray, labels: np.ndarray) -> None:
+    highest, function = scheme.highest_nu(totals)
+    if nu > highest * (1 + 1e-12):
+        raise ValueError(
+            f"specified nu is infeasible: nu={nu:g}, but for {scheme.name(function, labels)} it "
+            f"can be at most {highest:.12g}, twice the smaller side's share."
+        )

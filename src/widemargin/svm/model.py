@@ -95,7 +95,8 @@ class KernelModel(Versioned, BaseEstimator):
 
         With `signs_only`, a value may be rough, so long as its sign (with the intercept) is sure.
         """
-        self._require_consistency()
+        if not has_consistent_shapes(self):
+            raise ValueError(f"The internal representation of {type(self).__name__} was altered")
         if not self.dual_coef_.shape[1]:
             return np.zeros((validation.count_rows(X), len(self.intercept_)))
         threads = thread_count(self.n_jobs)
@@ -139,24 +140,6 @@ class KernelModel(Versioned, BaseEstimator):
                 "appropriate arguments before using this estimator."
             )
 
-    def _require_consistency(self) -> None:
-        if not self._is_consistent():
-            raise ValueError(f"The internal representation of {type(self).__name__} was altered")
-
-    def _is_consistent(self) -> bool:
-        count = self.dual_coef_.shape[-1]
-        if self.kernel == "precomputed":
-            fits = len(self.support_) == count
-            fits &= bool(((self.support_ >= 0) & (self.support_ < self.n_features_in_)).all())
-        elif callable(self.kernel):
-            fits = True
-        else:
-            fits = self.support_vectors_.shape == (count, self.n_features_in_)
-        counts, scheme = self.n_support_.tolist(), self._scheme()
-        shapes = self.dual_coef_.shape[:-1], self.intercept_.shape, len(counts)
-        fits &= shapes == ((scheme.coef_rows,), (len(scheme),), scheme.classes)
-        return fits and sum(counts) == count and min(counts) >= 0
-
     def __sklearn_is_fitted__(self) -> bool:
         return "intercept_" in vars(self)
 
@@ -177,20 +160,34 @@ class KernelModel(Versioned, BaseEstimator):
         return self.n_support_
 
     @property
-    def _libsvm_sign(self) -> int:
-        return -1 if len(getattr(self, "classes_", ())) == 2 else 1
-
-    @property
     def _intercept_(self) -> np.ndarray:
-        return self._libsvm_sign * self.intercept_
+        return libsvm_sign(self) * self.intercept_
 
     @property
     def _dual_coef_(self) -> Any:
-        return self._libsvm_sign * self.dual_coef_
+        return libsvm_sign(self) * self.dual_coef_
 
     @_dual_coef_.setter
     def _dual_coef_(self, coef: Any) -> None:
-        self.dual_coef_ = self._libsvm_sign * coef
+        self.dual_coef_ = libsvm_sign(self) * coef
+
+
+def libsvm_sign(model: KernelModel) -> int:
+    """With two classes a positive value means the second to us, and the first to LIBSVM."""
+    return -1 if len(getattr(model, "classes_", ())) == 2 else 1
+
+
+def has_consistent_shapes(model: KernelModel) -> bool:
+    count, width = model.dual_coef_.shape[-1], getattr(model, "n_features_in_", 0)
+    if model.kernel == "precomputed":
+        fits = len(model.support_) == count
+        fits &= bool(((model.support_ >= 0) & (model.support_ < width)).all())
+    else:
+        fits = callable(model.kernel) or model.support_vectors_.shape == (count, width)
+    counts, scheme = model.n_support_.tolist(), model._scheme()
+    shapes = model.dual_coef_.shape[:-1], model.intercept_.shape, len(counts)
+    fits &= shapes == ((scheme.coef_rows,), (len(scheme),), scheme.classes)
+    return fits and sum(counts) == count and min(counts) >= 0
 
 
 def _checked(matrix: Any) -> Any:

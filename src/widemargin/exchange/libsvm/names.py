@@ -1,4 +1,4 @@
-"""LIBSVM's names and signs, against ours. The order is that of `svm-train -s` and `-t`."""
+"""LIBSVM's names, against ours. The order is that of `svm-train -s` and `-t`."""
 
 from typing import Any
 
@@ -23,8 +23,3 @@ KERNEL_PARAMETERS = {
     "rbf": ["gamma"],
     "sigmoid": ["gamma", "coef0"],
 }
-
-
-def sign_of(svm: Any) -> float:
-    """With two classes a positive value means the second to us, and the first to LIBSVM."""
-    return -1.0 if len(getattr(svm, "classes_", ())) == 2 else 1.0

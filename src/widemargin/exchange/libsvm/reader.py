@@ -9,12 +9,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import is_classifier
 
-from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES, sign_of
+from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES
 from widemargin.io import libsvm
 from widemargin.io.dataset import Layout
 from widemargin.io.limits import MAX_FEATURE_INDEX
 from widemargin.io.source import Request, Source
 from widemargin.preparation import Model
+from widemargin.svm.model import libsvm_sign
 
 _NAMES = {
     "svm_type", "kernel_type", "degree", "gamma", "coef0", "nr_class", "total_sv", "rho", "label",
@@ -81,7 +82,7 @@ def read(file: io.BufferedReader, index_base: int | None = None) -> Model:
         _read_classes(svm, header, classes, total)
     else:
         svm.n_support_ = np.array([total], dtype=np.int32)
-    sign = sign_of(svm)
+    sign = libsvm_sign(svm)
     svm.intercept_ = -sign * header.numbers("rho", problems)
     for name in "probA", "probB":
         setattr(svm, f"{name}_", header.numbers(name, problems) if name in header else np.empty(0))

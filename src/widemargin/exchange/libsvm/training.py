@@ -9,12 +9,14 @@ from sklearn.base import clone, is_classifier, is_regressor
 
 from widemargin.engine.cross_validation import cross_validate
 from widemargin.engine.folds import FOLDS, Folds, codes_of
+from widemargin.engine.multiclass import scheme_for
 from widemargin.exchange.libsvm.names import KERNELS, SVM_TYPES
 from widemargin.exchange.libsvm.prediction import Scores, output_rows, scores
 from widemargin.exchange.libsvm.writer import model_text
 from widemargin.io import Layout, read
 from widemargin.io.atomic import StrPath
 from widemargin.preparation import Model
+from widemargin.svm.classifiers import NuSVC, check_nu
 
 
 class Training:
@@ -67,10 +69,11 @@ class Training:
             raise ValueError("the data has no labels")
         self.y: np.ndarray
         self.y, self.labels = _in_order_of_appearance(y) if is_classifier(self.svm) else (y, [])
+        self.scheme = scheme_for(len(self.labels))
         if self.svm.kernel == "precomputed":
             self.X, self.serials = _gram_matrix(self.X, self.base)
-        if self.labels and getattr(self.svm, "nu", 0) > (most := _most_nu(self.y)) * (1 + 1e-12):
-            raise ValueError(f"specified nu is infeasible: its classes allow at most {most:.12g}")
+        if isinstance(self.svm, NuSVC):
+            check_nu(self.svm.nu, self.scheme, np.bincount(self.y), np.array(self.labels))
 
     def _held_out(self, folds: int) -> tuple[np.ndarray, np.ndarray]:
         """The truth and the predictions."""
@@ -88,8 +91,9 @@ class Training:
             left = [code for code in np.unique(y) if weights.get(code, 1) != 0]
             if len(left) < 2:
                 return np.full(len(test), left[0] if left else y[0])
-            if hasattr(svm, "nu"):
-                svm.nu = min(svm.nu, _most_nu(y))
+            if isinstance(svm, NuSVC):
+                sizes = np.bincount(y, minlength=len(self.labels))
+                svm.nu = min(svm.nu, self.scheme.highest_nu(sizes)[0])
         X = self.X[:, train] if svm.kernel == "precomputed" else self.X
         model = Model.of_rows(svm.fit(X[train], y), Layout("libsvm", n_features=X.shape[1]))
         return output_rows(model, X[test], self.probability)[:, 0]
@@ -121,12 +125,6 @@ def _class_weights(given: Iterable[tuple[int, float]], labels: list[int]) -> dic
         else:
             warnings.warn(f"-w{label}: the data has no such class", stacklevel=1)
     return weights
-
-
-def _most_nu(codes: np.ndarray) -> float:
-    """The bound on nu in the most uneven pair of classes."""
-    sizes = np.unique(codes, return_counts=True)[1]
-    return 2 * sizes.min() / (sizes.min() + sizes.max())
 
 
 def _laplace_scale(residuals: np.ndarray) -> np.ndarray:

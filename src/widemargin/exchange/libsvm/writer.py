@@ -8,13 +8,14 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.exchange.files import as_model
-from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES, sign_of
+from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES
 from widemargin.io.atomic import StrPath, replacing, write_text
 from widemargin.preparation import Preparation
 from widemargin.preparation.notes import listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.table import Table, numbered
+from widemargin.svm.model import libsvm_sign
 
 
 def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
@@ -47,7 +48,7 @@ def model_text(svm: Any, labels: list[int], index_base: int) -> str:
         **{name: _joined([kernel[name]]) for name in KERNEL_PARAMETERS.get(svm.kernel, [])},
         "nr_class": len(getattr(svm, "classes_", (-1, 1))),
         "total_sv": len(svm.support_),
-        "rho": _joined(-sign_of(svm) * svm.intercept_),
+        "rho": _joined(-libsvm_sign(svm) * svm.intercept_),
     }
     if labels:
         header["label"] = _joined(labels)
@@ -57,7 +58,7 @@ def model_text(svm: Any, labels: list[int], index_base: int) -> str:
     if labels:
         header["nr_sv"] = _joined(svm.n_support_)
 
-    coefficients = sign_of(svm) * sparse.csr_matrix(svm.dual_coef_).toarray().T
+    coefficients = libsvm_sign(svm) * sparse.csr_matrix(svm.dual_coef_).toarray().T
     rows = zip(map(_joined, coefficients), _vectors(svm, index_base), strict=True)
     lines = [*header.items(), ("SV",), *rows]
     return "".join(" ".join(map(str, parts)) + "\n" for parts in lines)
