@@ -18,6 +18,10 @@ class Gram {
     virtual void product(Indices sources, std::span<const double> weights, Indices targets,
                          double* out) = 0;
 
+    virtual void square_product(Indices rows, std::span<const double> weights, double* out) {
+        product(rows, weights, rows, out);
+    }
+
     // Whether a row costs much on first use and little afterwards.
     virtual bool remembers() const { return false; }
 };
@@ -34,6 +38,10 @@ class ComputedGram final : public Gram<T> {
     void product(Indices sources, std::span<const double> weights, Indices targets,
                  double* out) override {
         kernel_product<T>(team_, {points_, sources}, weights, {points_, targets}, out);
+    }
+
+    void square_product(Indices rows, std::span<const double> weights, double* out) override {
+        kernel_square_product<T>(team_, {points_, rows}, weights, out);
     }
 
   private:

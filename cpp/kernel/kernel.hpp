@@ -25,15 +25,16 @@ struct KernelEntry {
     KernelKind kind;
     const char* name;  // null for a bare distance, which is no kernel to train with
     Measure measure;
-    // Whether s is gamma times the squared distance itself. Only such a kernel is flat between
-    // close rows, where a distance made from norms and a dot product has few digits left.
-    bool smooth = false;
+    bool smooth = false;  // whether s is gamma times the squared distance itself, and not its root
+    // Whether it is a factor for each row times exp(2 gamma x.z). Only such a kernel is made in
+    // float32 from dot products, which leave few digits in the distance between close rows.
+    bool factorises = false;
 };
 
 inline constexpr KernelEntry kKernels[] = {
     {KernelKind::linear, "linear", Measure::dot},
     {KernelKind::poly, "poly", Measure::dot},
-    {KernelKind::rbf, "rbf", Measure::squared_distance, true},
+    {KernelKind::rbf, "rbf", Measure::squared_distance, true, true},
     {KernelKind::sigmoid, "sigmoid", Measure::dot},
     {KernelKind::laplacian, "laplacian", Measure::manhattan_distance},
     {KernelKind::exponential, "exponential", Measure::squared_distance},
@@ -58,6 +59,7 @@ struct Kernel {
 
     Measure measure() const { return kKernels[int(kind)].measure; }
     bool smooth() const { return kKernels[int(kind)].smooth; }
+    bool factorises() const { return kKernels[int(kind)].factorises; }
 };
 
 // The function whose values are the measure itself.

@@ -51,8 +51,7 @@ class DensePanel {
         const std::size_t count = round_up(sources.size(), kSourceStep);
         for (std::size_t s = 0; s < count; ++s)
             rows[s] = sources.points.dense_row(sources.rows[std::min(s, sources.size() - 1)]);
-        const Measure measure =
-            points_.kernel_from_norms() ? Measure::dot : points_.kernel().measure();
+        const Measure measure = points_.by_factors() ? Measure::dot : points_.kernel().measure();
         std::size_t first = 0;
         do {
             const std::size_t features = std::min(kFeatureChunk, features_ - first);
@@ -126,7 +125,7 @@ class SparsePanel {
         const TileLoops<T>& loops = tile_loops<T>();
         loops.measure_sparse(manhattan, rows.data(), sources.size(), scratch_.slots.data(),
                              scratch_.sparse_panel.data(), targets_.size(), tile);
-        if (measure == Measure::dot || sources.points.kernel_from_norms()) return;
+        if (measure == Measure::dot || sources.points.by_factors()) return;
 
         std::array<T, kSourceBlock> norms;
         for (std::size_t s = 0; s < sources.size(); ++s)

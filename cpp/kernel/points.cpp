@@ -3,21 +3,43 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace wm {
 namespace {
 
+// Standard errors, in units of roundoff and relative to the number concerned. One rounding has the
+// first. A kernel's formula, its weight and the short sum that it joins together have the second.
+constexpr double kRounding = 0.42, kTermError = 2.5;
+
+double root_sum_square(double a, double b) { return std::sqrt(a * a + b * b); }
+
+// Converts a sparse row, if T is float32. Its product with itself follows the kernel's measure.
 template <class T>
-double sparse_norm(SparseRow<T> row, Measure measure) {
-    double total = 0;
-    for (std::size_t k = 0; k < row.size; ++k) {
-        const double x = row.values[k];
-        total += measure == Measure::manhattan_distance ? std::abs(x) : x * x;
+SelfProduct convert_sparse(std::span<const double> row, Measure measure, double scale, T* out) {
+    SelfProduct product;
+    double repeats = 0, last = 0;
+    for (const double x : row) {
+        if constexpr (sizeof(T) == 4)
+            product.lost += std::pow(scale * x - (*out++ = T(scale * x)), 2);
+        product.total += measure == Measure::manhattan_distance ? std::abs(x) : x * x;
+        product.partial_squares += product.total * product.total;
+        repeats += std::abs(x) == std::exchange(last, std::abs(x));
     }
-    return total;
+    // Equal terms, as in normalised counts, are rounded the same way time after time.
+    product.partial_squares += std::pow(0.3 * repeats * product.total, 2);
+    return product;
 }
 
 }  // namespace
+
+// The mixing steps of SplitMix64.
+double random_fraction(std::uint64_t seed) {
+    std::uint64_t bits = (seed + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return (bits >> 11) * 0x1p-53;
+}
 
 std::vector<std::int32_t> first_indices(std::size_t count) {
     std::vector<std::int32_t> indices(count);
@@ -40,82 +62,126 @@ std::vector<double> centre_for(const Matrix& matrix, const Kernel& kernel) {
 bool suits_float32(const Matrix& matrix, const Kernel& kernel) {
     if (kernel.kind == KernelKind::precomputed) return false;
     if (kernel.kind == KernelKind::linear) return true;
-    // Made from norms, a distance loses too much between close rows for any but a smooth kernel.
-    const bool delicate = kernel.measure() != Measure::dot && !kernel.smooth();
+    // Made from norms, a distance loses too much between close rows for other kernels.
+    const bool delicate = kernel.measure() != Measure::dot && !kernel.factorises();
     return !(matrix.sparse() && delicate) && kernel.gamma > 1e-20 && kernel.gamma < 1e20;
 }
 
 template <class T>
 Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
-                  std::span<const double> centre)
+                  std::span<const double> centre, Dither dither)
     : matrix_(matrix),
       kernel_(kernel),
-      from_norms_(sizeof(T) == 4 && kernel.smooth()),
-      dot_error_(1 + 0.25 * std::sqrt(std::min<double>(matrix.entry_cost(), kFeatureRun) +
-                                      matrix.entry_cost() / kFeatureRun)),
-      norms_(matrix.rows) {
-    const double* given = matrix.values + matrix.offset(0);
+      norms_(matrix.rows),
+      error_scales_(matrix.rows, std::sqrt(kTermError)),
+      displacements_(sizeof(T) == 4 ? matrix.rows : 0),
+      exponents_(by_factors() ? matrix.rows : 0) {
+    const double terms = matrix.entries() / (matrix.rows + 1e-9);
+    sum_error_ = kRounding * std::sqrt(std::min<double>(terms, kFeatureRun) + terms / kFeatureRun);
     if constexpr (sizeof(T) == 8) {
-        values_ = given;
+        values_ = matrix.values + matrix.offset(0);
         if (!matrix.sparse() && kernel.measure() != Measure::dot) return;
     } else {
         values_ = copy_.reserve(matrix.entries());
     }
-    const auto prepare = [&](std::size_t i) {
-        const std::size_t begin = matrix.offset(i) - matrix.offset(0);
-        const std::size_t size = matrix.offset(i + 1) - matrix.offset(i);
-        if (kernel.kind == KernelKind::precomputed) return std::abs(given[begin + i]);
-        if constexpr (sizeof(T) == 4) {
-            T* out = copy_.data() + begin;
-            if (!matrix.sparse())
-                return tile_loops<T>().convert(given + begin, centre.data(), size, out);
-            std::copy_n(given + begin, size, out);
-        }
-        if (!matrix.sparse()) return double(tile_loops<T>().sum_of_squares(values_ + begin, size));
-        return sparse_norm<T>({nullptr, values_ + begin, size}, kernel.measure());
-    };
     team.for_ranges(matrix.rows, 1 + 5e4 / matrix.entry_cost(), [&](auto begin, auto end) {
-        for (std::size_t i = begin; i < end; ++i) norms_[i] = prepare(i);
+        for (std::size_t i = begin; i < end; ++i) prepare(i, centre, dither);
     });
 }
 
 template <class T>
-double Points<T>::magnitude(std::size_t j) const {
-    const double scaled = kernel_.gamma * norms_[j] + std::abs(kernel_.coef0);
-    switch (kernel_.kind) {
-        case KernelKind::linear:
-        case KernelKind::precomputed:
-            return std::sqrt(norms_[j]);
-        case KernelKind::poly:
-            return std::pow(scaled, 0.5 * kernel_.degree);
-        case KernelKind::sigmoid:
-            // Large arguments saturate, which in float64 leaves no error worth counting.
-            return sizeof(T) == 4 ? std::sqrt(1 + scaled) : 1;
-        default:
-            return 1;
+void Points<T>::prepare(std::size_t i, std::span<const double> centre, Dither dither) {
+    const std::span row(matrix_.values + matrix_.offset(i), matrix_.values + matrix_.offset(i + 1));
+    T* const out =
+        sizeof(T) == 4 ? copy_.data() + (matrix_.offset(i) - matrix_.offset(0)) : nullptr;
+    const bool dithered = dither == Dither::yes && by_factors();
+    const double stretch = dithered ? 1 + random_fraction(2 * i) : 1;
+    const double shift = dithered ? random_fraction(2 * i + 1) - 0.5 : 0;
+    const double rate = kernel_.gamma * kLog2e;
+    const T slope = by_factors() ? 2 * rate * stretch : 0;
+    const double scale = dithered ? 2 * rate / slope : 1;
+
+    SelfProduct product;
+    if (kernel_.kind == KernelKind::precomputed) {
+        product.total = std::abs(row[i]);
+    } else if (matrix_.sparse()) {
+        product = convert_sparse(row, kernel_.measure(), scale, out);
+    } else if constexpr (sizeof(T) == 4) {
+        product = tile_loops<T>().convert(row.data(), centre.data(), scale, row.size(), out);
+    } else {
+        product.total = tile_loops<T>().sum_of_squares(row.data(), row.size());
+        product.partial_squares = std::pow(product.total * sum_error_, 2);
     }
+    const double norm = norms_[i] = product.total;
+    // Both rows of a product are rounded, and so is each partial sum.
+    error_scales_[i] =
+        error_scale_for(norm, kRounding * std::sqrt(2 * norm * norm + product.partial_squares));
+    if constexpr (sizeof(T) == 4) displacements_[i] = std::sqrt(product.lost);
+    if (by_factors()) exponents_[i] = {T(shift - rate * norm), slope};
 }
 
 template <class T>
-double Points<T>::sensitivity(std::size_t i) const {
-    if (kernel_.kind == KernelKind::precomputed) return magnitude(i);
-    if (kernel_.measure() == Measure::dot)
-        return magnitude(i) *
-               (dot_error_ + (kernel_.kind == KernelKind::poly ? kernel_.degree : 0));
-    if (from_norms_ || matrix_.sparse()) return 2 + kernel_.gamma * norms_[i] * dot_error_ / 2;
-    return dot_error_ + kernel_.gamma * std::sqrt(norms_[i]);  // from rounding the rows themselves
+double Points<T>::gain(std::size_t i) const {
+    return std::exp2(-kernel_.gamma * kLog2e * norms_[i] - exponents_[i].offset);
+}
+
+// The root of the error between this row and one like it. By the Cauchy-Schwarz inequality, the
+// product of two such roots serves for unlike rows.
+template <class T>
+double Points<T>::error_scale_for(double norm, double error) const {
+    const double gamma = kernel_.gamma, base = gamma * norm + std::abs(kernel_.coef0);
+    const double base_error = root_sum_square(gamma * error, 2 * kRounding * base);
+    switch (kernel_.kind) {
+        case KernelKind::linear:
+        case KernelKind::precomputed:
+            return std::sqrt(kTermError * norm + error / 2);
+        case KernelKind::poly: {
+            const double relative = base > 0 ? kernel_.degree * base_error / base : 0;
+            return std::pow(base, 0.5 * kernel_.degree) *
+                   std::sqrt(root_sum_square(kTermError, relative));
+        }
+        case KernelKind::sigmoid:
+            // Large arguments saturate, which in float64 leaves no error worth counting.
+            return std::sqrt(root_sum_square(kTermError, sizeof(T) == 4 ? base_error : 0));
+        default:
+            break;
+    }
+    // What is left is the error in s, gamma times the distance, between close rows.
+    double in_s = gamma * root_sum_square(2 * error, 3 * kRounding * norm);
+    if (sizeof(T) == 4 && !by_factors()) {
+        in_s = 2 * kRounding * gamma * std::sqrt(norm);  // from rounding the rows themselves
+    } else if (sizeof(T) == 8 && norm > 0) {
+        // Sparse rows, of which the closest have their distance from differences.
+        const bool root = kernel_.measure() == Measure::squared_distance && !kernel_.smooth();
+        if (root) in_s /= std::sqrt(8 * kCloseRows * norm);
+        in_s = std::min(in_s, error / norm / kCloseRows);
+    }
+    return std::sqrt(root_sum_square(kTermError, in_s));
+}
+
+template <class T>
+double Points<T>::standard_error(std::size_t i, double weight, double size) const {
+    if (kernel_.measure() == Measure::dot) return kRoundoff<T> * error_scale(i) * weight;
+    if (size == 0) return 0;
+    // Between distant rows the error in s grows with s. By Jensen's inequality, the logarithm is
+    // at least the mean of s over the terms, each counted by its size.
+    const double mean_s = std::max(std::log(weight / size), 0.4);
+    const double growth = root_sum_square(2 * kRounding, by_factors() ? 0 : sum_error_);
+    return kRoundoff<T> * size *
+           root_sum_square(error_scale(i), growth * mean_s / std::sqrt(kTermError));
 }
 
 template <class T>
 bool Points<T>::representable(std::size_t i) const {
-    if constexpr (sizeof(T) == 8) return std::isfinite(sensitivity(i) * magnitude(i));
-    return norms_[i] < 1e30 && sensitivity(i) * magnitude(i) < 1e6;
+    const double error = error_scale(i) * error_scale(i);
+    return sizeof(T) == 8 ? std::isfinite(error) : norms_[i] < 1e30 && error < 1e6;
 }
 
 template <class T>
 bool Points<T>::all_representable() const {
-    return norms_.empty() || (std::isfinite(std::reduce(norms_.begin(), norms_.end())) &&
-                              representable(std::ranges::max_element(norms_) - norms_.begin()));
+    for (std::size_t i = 0; i < norms_.size(); ++i)
+        if (!representable(i)) return false;
+    return true;
 }
 
 template class Points<float>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -46,13 +47,23 @@ struct Matrix {
 // made from dot products lose digits far from it.
 std::vector<double> centre_for(const Matrix& matrix, const Kernel& kernel);
 
+template <class T>
+constexpr double kRoundoff = std::numeric_limits<T>::epsilon() / 2;
+
+// Where a kernel is made by its factors, each row may be stretched and have its exponent shifted at
+// random, so that even equal rows are rounded differently. Such rows can only be a sweep's sources.
+enum class Dither { no, yes };
+
+// A number in [0, 1) that follows from the seed, and seems random.
+double random_fraction(std::uint64_t seed);
+
 // In float64 the rows are used where they lie, and dense distances come from differences, which is
-// exact whatever the offsets. In float32 they are copied, and a smooth kernel uses dot products.
+// exact whatever the offsets. In float32 they are copied.
 template <class T>
 class Points {
   public:
     Points(Team& team, const Matrix& matrix, const Kernel& kernel,
-           std::span<const double> centre = {});
+           std::span<const double> centre = {}, Dither dither = Dither::no);
 
     const Matrix& matrix() const { return matrix_; }
     const Kernel& kernel() const { return kernel_; }
@@ -64,28 +75,47 @@ class Points {
                 matrix_.starts[i + 1] - begin};
     }
 
-    // Whether the kernel's formula is given dot products and norms, in place of distances.
-    bool kernel_from_norms() const { return from_norms_; }
+    // Whether the kernel is made from the rows' exponents and dot products, and not from distances.
+    bool by_factors() const { return sizeof(T) == 4 && kernel_.factorises(); }
+    Exponent<T> exponent(std::size_t i) const { return exponents_[i]; }
+    // What that kernel must be multiplied by, to undo the dither and rounding of this row's
+    // exponent.
+    double gain(std::size_t i) const;
+    // In float32, how far rounding has moved the row.
+    double displacement(std::size_t i) const { return displacements_[i]; }
+
     // The squared length, or for the Manhattan distance the sum of magnitudes.
     double norm(std::size_t i) const { return norms_[i]; }
 
-    // The rounding error in the kernel of rows i and j is about unit roundoff times
-    // sensitivity(i) * magnitude(j).
-    double sensitivity(std::size_t i) const;
-    double magnitude(std::size_t j) const;
+    // Rounding gives the kernel of rows i and j a standard error of at most kRoundoff<T> times
+    // error_scale(i) * error_scale(j). For a distance kernel that is relative to its value.
+    double error_scale(std::size_t i) const { return error_scales_[i]; }
+
+    // The standard error in a weighted sum of kernels at row i, where `weight` adds up
+    // |weight_j| * error_scale(j): in full, or as squares if the errors are independent. For a
+    // distance kernel, `size` may do the same with each term times its kernel value, which is
+    // tighter.
+    double standard_error(std::size_t i, double weight, double size) const;
+    double standard_error(std::size_t i, double weight) const {
+        return standard_error(i, weight, weight);
+    }
 
     // Whether T has the range for this row, and digits to spare.
     bool representable(std::size_t i) const;
     bool all_representable() const;
 
   private:
+    void prepare(std::size_t i, std::span<const double> centre, Dither dither);
+    double error_scale_for(double norm, double error) const;
+
     Matrix matrix_;
     Kernel kernel_;
-    bool from_norms_;
-    double dot_error_;
+    double sum_error_;  // in a sum over the features, relative to its size
     Buffer<T> copy_;
     const T* values_ = nullptr;
-    std::vector<double> norms_;
+    std::vector<double> norms_, error_scales_;
+    std::vector<float> displacements_;
+    std::vector<Exponent<T>> exponents_;
 };
 
 // Whether float32 is worth trying at all.

@@ -17,21 +17,25 @@ void sweep_past(Team& team, Selection<T> sources, Selection<T> targets, const Ti
     Scratch<T>& scratch = Scratch<T>::of_this_thread();
     Panel panel(targets, scratch);
     T* const tile = scratch.tile.data();
-    const bool with_norms = targets.points.kernel_from_norms();
-    std::array<T, kPanel<T>> target_norms{};
-    std::array<T, kMostSources> source_norms;
-    for (size_t t = 0; t < targets.size(); ++t)
-        target_norms[t] = targets.points.norm(targets.rows[t]);
+    const bool by_factors = targets.points.by_factors();
+    std::array<T, kPanel<T>> offsets{};
+    std::array<Exponent<T>, kMostSources> exponents;
+    for (size_t t = 0; by_factors && t < targets.size(); ++t)
+        offsets[t] = targets.points.exponent(targets.rows[t]).offset;
 
     for (size_t first = 0; first < sources.size(); first += panel.sources_at_a_time()) {
         const auto block =
             sources.part(first, std::min(first + panel.sources_at_a_time(), sources.size()));
-        for (size_t s = 0; s < block.size(); ++s)
-            source_norms[s] = block.points.norm(block.rows[s]);
         panel.measure(block, tile);
-        tile_loops<T>().apply_kernel(targets.points.kernel(), source_norms.data(),
-                                     with_norms ? target_norms.data() : nullptr, block.size(),
-                                     targets.size(), tile);
+        if (by_factors) {
+            for (size_t s = 0; s < block.size(); ++s)
+                exponents[s] = block.points.exponent(block.rows[s]);
+            tile_loops<T>().apply_factors(exponents.data(), offsets.data(), block.size(),
+                                          targets.size(), tile);
+        } else {
+            tile_loops<T>().apply_kernel(targets.points.kernel(), block.size(), targets.size(),
+                                         tile);
+        }
         read(first, block.size(), tile);
         if (first % kMostSources == 0) team.checkpoint();
     }
@@ -60,6 +64,14 @@ void linear_product(Team& team, const Matrix& from, Indices sources,
                                   : std::transform_reduce(values, stop, w.begin(), 0.0);
         }
     });
+}
+
+// out[c] += the sum over s of weights[s] * tile[s][c]
+template <class T>
+void add_tile(const T* tile, size_t count, const T* weights, double* out) {
+    std::array<const T*, kMostSources> values;
+    for (size_t s = 0; s < count; ++s) values[s] = tile + s * kPanel<T>;
+    tile_loops<T>().add_rows(values.data(), weights, count, 0, out);
 }
 
 constexpr double kWorthATask = 5e5;  // about ten microseconds, in the units of entry_cost
@@ -176,21 +188,51 @@ void kernel_product(Team& team, Selection<T> sources, std::span<const double> we
         std::array<double, kPanel<T>> totals{};
         sweep<T>(team, sources, targets.part(begin, end),
                  [&](auto first, auto count, const T* tile) {
-                     std::array<const T*, kMostSources> values;
-                     for (size_t s = 0; s < count; ++s) values[s] = tile + s * kPanel<T>;
-                     loops.add_rows(values.data(), &narrowed[first], count, 0, totals.data());
+                     add_tile(tile, count, &narrowed[first], totals.data());
                  });
         for (size_t t = begin; t < end; ++t) out[t] += totals[t - begin];
     });
 }
 
-#define WM_INSTANTIATE(T)                                                                    \
-    template void sweep(Team&, Selection<T>, Selection<T>, const TileReader<T>&);            \
-    template void for_panels(Team&, const Points<T>&, size_t, size_t,                        \
-                             const std::function<void(size_t, size_t)>&);                    \
-    template void kernel_block(Team&, Selection<T>, Selection<T>, T* const*);                \
-    template void kernel_square(Team&, Selection<T>, T*, size_t);                            \
-    template void kernel_product(Team&, Selection<T>, std::span<const double>, Selection<T>, \
+template <class T>
+void kernel_square_product(Team& team, Selection<T> rows, std::span<const double> weights,
+                           double* out) {
+    const size_t n = rows.size();
+    if (n <= kPanel<T> || rows.points.kernel().kind == KernelKind::linear)
+        return kernel_product(team, rows, weights, rows, out);
+    std::vector<T> narrowed(weights.begin(), weights.end());
+    narrowed.resize(round_up(n, kPanel<T>));
+    // Each panel meets the rows from its own onwards, and adds to those past itself as well. Each
+    // piece has its own totals, so that the threads change no sum.
+    const size_t grain = round_up(n / 48 + 1, kPanel<T>);
+    std::vector<double> totals(round_up(n, grain) / grain * narrowed.size());
+    team.for_ranges(n, grain, [&](size_t begin, size_t stop) {
+        double* const sums = &totals[begin / grain * narrowed.size()];
+        for (size_t end; begin < stop; begin = end) {
+            end = std::min(begin + kPanel<T>, n);
+            sweep<T>(team, rows.part(begin, n), rows.part(begin, end),
+                     [&](size_t first, size_t count, const T* tile) {
+                         const size_t top = begin + first,
+                                      inside = std::min(count, end - std::min(end, top));
+                         add_tile(tile, count, &narrowed[top], sums + begin);
+                         tile_loops<T>().dot_rows(tile + inside * kPanel<T>, count - inside,
+                                                  &narrowed[begin], end - begin,
+                                                  sums + top + inside);
+                     });
+        }
+    });
+    for (size_t piece = 0; piece < totals.size(); piece += narrowed.size())
+        for (size_t t = 0; t < n; ++t) out[t] += totals[piece + t];
+}
+
+#define WM_INSTANTIATE(T)                                                                       \
+    template void sweep(Team&, Selection<T>, Selection<T>, const TileReader<T>&);               \
+    template void for_panels(Team&, const Points<T>&, size_t, size_t,                           \
+                             const std::function<void(size_t, size_t)>&);                       \
+    template void kernel_block(Team&, Selection<T>, Selection<T>, T* const*);                   \
+    template void kernel_square(Team&, Selection<T>, T*, size_t);                               \
+    template void kernel_square_product(Team&, Selection<T>, std::span<const double>, double*); \
+    template void kernel_product(Team&, Selection<T>, std::span<const double>, Selection<T>,    \
                                  double*);
 WM_INSTANTIATE(float)
 WM_INSTANTIATE(double)

@@ -50,4 +50,9 @@ template <class T>
 void kernel_product(Team& team, Selection<T> sources, std::span<const double> weights,
                     Selection<T> targets, double* out);
 
+// The same where the sources are the targets, at half the work
+template <class T>
+void kernel_square_product(Team& team, Selection<T> rows, std::span<const double> weights,
+                           double* out);
+
 }  // namespace wm

@@ -19,6 +19,10 @@ constexpr std::size_t kSourceStep = 6;
 // Dense features are summed in runs of this many, to keep the rounding errors of long rows small.
 constexpr std::size_t kFeatureRun = 128;
 
+constexpr std::size_t kDitheredRun = 8;
+
+constexpr double kLog2e = 1.4426950408889634;
+
 // A distance made from norms has lost too many digits if it is under this share of their sum.
 constexpr double kCloseRows = 0x1p-14;
 
@@ -27,6 +31,19 @@ struct SparseRow {
     const std::int32_t* indices;
     const T* values;
     std::size_t size;
+};
+
+// A row's product with itself, and the squares of the partial sums on the way there. Each of those
+// sums is rounded, and none is larger in a product with a row of the same size.
+struct SelfProduct {
+    double total = 0, partial_squares = 0;
+    double lost = 0;  // the squared distance between the row and its rounded copy
+};
+
+// A row's part in a kernel that factorises.
+template <class T>
+struct Exponent {
+    T offset, slope;
 };
 
 template <class T>
@@ -56,20 +73,32 @@ struct TileLoops {
     std::uint64_t (*finish_distances)(bool manhattan, const T* source_norms, const T* target_norms,
                                       std::size_t count, std::size_t width, T* tile);
 
-    // Turns measures into kernel values. A smooth kernel may be given dot products and norms.
-    void (*apply_kernel)(const Kernel&, const T* source_norms, const T* target_norms,
-                         std::size_t count, std::size_t width, T* tile);
+    // Turns measures into kernel values.
+    void (*apply_kernel)(const Kernel&, std::size_t count, std::size_t width, T* tile);
+
+    // tile[s][c] = 2 to the power of sources[s].offset + offsets[c] + sources[s].slope * tile[s][c]
+    void (*apply_factors)(const Exponent<T>* sources, const T* offsets, std::size_t count,
+                          std::size_t width, T* tile);
 
     // out[c] += the sum over k of weights[k] * rows[k][first + c], for each c below kPanel<T>
     void (*add_rows)(const T* const* rows, const T* weights, std::size_t count, std::size_t first,
                      double* out);
 
+    // The same from column 0, with each term squared.
+    void (*add_squares)(const T* const* rows, const T* weights, std::size_t count, double* out);
+
+    // The same from column 0, with the sum of each kDitheredRun terms times the factor of its
+    // first.
+    void (*add_dithered)(const T* const* rows, const T* weights, const T* factors,
+                         std::size_t count, double* out);
+
     // out[s] += the sum over c of weights[c] * tile[s][c]. Weights past `width` are zero.
     void (*dot_rows)(const T* tile, std::size_t count, const T* weights, std::size_t width,
                      double* out);
 
-    // out = row - centre, in T. Returns the squared norm of the result.
-    double (*convert)(const double* row, const double* centre, std::size_t size, T* out);
+    // out = scale * (row - centre), in T. Returns the product of row - centre with itself.
+    SelfProduct (*convert)(const double* row, const double* centre, double scale, std::size_t size,
+                           T* out);
 
     T (*sum_of_squares)(const T* values, std::size_t size);
 };

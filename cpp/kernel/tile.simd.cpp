@@ -188,20 +188,21 @@ WM_INLINE void change_tile(size_t count, size_t width, T* tile, Change change) {
 }
 
 template <class T>
-void apply_kernel(const Kernel& kernel, const T* source_norms, const T* target_norms, size_t count,
-                  size_t width, T* tile) {
+void apply_factors(const Exponent<T>* sources, const T* offsets, size_t count, size_t width,
+                   T* tile) {
+    change_tile<T>(count, width, tile, [=](Vec<T>(&x)[kBatch], size_t s, size_t c) {
+        for (int i = 0; i < kBatch; ++i)
+            x[i] = (load(offsets + c + i * lanes<T>) + sources[s].offset) + sources[s].slope * x[i];
+        exp2<T>(x);
+    });
+}
+
+template <class T>
+void apply_kernel(const Kernel& kernel, size_t count, size_t width, T* tile) {
     using Batch = Vec<T>[kBatch];
-    constexpr double kLog2e = 1.4426950408889634;
     const T gamma = kernel.gamma, coef0 = kernel.coef0, rate = -kernel.gamma * kLog2e;
     const int degree = kernel.degree;
     const auto formula = [&](auto how) {
-        if constexpr (sizeof(T) == 4)
-            if (target_norms)
-                return change_tile<T>(count, width, tile, [=](Batch& x, size_t s, size_t c) {
-                    for (int i = 0; i < kBatch; ++i)
-                        x[i] = (load(target_norms + c + i * lanes<T>) + source_norms[s]) - 2 * x[i];
-                    how(x);
-                });
         change_tile<T>(count, width, tile, [=](Batch& x, size_t, size_t) { how(x); });
     };
     const auto decay = [=](Batch& x) {  // exp(-gamma * x)
@@ -249,23 +250,44 @@ void apply_kernel(const Kernel& kernel, const T* source_norms, const T* target_n
     }
 }
 
+// out[c] += factor times the sum of the terms, or of their squares, which is made in T
+template <class T, bool Squared = false>
+WM_INLINE void add_run(const T* const* rows, const T* weights, size_t count, size_t first,
+                       double factor, double* out) {
+    constexpr int V = kRowVectors, L = lanes<T>;
+    for (size_t c = 0; c < kPanel<T>; c += V * L) {
+        Vec<T> total[V] = {};
+        if constexpr (Squared)  // this keeps them clear of subnormal numbers
+            for (auto& v : total) v += T(1e-36);
+        for (size_t k = 0; k < count; ++k)
+#pragma GCC unroll 8
+            for (int v = 0; v < V; ++v) {
+                const Vec<T> term = weights[k] * load(rows[k] + first + c + v * L);
+                total[v] += Squared ? term * term : term;
+            }
+#pragma GCC unroll 8
+        for (int v = 0; v < V; ++v) add_to_doubles(out + c + v * L, total[v], factor);
+    }
+}
+
 template <class T>
 void add_rows(const T* const* rows, const T* weights, size_t count, size_t first, double* out) {
-    constexpr int V = kRowVectors, L = lanes<T>;
     // A sum in float32 is kept short, since its rounding errors grow with it.
-    const size_t run = sizeof(T) == 4 ? 24 : count;
-    for (size_t begin = 0; begin < count; begin += run) {
-        const size_t end = min(begin + run, count);
-        for (size_t c = 0; c < kPanel<T>; c += V * L) {
-            Vec<T> total[V] = {};
-            for (size_t k = begin; k < end; ++k)
-#pragma GCC unroll 8
-                for (int v = 0; v < V; ++v)
-                    total[v] += weights[k] * load(rows[k] + first + c + v * L);
-#pragma GCC unroll 8
-            for (int v = 0; v < V; ++v) add_to_doubles(out + c + v * L, total[v]);
-        }
-    }
+    const size_t run = sizeof(T) == 4 ? 12 : count;
+    for (size_t k = 0; k < count; k += run)
+        add_run<T>(rows + k, weights + k, min(run, count - k), first, 1, out);
+}
+
+template <class T>
+void add_squares(const T* const* rows, const T* weights, size_t count, double* out) {
+    add_run<T, true>(rows, weights, count, 0, 1, out);
+}
+
+template <class T>
+void add_dithered(const T* const* rows, const T* weights, const T* factors, size_t count,
+                  double* out) {
+    for (size_t k = 0; k < count; k += kDitheredRun)
+        add_run<T>(rows + k, weights + k, min(kDitheredRun, count - k), 0, factors[k], out);
 }
 
 template <class T>
@@ -282,23 +304,37 @@ void dot_rows(const T* tile, size_t count, const T* weights, size_t width, doubl
 }
 
 template <class T>
-double convert(const double* row, const double* centre, size_t size, T* out) {
-    constexpr int L = lanes<double>;
-    Vec<double> squares[2] = {};
-    size_t f = 0;
-    for (; f + 2 * L <= size; f += 2 * L)
-        for (int i = 0; i < 2; ++i) {
-            const Vec<double> x = load(row + f + i * L) - load(centre + f + i * L);
-            store(out + f + i * L, __builtin_convertvector(x, Vec<T, L>));
-            squares[i] += x * x;
+SelfProduct convert(const double* row, const double* centre, double scale, size_t size, T* out) {
+    constexpr int L = lanes<double>, kStep = 16;
+    double total = 0, partial_squares = 0, lost = 0;
+    Vec<double> lost_lanes = {};
+    for (size_t f = 0; f < size;) {
+        const size_t end = min(f + kFeatureRun, size);
+        double partial = 0;
+        for (; f + kStep <= end; f += kStep) {
+            Vec<double> squares = {};
+            for (int i = 0; i < kStep; i += L) {
+                const Vec<double> x = load(row + f + i) - load(centre + f + i);
+                const auto rounded = __builtin_convertvector(scale * x, Vec<T, L>);
+                const Vec<double> error = scale * x - __builtin_convertvector(rounded, Vec<double>);
+                store(out + f + i, rounded);
+                lost_lanes += error * error;
+                squares += x * x;
+            }
+            partial += sum<double>(squares);
+            partial_squares += kStep * partial * partial;
         }
-    double total = sum<double>(squares[0] + squares[1]);
-    for (; f < size; ++f) {
-        const double x = row[f] - centre[f];
-        out[f] = T(x);
-        total += x * x;
+        for (; f < end; ++f) {
+            const double x = row[f] - centre[f];
+            out[f] = T(scale * x);
+            lost += (scale * x - out[f]) * (scale * x - out[f]);
+            partial += x * x;
+            partial_squares += partial * partial;
+        }
+        total += partial;
+        partial_squares += total * total;
     }
-    return total;
+    return {total, partial_squares, lost + sum<double>(lost_lanes)};
 }
 
 template <class T>
@@ -324,7 +360,10 @@ constexpr TileLoops<T> loops{lanes<T>,
                              measure_sparse<T>,
                              finish_distances<T>,
                              apply_kernel<T>,
+                             apply_factors<T>,
                              add_rows<T>,
+                             add_squares<T>,
+                             add_dithered<T>,
                              dot_rows<T>,
                              convert<T>,
                              sum_of_squares<T>};

@@ -65,12 +65,14 @@ WM_INLINE Vec<double> widen(Vec<float> v, std::integer_sequence<int, Lane...>) {
 #endif
 }
 
-WM_INLINE void add_to_doubles(double* to, Vec<double> v) { store(to, load(to) + v); }
+WM_INLINE void add_to_doubles(double* to, Vec<double> v, double factor) {
+    store(to, load(to) + factor * v);
+}
 
-WM_INLINE void add_to_doubles(double* to, Vec<float> v) {
+WM_INLINE void add_to_doubles(double* to, Vec<float> v, double factor) {
     constexpr std::make_integer_sequence<int, lanes<double>> half;
-    add_to_doubles(to, widen<0>(v, half));
-    add_to_doubles(to + lanes<double>, widen<lanes<double>>(v, half));
+    add_to_doubles(to, widen<0>(v, half), factor);
+    add_to_doubles(to + lanes<double>, widen<lanes<double>>(v, half), factor);
 }
 
 // Both work on scalars too.

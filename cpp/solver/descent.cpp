@@ -23,29 +23,30 @@ constexpr double kShrunkGoal = 0.01, kBandGoal = 0.3, kWorkingSetGoal = 0.1;
 }  // namespace
 
 template <class T>
-Descent<T>::Descent(const Means<T>& means, const Problem& problem, Variables& variables,
+Descent<T>::Descent(const Resources<T>& resources, const Problem& problem, Variables& variables,
                     int64_t& iterations)
-    : means_(means),
+    : resources_(resources),
       problem_(problem),
       all_(variables),
       iterations_(iterations),
-      working_set_(means.team, means.gram, means.memory),
+      working_set_(resources.team, resources.gram, resources.memory),
       tolerance_(problem.tol) {
     Moves start;
     for (size_t i = 0; i < all_.size(); ++i) {
         const Variable& x = all_.state[i];
         start.add(all_.rows[i], x.beta);
+        all_.travel[i] = 0;
+        record(all_, i, x.beta);
         all_.residual[i] = problem.target[i] - all_.ridge[i] * x.beta;
         largest_target_ = std::max(largest_target_, std::abs(problem.target[i]));
         has_infinite_bounds_ |= std::isinf(x.upper - x.lower) && all_.ridge[i] == 0;
     }
     const size_t sample = std::min<size_t>(all_.size(), 64);
     for (size_t k = 0; k < sample; ++k)
-        typical_sensitivity_ +=
-            means.points.sensitivity(all_.rows[k * all_.size() / sample]) / sample;
-    seen_ = start.rows.size();
-    record(start);
-    pass_on(start, all_.rows, all_.residual.data());
+        typical_scale_ +=
+            resources.points.error_scale(all_.rows[k * all_.size() / sample]) / sample;
+    cached_ = start.rows.size();
+    update_residuals(start, all_.rows, all_.residual.data());
 }
 
 template <class T>
@@ -55,89 +56,92 @@ Status Descent<T>::run(double share) {
     return status_;
 }
 
-// Shrinking is recursion: when most variables are out of play, the others become a problem of their
+// Shrinking is recursion: when most variables are inactive, the others become a problem of their
 // own. Only its net change is passed on to the rest.
 template <class T>
 void Descent<T>::descend(Variables& v, double enough) {
     std::vector<int32_t> previous;
-    Headway headway;
+    LastHalving halving;
     while (status_ == Status::converged) {
         const Ranges ranges = v.ranges();
         const double gap = gap_of(ranges);
         if (&v == &all_) observe(ranges);
         const double goal = std::max(enough, share_ * tolerance_);
-        if (gap <= goal && iterations_ < means_.settings.max_iterations) return;
+        if (gap <= goal && iterations_ < resources_.settings.max_iterations) return;
         status_ = reason_to_stop(gap);
-        if (status_ == Status::converged && has_stalled(headway, gap)) status_ = Status::stalled;
+        if (status_ == Status::converged && has_stalled(halving, gap)) status_ = Status::stalled;
         if (status_ != Status::converged) return;
 
-        const bool rationed = means_.gram.remembers();
+        const bool caching = resources_.gram.remembers();
         const size_t free = v.free_count(), room = capacity(v.size(), free);
-        if (!rationed && v.size() <= room) {
-            work_on(v, ranges, first_indices(v.size()), goal);
+        if (!caching && v.size() <= room) {
+            solve_subproblem(v, ranges, first_indices(v.size()), goal);
             continue;
         }
-        const std::vector<int32_t> playing = in_play(v, ranges);
-        const bool may_shrink = means_.settings.shrinking && !rationed;
-        if (may_shrink && playing.size() < v.size() * kShrinkBelow) {
-            descend_among(v, playing, std::max(goal, gap * kShrunkGoal));
+        const std::vector<int32_t> active = active_set(v, ranges);
+        const bool may_shrink = resources_.settings.shrinking && !caching;
+        if (may_shrink && active.size() < v.size() * kShrinkBelow) {
+            descend_among(v, active, std::max(goal, gap * kShrunkGoal));
             previous.clear();
             continue;
         }
-        // Early on nearly every variable is in play, and most moves are undone later. Settling a
+        // Early on nearly every variable is active, and most moves are undone later. Settling a
         // band of them first keeps those moves from being passed on to all the others.
         const size_t violators = v.size() * kBandShare;
         if (may_shrink && violators >= kSmallestBand &&
             free + violators < v.size() * kShrinkBelow) {
-            const auto band = choose_band(means_.team, v, ranges, playing, violators);
+            const auto band = choose_band(resources_.team, v, ranges, active, violators);
             descend_among(v, band, std::max(goal, gap * kBandGoal));
             previous.clear();
             continue;
         }
         // A new row is dear, so few are admitted at a time: the next are then better chosen.
-        const size_t newcomers = rationed ? 32 + seen_ * 0.1 : v.size();
-        previous = choose_working_set(means_.team, v, ranges, playing, previous, room, newcomers);
+        const size_t most_uncached = caching ? 32 + cached_ * 0.1 : v.size();
+        previous =
+            choose_working_set(resources_.team, v, ranges, active, previous, room, most_uncached);
         std::vector<int32_t> chosen = previous;
         std::ranges::sort(chosen);
-        work_on(v, ranges, chosen, std::max(0.7 * goal, gap * kWorkingSetGoal));
+        solve_subproblem(v, ranges, chosen, std::max(0.7 * goal, gap * kWorkingSetGoal));
     }
 }
 
 template <class T>
-void Descent<T>::descend_among(Variables& v, Indices playing, double enough) {
-    Variables part(v, playing);
+void Descent<T>::descend_among(Variables& v, Indices active, double enough) {
+    Variables part(v, active);
     descend(part, enough);
 
     Moves moves;
     std::vector<int32_t> others, their_rows;
     for (size_t i = 0, k = 0; i < v.size(); ++i) {
-        if (k == playing.size() || size_t(playing[k]) != i) {
+        if (k == active.size() || size_t(active[k]) != i) {
             others.push_back(i);
             their_rows.push_back(v.rows[i]);
             continue;
         }
-        moves.add(v.rows[i], part.state[k].beta - v.state[i].beta);
+        const double step = part.state[k].beta - v.state[i].beta;
+        moves.add(v.rows[i], step);
+        v.travel[i] = part.travel[k];
+        if (&v == &all_) record(v, i, step);
         v.set_beta(i, part.state[k].beta);
         v.residual[i] = part.residual[k];
-        v.seen[i] = part.seen[k];
+        v.cached[i] = part.cached[k];
         ++k;
     }
     std::vector<double> change(others.size());
-    if (&v == &all_) record(moves);
-    pass_on(moves, their_rows, change.data());
+    update_residuals(moves, their_rows, change.data());
     for (size_t k = 0; k < others.size(); ++k) v.residual[others[k]] += change[k];
 }
 
 template <class T>
-void Descent<T>::work_on(Variables& v, const Ranges& ranges, Indices chosen, double goal) {
+void Descent<T>::solve_subproblem(Variables& v, const Ranges& ranges, Indices chosen, double goal) {
     const bool whole = chosen.size() == v.size();
     working_set_.load(v, ranges, chosen);
     // The working set's own residuals are only good to so many digits of the present gap.
     goal = std::max(0.98 * goal, gap_of(ranges) * std::numeric_limits<T>::epsilon() * 100);
-    const int64_t limit = std::min<int64_t>(means_.settings.max_iterations - iterations_,
+    const int64_t limit = std::min<int64_t>(resources_.settings.max_iterations - iterations_,
                                             100 + chosen.size() * (whole ? 30 : 8));
     const double work_before = working_set_.work();
-    const int64_t made = working_set_.optimise(goal, limit, struggling());
+    const int64_t made = working_set_.optimise(goal, limit, ill_conditioned());
     if (sizeof(T) == 8 && whole && &v == &all_ && made < limit) working_set_.polish();
     iterations_ += made;
 
@@ -146,39 +150,37 @@ void Descent<T>::work_on(Variables& v, const Ranges& ranges, Indices chosen, dou
     for (size_t k = 0; k < chosen.size(); ++k) {
         const int32_t i = chosen[k];
         const double step = working_set_.beta(k) - v.state[i].beta;
-        seen_ += !v.seen[i];
-        v.seen[i] = true;
+        cached_ += !v.cached[i];
+        v.cached[i] = true;
         if (step == 0) continue;
         moves.add(v.rows[i], step);
+        record(v, i, step);
         moved.push_back(k);
         v.set_beta(i, working_set_.beta(k));
         if (!whole) v.residual[i] -= v.ridge[i] * step;
     }
     // Not even the worst pair could move: its step is below the last digit of its variables.
     if (moved.empty()) status_ = Status::imprecise;
-    record(moves);
     report(0.5 * iterations_ / (iterations_ + 0.1 * all_.size()));
     work_ += working_set_.work() - work_before + v.size() * (10.0 + (whole ? 0 : moved.size() / 8));
-    if (!whole) return pass_on(moves, v.rows, v.residual.data());
+    if (!whole) return update_residuals(moves, v.rows, v.residual.data());
     for (double& step : moves.steps) step = -step;
     working_set_.product(moved, moves.steps, v.residual.data());
 }
 
 template <class T>
-void Descent<T>::pass_on(const Moves& moves, Indices rows, double* residual) {
+void Descent<T>::update_residuals(const Moves& moves, Indices rows, double* residual) {
     if (moves.rows.empty()) return;
     std::vector<double> weights(moves.steps.size());
     std::ranges::transform(moves.steps, weights.begin(), std::negate{});
-    means_.gram.product(moves.rows, weights, rows, residual);
+    resources_.gram.product(moves.rows, weights, rows, residual);
 }
 
 template <class T>
-void Descent<T>::record(const Moves& moves) {
-    for (size_t k = 0; k < moves.rows.size(); ++k) {
-        const double size = std::abs(moves.steps[k]) * means_.points.magnitude(moves.rows[k]);
-        travel_.squares += size * size;
-        travel_.total += size;
-    }
+void Descent<T>::record(Variables& v, size_t i, double step) {
+    const double scaled = step * resources_.points.error_scale(v.rows[i]);
+    v.travel[i] += step * step;
+    travel_ += scaled * scaled;
 }
 
 template <class T>
@@ -198,12 +200,11 @@ void Descent<T>::observe(const Ranges& ranges) {
 
 template <class T>
 Status Descent<T>::reason_to_stop(double gap) const {
-    means_.team.checkpoint();
-    if (iterations_ >= means_.settings.max_iterations) return Status::iteration_limit;
-    if (!std::isfinite(travel_.squares) || gap > kBarred / 1e6) return Status::overflow;
+    resources_.team.checkpoint();
+    if (iterations_ >= resources_.settings.max_iterations) return Status::iteration_limit;
+    if (!std::isfinite(travel_) || gap > kBarred / 1e6) return Status::overflow;
 
-    const double noise =
-        std::numeric_limits<T>::epsilon() / 2 * typical_sensitivity_ * std::sqrt(travel_.squares);
+    const double noise = kRoundoff<T> * typical_scale_ * std::sqrt(travel_);
     if constexpr (sizeof(T) == 4) {
         if (noise > std::max(30 * tolerance_, gap / 100)) return Status::imprecise;
     } else {
@@ -214,20 +215,20 @@ Status Descent<T>::reason_to_stop(double gap) const {
 }
 
 template <class T>
-bool Descent<T>::has_stalled(Headway& headway, double gap) const {
-    if (gap < headway.gap / 2) headway = {gap, work_};
+bool Descent<T>::has_stalled(LastHalving& halving, double gap) const {
+    if (gap < halving.gap / 2) halving = {gap, work_};
     // Some ten seconds, plus the time of several passes over the whole kernel matrix.
     const double patience = (sizeof(T) == 4 ? 4e9 : 2e10) + 4.0 * all_.size() * all_.size();
-    return ++headway.rounds > 8 && work_ - headway.work > patience;
+    return ++halving.rounds > 8 && work_ - halving.work > patience;
 }
 
 template <class T>
 void Descent<T>::report(double done) const {
-    if (done > means_.progress) means_.progress = std::min(done, 0.99);
+    if (done > resources_.progress) resources_.progress = std::min(done, 0.99);
 }
 
 template <class T>
-bool Descent<T>::struggling() const {
+bool Descent<T>::ill_conditioned() const {
     return iterations_ > 8.0 * all_.size() + 200;
 }
 
@@ -238,7 +239,7 @@ size_t Descent<T>::capacity(size_t variables, size_t free) const {
     size_t usual = std::clamp<size_t>(free * 1.5, kSmallestSet, kLargestSet);
     if (variables <= usual * 1.5) usual = variables;
     const double effort = double(iterations_) / (16 * all_.size() + 1000);
-    return std::min<size_t>(usual * std::clamp(effort, 1.0, 8.0), means_.most_variables);
+    return std::min<size_t>(usual * std::clamp(effort, 1.0, 8.0), resources_.most_variables);
 }
 
 template class Descent<float>;

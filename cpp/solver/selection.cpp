@@ -60,27 +60,27 @@ auto worst_of_each_end(Team& team, const Variables& v, const Ranges& ranges, Ind
 
 }  // namespace
 
-std::vector<int32_t> in_play(const Variables& v, const Ranges& ranges) {
-    std::vector<int32_t> playing(v.size());
+std::vector<int32_t> active_set(const Variables& v, const Ranges& ranges) {
+    std::vector<int32_t> active(v.size());
     size_t count = 0;
     for (size_t i = 0; i < v.size(); ++i) {
         const Range& range = ranges[v.group(i)];
-        playing[count] = i;
+        active[count] = i;
         count += (v.up(i) >= range.lowest) | (v.down(i) <= range.highest);
     }
-    playing.resize(count);
-    return playing;
+    active.resize(count);
+    return active;
 }
 
 std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ranges& ranges,
                                         Indices candidates, Indices previous, size_t capacity,
-                                        size_t newcomers) {
+                                        size_t most_uncached) {
     std::vector<int32_t> chosen;
     std::vector<char> taken(v.size());
     const auto take = [&](int32_t i) {
         if (taken[i] || chosen.size() == capacity) return;
         taken[i] = true;
-        newcomers -= !v.seen[i];
+        most_uncached -= !v.cached[i];
         chosen.push_back(i);
     };
     for (auto i = previous.rbegin(); i != previous.rend(); ++i)
@@ -94,7 +94,7 @@ std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ra
         for (size_t end = 0; end < ends.size(); ++end) {
             if (rank >= ends[end].size()) continue;
             const int32_t i = ends[end][rank].index;
-            if (v.seen[i] || newcomers > 0) take(i);
+            if (v.cached[i] || most_uncached > 0) take(i);
         }
     return chosen;
 }

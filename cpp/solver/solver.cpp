@@ -66,9 +66,9 @@ Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspa
         gram = std::make_unique<CachedGram<T>>(team_, precision.points, problem.rows, segments_,
                                                precision.shared, workspace.rows, bytes);
     }
-    const Means<T> means{team_,     precision.points, *gram, workspace.matrix, most_variables(),
-                         settings_, progress};
-    return descend_and_verify(means, *exact, problem, variables, solution);
+    const Resources<T> resources{
+        team_, precision.points, *gram, workspace.matrix, most_variables(), settings_, progress};
+    return descend_and_verify(resources, *exact, problem, variables, solution);
 }
 
 Solution Solver::solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress) {

@@ -19,14 +19,15 @@ Variables::Variables(const Problem& problem)
       rise(size()),
       fall(size()),
       ridge(problem.ridge.begin(), problem.ridge.end()),
-      seen(size()),
+      travel(size()),
+      cached(size()),
       split(problem.split),
       epsilon(problem.epsilon) {
     ridge.resize(size());
     for (std::size_t i = 0; i < size(); ++i) {
         state[i] = {0, problem.lower[i], problem.upper[i]};
         set_beta(i, problem.start.empty() ? 0 : problem.start[i]);
-        seen[i] = state[i].beta != 0;
+        cached[i] = state[i].beta != 0;
     }
 }
 
@@ -37,7 +38,8 @@ Variables::Variables(const Variables& all, Indices chosen)
       rise(pick(all.rise, chosen)),
       fall(pick(all.fall, chosen)),
       ridge(pick(all.ridge, chosen)),
-      seen(pick(all.seen, chosen)),
+      travel(pick(all.travel, chosen)),
+      cached(pick(all.cached, chosen)),
       split(std::ranges::lower_bound(chosen, std::int32_t(all.split)) - chosen.begin()),
       epsilon(all.epsilon) {}
 

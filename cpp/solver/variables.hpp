@@ -1,4 +1,4 @@
-// A problem's variables with their residuals, or those of them that are still in play.
+// A problem's variables with their residuals, or those of them that are still active.
 #pragma once
 
 #include <algorithm>
@@ -58,7 +58,10 @@ struct Variables {
     std::vector<std::int32_t> rows;
     std::vector<Variable> state;
     std::vector<double> residual, rise, fall, ridge;
-    std::vector<char> seen;  // whether the variable's kernel row has been asked for
+    // The sum of the squares of each variable's steps. Every step is rounded on its way into the
+    // residuals, even one that is later undone.
+    std::vector<double> travel;
+    std::vector<char> cached;  // whether the variable's kernel row has been asked for
     std::size_t split;
     double epsilon;
 };

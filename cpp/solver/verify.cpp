@@ -1,8 +1,6 @@
 #include "solver/verify.hpp"
 
-#include <limits>
-
-#include "kernel/audit.hpp"
+#include <utility>
 
 namespace wm {
 namespace {
@@ -16,39 +14,54 @@ constexpr double kUsualAllowance = 0.04;
 // And at most: where kernel values are dear, more iterations cost less than float64 does.
 double most_allowance(const Matrix& data) { return data.has_dear_entries() ? 0.4 : 0.12; }
 
-template <class T>
-constexpr double kRoundoff = std::numeric_limits<T>::epsilon() / 2;
+// Each end of the gap is allowed this many standard errors.
+constexpr double kDeviations = 3;
 
 // Keeps, for each residual, a bound on its rounding error.
 template <class T>
 class Verifier {
   public:
-    Verifier(const Means<T>& means, Gram<double>& exact, const Problem& problem, Variables& v)
-        : points_(means.points),
+    Verifier(const Resources<T>& resources, Gram<double>& exact, const Problem& problem,
+             Variables& v)
+        : points_(resources.points),
+          gram_(resources.gram),
           exact_(exact),
           problem_(problem),
           v_(v),
-          sensitivity_(v.size()),
-          errors_(v.size()) {
-        for (size_t i = 0; i < v.size(); ++i) sensitivity_[i] = points_.sensitivity(v.rows[i]);
-    }
+          errors_(v.size()),
+          counted_(v.size()) {}
 
-    // Counts the errors of the moves made since the last call.
-    void account_for(const Travel& travel, double tolerance) {
-        const double worst_case = 2 * kRoundoff<T> * (travel.total - counted_.total);
-        const double by_chance = std::sqrt(travel.squares - counted_.squares);
-        counted_ = travel;
-        double growth = worst_case;
-        if (worst_case * std::ranges::max(sensitivity_) >
-            most_allowance(points_.matrix()) / 2 * tolerance) {
-            if (sizeof(T) == 4 && !audited_) {
-                error_rate_ = kAuditSafety * audit() / by_chance;
-                audited_ = true;
-                std::ranges::fill(errors_, 0);
-            }
-            growth = error_rate_ * by_chance;
+    // Adds the errors of the moves made since the last call. Those of different variables are
+    // added in full, since replicates err alike.
+    void count_moves(double tolerance) {
+        // A kernel value errs the same way every time, so its error follows a variable's net
+        // change. That of the sums follows each step.
+        Moves moves;
+        double weight = 0, squares = 0;
+        for (size_t i = 0; i < v_.size(); ++i) {
+            if (v_.travel[i] == 0) continue;
+            const double travel = std::sqrt(std::exchange(v_.travel[i], 0));
+            const double change = v_.state[i].beta - std::exchange(counted_[i], v_.state[i].beta);
+            const double step = std::max(std::abs(change), travel / 2);
+            moves.add(v_.rows[i], step * scale(i));
+            weight += step * scale(i);
+            squares += std::pow(travel * scale(i), 2);
+            errors_[i] += kDeviations * kRoundoff<T> * v_.ridge[i] * travel;
         }
-        for (size_t i = 0; i < v_.size(); ++i) errors_[i] += growth * sensitivity_[i];
+        if constexpr (sizeof(T) == 8) return add_float64_errors(first_indices(v_.size()), squares);
+
+        const std::vector<double> before = errors_;
+        for (size_t i = 0; i < v_.size(); ++i)
+            errors_[i] += kDeviations * points_.standard_error(v_.rows[i], weight);
+        // That took a distance kernel's values to be 1. Where they are kept, a pass over them costs
+        // far less than the work that it saves.
+        if (points_.kernel().measure() == Measure::dot || !gram_.remembers()) return;
+        const std::vector<int32_t> close = doubtful(-tolerance, kUsualAllowance * tolerance);
+        std::vector<double> sizes(close.size());
+        gram_.product(moves.rows, moves.steps, rows_of(close), sizes.data());
+        for (size_t k = 0; const int32_t i : close)
+            errors_[i] =
+                before[i] + kDeviations * points_.standard_error(v_.rows[i], weight, sizes[k++]);
     }
 
     // The gap, were every error to fall the wrong way.
@@ -80,92 +93,101 @@ class Verifier {
         return {errors_[variables[variables.size() / 2]], errors_[variables.back()]};
     }
 
-    void recompute(Indices variables) {
+    // Makes these residuals afresh in float64. Most are those of support vectors, whose kernel
+    // values among themselves serve twice.
+    void recompute(std::vector<int32_t> variables) {
         if (variables.empty()) return;
-        const std::vector<double> residuals = exact_residuals(variables);
-        double squares = 0;
-        for (size_t i = 0; i < v_.size(); ++i)
-            if (v_.state[i].beta != 0)
-                squares += std::pow(v_.state[i].beta * points_.magnitude(v_.rows[i]), 2);
-        for (size_t k = 0; k < variables.size(); ++k) {
-            v_.residual[variables[k]] = residuals[k];
-            errors_[variables[k]] =
-                4 * kRoundoff<double> * std::sqrt(squares) * sensitivity_[variables[k]];
+        std::ranges::stable_partition(variables, [&](int32_t i) { return v_.state[i].beta != 0; });
+        Moves inside, outside;
+        std::vector<double> residuals;
+        std::vector<char> chosen(v_.size());
+        for (const int32_t i : variables) {
+            chosen[i] = true;
+            inside.add(v_.rows[i], -v_.state[i].beta);
+            residuals.push_back(problem_.target[i] - v_.ridge[i] * v_.state[i].beta);
         }
+        double squares = 0;
+        for (size_t i = 0; i < v_.size(); ++i) {
+            if (!chosen[i]) outside.add(v_.rows[i], -v_.state[i].beta);
+            squares += std::pow(v_.state[i].beta * scale(i), 2);
+        }
+        const std::vector<int32_t> rows = rows_of(variables);
+        const size_t support = inside.rows.size();
+        exact_.square_product(inside.rows, inside.steps, residuals.data());
+        exact_.product(inside.rows, inside.steps, Indices(rows).subspan(support),
+                       residuals.data() + support);
+        exact_.product(outside.rows, outside.steps, rows, residuals.data());
+        for (size_t k = 0; const int32_t i : variables) {
+            v_.residual[i] = residuals[k++];
+            errors_[i] = 0;
+        }
+        add_float64_errors(variables, squares);
     }
 
   private:
-    std::vector<double> exact_residuals(Indices variables) const {
-        Moves model;
-        for (size_t i = 0; i < v_.size(); ++i) model.add(v_.rows[i], -v_.state[i].beta);
-        std::vector<int32_t> rows;
-        std::vector<double> residuals;
-        for (const int32_t i : variables) {
-            rows.push_back(v_.rows[i]);
-            residuals.push_back(problem_.target[i] - v_.ridge[i] * v_.state[i].beta);
-        }
-        exact_.product(model.rows, model.steps, rows, residuals.data());
-        return residuals;
+    double scale(size_t i) const { return points_.error_scale(v_.rows[i]); }
+
+    std::vector<int32_t> rows_of(Indices variables) const {
+        std::vector<int32_t> rows(variables.size());
+        std::ranges::transform(variables, rows.begin(), [&](int32_t i) { return v_.rows[i]; });
+        return rows;
     }
 
-    // The worst error, for each unit of sensitivity, among a sample of the support vectors.
-    double audit() const {
-        std::vector<int32_t> support;
-        for (size_t i = 0; i < v_.size(); ++i)
-            if (v_.state[i].beta != 0 && sensitivity_[i] > 0) support.push_back(i);
-        const std::vector<int32_t> sample = audit_sample(support);
-        const std::vector<double> residuals = exact_residuals(sample);
-        double worst = 0;
-        for (size_t k = 0; k < sample.size(); ++k)
-            worst = std::max(
-                worst, std::abs(residuals[k] - v_.residual[sample[k]]) / sensitivity_[sample[k]]);
-        // So few errors might all be small by luck.
-        return sample.size() < kAuditRows
-                   ? std::max(worst, kRoundoff<T> * std::sqrt(counted_.squares))
-                   : worst;
+    // These are counted as independent. They matter only where the float64 formula itself is in
+    // doubt.
+    void add_float64_errors(Indices variables, double squares) {
+        for (const int32_t i : variables)
+            errors_[i] += kDeviations * kRoundoff<double> * scale(i) * std::sqrt(squares);
     }
 
     const Points<T>& points_;
+    Gram<T>& gram_;
     Gram<double>& exact_;
     const Problem& problem_;
     Variables& v_;
-    std::vector<double> sensitivity_, errors_;
-    Travel counted_;
-    double error_rate_ = 4 * kRoundoff<T>;
-    bool audited_ = false;
+    std::vector<double> errors_;
+    std::vector<double> counted_;  // each variable's value when its moves were last counted
 };
 
 }  // namespace
 
 template <class T>
-Status descend_and_verify(const Means<T>& means, Gram<double>& exact, const Problem& problem,
-                          Variables& variables, Solution& solution) {
-    Descent<T> descent(means, problem, variables, solution.iterations);
-    Verifier<T> verifier(means, exact, problem, variables);
-    const double most = most_allowance(means.points.matrix());
+Status descend_and_verify(const Resources<T>& resources, Gram<double>& exact,
+                          const Problem& problem, Variables& variables, Solution& solution) {
+    Descent<T> descent(resources, problem, variables, solution.iterations);
+    Verifier<T> verifier(resources, exact, problem, variables);
+    const double most = most_allowance(resources.points.matrix());
     double allowance = kUsualAllowance;
     for (int pass = 0; pass < 8; ++pass) {
         const Status status = descent.run(1 - 2 * allowance);
         const double tolerance = descent.tolerance();
-        verifier.account_for(descent.travel(), tolerance);
+        verifier.count_moves(tolerance);
         solution.gap = verifier.widest_gap();
         if (solution.gap >= kBarred) return Status::overflow;
+        if (status == Status::iteration_limit) {
+            // Only the gap's size is left to report, and its leading digits will do.
+            verifier.recompute(
+                verifier.doubtful(gap_of(variables.ranges()) / 2, solution.gap / 100));
+            solution.gap = verifier.widest_gap();
+        }
         if (status != Status::converged || solution.gap <= tolerance) return status;
 
         // Small errors are made room for by going a little further. Large ones are removed, after
         // which the few moves that remain add almost none.
         const auto [typical, worst] =
-            verifier.typical_and_worst_error(verifier.doubtful(tolerance / 2, 0));
+            verifier.typical_and_worst_error(verifier.doubtful(-tolerance, 0));
         if (typical <= most * tolerance)
             allowance = std::min(most, 1.2 * std::max(allowance, worst / tolerance));
-        verifier.recompute(verifier.doubtful(-worst - tolerance, allowance * tolerance));
+        const auto redo = verifier.doubtful(-tolerance, allowance * tolerance);
+        verifier.recompute(redo);
+        if ((solution.gap = verifier.widest_gap()) <= tolerance) return status;
     }
     return Status::imprecise;
 }
 
-template Status descend_and_verify(const Means<float>&, Gram<double>&, const Problem&, Variables&,
-                                   Solution&);
-template Status descend_and_verify(const Means<double>&, Gram<double>&, const Problem&, Variables&,
-                                   Solution&);
+template Status descend_and_verify(const Resources<float>&, Gram<double>&, const Problem&,
+                                   Variables&, Solution&);
+template Status descend_and_verify(const Resources<double>&, Gram<double>&, const Problem&,
+                                   Variables&, Solution&);
 
 }  // namespace wm

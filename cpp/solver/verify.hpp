@@ -8,7 +8,7 @@ namespace wm {
 // Continues from the present values of `variables`. `exact` is the same matrix in float64, for the
 // rows whose residual is too close to call. Sets the solution's gap and adds to its iterations.
 template <class T>
-Status descend_and_verify(const Means<T>& means, Gram<double>& exact, const Problem& problem,
-                          Variables& variables, Solution& solution);
+Status descend_and_verify(const Resources<T>& resources, Gram<double>& exact,
+                          const Problem& problem, Variables& variables, Solution& solution);
 
 }  // namespace wm

@@ -69,12 +69,12 @@ double WorkingSet<T>::free_count() const {
 }
 
 template <class T>
-int64_t WorkingSet<T>::optimise(double goal, int64_t limit, bool struggling) {
+int64_t WorkingSet<T>::optimise(double goal, int64_t limit, bool ill_conditioned) {
     const double iteration_cost = 100 + problem_.size * sizeof(T) / 4.0;
-    const int64_t spell = 30 + problem_.size * (struggling ? 0.25 : 2);
+    const int64_t spell = 30 + problem_.size * (ill_conditioned ? 0.25 : 2);
     // The time that Newton steps may take, for each unit that pairs have taken.
-    const double newton_share = struggling ? 1 : 0.3;
-    if (!struggling) newton_credit_ = 0;
+    const double newton_share = ill_conditioned ? 1 : 0.3;
+    if (!ill_conditioned) newton_credit_ = 0;
     for (int64_t done = 0;;) {
         const int64_t allowed = std::min<int64_t>(flat_ ? 32 : spell, limit - done);
         const int64_t made = smo_loops<T>().iterate(problem_, goal, allowed);
@@ -83,7 +83,7 @@ int64_t WorkingSet<T>::optimise(double goal, int64_t limit, bool struggling) {
         newton_credit_ += made * iteration_cost * newton_share;
         const bool finished = made < allowed || done == limit;
         const double free = free_count();
-        if (flat_ || ((struggling || !finished) && newton_credit_ >= newton_cost(free))) {
+        if (flat_ || ((ill_conditioned || !finished) && newton_credit_ >= newton_cost(free))) {
             const double work = newton_step(team_, problem_);
             work_ += work;
             newton_credit_ = flat_ ? 0 : newton_credit_ - work;

@@ -17,8 +17,9 @@ class WorkingSet {
     void load(const Variables& variables, const Ranges& ranges, Indices chosen);
 
     // Iterates until the gap is `goal`, or `limit` times, and returns the count. Newton steps are
-    // taken when pairs have used as much time as one costs; if `struggling`, over several calls.
-    std::int64_t optimise(double goal, std::int64_t limit, bool struggling);
+    // taken when pairs have used as much time as one costs; if `ill_conditioned`, over several
+    // calls.
+    std::int64_t optimise(double goal, std::int64_t limit, bool ill_conditioned);
 
     // Lands on the exact optimum, if the right variables are free and they are few.
     void polish();

@@ -206,7 +206,7 @@ void kernel_from_measures(Team& team, const Kernel& kernel, std::span<const doub
         for (size_t first = begin; first < end; first += kTile) {
             const size_t count = std::min(kTile, end - first);
             std::copy_n(&measures[first], count, tile);
-            tile_loops<double>().apply_kernel(kernel, nullptr, nullptr, kLines, kWidth, tile);
+            tile_loops<double>().apply_kernel(kernel, kLines, kWidth, tile);
             std::copy_n(tile, count, out + first);
         }
     });

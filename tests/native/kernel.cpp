@@ -19,7 +19,7 @@ template <class T>
 void check_operations(const Kernel& kernel, const Table& a, const Table& b, bool sparse,
                       const std::vector<double>& expected) {
     if (sizeof(T) == 4 && !suits_float32(a.matrix(sparse), kernel)) return;
-    const double tolerance = sizeof(T) == 4 ? 1e-4 : 1e-7;
+    const double tolerance = sizeof(T) == 4 ? 1e-4 : 1e-11;
     Team team(3);
     const auto centre =
         sizeof(T) == 4 ? centre_for(a.matrix(sparse), kernel) : std::vector<double>{};
@@ -41,6 +41,11 @@ void check_operations(const Kernel& kernel, const Table& a, const Table& b, bool
         for (size_t i = 0; i < a.rows; ++i) sum += weights[i] * expected[i * b.rows + j];
         EXPECT(near(product[j], sum, 10 * tolerance));
     }
+
+    std::vector<double> whole(a.rows), halved(a.rows);
+    kernel_product<T>(team, {sources, rows}, weights, {sources, rows}, whole.data());
+    kernel_square_product<T>(team, {sources, rows}, weights, halved.data());
+    for (size_t i = 0; i < a.rows; ++i) EXPECT(near(halved[i], whole[i], 10 * tolerance));
 }
 
 template <class T>

@@ -6,13 +6,21 @@
 
 struct Table {
     Table(size_t rows, size_t columns, double filled, unsigned seed)
-        : rows(rows), columns(columns), values(random_values<double>(rows * columns, seed)) {
-        const auto luck = random_values<double>(values.size(), seed + 1000);
+        : Table(columns, thinned(random_values<double>(rows * columns, seed), filled, seed)) {}
+
+    Table(size_t columns, std::vector<double> all)
+        : rows(all.size() / columns), columns(columns), values(std::move(all)) {
         for (size_t k = 0; k < values.size(); ++k) {
-            if (std::abs(luck[k]) > filled) values[k] = 0;
             if (values[k] != 0) stored.push_back(values[k]), indices.push_back(k % columns);
             if ((k + 1) % columns == 0) starts.push_back(stored.size());
         }
+    }
+
+    static std::vector<double> thinned(std::vector<double> values, double filled, unsigned seed) {
+        const auto luck = random_values<double>(values.size(), seed + 1000);
+        for (size_t k = 0; k < values.size(); ++k)
+            if (std::abs(luck[k]) > filled) values[k] = 0;
+        return values;
     }
 
     double at(size_t row, size_t column) const { return values[row * columns + column]; }

@@ -1,0 +1,127 @@
+#include "kernel/approximation.hpp"
+
+#include <array>
+#include <cmath>
+
+namespace wm {
+
+using std::size_t;
+
+namespace {
+
+// A bound is this many standard errors.
+constexpr double kDeviations = 6;
+
+// Dither cannot part terms whose exponents differ by less than a last digit. Together they err by
+// at most this share of their standard errors, added in full.
+constexpr double kUndithered = 0.05;
+
+}  // namespace
+
+Approximation::Approximation(Team& team, const Terms& terms, const Points<double>& vectors)
+    : terms_(terms),
+      centre_(centre_for(vectors.matrix(), vectors.kernel())),
+      vectors_(team, vectors.matrix(), vectors.kernel(), centre_, Dither::yes),
+      weights_(terms.weights().size()),
+      error_weights_(weights_.size()),
+      factors_(weights_.size(), 1),
+      functions_(terms.functions(), {.deviations = kDeviations}) {
+    std::vector<size_t> counts(terms.functions());
+    for (size_t block = 0; block < terms.blocks(); ++block) {
+        const Indices members = terms.vectors_of(block);
+        for (const auto [function, begin, end] : terms.runs_of(block))
+            for (size_t k = begin; k < end; ++k) {
+                const size_t vector = members[terms.place(k)];
+                const double gain = dithered() ? vectors_.gain(vector) : 1;
+                const double size = std::abs(terms.weights()[k]) * vectors_.error_scale(vector);
+                // Equal terms would round each short sum alike, so those are stretched too.
+                if (dithered())
+                    factors_[k] = 1 + random_fraction(~(k - (k - begin) % kDitheredRun));
+                weights_[k] = terms.weights()[k] * gain / factors_[k];
+                error_weights_[k] = size * gain;
+                functions_[function].weight += dithered() ? size * size : size;
+                ++counts[function];
+            }
+    }
+    if (!dithered()) return;
+    for (size_t f = 0; f < counts.size(); ++f) {
+        functions_[f].weight = std::sqrt(functions_[f].weight);
+        functions_[f].deviations = std::hypot(kDeviations, kUndithered * std::sqrt(counts[f]));
+    }
+    bound_norms(team, vectors);
+}
+
+// A function's norm is at most the sum of its runs' norms, which take few kernel values.
+void Approximation::bound_norms(Team& team, const Points<double>& vectors) {
+    const auto weights = terms_.weights();
+    std::vector<std::vector<double>> parts(terms_.blocks());
+    team.for_each(parts.size(), [&](size_t block) {
+        Team alone(1);
+        std::array<double, kSourceBlock * kSourceBlock> kernel;
+        kernel_square<double>(alone, {vectors, terms_.vectors_of(block)}, kernel.data(),
+                              kSourceBlock);
+        for (const auto [function, begin, end] : terms_.runs_of(block)) {
+            double square = 0;
+            for (size_t k = begin; k < end; ++k)
+                for (size_t l = begin; l < end; ++l)
+                    square += weights[k] * weights[l] *
+                              kernel[terms_.place(k) * kSourceBlock + terms_.place(l)];
+            parts[block].push_back(std::sqrt(std::abs(square)));
+        }
+    });
+    for (size_t block = 0; block < parts.size(); ++block)
+        for (size_t r = 0; const Terms::Run& run : terms_.runs_of(block))
+            functions_[run.function].norm += parts[block][r++];
+}
+
+Points<float> Approximation::prepare(const Matrix& rows) const {
+    Team alone(1);
+    return {alone, rows, vectors_.kernel(), centre_};
+}
+
+void Approximation::evaluate(Team& team, Selection<float> targets, double enough, double* values,
+                             double* bounds) const {
+    const Kernel& kernel = vectors_.kernel();
+    const TileLoops<float>& loops = tile_loops<float>();
+    const size_t functions = terms_.functions();
+    const bool tighten = std::isfinite(enough) && kernel.measure() != Measure::dot;
+    std::vector<double> sizes(tighten ? targets.size() * functions : 0);
+    const auto add = [&, dither = dithered()](auto kernels, Terms::Run run, double* totals) {
+        const float *weights = &weights_[run.begin], *errors = &error_weights_[run.begin];
+        if (dither) {
+            loops.add_dithered(kernels, weights, &factors_[run.begin], run.size(), totals);
+            if (tighten) loops.add_squares(kernels, errors, run.size(), totals + kPanel<float>);
+        } else {
+            loops.add_rows(kernels, weights, run.size(), 0, totals);
+            if (tighten) loops.add_rows(kernels, errors, run.size(), 0, totals + kPanel<float>);
+        }
+    };
+    double* const outs[] = {values, sizes.data()};
+    terms_.evaluate<float>(team, vectors_, targets, {outs, size_t(1 + tighten)}, add);
+
+    const Points<float>& rows = targets.points;
+    for (size_t t = 0; t < targets.size(); ++t, values += functions, bounds += functions) {
+        const size_t row = targets.rows[t];
+        if (!rows.representable(row)) {
+            std::fill_n(bounds, functions, INFINITY);
+            continue;
+        }
+        // No dither reaches the rounding of the row itself, which all its terms share. That scales
+        // the value, and moves the row in feature space.
+        const double scaled =
+            dithered() ? kDeviations * kRoundoff<float> * std::pow(rows.error_scale(row), 2) : 0;
+        const double moved = std::sqrt(2 * kernel.gamma) * rows.displacement(row);
+        const double rate = rows.standard_error(row, 1);
+        for (size_t f = 0; f < functions; ++f) {
+            const auto [weight, deviations, norm] = functions_[f];
+            const double shared = scaled * std::abs(values[f]) + moved * norm;
+            bounds[f] = shared + deviations * rate * weight;
+            if (!tighten || bounds[f] <= enough) continue;
+            const double size = sizes[t * functions + f];
+            bounds[f] = shared + deviations * rows.standard_error(
+                                                  row, weight, dithered() ? std::sqrt(size) : size);
+        }
+    }
+}
+
+}  // namespace wm

@@ -1,0 +1,52 @@
+#include "kernel/terms.hpp"
+
+#include <algorithm>
+
+namespace wm {
+
+using std::size_t;
+
+namespace {
+
+// Vectors come class by class. With one function, taking them from both ends in turn mixes the
+// signs, which keeps the partial sums and their rounding errors small.
+std::vector<std::int32_t> summing_order(const Matrix& weights) {
+    std::vector<std::int32_t> order = first_indices(weights.columns);
+    if (weights.rows == 1)
+        for (size_t k = 0; k < order.size(); ++k)
+            order[k] = k % 2 ? order.size() - 1 - k / 2 : k / 2;
+    return order;
+}
+
+}  // namespace
+
+Terms::Terms(const Matrix& weights)
+    : functions_(weights.rows),
+      order_(summing_order(weights)),
+      runs_((order_.size() + kSourceBlock - 1) / kSourceBlock) {
+    std::vector<size_t> position(order_.size());
+    for (size_t k = 0; k < order_.size(); ++k) position[order_[k]] = k;
+    std::vector<std::pair<size_t, double>> terms;
+    for (size_t function = 0; function < functions_; ++function) {
+        terms.clear();
+        for (size_t k = weights.offset(function); k < weights.offset(function + 1); ++k)
+            terms.emplace_back(position[weights.indices[k]], weights.values[k]);
+        if (!std::ranges::is_sorted(terms)) std::ranges::sort(terms);
+        for (const auto& [at, weight] : terms) {
+            std::vector<Run>& runs = runs_[at / kSourceBlock];
+            if (runs.empty() || runs.back().function != function ||
+                runs.back().size() == kSourceBlock)
+                runs.push_back({function, places_.size(), places_.size()});
+            ++runs.back().end;
+            places_.push_back(at % kSourceBlock);
+            weights_.push_back(weight);
+        }
+    }
+}
+
+Indices Terms::vectors_of(size_t block) const {
+    const size_t first = block * kSourceBlock;
+    return Indices(order_).subspan(first, std::min(kSourceBlock, order_.size() - first));
+}
+
+}  // namespace wm
