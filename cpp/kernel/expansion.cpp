@@ -35,10 +35,10 @@ Expansion::Expansion(Team& team, const Matrix& vectors, const Kernel& kernel, co
 // The median, over a few of the vectors, of the worst function's bound.
 double Expansion::typical_bound(Team& team, double enough) const {
     constexpr size_t kSample = 15;
-    std::array<std::int32_t, kSample> sample;
-    for (size_t k = 0; k < kSample; ++k) sample[k] = k * vectors().rows / kSample;
+    const size_t first = (vectors().rows - kSample) / 2;
+    const Points<float> sample = fast_->prepare(vectors().slice(first, first + kSample));
     std::vector<double> values(kSample * functions()), bounds(values.size());
-    fast_->evaluate(team, {fast_->vectors(), sample}, enough, values.data(), bounds.data());
+    fast_->evaluate(team, {sample, first_indices(kSample)}, enough, values.data(), bounds.data());
     std::array<double, kSample> worst{};
     for (size_t k = 0; k < bounds.size(); ++k)
         worst[k / functions()] = std::max(worst[k / functions()], bounds[k]);
@@ -57,8 +57,9 @@ void Expansion::try_float32(Team& team, const Matrix& rows, std::span<const doub
     fast_->evaluate(team, {fast_->prepare(rows), first_indices(rows.rows)},
                     tighten ? accuracy : INFINITY, out, bounds.data());
     for (size_t k = 0; k < bounds.size(); ++k) done[k] = bounds[k] <= accuracy;
-    for (size_t k = 0; !cuts.empty() && k < bounds.size();)
-        for (const double cut : cuts) done[k] |= bounds[k] < std::abs(out[k] - cut), ++k;
+    for (size_t row = 0; row < rows.rows; ++row)
+        for (size_t f = 0, k = row * width; f < cuts.size(); ++f, ++k)
+            done[k] |= bounds[k] < std::abs(out[k] - cuts[f]);
 }
 
 void Expansion::evaluate(Team& team, const Matrix& rows, std::span<const double> cuts,

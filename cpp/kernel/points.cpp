@@ -14,15 +14,20 @@ constexpr double kRounding = 0.42, kTermError = 2.5;
 
 double root_sum_square(double a, double b) { return std::sqrt(a * a + b * b); }
 
-// Converts a sparse row, if T is float32. Its product with itself follows the kernel's measure.
-template <class T>
-SelfProduct convert_sparse(std::span<const double> row, Measure measure, double scale, T* out) {
+double sparse_norm(std::span<const double> row, Measure measure) {
+    double total = 0;
+    for (const double x : row)
+        total += measure == Measure::manhattan_distance ? std::abs(x) : x * x;
+    return total;
+}
+
+// As TileLoops::convert, for the entries of a sparse row.
+SelfProduct convert_sparse(std::span<const double> row, double scale, float* out) {
     SelfProduct product;
     double repeats = 0, last = 0;
     for (const double x : row) {
-        if constexpr (sizeof(T) == 4)
-            product.lost += std::pow(scale * x - (*out++ = T(scale * x)), 2);
-        product.total += measure == Measure::manhattan_distance ? std::abs(x) : x * x;
+        product.lost += std::pow(scale * x - (*out++ = scale * x), 2);
+        product.total += x * x;
         product.partial_squares += product.total * product.total;
         repeats += std::abs(x) == std::exchange(last, std::abs(x));
     }
@@ -92,32 +97,31 @@ Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
 template <class T>
 void Points<T>::prepare(std::size_t i, std::span<const double> centre, Dither dither) {
     const std::span row(matrix_.values + matrix_.offset(i), matrix_.values + matrix_.offset(i + 1));
-    T* const out =
-        sizeof(T) == 4 ? copy_.data() + (matrix_.offset(i) - matrix_.offset(0)) : nullptr;
-    const bool dithered = dither == Dither::yes && by_factors();
-    const double stretch = dithered ? 1 + random_fraction(2 * i) : 1;
-    const double shift = dithered ? random_fraction(2 * i + 1) - 0.5 : 0;
-    const double rate = kernel_.gamma * kLog2e;
-    const T slope = by_factors() ? 2 * rate * stretch : 0;
-    const double scale = dithered ? 2 * rate / slope : 1;
-
-    SelfProduct product;
-    if (kernel_.kind == KernelKind::precomputed) {
-        product.total = std::abs(row[i]);
-    } else if (matrix_.sparse()) {
-        product = convert_sparse(row, kernel_.measure(), scale, out);
-    } else if constexpr (sizeof(T) == 4) {
-        product = tile_loops<T>().convert(row.data(), centre.data(), scale, row.size(), out);
+    if constexpr (sizeof(T) == 8) {
+        norms_[i] = kernel_.kind == KernelKind::precomputed ? std::abs(row[i])
+                    : matrix_.sparse() ? sparse_norm(row, kernel_.measure())
+                                       : tile_loops<T>().sum_of_squares(row.data(), row.size());
+        error_scales_[i] = error_scale_for(norms_[i], sum_error_);
     } else {
-        product.total = tile_loops<T>().sum_of_squares(row.data(), row.size());
-        product.partial_squares = std::pow(product.total * sum_error_, 2);
+        const bool dithered = dither == Dither::yes && by_factors();
+        const double stretch = dithered ? 1 + random_fraction(2 * i) : 1;
+        const double shift = dithered ? random_fraction(2 * i + 1) - 0.5 : 0;
+        const double rate = kernel_.gamma * kLog2e;
+        const T slope = by_factors() ? 2 * rate * stretch : 0;
+        const double scale = dithered ? 2 * rate / slope : 1;
+
+        T* const out = copy_.data() + (matrix_.offset(i) - matrix_.offset(0));
+        const auto [norm, partial_squares, lost] =
+            matrix_.sparse()
+                ? convert_sparse(row, scale, out)
+                : tile_loops<T>().convert(row.data(), centre.data(), scale, row.size(), out);
+        // Both rows of a product are rounded, and so is each partial sum.
+        const double roundings = 2 + (norm > 0 ? partial_squares / norm / norm : 0);
+        norms_[i] = norm;
+        error_scales_[i] = error_scale_for(norm, kRounding * std::sqrt(roundings));
+        displacements_[i] = std::sqrt(lost);
+        if (by_factors()) exponents_[i] = {T(shift - rate * norm), slope};
     }
-    const double norm = norms_[i] = product.total;
-    // Both rows of a product are rounded, and so is each partial sum.
-    error_scales_[i] =
-        error_scale_for(norm, kRounding * std::sqrt(2 * norm * norm + product.partial_squares));
-    if constexpr (sizeof(T) == 4) displacements_[i] = std::sqrt(product.lost);
-    if (by_factors()) exponents_[i] = {T(shift - rate * norm), slope};
 }
 
 template <class T>
@@ -125,36 +129,35 @@ double Points<T>::gain(std::size_t i) const {
     return std::exp2(-kernel_.gamma * kLog2e * norms_[i] - exponents_[i].offset);
 }
 
-// The root of the error between this row and one like it. By the Cauchy-Schwarz inequality, the
-// product of two such roots serves for unlike rows.
+// The root of the error between this row and one like it, given the relative error in their
+// product. By the Cauchy-Schwarz inequality, two such roots multiplied serve for unlike rows.
 template <class T>
 double Points<T>::error_scale_for(double norm, double error) const {
     const double gamma = kernel_.gamma, base = gamma * norm + std::abs(kernel_.coef0);
-    const double base_error = root_sum_square(gamma * error, 2 * kRounding * base);
+    const double base_error =
+        base > 0 ? root_sum_square(error * (gamma * norm / base), 2 * kRounding) : 0;
     switch (kernel_.kind) {
         case KernelKind::linear:
         case KernelKind::precomputed:
-            return std::sqrt(kTermError * norm + error / 2);
-        case KernelKind::poly: {
-            const double relative = base > 0 ? kernel_.degree * base_error / base : 0;
+            return std::sqrt(norm) * std::sqrt(root_sum_square(kTermError, error));
+        case KernelKind::poly:
             return std::pow(base, 0.5 * kernel_.degree) *
-                   std::sqrt(root_sum_square(kTermError, relative));
-        }
+                   std::sqrt(root_sum_square(kTermError, kernel_.degree * base_error));
         case KernelKind::sigmoid:
             // Large arguments saturate, which in float64 leaves no error worth counting.
-            return std::sqrt(root_sum_square(kTermError, sizeof(T) == 4 ? base_error : 0));
+            return std::sqrt(root_sum_square(kTermError, sizeof(T) == 4 ? base * base_error : 0));
         default:
             break;
     }
     // What is left is the error in s, gamma times the distance, between close rows.
-    double in_s = gamma * root_sum_square(2 * error, 3 * kRounding * norm);
+    double in_s = gamma * norm * root_sum_square(2 * error, 3 * kRounding);
     if (sizeof(T) == 4 && !by_factors()) {
         in_s = 2 * kRounding * gamma * std::sqrt(norm);  // from rounding the rows themselves
     } else if (sizeof(T) == 8 && norm > 0) {
         // Sparse rows, of which the closest have their distance from differences.
         const bool root = kernel_.measure() == Measure::squared_distance && !kernel_.smooth();
         if (root) in_s /= std::sqrt(8 * kCloseRows * norm);
-        in_s = std::min(in_s, error / norm / kCloseRows);
+        in_s = std::min(in_s, error / kCloseRows);
     }
     return std::sqrt(root_sum_square(kTermError, in_s));
 }

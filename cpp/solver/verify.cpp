@@ -178,8 +178,7 @@ Status descend_and_verify(const Resources<T>& resources, Gram<double>& exact,
             verifier.typical_and_worst_error(verifier.doubtful(-tolerance, 0));
         if (typical <= most * tolerance)
             allowance = std::min(most, 1.2 * std::max(allowance, worst / tolerance));
-        const auto redo = verifier.doubtful(-tolerance, allowance * tolerance);
-        verifier.recompute(redo);
+        verifier.recompute(verifier.doubtful(-tolerance, allowance * tolerance));
         if ((solution.gap = verifier.widest_gap()) <= tolerance) return status;
     }
     return Status::imprecise;

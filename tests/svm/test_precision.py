@@ -109,6 +109,13 @@ def test_hard_data_keeps_the_promise(strain, kind):
     assert_promise(kind(**parameters).fit(X, y), X, y)
 
 
+@pytest.mark.parametrize("size", [1e-120, 1e120])
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid"])
+def test_sparse_rows_beyond_the_range_of_float32_keep_the_promise(kernel, size):
+    X, y = SHAPES["sparse"]()
+    assert_promise(SVC(kernel=kernel).fit(X * size, y), X * size, y)
+
+
 @pytest.mark.parametrize(
     "model",
     [
