@@ -17,6 +17,8 @@ Estimator = TypeVar("Estimator", bound=BaseSVM | BaseSearch)
 
 FEWEST_ROWS = 16
 SECONDS_TO_WAIT_FOR_A_WORKER = 60
+# Rows travel in tasks on purpose: the scheduler can then restore what a lost worker held.
+LARGE_TASKS = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
 
 
 def fit(
@@ -72,8 +74,7 @@ def fit(
     if groups is not None:
         given["groups"] = groups
     given = {name: _in_memory(column, client) for name, column in given.items()}
-    # Rows travel in tasks on purpose: the scheduler can then restore what a lost worker held.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+    with dask.config.set(LARGE_TASKS):
         estimator.fit(Cluster.of(X, client, max_rows), **given)
     first_task.release()
     return estimator

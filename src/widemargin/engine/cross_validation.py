@@ -1,12 +1,14 @@
 """Held-out predictions, of which scores, choices and calibrations are functions."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from widemargin import progress
 from widemargin.engine.folds import Split
+
+T = TypeVar("T")
 
 
 class HeldOut(NamedTuple):
@@ -27,8 +29,14 @@ def cross_validate(
     predict: Callable[[np.ndarray, np.ndarray], np.ndarray], splits: Iterable[Split]
 ) -> HeldOut:
     """`predict(train, test)` learns from the rows `train`, and gives the values of `test`."""
-    listed, values = list(splits), []
-    for k, (train, test) in enumerate(listed):
-        with progress.part(k / len(listed), (k + 1) / len(listed)):
-            values.append(predict(train, test))
-    return HeldOut.of(listed, np.concatenate(values))
+    listed = list(splits)
+    return HeldOut.of(listed, np.concatenate(for_each_split(predict, listed)))
+
+
+def for_each_split(work: Callable[[np.ndarray, np.ndarray], T], splits: Sequence[Split]) -> list[T]:
+    """What `work(train, test)` gives for each split, as equal parts of the progress."""
+    results = []
+    for k, (train, test) in enumerate(splits):
+        with progress.part(k / len(splits), (k + 1) / len(splits)):
+            results.append(work(train, test))
+    return results
