@@ -44,8 +44,9 @@ class _Descent:
     def __init__(
         self, X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems
     ) -> None:
-        rows, self.row_of = np.unique(problem.rows, return_inverse=True)
-        self.X, self.max_rows = X.subset(rows), X.max_rows
+        used = np.bincount(problem.rows) > 0
+        self.X, self.row_of = X.subset(used.nonzero()[0]), (used.cumsum() - 1)[problem.rows]
+        self.max_rows = self.X.max_rows
         self.problem, self.kernel, self.settings = problem, kernel, settings
         self.variables = Variables(problem)
         self.iterations = 0
@@ -80,8 +81,8 @@ class _Descent:
                 return status
             if v.gap < gap_to_halve / 2:
                 gap_to_halve, halved_at = v.gap, turn
-                way = max(np.log(first_gap / self.problem.tol.item()), 1.0)
-                progress.report("Training", min(np.log(first_gap / v.gap) / way, 0.99))
+            way = max(np.log(first_gap / self.problem.tol.item()), 1.0)
+            progress.report("Training", min(np.log(first_gap / gap_to_halve) / way, 0.99))
             if turn - halved_at > patience:
                 return Status.STALLED
             chosen, status = self._round(chosen, sampled=v.gap > first_gap / 2)
@@ -93,14 +94,14 @@ class _Descent:
         chosen = np.sort(working_set)
         rows, place = np.unique(self.row_of[chosen], return_inverse=True)
         with waiting:
-            X = self.X[rows]
+            X, kernel = self.X.for_solver(rows, self.kernel)
 
         subproblem = v.subproblem(chosen, place, max(0.5 * v.tolerance(), 0.1 * v.gap))
         settings = self.settings
         if settings.max_iter >= 0:
             settings = settings._replace(max_iter=settings.max_iter - self.iterations)
         with progress.listening(None):
-            steps, _, (outcome,) = solve(X, self.kernel, settings, subproblem)
+            steps, _, (outcome,) = solve(X, kernel, settings, subproblem)
         self.iterations += int(outcome["iterations"])
         status = Status(outcome["status"])
 
@@ -109,7 +110,8 @@ class _Descent:
         if np.array_equal(beta, v.beta[chosen]):
             return working_set, status or Status.IMPRECISE
         moved = np.flatnonzero(change)
-        vectors, product = X[moved], np.zeros(self.X.shape[0])
+        vectors = X[moved] if kernel == self.kernel else self.X.subset(rows[moved])
+        product = np.zeros(self.X.shape[0])
         if len(moved):
             with waiting:
                 product = self.X.product(vectors, change[moved], self.kernel)

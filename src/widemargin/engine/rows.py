@@ -22,6 +22,7 @@ class RemoteRows(ABC):
     shape: tuple[int, int]
     max_rows: int  # how many a fit may bring here at a time
     max_searched: int  # and how many a search may
+    nbytes = 0  # in this process's memory
     feature_names: np.ndarray | None = None
 
     @abstractmethod
@@ -49,6 +50,10 @@ class RemoteRows(ABC):
         self, kernel: Kernel, settings: Settings, problems: Problems, classes: np.ndarray | None
     ) -> Solutions:
         """As `solver.solve`. For a problem of over `max_rows` rows, see `outer_loop`."""
+
+    def for_solver(self, rows: np.ndarray, kernel: Kernel) -> tuple[Any, Kernel]:
+        """These rows and the kernel; or their precomputed matrix, if `product` takes a subset."""
+        return self[rows], kernel
 
     def mapper(self, function: Callable[..., Any]) -> Mapper:
         """Gives `function(shared, item)` for each item in order, from wherever is quickest."""

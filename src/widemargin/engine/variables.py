@@ -16,7 +16,8 @@ class Variables:
         self.beta = np.zeros(len(problem.rows))
         self.residual = problem.target.astype(np.float64)
         self._rng = np.random.default_rng(0)
-        self._assess()
+        self._rise, self._fall = np.empty((2, len(self.beta)))  # `up` and `down` less the residual
+        self._assess(slice(None))
 
     def move(self, chosen: np.ndarray, beta: np.ndarray, product: np.ndarray) -> None:
         """Give some variables new values. `product` is the kernel matrix times their steps."""
@@ -24,14 +25,15 @@ class Variables:
         if self.problem.ridge is not None:
             self.residual[chosen] -= self.problem.ridge[chosen] * (beta - self.beta[chosen])
         self.beta[chosen] = beta
-        self._assess()
+        self._assess(chosen)
 
-    def _assess(self) -> None:
-        problem, beta = self.problem, self.beta
-        self.up = self.residual + np.where(beta < 0, problem.epsilon, -problem.epsilon)
-        self.down = self.residual + np.where(beta > 0, -problem.epsilon, problem.epsilon)
-        self.up[beta >= problem.upper] = -np.inf
-        self.down[beta <= problem.lower] = np.inf
+    def _assess(self, moved: np.ndarray | slice) -> None:
+        problem, beta, epsilon = self.problem, self.beta[moved], self.problem.epsilon
+        rise, fall = np.where(beta < 0, epsilon, -epsilon), np.where(beta > 0, -epsilon, epsilon)
+        self._rise[moved] = np.where(beta < problem.upper[moved], rise, -np.inf)
+        self._fall[moved] = np.where(beta > problem.lower[moved], fall, np.inf)
+        with np.errstate(invalid="ignore"):  # the loop looks for overflow
+            self.up, self.down = self.residual + self._rise, self.residual + self._fall
         self.ranges = [(self.up[group].max(), self.down[group].min()) for group in self.groups]
         self.gap = float(max(0.0, *(highest - lowest for highest, lowest in self.ranges)))
 
@@ -64,28 +66,34 @@ class Variables:
         Far from the optimum the worst are all alike, so few of them move, and they pull the model
         from side to side. A sample stands for the whole.
         """
-        free = self.up == self.down
-        candidates = [previous[free[previous]], self._rng.permutation(np.flatnonzero(free))]
-        kept = _distinct(np.concatenate(candidates))[: size // 2]
+        waiting = self.up == self.down
+        kept = previous[waiting[previous]]
+        waiting[kept] = False
+        chosen = [np.concatenate([kept, self._rng.permutation(waiting.nonzero()[0])])[: size // 2]]
+        taken = np.zeros(len(self.beta), bool)
+        taken[chosen[0]] = True
         ends = [
-            group.start + self._ranked(violations, size, sampled)
+            (group, violations, np.isfinite(violations))
             for group, threshold in zip(self.groups, self.thresholds(), strict=False)
             for violations in (self.up[group] - threshold, threshold - self.down[group])
         ]
-        turn = np.concatenate([np.arange(len(end)) for end in ends])
-        newcomers = np.concatenate(ends)[np.argsort(turn, kind="stable")]
-        chosen = _distinct(np.concatenate([kept, newcomers]))[:size]
-        return chosen[::-1]  # so that newcomers are the first to be kept next time
+        ends.sort(key=lambda end: np.count_nonzero(end[2]))  # a short end leaves room for others
+        for turn, (group, violations, can_move) in enumerate(ends):
+            count = (size - sum(map(len, chosen))) // (len(ends) - turn)
+            found = np.flatnonzero(can_move & ~taken[group])
+            if len(found) > count:
+                found = found[self._worst(violations[found], count, sampled)]
+            chosen.append(group.start + found)
+            taken[chosen[-1]] = True
+        return np.concatenate([self._rng.permutation(np.concatenate(chosen[1:])), chosen[0]])
 
-    def _ranked(self, violations: np.ndarray, count: int, sampled: bool) -> np.ndarray:
-        """Up to `count` variables that can move. The worst is first, which ensures progress."""
+    def _worst(self, violations: np.ndarray, count: int, sampled: bool) -> np.ndarray:
+        """The very worst is always among them, which ensures progress."""
         keys = violations
         if sampled:
             keys = np.where(violations > 0, self._rng.random(len(keys)), violations)
             keys[violations.argmax()] += 1
-        best = np.argpartition(-keys, min(count, len(keys) - 1))[:count]
-        best = best[np.isfinite(keys[best])]
-        return best[np.argsort(-keys[best], kind="stable")]
+        return np.argpartition(keys, -count)[-count:]
 
     def subproblem(self, chosen: np.ndarray, rows: np.ndarray, tol: float) -> Problems:
         """The problem of the best steps for the `chosen` variables, which ascend.
@@ -120,7 +128,3 @@ class Variables:
         beta = self.beta[chosen]
         positive = np.where(beta, beta > 0, self.residual[chosen] > self._middles()[0])
         return np.where(positive, 0, lower), np.where(positive, upper, 0), 2.0 * positive - 1
-
-
-def _distinct(values: np.ndarray) -> np.ndarray:
-    return values[np.sort(np.unique(values, return_index=True)[1])]
