@@ -44,6 +44,7 @@ Groups = Annotated[
 ]
 Seed = Annotated[int, flag("--seed N", "Seeds all randomness.", min=0, max=2**32 - 1)]
 Jobs = Annotated[int | None, flag("--jobs N", "Threads to use. Every core by default.", min=1)]
+Device = Annotated[Text, flag("--device NAME", "A GPU to work on, such as cuda.")]
 Report = Annotated[File, flag("--report PAGE.html", "Write a self-contained HTML report.")]
 Json = Annotated[bool, flag("--json", "Print the result as one JSON object.")]
 

@@ -20,6 +20,7 @@ def predict(
     ] = None,
     format: options.Format = None,
     date_order: options.DateOrder = None,
+    device: options.Device = None,
 ) -> None:
     """Print one prediction a line. Where DATA has labels, the scores go to stderr."""
     keywords = options.keywords(locals(), "model", "data", "output")

@@ -58,6 +58,7 @@ def train(
     cache_size: Annotated[Number, flag("--cache-size MB", "Memory for kernel values.")] = None,
     jobs: options.Jobs = None,
     scheduler: Annotated[Text, flag("--scheduler ADDRESS", "Fit on this Dask cluster.")] = None,
+    device: options.Device = None,
     report: options.Report = None,
     json: options.Json = False,
 ) -> None:

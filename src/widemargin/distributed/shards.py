@@ -15,6 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 from dask.distributed import Client, Future
 
+from widemargin.device.arrays import to_host
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.rows import RemoteRows, bytes_of, variance_of
@@ -45,7 +46,7 @@ class Shards(RemoteRows):
                 X = X.rechunk({0: -(-X.shape[0] // threads)})
             blocks = client.map(_checked, client.compute(list(X.to_delayed().ravel())), pure=False)
         else:
-            X = validation.check_rows(checker, X, reset=True, threads=1)
+            X = validation.check_rows(checker, to_host(X), reset=True, threads=1)
             count = min(threads * (bytes_of(X) // (threads * SHARD_BYTES) + 1), X.shape[0])
             cuts, max_searched = np.arange(count + 1) * X.shape[0] // count, X.shape[0]
             blocks = [share(client, X[cuts[k] : cuts[k + 1]]) for k in range(count)]

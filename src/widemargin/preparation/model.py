@@ -10,6 +10,7 @@ from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+from widemargin.device.named import sent
 from widemargin.engine.metrics import score
 from widemargin.engine.pickling import Versioned
 from widemargin.preparation.categories import as_text, positions
@@ -26,6 +27,7 @@ class Model(Versioned):
 
     Its methods take X as `train` does. A data frame's columns are matched by name, and others by
     position. A category or feature that training never saw gets a warning, or a count in `tally`.
+    A `device` such as "cuda" is a GPU to predict on.
 
     Attributes
     ----------
@@ -82,15 +84,19 @@ class Model(Versioned):
         """The classes, sorted: the order of the columns of `predict_proba`."""
         return self.estimator.classes_[self._order]
 
-    def predict(self, X: Any, tally: Tally | None = None) -> np.ndarray:
+    def predict(self, X: Any, tally: Tally | None = None, device: str | None = None) -> np.ndarray:
         """The class or quantity of each row; for one-class, 1 for an inlier and else -1."""
         estimator, X = self._prepared(X, tally)
-        return estimator.predict(X)
+        with sent(X, device, self.svm) as rows:
+            return estimator.predict(rows)
 
-    def predict_proba(self, X: Any, tally: Tally | None = None) -> np.ndarray:
+    def predict_proba(
+        self, X: Any, tally: Tally | None = None, device: str | None = None
+    ) -> np.ndarray:
         """The probability of each of `classes_`, if the model was trained with `probability`."""
         estimator, X = self._prepared(X, tally)
-        return estimator.predict_proba(X)[:, self._order]
+        with sent(X, device, self.svm) as rows:
+            return estimator.predict_proba(rows)[:, self._order]
 
     def decision_function(self, X: Any, tally: Tally | None = None) -> np.ndarray:
         """The estimator's decision values, in the order of `classes_`."""

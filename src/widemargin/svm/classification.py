@@ -10,6 +10,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
+from widemargin.device.arrays import to_host
+from widemargin.device.rows import DeviceRows, answers_on_device
 from widemargin.engine import fitting
 from widemargin.engine.multiclass import OneVsOne, OneVsRest, Scheme, scheme_for
 from widemargin.engine.probability import sigmoid
@@ -99,8 +101,11 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
 
         if callable(self.kernel) or X.shape[0] <= step:
             return answer(X)
-        return np.concatenate([answer(X[at : at + step]) for at in range(0, X.shape[0], step)])
+        take = X.subset if isinstance(X, DeviceRows) else X.__getitem__
+        batches = (take(slice(at, at + step)) for at in range(0, X.shape[0], step))
+        return np.concatenate([answer(rows) for rows in batches])
 
+    @answers_on_device
     def decision_function(self, X: Any) -> np.ndarray:
         """The functions' values.
 
@@ -118,6 +123,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         by_pair = self.decision_function_shape == "ovo" and len(self.classes_) > 2
         return self._in_batches(X, np.asarray if by_pair else self._scheme().scores)
 
+    @answers_on_device
     def predict(self, X: Any) -> np.ndarray:
         """Each row's class.
 
@@ -137,7 +143,15 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         by_votes = not isinstance(scheme, OneVsRest)
         return self.classes_[self._in_batches(X, lambda v: scheme.predict(v, threads), by_votes)]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict(X)`. The arguments are as for `fit`."""
+        from sklearn.metrics import accuracy_score  # which is slow to import
+
+        y, predicted, weights = map(to_host, (y, self.predict(X), sample_weight))
+        return accuracy_score(y, predicted, sample_weight=weights)
+
     @available_if(has_probability)
+    @answers_on_device
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability, in the order of `classes_`. Needs `probability=True`.
 
@@ -154,6 +168,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         return self._in_batches(X, lambda v: scheme.probabilities(sigmoid(sign * v, A, B)))
 
     @available_if(has_probability)
+    @answers_on_device
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of `predict_proba(X)`."""
         return np.log(self.predict_proba(X))

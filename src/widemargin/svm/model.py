@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from widemargin.device.rows import DeviceRows
 from widemargin.engine.expansion import Expansion, linear_weights
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import Scheme, scheme_for
@@ -83,6 +84,7 @@ class KernelModel(Versioned, BaseEstimator):
         self._require_fit()
         if callable(self.kernel):
             return X
+        X = validation.placed(X, self.kernel)
         X = validation.check_rows(self, X, reset=False, threads=thread_count(self.n_jobs))
         if sp.issparse(X) and not sp.issparse(self.support_vectors_):
             raise ValueError(
@@ -101,7 +103,10 @@ class KernelModel(Versioned, BaseEstimator):
             return np.zeros((validation.count_rows(X), len(self.intercept_)))
         threads = thread_count(self.n_jobs)
         *_, weights, expansion = self._prepare(exact or self.precision == "float64", threads)
-        if expansion:
+        if isinstance(X, DeviceRows) and X.has_room_for(self.support_vectors_, weights):
+            sums = X.sums(self.support_vectors_, weights, self._kernel())
+        elif expansion:
+            X = X[:] if isinstance(X, DeviceRows) else X
             sums = expansion(X, threads, -self.intercept_ if signs_only else None)
         elif callable(self.kernel):
             sums = (weights @ validation.call_kernel(self.kernel, X, self._support_rows).T).T

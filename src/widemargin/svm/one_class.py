@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OutlierMixin
 
+from widemargin.device.rows import answers_on_device
 from widemargin.engine.formulations import Formulation, one_class
 from widemargin.svm.base import BaseSVM
 
@@ -55,14 +56,17 @@ class OneClassSVM(OutlierMixin, BaseSVM):
     def _formulation(self) -> Formulation:
         return partial(one_class, nu=self.nu, tol=self.tol)
 
+    @answers_on_device
     def decision_function(self, X: Any) -> np.ndarray:
         """A value for each row of X, negative for an outlier. The boundary counts as inside."""
         return self._values(X)[:, 0]
 
+    @answers_on_device
     def score_samples(self, X: Any) -> np.ndarray:
         """`decision_function(X)` plus `offset_`."""
         return self.decision_function(X) + self.offset_
 
+    @answers_on_device
     def predict(self, X: Any) -> np.ndarray:
         """For each row of X, 1 if it is an inlier and -1 if it is an outlier."""
         return np.where(self._values(X, signs_only=True)[:, 0] >= 0, 1, -1)

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import RegressorMixin
 
+from widemargin.device.arrays import to_host
+from widemargin.device.rows import answers_on_device
 from widemargin.engine.formulations import Formulation, epsilon_regression, nu_regression
 from widemargin.svm.base import BaseSVM
 
 
 class BaseRegressor(RegressorMixin, BaseSVM):
+    @answers_on_device
     def predict(self, X: Any) -> np.ndarray:
         """The regression function at each row.
 
@@ -20,6 +23,13 @@ class BaseRegressor(RegressorMixin, BaseSVM):
         X : array-like or sparse matrix of shape (n_samples, n_features)
         """
         return self._values(X)[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R² of `predict(X)`. The arguments are as for `fit`."""
+        from sklearn.metrics import r2_score  # which is slow to import
+
+        y, predicted, weights = map(to_host, (y, self.predict(X), sample_weight))
+        return r2_score(y, predicted, sample_weight=weights)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

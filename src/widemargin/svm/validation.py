@@ -18,6 +18,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from widemargin import _core
+from widemargin.device.arrays import is_on_device, to_host
+from widemargin.device.rows import DeviceRows
 from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.folds import codes_of
 from widemargin.engine.rows import RemoteRows
@@ -40,6 +42,7 @@ def check_samples(
 ) -> Samples:
     """X has been checked, as rows, a kernel matrix or series. The estimator's kind decides y's."""
     rows, classes = count_rows(X), None
+    y, sample_weight, groups = map(to_host, (y, sample_weight, groups))
     y = None if isinstance(estimator, OutlierMixin) else _check_targets(estimator, y, rows)
     if isinstance(estimator, ClassifierMixin):
         if y.dtype.kind not in "biu":
@@ -82,7 +85,7 @@ def check_training_rows(estimator: Any, X: Any, kernel: Any, threads: int) -> An
         return call_kernel(kernel, X, X)
     if kernel == "precomputed" and sp.issparse(X):
         raise TypeError("Sparse precomputed kernels are not supported.")
-    if isinstance(X, RemoteRows):
+    if isinstance(X := placed(X, kernel), RemoteRows):
         vars(estimator).pop("feature_names_in_", None)
         if X.feature_names is not None:
             estimator.feature_names_in_ = X.feature_names
@@ -95,7 +98,15 @@ def check_training_rows(estimator: Any, X: Any, kernel: Any, threads: int) -> An
     return X
 
 
+def placed(X: Any, kernel: str) -> Any:
+    """An X on a device stays there if it can. If not, it comes here to be used or refused."""
+    X = DeviceRows.of(X) if is_on_device(X) else X
+    return X[:] if isinstance(X, DeviceRows) and not X.suits(kernel) else X
+
+
 def check_rows(estimator: Any, X: Any, *, reset: bool, threads: int) -> Any:
+    if isinstance(X, DeviceRows):
+        return validate_data(estimator, X, reset=reset, skip_check_array=True)
     if sp.issparse(X) and X.ndim == 2:
         X = canonical(X)
     elif type(X) in (np.ndarray, list) and (array := np.asarray(X)).dtype.kind in "biuf":
@@ -213,7 +224,7 @@ def count_rows(X: Any) -> int:
 
 def call_kernel(kernel: Any, A: Any, B: Any) -> np.ndarray:
     """A callable kernel's matrix of A against B."""
-    values = kernel(A, B)
+    values = to_host(kernel(A, B))
     values = np.asarray(values.toarray() if sp.issparse(values) else values, np.float64, order="C")
     shape = count_rows(A), count_rows(B)
     if A is B and values.shape == (1, 1) != shape:  # scikit-learn accepts this when fitting

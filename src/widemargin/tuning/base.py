@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from widemargin import progress
+from widemargin.device.arrays import to_host
 from widemargin.engine.folds import Folds, Split, default_folds
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.metrics import metric_named
@@ -76,7 +77,7 @@ class BaseSearch(Versioned, BaseEstimator):
             Rows of one group stay in one fold, in the search and in calibration.
         """
         check_parameters(self, RULES)
-        model = self._new_model()
+        model, groups = self._new_model(), to_host(groups)
         data = validation.check_training_rows(model, X, model.kernel, thread_count(self.n_jobs))
         samples = validation.check_samples(model, data, y, sample_weight, groups)
         objective = self._objective(samples, groups, weighted=sample_weight is not None)
@@ -160,7 +161,7 @@ class BaseSearch(Versioned, BaseEstimator):
         """
         model, classes = self._fitted(), getattr(self, "classes_", None)
         scorer = general_scorer(self.scoring, classes, sample_weight is not None)
-        return scorer(model, X, y, sample_weight)
+        return scorer(model, *map(to_host, (X, y, sample_weight)))
 
     def _fitted(self) -> Any:
         check_is_fitted(self, "best_estimator_")

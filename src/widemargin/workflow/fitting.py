@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
+from widemargin.device.named import sent
 from widemargin.engine.folds import Folds
 from widemargin.io import Dataset
 from widemargin.preparation import Model, Preparation
@@ -151,7 +152,8 @@ def _fitted(estimator: Any, data: Dataset, options: Options) -> Any:
     if has_fit_parameter(estimator, "groups"):
         arguments["groups"] = data.groups
     if options.scheduler is None:
-        return estimator.fit(data.X, data.y, **arguments)
+        with sent(data.X, options.device, estimator) as X:
+            return estimator.fit(X, data.y, **arguments)
     try:
         from dask.distributed import Client
     except ImportError:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from sklearn.metrics import get_scorer_names
 
+from widemargin.device.named import checked_device
 from widemargin.engine.kernels import NAMES
 from widemargin.preparation.transformer import SCALINGS
 from widemargin.text import option
@@ -60,6 +61,7 @@ class Options:
     seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None
+    device: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -72,6 +74,8 @@ class Options:
         """The options among a function's keywords, each checked and in its usual spelling."""
         given = {k: checked(k, v) for k, v in keywords.items() if v is not None and v is not False}
         own = {field.name: given[field.name] for field in fields(cls) if field.name in given}
+        if own.get("device") and "scheduler" in own:
+            raise ValueError(f"give {option('device')} or {option('scheduler')}, not both")
         return cls(**own, parameters={name: given[name] for name in _PARAMETERS if name in given})
 
 
@@ -90,6 +94,8 @@ def checked(name: str, value: Any) -> Any:
                     f"{option(name, 'series')} cannot be searched beside other kernels"
                 )
             return kernels if len(kernels) > 1 else kernels[0]
+        case "device", _:
+            return checked_device(value)
         case "ignore", _:
             return [value] if isinstance(value, str | int) else list(value)
     if name in _CHOICES:

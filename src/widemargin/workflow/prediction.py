@@ -50,6 +50,7 @@ def predict(
     target: str | int | None = None,
     format: str | None = None,
     date_order: str | None = None,
+    device: str | None = None,
 ) -> Prediction:
     """Apply a model to data, and score it on any labels there, as `widemargin predict` does.
 
@@ -67,6 +68,8 @@ def predict(
     -------
     Prediction
         The `predictions` and `probabilities`, their `scores` if there are labels, and `notes`.
+    device : str, optional
+        A GPU to predict on, as PyTorch names it: "cuda".
 
     Examples
     --------
@@ -99,8 +102,8 @@ def predict(
         for chunk in chunks:
             notes.add(*chunk.notes)
             with about(X):
-                predicted = model.predict(chunk.X, tally)
-                shares = model.predict_proba(chunk.X, Tally()) if probability else None
+                predicted = model.predict(chunk.X, tally, device)
+                shares = model.predict_proba(chunk.X, Tally(), device) if probability else None
             if stream:
                 _write(_rows(model, predicted, shares), stream, separator)
             else:

@@ -90,6 +90,7 @@ def train(
     cache_size: float | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    device: str | None = None,
 ) -> Model:
     """Prepare the data, tune whatever is not fixed, and fit, as `widemargin train` does.
 
@@ -114,6 +115,8 @@ def train(
         The search's scikit-learn scorer, and its number of folds.
     seed, cache_size, jobs, scheduler
         The seed of all randomness, megabytes for kernel values, threads, and a Dask address.
+    device : str, optional
+        A GPU to fit on, as PyTorch names it: "cuda".
 
     Returns
     -------
