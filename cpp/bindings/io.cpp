@@ -19,12 +19,6 @@ void bind_io(nb::module_& m) {
         },
         "text"_a, "separator"_a, "The number in each cell.");
     m.def(
-        "select_cells",
-        [](std::string_view text, std::int64_t width, Input<std::int64_t> positions) {
-            return select_cells(text, width, view(positions));
-        },
-        "text"_a, "width"_a, "positions"_a, "The text of the cells at these places in each row.");
-    m.def(
         "parse_libsvm",
         [](std::string_view text, std::int64_t first_line, int labels_per_row,
            std::int32_t max_index) {

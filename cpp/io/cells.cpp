@@ -56,24 +56,4 @@ std::vector<double> parse_cells(std::string_view text, char separator) {
     return values;
 }
 
-std::string select_cells(std::string_view text, std::int64_t width,
-                         std::span<const std::int64_t> positions) {
-    std::string selected;
-    std::int64_t column = 0;
-    auto wanted = positions.begin();
-    for (std::size_t start = 0; start <= text.size();) {
-        const std::size_t end = std::min(text.find('\0', start), text.size());
-        if (wanted != positions.end() && *wanted == column) {
-            selected.append(text, start, end - start) += '\0';
-            ++wanted;
-        }
-        if (++column == width) {
-            column = 0;
-            wanted = positions.begin();
-        }
-        start = end + 1;
-    }
-    return selected;
-}
-
 }  // namespace wm

@@ -1,10 +1,7 @@
 // Cells of text, and the numbers that they spell, correctly rounded.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,10 +13,5 @@ std::optional<double> finite_number(std::string_view text);
 // One value for each cell of `text`: its number, NaN if it is empty, "?", "NA" or the like, and
 // infinity if it is anything else. Spaces round a cell are ignored.
 std::vector<double> parse_cells(std::string_view text, char separator);
-
-// Of rows of `width` cells with NUL between all cells, those at the ascending `positions`, each
-// followed by NUL.
-std::string select_cells(std::string_view text, std::int64_t width,
-                         std::span<const std::int64_t> positions);
 
 }  // namespace wm

@@ -115,6 +115,7 @@ _LAYOUT = {
     "format": str, "columns": tuple[Column, ...], "target": Column | None,
     "target_position": int | None, "n_features": int | None, "header": bool,
     "separator": str | None, "decimal": str | None, "index_base": int | None, "is_series": bool,
+    "quote": str | None, "encoding": str | None, "rows_are_channels": bool | None,
 }  # fmt: skip
 _UNITS = {
     "centre": Array, "spread": Array, "length": int, "farthest": float, "flat": float,

@@ -4,7 +4,8 @@ from importlib import import_module
 from typing import Any
 
 from widemargin.io.dataset import Column, DataError, Dataset, Layout
-from widemargin.io.reading import FORMATS, read, read_chunks
+from widemargin.io.reading import read, read_chunks
+from widemargin.io.request import FORMATS
 
 __all__ = [
     "FORMATS", "Column", "DataError", "Dataset", "Layout", "ModelFileError", "load", "read",

@@ -3,23 +3,26 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from widemargin.io import arff_syntax as syntax
-from widemargin.io import limits, numbers, series, tabular
+from widemargin.io import dates, limits, numbers, series, tabular
 from widemargin.io.arff_syntax import Attribute
 from widemargin.io.columns import TextColumn, shown
 from widemargin.io.dataset import DataError, Dataset, Layout
-from widemargin.io.grid import Grid
-from widemargin.io.source import Line, Request, batches, lines
+from widemargin.io.grid import Block, cells_of, numbers_of
+from widemargin.io.request import Request
+from widemargin.io.source import Line, batches, lines
 from widemargin.io.table import Table
 
 
-def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
+def read(text: Iterator[Line], request: Request) -> Iterator[Table | Dataset]:
     rows = ((n, line.strip()) for n, line in lines(text) if line.lstrip()[:1] not in "%")
     attributes = syntax.header(rows)
     chunks = (list(chain(*chunk)) for chunk in request.chunks(batches(rows)))
@@ -37,17 +40,16 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
         label = next((attribute for attribute in attributes if attribute is not relation), None)
         flat = [Attribute(replace(a.column, kind="string")) if a.inner else a for a in attributes]
         for chunk in chain([first], chunks):
-            yield _series(relation, label, _table(flat, chunk, False, request), request)
+            yield (data := _series(relation, label, _table(flat, chunk, False, request), request))
+            request = replace(request, like=request.like or data.layout)
     else:
         parts: Iterator[list[Line]] = chain([first], chunks)
         like = request.like
+        # A block of short lines can be a vast table once its rows are made dense.
         if request.in_chunks and like and any(c.kind != "number" for c in like.columns):
-            step = 1 + limits.MAX_CELLS_MADE_DENSE // 20 // len(
-                attributes
-            )  # Short lines, wide rows.
+            step = 1 + limits.MAX_CELLS_MADE_DENSE // 20 // len(attributes)
             parts = (part[i : i + step] for part in parts for i in range(0, len(part), step))
-        tables = (_table(attributes, part, is_sparse, request) for part in parts)
-        yield from tabular.datasets(tables, request)
+        yield from (_table(attributes, part, is_sparse, request) for part in parts)
 
 
 def _table(
@@ -70,9 +72,10 @@ def _table(
         binary = tuple(p for p, a in enumerate(attributes) if a.levels == ["0", "1"])
     else:
         limits.check_size(8 * width * len(rows))
-        packed = ((line, "\0".join(_dense(attributes, tokens))) for line, tokens in parsed())
-        grid = Grid(list(batches(packed)), width, syntax.value)
-        values, texts, binary = grid.numbers(), grid.cells, ()
+        full = ((line, _dense(attributes, tokens)) for line, tokens in parsed())
+        blocks = [Block.of(batch).parse() for batch in batches(full)]
+        texts = partial(cells_of, blocks, clean=syntax.value)
+        values, binary = numbers_of(blocks, "."), ()
 
     def cells(positions: list[int]) -> list[list[Any]]:
         pairs = zip(positions, texts(positions), strict=True)
@@ -131,28 +134,24 @@ def _checked(
     if attribute.inner:
         pairs = zip(cells, lines, strict=True)
         return [_frame(attribute, cell, line, request) if cell else None for cell, line in pairs]
+    column = TextColumn(attribute.column.name, cells, lines, request)
     if attribute.column.kind == "nominal" and (strays := set(cells) - {None, *attribute.levels}):
         row = next(row for row, cell in enumerate(cells) if cell in strays)
-        column = TextColumn(attribute.column.name, cells, lines, request)
         raise DataError(column.fault(row, "is not one of the declared values"))
-    return cells
-
-
-def _bag(attribute: Attribute, text: str, line: int, request: Request) -> Table:
-    """The table in one cell of a relational attribute."""
-    rows = [(line, row.strip()) for row in text.split("\n") if row.strip()]
-    bag = _table(attribute.inner, rows, False, request)
-    if bag.weights is not None:
-        request.note(f"ignored the weights inside {shown(attribute.column.name)}")
-    return bag
+    if attribute.date_format == dates.ISO:
+        return cells
+    found = syntax.moments(cells, attribute.date_format)
+    if (bad := np.isnat(found) & pd.notna(cells)).any():
+        raise DataError(column.fault(int(bad.argmax()), "is not a date of the declared form"))
+    return [cell and str(moment) for cell, moment in zip(cells, found, strict=True)]
 
 
 def _frame(attribute: Attribute, text: str, line: int, request: Request) -> Any:
-    import pandas as pd
-
-    if not text.strip():
+    if not (rows := [(line, row.strip()) for row in text.split("\n") if row.strip()]):
         return None
-    bag = _bag(attribute, text, line, request)
+    bag = _table(attribute.inner, rows, False, request)
+    if bag.weights is not None:
+        request.note(f"ignored the weights inside {shown(attribute.column.name)}")
     X = next(tabular.datasets([bag], replace(request, target=False, like=None))).X
     return pd.DataFrame(X, columns=bag.names) if isinstance(X, np.ndarray) else X
 
@@ -162,14 +161,9 @@ def _series(
 ) -> Dataset:
     """One relational attribute of numbers, and perhaps a label."""
     position = cases.names.index(relation.column.name)
-    if request.target not in (
-        None,
-        False,
-        label and label.column.name,
-        2 - position,
-        str(2 - position),
-    ):
-        raise DataError("these are series with a label, so no other target can be chosen")
+    request.allow_only(
+        "these are series with a label", label.column.name if label else None, 2 - position
+    )
     bags = []
     for text, line in zip(cases.cells([position])[0], cases.lines, strict=True):
         if not (text and text.strip()):
@@ -186,14 +180,17 @@ def _series(
     width, heights = len(relation.inner), {len(bag) for bag in bags}
     is_numbered = all(attribute.column.name[-1].isdigit() for attribute in relation.inner)
     rows_are_channels = len(heights) == 1 and (width > max(heights) or (is_numbered and width >= 8))
+    if request.like and request.like.rows_are_channels is not None:
+        rows_are_channels = request.like.rows_are_channels
     each = "a channel" if rows_are_channels else "a point in time"
     request.note(f"read each row inside {shown(relation.column.name)} as {each}")
     bags = [series.without_padding(bag if rows_are_channels else bag.T) for bag in bags]
     X = series.arranged(bags, cases.lines)
 
-    if label is None or request.target is False:
-        return replace(series.dataset("arff", X, None, None, request), weights=cases.weights)
-    labels = TextColumn(label.column.name, cases.cells([1 - position])[0], cases.lines, request)
-    labels.typed(label.column)
-    task = tabular.TASKS.get(label.column.kind)
-    return replace(series.dataset("arff", X, labels.cells, task, request), weights=cases.weights)
+    labels, task = None, None
+    if label and request.target is not False:
+        labels, task = cases.cells([1 - position])[0], tabular.TASKS.get(label.column.kind)
+        TextColumn(label.column.name, labels, cases.lines, request).typed(label.column)
+    data = series.dataset("arff", X, labels, task, request)
+    layout = replace(data.layout, rows_are_channels=rows_are_channels)
+    return replace(data, layout=layout, weights=cases.weights)

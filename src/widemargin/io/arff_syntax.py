@@ -4,6 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+import pandas as pd
 
 from widemargin.io import dates, limits, numbers
 from widemargin.io.columns import shown
@@ -12,15 +16,18 @@ from widemargin.io.grid import tidy
 from widemargin.io.source import Line
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
-_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*|\S""")
+_TOKEN = re.compile(rf"""{_QUOTED}|%.*|[{{}},]|[^\s{{}},%'"][^\s{{}},%]*|\S""", re.ASCII)
 _NEEDS_TOKENS = re.compile(r"""['"{}%]""")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
-# Java's SimpleDateFormat, longest first.
+# Java's SimpleDateFormat. The first that fits applies.
 _DATE_FIELDS = {
-    "yyyy": "%Y", "yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m",
-    "dd": "%d", "d": "%d", "DDD": "%j", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M",
-    "m": "%M", "ss": "%S", "s": "%S", "SSS": "%f", "a": "%p", "EEEE": "%A", "EEE": "%a", "E": "%a",
-    "XXX": "%z", "XX": "%z", "X": "%z", "Z": "%z", "zzz": "%Z", "z": "%Z",
+    "yy": "%y", "y+": "%Y", "M{4,}": "%B", "MMM": "%b", "M+": "%m", "d+": "%d", "D+": "%j",
+    "H+": "%H", "h+": "%I", "m+": "%M", "s+": "%S", "S+": "%f", "a+": "%p", "E{4,}": "%A",
+    "E+": "%a", "X+|Z+|z+": "%z",
+}  # fmt: skip
+_ZONES = {
+    "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7,
+    "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
 
 
@@ -29,6 +36,7 @@ class Attribute:
     column: Column
     levels: list[str] = field(default_factory=list)
     inner: list["Attribute"] = field(default_factory=list)
+    date_format: str = dates.ISO
 
 
 def value(token: str) -> str | None:
@@ -40,7 +48,19 @@ def value(token: str) -> str | None:
     return unicodedata.normalize("NFC", text)
 
 
-def header(rows: Iterator[Line], depth: int = 0) -> list[Attribute]:
+def header(rows: Iterator[Line]) -> list[Attribute]:
+    """The attributes. They are counted first, since parsing too many would take long."""
+    head, count = [], 0
+    for row in rows:
+        head.append(row)
+        if (keyword := row[1][:5].lower()) == "@data" or len(head) > 2 * limits.MAX_COLUMNS:
+            break
+        count += keyword == "@attr"
+    limits.check_width(count)
+    return _attributes(chain(head, rows), 0)
+
+
+def _attributes(rows: Iterator[Line], depth: int) -> list[Attribute]:
     """The attributes, up to @data or, inside a relational attribute, @end."""
     if depth > limits.MAX_NESTING:
         raise DataError(f"relational attributes nest deeper than the limit of {limits.MAX_NESTING}")
@@ -65,12 +85,11 @@ def _attribute(words: list[str], line: int, rows: Iterator[Line], depth: int) ->
     if kind == "string":
         return Attribute(Column(name, "string"))
     if kind == "relational":
-        return Attribute(Column(name, "relational"), inner=header(rows, depth + 1))
+        return Attribute(Column(name, "relational"), inner=_attributes(rows, depth + 1))
     if kind == "date":
         pattern = value(words[2]) if len(words) > 2 and words[2] != "{" else None
-        return Attribute(
-            Column(name, "date", _date_format(pattern, line) if pattern else dates.ISO)
-        )
+        format = _date_format(pattern, line) if pattern else dates.ISO
+        return Attribute(Column(name, "date", dates.ISO), date_format=format)
     if kind != "{":
         raise DataError(f"line {line}: {shown(words[1])} is not a type of attribute")
     more = words
@@ -87,11 +106,30 @@ def _date_format(pattern: str, line: int) -> str:
     def translated(part: re.Match[str]) -> str:
         if part[0].startswith("'"):
             return part[0][1:-1] or "'"
-        if part[0] not in _DATE_FIELDS:
-            raise DataError(f"line {line}: {shown(part[0])} in the date format is not supported")
-        return _DATE_FIELDS[part[0]]
+        for letters, directive in _DATE_FIELDS.items():
+            if re.fullmatch(letters, part[0]):
+                return directive
+        raise DataError(f"line {line}: {shown(part[0])} in the date format is not supported")
 
     return re.sub(r"'[^']*'|([A-Za-z])\1*", translated, pattern.replace("%", "%%"))
+
+
+def moments(cells: list[str | None], format: str) -> np.ndarray:
+    """Dates as Java reads them: .5 is 5 ms, and a short year is at most 20 years from now."""
+
+    def respelled(cell: str) -> str:
+        if "%f" in format:
+            cell = re.sub(r"(?<=:\d\d[.,])\d+", lambda digits: digits[0].zfill(3), cell)
+        if "%z" in format:
+            cell = re.sub(r"GMT([-+])(\d\d?):", lambda zone: f"{zone[1]}{zone[2]:0>2}:", cell)
+            cell = re.sub("|".join(_ZONES), lambda zone: f"{_ZONES[zone[0]]:+03}00", cell)
+        return cell
+
+    found = pd.DatetimeIndex(dates.parse([cell and respelled(cell) for cell in cells], format))
+    if "%y" in format:
+        latest, century = pd.Timestamp.now() + pd.DateOffset(years=20), pd.DateOffset(years=100)
+        found = found.where(found <= latest, found - century)
+    return found.to_numpy("datetime64[us]")
 
 
 def _tokens(text: str, line: int) -> list[str]:

@@ -7,11 +7,14 @@ import numpy as np
 
 from widemargin.io import dates, numbers
 from widemargin.io.dataset import Column, DataError
-from widemargin.io.source import Request
+from widemargin.io.request import Request
+from widemargin.text import option
 
 Typed = tuple[Column, np.ndarray]
 
-_STATE_ORDER = "give train or predict --date-order dmy or mdy, or write the dates as 2024-01-31"
+
+def _state_order() -> str:
+    return f"give {option('date_order', 'dmy')} or mdy, or write the dates as 2024-01-31"
 
 
 def shown(cell: object) -> str:
@@ -31,11 +34,11 @@ def whole_if_possible(y: np.ndarray) -> np.ndarray:
 def class_labels(labels: Sequence[str | None], known: Column | None) -> Typed:
     """Declared classes: numbers if each is a different one, else the strings."""
     classes = list(set(labels) - {None})
-    values = numbers.parse("\0".join(filter(None, classes)))
+    values = numbers.parse([label or "" for label in classes])
     are_numbers = len(np.unique(values[np.isfinite(values)])) == len(classes)
     if not are_numbers or (known and known.kind != "number"):
         return Column("label", "nominal"), objects(labels)
-    y = numbers.parse("\0".join([label or "" for label in labels]))
+    y = numbers.parse([label or "" for label in labels])
     return Column("label"), whole_if_possible(y)
 
 
@@ -65,8 +68,15 @@ class TextColumn:
         return f"{place}: {shown(self.cells[row])} {fault}"
 
     def _as_numbers(self, required: bool) -> Typed | None:
+        if self.decimal != "," and all(self.cells):
+            values = numbers.parse(self.cells)  # type: ignore[arg-type]
+            if not np.isinf(values).any():
+                return Column(self.name), values
         cells, unit = numbers.without_unit(self.cells) or (self.cells, None)
         text, decimal = "\0".join(filter(None, cells)), self.decimal or "."
+        if ":" in text and (seconds := dates.seconds(cells)) is not None:
+            self.request.note(f"read the times in {shown(self.name)} as seconds")
+            return Column(self.name), seconds
         values = numbers.parse_spelled(cells, decimal)
         other = decimal.translate(numbers.SWAP_MARKS)
         if np.isinf(values).any() and numbers.shows_decimal(text, other):
@@ -112,7 +122,7 @@ class TextColumn:
         values = readings[best]
         if (bad := present & np.isnat(values)).any():
             fault = f"is not a date of the form {shown(best.replace(dates.ISO, '%Y-%m-%d'))}"
-            fault += f"; for another order, {_STATE_ORDER}" if order else ""
+            fault += f"; for another order, {_state_order()}" if order else ""
             self._report(bad, present.sum() - bad.sum(), fault, bool(known), True)
             return None
         for rival in readings.values():
@@ -120,7 +130,7 @@ class TextColumn:
                 not np.isnat(rival[present]).any()
                 and (differs := present & (rival != values)).any()
             ):
-                fault = f"could be day first or month first; {_STATE_ORDER}"
+                fault = f"could be day first or month first; {_state_order()}"
                 raise DataError(self.fault(int(differs.argmax()), fault))
         if "%y" in best and not order:
             self.request.note(

@@ -38,7 +38,8 @@ class Layout:
     """What reading one file settled, and `read(path, like=layout)` imposes on the next.
 
     `columns` are those of X; sparse and series formats name none. `target_position` counts from 0
-    among all the file's columns. `n_features` is the width of a two-dimensional X.
+    among all the file's columns. `n_features` is the width of a two-dimensional X. `encoding` is
+    one that the caller named, and `rows_are_channels` is about ARFF's relations.
 
     Examples
     --------
@@ -58,6 +59,9 @@ class Layout:
     decimal: str | None = None
     index_base: int | None = None
     is_series: bool = False
+    quote: str | None = None
+    encoding: str | None = None
+    rows_are_channels: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The layout as JSON values."""

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from contextlib import suppress
 
 import numpy as np
+import pandas as pd
+
+from widemargin.io.numbers import is_missing
 
 ISO = "iso"
 ORDERS = ("dmy", "mdy", "ymd")
@@ -21,22 +24,35 @@ _DAYS = [
 ]
 # Only on request: most dates with a short year last would fit these too.
 _SHORT_YEAR_FIRST = [f"%y{s}%m{s}%d" for s in "-/."]
+_DURATION = re.compile(r"(-?\d{1,4} days?,? \+?)?[0-9]{1,4}:[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?")
 _TIME = re.compile(r"(,? )\d\d?:\d\d(:\d\d)?(\.\d+)?(\s[AP]M)?$", re.IGNORECASE)
 
 
-def parse_one(cell: str, format: str) -> datetime | None:
-    """The moment, in UTC if the cell names a zone; None if it is not in this format.
+def parse(cells: Sequence[str | None], format: str) -> np.ndarray:
+    """The moments, in UTC where a cell names a zone; NaT for a cell that is not in this format.
 
     A format without a time takes any: spreadsheets leave out midnight, and seconds that are zero.
     """
-    try:
-        if format == ISO:
-            moment = datetime.fromisoformat(cell.removesuffix(" UTC"))
-        else:
-            moment = datetime.strptime(cell, format if "%M" in format else format + _time_of(cell))
-        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError, re.error):
+    codes, distinct = pd.factorize(np.array(cells, object))
+    texts = pd.Series([cell.removesuffix(" UTC") for cell in distinct], dtype=object)
+    # To pandas, "now" is a date in any format, and a year alone is one in ISO 8601.
+    texts = texts[texts.str.contains(r"^\d{4}\D?\d\d\D?\d" if format == ISO else r"\d")]
+    is_whole = format == ISO or "%M" in format or "%H" in format
+    moments = np.full(len(distinct) + 1, np.datetime64("NaT", "us"))
+    for time, part in texts.groupby(texts.map(lambda _: "") if is_whole else texts.map(_time_of)):
+        with suppress(ValueError, re.error):  # from a format that pandas cannot follow
+            form = "ISO8601" if format == ISO else f"{format}{time}"
+            found = pd.to_datetime(part, format=form, errors="coerce", utc=True)
+            moments[part.index] = found.dt.tz_localize(None)
+    return moments[codes]
+
+
+def seconds(cells: Sequence[str | None]) -> np.ndarray | None:
+    """The cells in seconds, if each is missing, a duration or a time of day."""
+    if not all(is_missing(cell) or _DURATION.fullmatch(cell or "") for cell in cells):
         return None
+    full = [c + ":00" * (c.count(":") == 1) if c and ":" in c else None for c in cells]
+    return pd.to_timedelta(full, errors="coerce").total_seconds().to_numpy(copy=True)
 
 
 def _time_of(cell: str) -> str:
@@ -48,21 +64,14 @@ def _time_of(cell: str) -> str:
     return f"{gap}%I{clock} %p" if half else f"{gap}%H{clock}"
 
 
-def parse(cells: Sequence[str | None], format: str) -> np.ndarray:
-    """The moments; NaT for a cell that is missing or not in this format."""
-    places = {cell: place for place, cell in enumerate(set(cells))}
-    moments = [cell and parse_one(cell, format) for cell in places]
-    return np.array(moments, "datetime64[us]")[[places[cell] for cell in cells]]
-
-
 def formats_of(cell: str, order: str | None = None) -> list[str]:
     """The formats in which the cell is a date. `order` rules out rival readings of its numbers."""
     if len(cell) > 50 or not SHAPE.match(cell):
         return []
-    if parse_one(cell, ISO):
+    if cell[4:5] == "-" and not np.isnat(parse([cell], ISO)[0]):
         return [ISO]
     formats = _DAYS + _SHORT_YEAR_FIRST if order == "ymd" else _DAYS
-    return [f for f in formats if fits_order(f, order) and parse_one(cell, f)]
+    return [f for f in formats if fits_order(f, order) and not np.isnat(parse([cell], f)[0])]
 
 
 def order_of(format: str) -> str | None:

@@ -1,121 +1,160 @@
-"""CSV, TSV and their like. The standard library splits the cells."""
+"""CSV, TSV and their like: finding the dialect, and handing the rows to pandas in blocks."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice
-from typing import Any
+from itertools import dropwhile, islice
 
-from widemargin.io import limits, numbers, tabular, ucr
+import numpy as np
+
+from widemargin.io import limits, numbers, ucr
 from widemargin.io.dataset import DataError, Dataset, Layout
-from widemargin.io.grid import tidy
+from widemargin.io.grid import Block, Dialect, tidy
+from widemargin.io.request import Request
 from widemargin.io.sheet import Sheet, without_empty
-from widemargin.io.source import Line, Request, lines
+from widemargin.io.source import Line, Row, count_lines, lines
+from widemargin.io.table import Table
 
 
-def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
+def read(blocks: Iterator[Line], request: Request) -> Iterator[Table] | Iterator[Dataset]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
-    first = next(text, (1, ""))
-    head = first[1].split("\n")
+    first = next(blocks, (1, ""))
+    head = first[1].split("\n", 10_000)[:10_000]
     separator = _separator(list(islice(filter(str.strip, head), 100)), request)
-    quoting = _quoting(head[:10_000], separator)
-    if quoting == csv.QUOTE_NONE and _is_column_of_a_csv(head, request):
-        quoting = csv.QUOTE_MINIMAL
-    if quoting == csv.QUOTE_NONE and '"' in first[1]:
-        request.note("read quotes as ordinary text, and each line as a row")
-    rows = _rows(lines(chain([first], text)), separator, quoting)
+    text = _Text(first, blocks, dialect := _dialect(head, separator, request))
+    if dialect.quote != '"' and (dialect.quote or '"' in first[1]):
+        stray = "quotes as ordinary text, and each line as a row"
+        request.note(f"read {'single quotes as enclosing cells' if dialect.quote else stray}")
     if request.format == "ucr":
-        return ucr.read(without_empty(rows), request)
-    sheet = Sheet.find(rows, request)
+        return ucr.read(text.rows(keep=False), request)
+    may_name_rows = separator != "," or head[-1].startswith('"')
+    sheet = Sheet.find(text.rows(), request, may_name_rows=may_name_rows)
+    text.skip_to(sheet.sample[0][0])
     if ucr.recognises(sheet, request):
-        return ucr.read(sheet.rows(), request)
-    layout = Layout("tsv" if separator == "\t" else "csv", separator=separator)
-    return tabular.datasets(sheet.tables(layout, request), request)
+        return ucr.read(text.rows(keep=False), request)
+    format = "tsv" if separator == "\t" else "csv"
+    layout = Layout(format, separator=separator, quote=dialect.quote or '"')
+    return sheet.tables(text.blocks(sheet), layout)
 
 
-def _reader(body: Iterable[str], separator: str, quoting: Any, strict: bool = True) -> Any:
-    if separator == " ":
-        body = (line.strip().replace("\t", " ") for line in body)
-    padding = re.compile(rf'(?<!")" +(?={re.escape(separator)}|$)')
-    ended = (padding.sub('"', line) + "\n" if '" ' in line else line + "\n" for line in body)
-    return csv.reader(
-        ended, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=strict
-    )
+class _Text:
+    """Blocks of lines, which can be looked into as far as need be before they are taken."""
+
+    def __init__(self, first: Line, rest: Iterator[Line], dialect: Dialect) -> None:
+        self._seen, self._rest, self._dialect = [first], rest, dialect
+
+    def rows(self, keep: bool = True) -> Iterator[Row]:
+        """The rows from here on that are not empty, one by one and strictly."""
+        return without_empty(_rows(lines(self._ahead(keep)), self._dialect))
+
+    def skip_to(self, line: int) -> None:
+        while self._seen and (first := self._seen[0][0]) < line:
+            rest = self._seen[0][1].split("\n", line - first)[line - first :]
+            self._seen[:1] = [(line, text) for text in rest]
+
+    def blocks(self, sheet: Sheet) -> Iterator[Block]:
+        """The rest of the table. A block that is not a regular row a line is mended row by row."""
+        # pandas takes as long to set up a column as to read a few hundred of its cells.
+        count = min(2 + sheet.width // 300, 32 if sheet.request.in_chunks else 128)
+        while taken := list(islice(self._ahead(), count)):
+            first, text = taken[0][0], "\n".join([text for _, text in taken]).rstrip("\n")
+            end = first + count_lines(text)
+            if block := sheet.if_regular(Block(text, np.arange(first, end), self._dialect)):
+                del self._seen[: len(taken)]
+                yield block
+                continue
+            rows, following = [], None
+            for line, cells in self.rows():
+                if line >= end and not sheet.is_summary(cells):
+                    following = line
+                    break
+                rows.append((line, cells))
+            yield from sheet.mended(rows, ends_table=not following)
+            if not following:
+                return
+            self.skip_to(following)
+
+    def _ahead(self, keep: bool = True) -> Iterator[Line]:
+        yield from list(self._seen)
+        for block in self._rest:
+            self._seen += [block] * keep
+            yield block
 
 
-def _rows(numbered: Iterator[Line], separator: str, quoting: int) -> Iterator[Line]:
-    """The rows, with NUL between their cells. Only a line with a quote needs to be parsed."""
-    waiting: list[Line] = []
+def _rows(numbered: Iterator[Line], dialect: Dialect) -> Iterator[Row]:
+    starts: list[int] = []
 
-    def feed() -> Iterator[str]:
-        """The line that starts a row, then as many more as its quotes run over."""
-        while row := (waiting.pop() if waiting else next(numbered, None)):
-            yield row[1]
+    def noted() -> Iterator[str]:
+        for number, line in numbered:
+            starts.append(number)
+            yield line
 
-    reader = _reader(feed(), separator, quoting)
-    for number, line in numbered:
-        if '"' not in line and separator != " ":
-            yield number, line.replace(separator, "\0")
-            continue
-        waiting.append((number, line))
-        try:
-            yield number, "\0".join(next(reader))
-        except csv.Error as error:
-            raise DataError(
-                f"line {number} has a quote that is not closed properly ({error})"
-            ) from None
+    try:
+        for cells in dialect.reader(noted()):
+            yield starts[0], cells
+            starts.clear()
+    except csv.Error as error:
+        fault = f"has a quote that is not closed properly ({error})"
+        raise DataError(f"line {starts[0]} {fault}") from None
 
 
 def _separator(head: list[str], request: Request) -> str:
     """The separator that cuts most lines into the same number of cells."""
-    if head and (declared := re.fullmatch(r'"?sep=([,;|\t])"?\s*', head[0], re.IGNORECASE)):
-        return declared[1]
-    like = request.like
-    if request.format == "tsv":
+    if not head or request.format == "tsv":
         return "\t"
-    if like and head and [column.kind for column in like.columns] == ["string"]:
+    if declared := re.fullmatch(r'"?sep=([,;|\t])"?\s*', head[0], re.IGNORECASE):
+        return declared[1]
+    if (like := request.like) and [column.kind for column in like.columns] == ["string"]:
         # Without its labels such a file is one column of text, whose commas separate nothing.
         is_lone_name = tidy(head[0]).casefold() == like.columns[0].name.casefold()
         had_tabs = like.separator == "\t" and not like.header
         is_csv = len(head) > 2 and all(re.match(r"[^\s,;]+[,;]", line) for line in head)
-        if is_lone_name or (had_tabs and not is_csv and ".csv" not in request.name.lower()):
+        if is_lone_name or (had_tabs and not is_csv and ".csv" not in request.name):
             return "\t"
+    limits.check_width(max(map(head[0].count, "\t;,|")) + 1)
+
+    def rows(separator: str) -> list[list[str]]:
+        return list(_dialect(head, separator, request).reader(head, strict=False))
 
     def merit(separator: str) -> float:
-        rows = _reader(head, separator, _quoting(head, separator), strict=False)
-        widths = Counter(len(cells) for cells in rows)
+        widths = Counter(map(len, rows(separator) if separator in "".join(head) else [[]]))
         split = [count for width, count in widths.items() if width > 1]
         return max(split) / widths.total() if 3 * sum(split) > widths.total() else 0
 
-    best = max("\t;,|", key=merit)
-    if not merit(best):
-        values = numbers.parse("\0".join(head[-1].split())) if head else ()
-        is_text = 2 * sum(value == float("inf") for value in values) > len(values)
-        return " " if len(values) > 1 and not is_text else ","
-    return best
+    share, best = max(((merit(mark), mark) for mark in "\t;,|"), key=lambda pair: pair[0])
+    if share:  # It may only set a name apart from numbers that are parted by spaces.
+        is_spaced = " " in head[-1] and merit(" ") == 1 and all(map(_has_run, rows(best)[-5:]))
+        return " " if is_spaced else best
+    words = np.isinf(numbers.parse(head[-1].split()))
+    is_regular = merit(" ") > 0.8 and len(head) > 4 and (len(words) > 2 or not words.all())
+    is_spaced = is_regular and not (like and like.n_features == 1 and like.separator != " ")
+    return " " if is_spaced or (len(words) > 1 and 2 * words.sum() <= len(words)) else ","
 
 
-def _is_column_of_a_csv(head: list[str], request: Request) -> bool:
-    """Whether this is one column of text, whose quoted cells may run over several lines."""
-    if not request.like or request.like.separator == "\t" or any("\t" in line for line in head):
-        return False
+def _has_run(cells: Iterable[str]) -> bool:
+    """Whether a cell is several numbers, and not one with spaces between its thousands."""
+    several = [cell for cell in cells if not np.isinf(numbers.parse(cell.split())).any()]
+    return bool(np.isinf([numbers.parse_spelled(several, mark) for mark in ".,"]).all(axis=0).any())
+
+
+def _dialect(head: list[str], separator: str, request: Request) -> Dialect:
+    """Which quotes enclose cells. In free text between tabs they are mostly just text."""
+    text, like, mark = "\n".join(head), request.like, re.escape(separator)
+    # A layout with no `quote` is of a model that learnt its categories with their single quotes.
+    if "'" in text and not (like and like.separator and not like.quote):
+        start, end = rf"(?m)(?<![^\n{mark}]) ?", rf"(?= *(?:{mark}|$))"
+        enclosed = re.findall(rf"{start}'(?:[^'\\\n]|\\.|'')*+'{end}", text)
+        if 0 < len(enclosed) == len(re.findall(rf"{start}['\"]", text)):
+            return Dialect(separator, "'")
+    counts = [line.count(separator) for line in head if line.strip()] if separator == "\t" else []
+    if not counts or len(set(dropwhile(lambda count: count < counts[-1], counts))) > 1:
+        return Dialect(separator)
+    # Every line is a whole row as it stands, so a quote that runs past its end is a stray, unless
+    # this is the one column of a CSV file.
+    is_column = like and like.separator != "\t" and not any(counts)
     try:
-        list(_reader(head, "\t", csv.QUOTE_MINIMAL))
+        is_whole = '"' in text and sum(1 for _ in Dialect("\t").reader(head)) == len(head)
     except csv.Error as error:  # The head may stop in the middle of a cell.
-        return "end of data" in str(error)
-    return True
-
-
-def _quoting(head: list[str], separator: str) -> int:
-    """Whether quotes enclose cells. In free text between tabs they are mostly just text."""
-    counts = [line.count(separator) for line in head if line.strip()]
-    if separator != "\t" or len(set(dropwhile(lambda count: count < counts[-1], counts))) > 1:
-        return csv.QUOTE_MINIMAL
-    # Every line is a whole row as it stands, so a quote that runs past its end is a stray.
-    try:
-        has_strays = sum(1 for _ in _reader(head, separator, csv.QUOTE_MINIMAL)) < len(head)
-    except csv.Error:
-        has_strays = True
-    is_quoted = any('"' in line for line in head)
-    return csv.QUOTE_NONE if has_strays or not is_quoted else csv.QUOTE_MINIMAL
+        is_whole, is_column = False, is_column and "end of data" in str(error)
+    return Dialect("\t", '"' if is_whole or is_column else None)

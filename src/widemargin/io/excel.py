@@ -1,27 +1,34 @@
 """Excel workbooks, through openpyxl."""
 
 import os
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import IO, Any
 
-from widemargin.io import limits, numbers, tabular
+from widemargin.io import limits, numbers
 from widemargin.io.columns import shown
-from widemargin.io.dataset import DataError, Dataset, Layout
-from widemargin.io.sheet import Sheet
-from widemargin.io.source import Line, Request, blaming_the_file
+from widemargin.io.dataset import DataError, Layout
+from widemargin.io.request import Request
+from widemargin.io.sheet import Sheet, without_empty
+from widemargin.io.source import BLOCK, Row, blaming_the_file
+from widemargin.io.table import Table
 
 _LAST_ROW = 1 << 20
+_MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_RESULT = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v>([^<]*)<|<v ?/>|<v [^<>]*>(.)|</c>)")
 
 
-def read(file: IO[bytes], request: Request) -> Iterator[Dataset]:
-    sheet = Sheet.find(_rows(file, request), request, line_word="row")
-    return tabular.datasets(sheet.tables(Layout("xlsx"), request), request)
+def read(file: IO[bytes], request: Request) -> Iterator[Table]:
+    rows = without_empty(_rows(file, request))
+    sheet = Sheet.find(rows, request, "row")
+    return sheet.tables(sheet.mended(chain(sheet.sample, rows)), Layout("xlsx"))
 
 
-def _rows(file: IO[bytes], request: Request) -> Iterator[Line]:
+def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
     """The rows of the first visible sheet that holds a table."""
     with blaming_the_file("an xlsx workbook", extra="excel"):
         import openpyxl
@@ -34,23 +41,50 @@ def _rows(file: IO[bytes], request: Request) -> Iterator[Line]:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         if sheets:
-            sheet = max(sheets, key=lambda sheet: _likeness_to_a_table(_filled_rows(sheet, size)))
+            sheet = max(sheets, key=lambda s: _likeness_to_a_table(_filled_rows(s, size, [])))
             if len(sheets) > 1:
                 request.note(f"read the sheet {shown(sheet.title)}, and no other")
-            yield from _filled_rows(sheet, size)
+            yield from _filled_rows(sheet, size, _merged(sheet, request))
 
 
-def _likeness_to_a_table(rows: Iterator[Line]) -> tuple[bool, bool]:
-    widths = [sum(map(bool, row.split("\0"))) for _, row in islice(rows, 30)]
+def _merged(sheet: Any, request: Request) -> list[Any]:
+    """The merged ranges, last first. openpyxl streams neither them nor which cells are formulas."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    ranges: set[bytes] = set()
+    results: set[bool] = set()
+    part = b""
+    with sheet._get_source() as xml:
+        for block in iter(partial(xml.read, BLOCK), b""):
+            ranges.update(_MERGED.findall(part := part[-100:] + block))
+            results.update(b"".join(result) not in (b"", b"0") for result in _RESULT.findall(part))
+    if results == {False}:
+        request.note(
+            "every formula was saved as 0 or empty, as if never calculated; if so, open the "
+            "workbook in a spreadsheet program and save it"
+        )
+    return sorted((CellRange(ref.decode()) for ref in ranges), key=lambda area: -area.min_row)
+
+
+def _likeness_to_a_table(rows: Iterator[Row]) -> tuple[bool, bool]:
+    widths = [sum(map(bool, row)) for _, row in islice(rows, 30)]
     return sum(width > 1 for width in widths) > 1, any(widths)
 
 
-def _filled_rows(sheet: Any, size: int) -> Iterator[Line]:
+def _filled_rows(sheet: Any, size: int, merged: list[Any]) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record them wrongly.
     width, letters, has_comma, doubtful = 0, 0, False, ""
+    filling: list[tuple[Any, Any]] = []
     for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
         if number > _LAST_ROW:
             raise DataError(f"the sheet has more than Excel's limit of {_LAST_ROW:,} rows")
+        while merged and merged[-1].min_row <= number:
+            area = merged.pop()
+            filling += [(area, value) for value in values[area.min_col - 1 : area.min_col]]
+        for area, value in (filling := [pair for pair in filling if pair[0].max_row >= number]):
+            span = 1 if isinstance(value, str) else area.size["columns"]  # a title stays one cell
+            before = [*values, *[None] * area.min_col][: area.min_col - 1]
+            values = [*before, *[value] * span, *values[len(before) + span :]]
         if not values:
             continue
         # Empty cells are not stored, and a string only once, so a few bytes can be a vast table.
@@ -62,7 +96,7 @@ def _filled_rows(sheet: Any, size: int) -> Iterator[Line]:
             doubtful = f"row {number} has text like 1.234"
         if has_comma and doubtful:
             raise DataError(f"{doubtful} beside decimal commas; store the numbers as numbers")
-        yield number, "\0".join(map(_text, values))
+        yield number, [_text(value) for value in values]
 
 
 def _text(value: object) -> str:

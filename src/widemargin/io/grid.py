@@ -1,13 +1,23 @@
-"""Rows of text cells, packed so that a table of numbers costs little time or memory."""
+"""Rows of text, which pandas splits into cells and parses."""
 
+import csv
+import io
+import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
-from widemargin import _core
 from widemargin.io import numbers
-from widemargin.io.source import Line
+from widemargin.io.source import Row
+
+# Before 3.1, pandas rounds correctly only if it is asked to.
+_IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
+_EXACTLY = {} if _IS_EXACT else {"float_precision": "round_trip"}
 
 
 def tidy(cell: str) -> str:
@@ -19,39 +29,105 @@ def plain_cell(cell: str) -> str | None:
     return None if (cell := tidy(cell)) in ("", "?") else cell
 
 
-class Grid:
-    """Batches of rows of one width, each row being its cells with NUL between them."""
+@dataclass(frozen=True)
+class Dialect:
+    """A space stands for any run of spaces and tabs. With no `quote`, quotes are ordinary text."""
 
-    def __init__(
-        self,
-        batches: list[list[Line]],
-        width: int,
-        clean: Callable[[str], str | None] = plain_cell,
-    ) -> None:
-        self.width, self._clean = width, clean
-        self.lines = np.array([line for batch in batches for line, _ in batch])
-        self.texts = []
-        for batch in batches:
-            self.texts.append("\0".join([row for _, row in batch]))
-            batch.clear()
+    separator: str = ","
+    quote: str | None = '"'
 
-    def numbers(self, decimal: str | None = ".") -> np.ndarray:
-        values, start = np.empty(len(self.lines) * self.width), 0
-        for text in self.texts:
-            part = numbers.parse(text.translate(numbers.SWAP_MARKS) if decimal == "," else text)
-            values[start : start + len(part)] = part
-            start += len(part)
-        return values.reshape(-1, self.width)
+    def reader(self, lines: Iterable[str], strict: bool = True) -> Any:
+        if self.separator == " ":
+            lines = (line.strip().replace("\t", " ") for line in lines)
+        quote = self.quote or "\0"
+        padding = re.compile(rf"(?<!{quote}){quote} +(?={re.escape(self.separator)}|$)")
+        ended = (f"{padding.sub(quote, line) if quote in line else line}\n" for line in lines)
+        options: Any = self._quoting | {"strict": strict, "skipinitialspace": True}
+        return csv.reader(ended, delimiter=self.separator, **options)
 
-    def cells(self, positions: list[int]) -> list[list[str | None]]:
-        ordered = sorted(set(positions))
-        found: dict[int, list[str]] = {position: [] for position in ordered}
-        for text in self.texts if positions else ():
-            cells = _core.select_cells(text, self.width, np.array(ordered, np.int64)).split("\0")[
-                :-1
-            ]
-            for place, column in enumerate(found.values()):
-                column += cells[place :: len(ordered)]
-        columns = [found[position] for position in positions]
-        cleaned = {cell: self._clean(cell) for cell in set().union(*columns)}
-        return [[cleaned[cell] for cell in column] for column in columns]
+    def frame(self, text: str, **options: Any) -> pd.DataFrame:
+        options |= self._quoting | _EXACTLY | {"header": None, "low_memory": False}
+        options |= {"skipinitialspace": " " in text, "skip_blank_lines": False}
+        separator = self.separator.replace(" ", r"\s+")
+        return pd.read_csv(io.BytesIO(text.encode()), sep=separator, **options)
+
+    @property
+    def _quoting(self) -> dict[str, Any]:
+        return {
+            "quotechar": self.quote or '"',
+            "quoting": csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            "escapechar": "\\" if self.quote == "'" else None,  # as Weka writes
+        }
+
+
+@dataclass
+class Block:
+    """Whole rows of one width, and the line that each starts on."""
+
+    text: str
+    lines: np.ndarray
+    dialect: Dialect
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> Self:
+        csv.writer(text := io.StringIO(), csv.unix_dialect).writerows(cells for _, cells in rows)
+        return cls(text.getvalue(), np.array([line for line, _ in rows]), Dialect())
+
+    def parse(self, decimal: str = ".", as_text: Collection[int] = ()) -> Self:
+        """Make the `frame`. To ask for a column `as_text` now spares `cells` a second pass."""
+        self.decimal = decimal
+        # A `dtype` costs pandas time for every column, and a converter for every row.
+        text = {"dtype": dict.fromkeys(as_text, object)}
+        options = text if len(self.lines) > 5000 else {"converters": dict.fromkeys(as_text, str)}
+        missing = {"na_values": numbers.PLAINLY_MISSING, "keep_default_na": False}
+        self.frame = self.dialect.frame(self.text, decimal=decimal, **options, **missing)
+        texts = {position: self.frame[position] for position in as_text if position in self.frame}
+        self._texts = {p: column.tolist() for p, column in texts.items() if not column.hasnans}
+        return self
+
+    def has_gaps(self, position: int) -> bool:
+        """Whether a cell in this column is missing, or empty."""
+        if position in self._texts:
+            return not all(self._texts[position])
+        return self.frame[position].hasnans
+
+    def cells(self, positions: list[int]) -> dict[int, list[str]]:
+        found = dict(self._texts)
+        if others := [position for position in positions if position not in found]:
+            frame = self.dialect.frame(self.text, usecols=others, dtype=object, na_filter=False)
+            found |= {position: column.tolist() for position, column in frame.items()}
+        return found
+
+    def shows(self, test: Callable[[str, str], bool], mark: str) -> bool:
+        """Apply a test of `numbers` to the cells. Between commas, only a quoted one has a comma."""
+        if mark == self.dialect.separator:
+            return '"' in self.text and test("\0".join(self.text.split('"')[1::2]), mark)
+        ends = dict.fromkeys(map(ord, f'"\n{self.dialect.separator}'), 0)
+        return mark in self.text and test(self.text.translate(ends), mark)
+
+
+def numbers_of(blocks: list[Block], decimal: str) -> np.ndarray:
+    """As `Table.numbers`: a column that has text in a block is infinite there."""
+    values = np.empty((sum(len(block.lines) for block in blocks), blocks[0].frame.shape[1]))
+    ends = np.cumsum([len(block.lines) for block in blocks])
+    for block, part in zip(blocks, np.split(values, ends[:-1]), strict=True):
+        frame = (block if block.decimal == decimal else block.parse(decimal)).frame
+        numeric = frame.select_dtypes("number")
+        part[:, numeric.columns] = numeric
+        part[:, frame.columns.difference(numeric.columns)] = np.inf
+    return values
+
+
+def cells_of(
+    blocks: list[Block], positions: list[int], clean: Callable[[str], str | None] = plain_cell
+) -> list[list[str | None]]:
+    """As `Table.cells`."""
+    parts, columns = [block.cells(positions) for block in blocks], []
+    for position in positions:
+        cells: list[Any] = list(chain.from_iterable(part[position] for part in parts))
+        text = "\0".join(["", *cells, ""])
+        if not text.isascii() or any(mark in text for mark in ["\0\0", *" \t\n?'\""]):
+            cleaned = {cell: clean(cell) for cell in set(cells)}
+            cells = [cleaned[cell] for cell in cells]
+        columns.append(cells)
+    return columns

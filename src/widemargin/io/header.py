@@ -1,12 +1,14 @@
 """Telling titles, column names and data apart among the first rows of a sheet."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
 from widemargin.io import dates, numbers
 from widemargin.io.dataset import Layout
 from widemargin.io.grid import tidy
+from widemargin.io.request import Request
 
 Cells = list[str]
 
@@ -17,9 +19,10 @@ _VALUE = re.compile(
 _USUAL_NAMES = {"class", "label", "target", "y", "category", "text", "message"}
 
 
-def find(rows: list[Cells], width: int, like: Layout | None) -> tuple[int, bool]:
+def find(rows: list[Cells], width: int, request: Request) -> tuple[int, bool]:
     """Which row starts the table, and whether it is a header."""
-    if like and like.header and like.columns:
+    like, stated = request.like, request.header
+    if like and like.header and like.columns and stated is not False:
         names = {column.name.casefold() for column in like.columns}
         matches = [len(names & {tidy(cell).casefold() for cell in row}) for row in rows[:30]]
         best = matches.index(max(matches))
@@ -27,9 +30,9 @@ def find(rows: list[Cells], width: int, like: Layout | None) -> tuple[int, bool]
             return best, True
 
     def is_header(row: int) -> bool:
-        return _is_header(rows[row], rows[row + 1 :], like)
+        return _is_header(rows[row], rows[row + 1 :], like) if stated is None else stated
 
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(map(bool, map(str.strip, row))) for row in rows]
     typical = sorted(filled)[len(filled) // 2]
 
     def is_thin(row: int) -> bool:
@@ -48,11 +51,36 @@ def find(rows: list[Cells], width: int, like: Layout | None) -> tuple[int, bool]
     return start, is_header(start)
 
 
-def is_in_doubt(names: Cells, body: list[Cells]) -> bool:
-    """Whether a header could as well be a row of data, since the table is all words."""
-    return not (_USUAL_NAMES & {name.lower() for name in names} or value_columns(body, len(names)))
+def lacks_corner(rows: list[Cells], width: int, is_usual: bool, request: Request) -> bool:
+    """Whether the header has no cell over a column of row names, as R's write.table leaves it."""
+    names = [row[0] for row in rows[1:] if len(row) == width and row[-1].strip()]
+    if len(rows[0]) != width - 1 or request.header is False or len(set(names)) < len(rows) - 1:
+        return False
+    is_header = request.header or (width > 2 and _is_header(["", *rows[0]], rows[1:], None))
+    return bool(names and is_header and (is_usual or all(map(str.isdecimal, names))))
 
 
+def is_in_doubt(row: Cells, body: list[Cells], is_header: bool) -> bool:
+    """Whether the first row could as well be the other thing: a header or data."""
+    if is_header:
+        is_plain = _USUAL_NAMES & set(map(str.lower, row)) or value_columns(body, len(row))
+        return not is_plain or bool(np.isfinite(numbers.parse(row)).any())
+    words = [p for p in _ends(len(row)) if is_word(row[p])]
+    below = {p: {cells[p].strip() for cells in body if p < len(cells)} for p in words}
+    is_odd = [row[p] not in cells and 4 * len(cells) <= len(body) for p, cells in below.items()]
+    return bool(words) and all(is_odd)
+
+
+def second_header(body: list[Cells]) -> str | None:
+    """A word from the first row, if that has words over columns of numbers."""
+    columns = value_columns(body[1:], len(cells := body[0]))
+    words = [cells[p] for p in columns if is_word(cells[p])]
+    filled = sum(not numbers.is_missing(cell.strip()) for cell in cells) if words else 0
+    is_header = len(words) > max(1, len(columns) // 2) or 0 < len(words) == filled < len(cells)
+    return words[0] if is_header else None
+
+
+@lru_cache(maxsize=2048)
 def is_word(cell: str) -> bool:
     """Whether the cell is neither a number, a date nor missing."""
     cell = cell.strip()
@@ -77,6 +105,25 @@ def _ends(width: int) -> list[int]:
     return [*range(min(width, 30)), *range(max(30, width - 30), width)]
 
 
+def _is_axis(row: Cells, body: list[Cells]) -> bool:
+    """Whether the row's numbers are evenly spaced, or in order and far from all those below."""
+    places = _ends(len(row))
+    rows = [[r[p].replace(",", ".") for p in places] for r in [row, *body] if len(r) == len(row)]
+    values = np.array([numbers.parse(cells) for cells in rows[:30]])
+    values = values[:, np.isfinite(values[0]) & np.isfinite(values[1:]).any(axis=0)]
+    if len(values) < 3 or values.shape[1] < 2 or not np.all(abs(values[0]) < 1e15):
+        return False
+    values = np.where(abs(values) < 1e15, values, np.nan)
+    steps, below = np.diff(values), values[1:]
+    usual = np.sort(steps)[:, [steps.shape[1] // 2]]
+    is_even = (abs(steps - usual) < abs(usual) / 50).mean(axis=1) > 0.8
+    low, high = np.fmin.reduce(below, axis=None), np.fmax.reduce(below, axis=None)
+    is_far = np.mean(abs(values[0] - (low + high) / 2) > 3 * (high - low)) > 0.8
+    is_ordered = abs(np.sign(steps[0]).sum()) == len(steps[0])
+    is_ruler = len(steps[0]) > 3 and is_even[0] and not is_even[1:].any()
+    return bool(is_ruler or (is_ordered and is_far and len(below) > 4))
+
+
 def _is_header(row: Cells, body: list[Cells], like: Layout | None) -> bool:
     first = {p: row[p].strip() for p in _ends(len(row))}
     words = [p for p, cell in first.items() if is_word(cell)]
@@ -86,6 +133,8 @@ def _is_header(row: Cells, body: list[Cells], like: Layout | None) -> bool:
     if like and not like.header:
         has_values = any(column.kind != "string" for column in like.columns) or not like.columns
         return len(unseen) == len(first) and (has_values or (is_named and len(body) > 0))
+    if len(unseen) == len(words) and _is_axis(row, body):
+        return True
     if not words:  # pandas numbers the columns that have no names.
         names = row[1:] if not row[0] else row
         return len(body) > 0 and len(row) > 2 and all(n == str(p) for p, n in enumerate(names))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ from widemargin import _core
 from widemargin.io import limits, numbers
 from widemargin.io.columns import objects, whole_if_possible
 from widemargin.io.dataset import Column, DataError, Dataset, Layout
-from widemargin.io.source import Line, Request
+from widemargin.io.request import Request
+from widemargin.io.source import Line
 
 _START = re.compile(r"(?:[^\s:]{1,99}\s+)?(?:qid|-?\d+):[^\s:;]*(?:\s|$)")
 _LABEL = re.compile(r"[-+.\deE]+")
@@ -45,14 +47,13 @@ def recognises(head: list[str], request: Request) -> bool:
     row = next((row for row in rows if row and not _LABEL.fullmatch(row)), None)
     if row is None:
         return bool(request.like and request.like.format == "libsvm")
-    if re.search(r"\.[ct]sv(\.|$)", request.name.lower()) and re.search("[,\t]", row):
+    if re.search(r"\.[ct]sv(\.|$)", request.name) and re.search("[,\t]", row):
         return False
     return bool(_START.match(row))
 
 
 def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
-    if request.target not in (None, False, 1, "1"):
-        raise DataError("a LIBSVM file has its label first, so no other target can be chosen")
+    request.allow_only("a LIBSVM file has its label first", 1)
     like = request.like or Layout("libsvm")
     base, width = like.index_base, like.n_features or 1
     parsed = (parse(block, line) for line, block in text)
@@ -72,14 +73,12 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
 
         labels = objects(rows.labels)
         groups = rows.qids if _all_or_none(rows.qids >= 0, rows.lines, "qid") else None
+        layout = Layout("libsvm", n_features=width, index_base=base)
         if _all_or_none(labels != "", rows.lines, "label") and request.target is not False:
-            y = whole_if_possible(numbers.parse("\0".join(rows.labels)))
-            layout = Layout("libsvm", target=Column("label"), n_features=width, index_base=base)
-            yield Dataset(X, y, layout, labels, groups=groups)
+            y = whole_if_possible(numbers.parse(rows.labels))
+            yield Dataset(X, y, replace(layout, target=Column("label")), labels, groups=groups)
         else:
-            yield Dataset(
-                X, None, Layout("libsvm", n_features=width, index_base=base), groups=groups
-            )
+            yield Dataset(X, None, layout, groups=groups)
 
 
 def joined(parts: list[Rows]) -> Rows:

@@ -35,6 +35,11 @@ def check_packing(unpacked: int, packed: int) -> None:
         )
 
 
+def check_line(number: int, length: int) -> None:
+    if length > MAX_LINE:
+        raise DataError(f"line {number} is longer than the limit of {MAX_LINE >> 20} MiB")
+
+
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise DataError(f"there are more columns than the limit of {MAX_COLUMNS:,}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from widemargin import _core
 
+PLAINLY_MISSING = ["", "?", "NA", "NaN", "nan", "N/A", "null", "NULL"]
 _MISSING = {"", "?", "na", "n/a", "nan", "null", "none", "-", "--", "–", "—", ".", "<na>", "\\n"}
 # #DIV/0!, #NAME? and #N/A, in any of Excel's languages.
 _SPREADSHEET_ERROR = re.compile(r"#(?:[¡¿]?[^\W\d]{3,10}(?:/0)?[!?]|\w/\w|nv)", re.IGNORECASE)
@@ -32,9 +33,11 @@ _WITH_UNIT = re.compile(
 )
 
 
-def parse(text: str, separator: str = "\0") -> np.ndarray:
+def parse(cells: str | Sequence[str], separator: str = "\0") -> np.ndarray:
     """A number for each cell; NaN for a plainly missing one, and infinity for any other text."""
-    return _core.parse_cells(text, ord(separator))
+    if isinstance(cells, str):
+        return _core.parse_cells(cells, ord(separator))
+    return parse("\0".join(cells))[: len(cells)]
 
 
 def is_missing(cell: str | None) -> bool:
@@ -61,10 +64,10 @@ def shows_thousands(cells: Sequence[str | None], mark: str) -> bool:
 
 def parse_spelled(cells: Sequence[str | None], decimal: str) -> np.ndarray:
     """As `parse`, also for thousands marks, accountants' negatives and more words for missing."""
-    values = parse(_with_point("\0".join([cell or "" for cell in cells]), decimal))
+    values = parse(_with_point("\0".join([cell or "" for cell in cells]), decimal))[: len(cells)]
     if odd := [cells[place] for place in np.flatnonzero(np.isinf(values)).tolist()]:
         plain = {cell: _plain(cell, decimal) for cell in set(odd)}
-        values[np.isinf(values)] = parse("\0".join([plain[cell] for cell in odd]))
+        values[np.isinf(values)] = parse([plain[cell] for cell in odd])
     return values
 
 

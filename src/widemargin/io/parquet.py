@@ -6,30 +6,29 @@ from typing import IO, Any
 
 import numpy as np
 
-from widemargin.io import dates, limits, tabular
+from widemargin.io import dates, limits
 from widemargin.io.columns import shown
-from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.grid import tidy
-from widemargin.io.source import BLOCK, Request, blaming_the_file
+from widemargin.io.request import Request
+from widemargin.io.source import BLOCK, blaming_the_file
 from widemargin.io.table import Table
+from widemargin.text import option
 
 
-def read(file: IO[bytes], request: Request) -> Iterator[Dataset]:
-    return tabular.datasets(_tables(file, request), request)
-
-
-def _tables(file: IO[bytes], request: Request) -> Iterator[Table]:
+def read(file: IO[bytes], request: Request) -> Iterator[Table]:
     with blaming_the_file("a Parquet file", extra="parquet"):
         from pyarrow import nulls, parquet, types
 
         size = file.seek(0, os.SEEK_END)
         meta = parquet.read_metadata(file)
         stored = sum(meta.row_group(group).total_byte_size for group in range(meta.num_row_groups))
-        unpacked = max(stored, 8 * meta.num_rows * meta.num_columns)
+        cells = meta.num_rows * meta.num_columns
         limits.check_width(meta.num_columns)
-        limits.check_packing(unpacked, size)
+        # Indicator columns pack to almost nothing a cell, but real rows take a byte at least.
+        limits.check_packing(max(stored, cells if size >= meta.num_rows else 8 * cells), size)
         if not request.in_chunks:
-            limits.check_size(unpacked)
+            limits.check_size(max(stored, 8 * cells))
 
         schema = meta.schema.to_arrow_schema()
         index = (schema.pandas_metadata or {}).get("index_columns", [])
@@ -42,7 +41,8 @@ def _tables(file: IO[bytes], request: Request) -> Iterator[Table]:
         flat = [name for name in schema.names if name not in nested.values()]
         wanted = flat if nested else None
         # As dictionaries, strings that recur are held once however many rows have them.
-        reader = parquet.ParquetFile(file, metadata=meta, read_dictionary=flat)
+        plain = [field.name for field in schema if not hasattr(field.type, "storage_type")]
+        reader = parquet.ParquetFile(file, metadata=meta, read_dictionary={*flat} & {*plain})
         if request.in_chunks:
             parts = reader.iter_batches(max(1, BLOCK // max(1, len(fields))), columns=wanted)
         else:
@@ -50,13 +50,18 @@ def _tables(file: IO[bytes], request: Request) -> Iterator[Table]:
         start = 1
         for part in parts:
             pairs = zip(part.schema.names, part.columns, strict=True)
-            columns = [column for name, column in pairs if name not in index]
+            columns = [_stored(column) for name, column in pairs if name not in index]
             for position in nested:
                 columns.insert(position, nulls(part.num_rows))
             if part.num_rows and columns:
                 names = [tidy(field.name) for field in fields]
                 yield _table(names, columns, declared, np.arange(start, start + part.num_rows))
             start += part.num_rows
+
+
+def _stored(column: Any) -> Any:
+    """A UUID as its bytes, a period as its number, and so on."""
+    return column.cast(getattr(column.type, "storage_type", column.type))
 
 
 def _refuse_unless_unused(nested: list[str], request: Request) -> None:
@@ -68,7 +73,7 @@ def _refuse_unless_unused(nested: list[str], request: Request) -> None:
         else:
             raise DataError(
                 f"column {shown(name)} holds lists or records, which are not supported; "
-                "train can --ignore it"
+                f"train can leave it out with {option('ignore', name)}"
             )
 
 
@@ -114,5 +119,5 @@ def _texts(column: Any) -> list[str | None]:
 def _text(value: object) -> str | None:
     if value is None or value != value:
         return None
-    text = value.decode() if isinstance(value, bytes) else str(value)
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
     return tidy(text.replace("\0", "")) or None

@@ -5,26 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Literal
+from typing import Any
 
-from widemargin.io import arff, dates, delimited, excel, libsvm, limits, parquet, samples, ts
+from widemargin.io import arff, delimited, excel, libsvm, limits, parquet, samples, tabular, ts
 from widemargin.io.dataset import DataError, Dataset, Layout
-from widemargin.io.source import Request, Source
+from widemargin.io.request import FORMATS, Request, Target
+from widemargin.io.source import Source
 
-_TEXT_READERS = {
-    "csv": delimited.read,
-    "tsv": delimited.read,
-    "ucr": delimited.read,
-    "arff": arff.read,
-    "libsvm": libsvm.read,
-    "ts": ts.read,
-}
+# A reader gives Datasets, or Tables whose target and kinds of column are yet to be settled.
+_TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
 _BINARY_READERS = {"xlsx": excel.read, "parquet": parquet.read}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
-_ALIASES = {"svmlight": "libsvm", "excel": "xlsx"}
-FORMATS = (*_TEXT_READERS, *_BINARY_READERS)
-
-Target = str | int | Literal[False] | None
 
 
 def read(
@@ -35,6 +26,8 @@ def read(
     like: Layout | None = None,
     date_order: str | None = None,
     strings: Sequence[str] = (),
+    encoding: str | None = None,
+    header: bool | str | None = None,
 ) -> Dataset:
     """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
 
@@ -55,6 +48,10 @@ def read(
         How to read dates such as 01/02/24. By default the column itself must show it.
     strings : sequence of str, optional
         The names of features to keep as text, whatever they look like.
+    encoding : str, optional
+        Such as "cp1250". By default, Unicode or Windows-1252 is told from the bytes.
+    header : bool, "yes" or "no", optional
+        Whether a table starts with a row of names. By default it is told from the content.
 
     Returns
     -------
@@ -72,7 +69,7 @@ def read(
     >>> data.X.shape, data.y[:3]
     ((150, 4), array([0, 0, 0]))
     """
-    (dataset,) = _datasets(path, format, target, like, date_order, strings, in_chunks=False)
+    (dataset,) = _datasets(Request(**locals()))
     return dataset
 
 
@@ -84,6 +81,8 @@ def read_chunks(
     like: Layout | None = None,
     date_order: str | None = None,
     strings: Sequence[str] = (),
+    encoding: str | None = None,
+    header: bool | str | None = None,
 ) -> Iterator[Dataset]:
     """As `read`, a few megabytes at a time, for a file of any size.
 
@@ -94,43 +93,25 @@ def read_chunks(
     >>> sum(len(chunk) for chunk in read_chunks("sample:iris"))
     150
     """
-    return _datasets(path, format, target, like, date_order, strings, in_chunks=True)
+    return _datasets(Request(**locals(), in_chunks=True))
 
 
-def _datasets(
-    path: str | os.PathLike[str],
-    format: str | None,
-    target: Target,
-    like: Layout | None,
-    date_order: str | None,
-    strings: Sequence[str],
-    in_chunks: bool,
-) -> Iterator[Dataset]:
-    path = os.fspath(path)
-    if format is not None:
-        format = _ALIASES.get(format.lower(), format.lower())
-        if format not in FORMATS:
-            raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-    if target is True or (target == 0 and target is not False):
-        raise ValueError(f"target must be a name or a position counted from 1, not {target}")
-    if date_order not in (None, *dates.ORDERS):
-        raise ValueError(f"the date order must be dmy, mdy or ymd, not {date_order!r}")
-    strings = [strings] if isinstance(strings, str) else strings
-    request = Request(os.path.basename(path), format, target, like, in_chunks, date_order, strings)
-    is_empty, told = True, 0
+def _datasets(request: Request) -> Iterator[Dataset]:
+    told = None
     try:
-        for dataset in _from_path(path, request):
-            yield replace(dataset, notes=tuple(request.notes)[told:])
-            is_empty, told = False, len(request.notes)
-        if is_empty:
+        for dataset in tabular.datasets(_parts(request), request):
+            layout = replace(dataset.layout, encoding=request.encoding)
+            yield replace(dataset, layout=layout, notes=tuple(request.notes)[told:])
+            told = len(request.notes)
+        if told is None:
             raise DataError("there are no rows of data")
     except DataError as error:
-        raise DataError(f"{path}: {error}") from error.__cause__
+        raise DataError(f"{request.path}: {error}") from error.__cause__
 
 
-def _from_path(path: str, request: Request) -> Iterator[Dataset]:
-    if path.startswith("sample:"):
-        yield from samples.read(path.removeprefix("sample:"), request)
+def _parts(request: Request) -> Iterator[Any]:
+    if (path := os.fspath(request.path)).startswith("sample:"):
+        yield samples.read(path.removeprefix("sample:"))
         return
     with open(path, "rb") as file:
         if not request.in_chunks:
@@ -145,16 +126,16 @@ def _from_path(path: str, request: Request) -> Iterator[Dataset]:
         text = source.text()
         first = next(text, (1, ""))
         format = format or _text_format(first[1].split("\n"), request)
-        yield from _TEXT_READERS[format](chain([first], text), request)
+        yield from _TEXT_READERS.get(format, delimited.read)(chain([first], text), request)
 
 
 def _text_format(head: list[str], request: Request) -> str:
     start = next((line.strip().lower() for line in head if line.lstrip()[:1] not in "#%"), "")
-    if re.match(r"@(relation|attribute)\s", start) or ".arff" in request.name.lower():
+    if re.match(r"@(relation|attribute)\s", start) or ".arff" in request.name:
         return "arff"
     if re.match(r"@(problemname|timestamps|missing|univariate|classlabel|targetlabel)\s", start):
         return "ts"
-    if request.name.lower().removesuffix(".gz").endswith(".ts"):
+    if request.name.removesuffix(".gz").endswith(".ts"):
         return "ts"
     if libsvm.recognises(head, request):
         return "libsvm"

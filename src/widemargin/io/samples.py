@@ -1,18 +1,14 @@
 """The small data sets that scikit-learn ships, as `sample:NAME`."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from widemargin.io import tabular
-from widemargin.io.dataset import Column, DataError, Dataset, Layout
-from widemargin.io.source import Request
+from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.table import Table
 
 SAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
 
 
-def read(name: str, request: Request) -> Iterator[Dataset]:
+def read(name: str) -> Table:
     from sklearn import datasets
 
     name = name.lower().replace("-", "_")
@@ -29,4 +25,4 @@ def read(name: str, request: Request) -> Iterator[Dataset]:
 
     target = {len(names) - 1: Column("target", "number" if name == "diabetes" else "nominal")}
     layout, rows = Layout("sample", header=True, decimal="."), np.arange(len(values)) + 1
-    return tabular.datasets([Table(layout, names, values, cells, rows, "row", target)], request)
+    return Table(layout, names, values, cells, rows, "row", target)

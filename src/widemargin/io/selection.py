@@ -7,10 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from widemargin.io import numbers
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Layout
-from widemargin.io.source import Request
+from widemargin.io.request import Request
 from widemargin.io.table import Table
+from widemargin.text import option
+
+_BAND = re.compile(r"-?[\d.,]+([eE][-+]?\d+)?|[^\W\d]{0,12}\d{3}[\d.,]* ?(nm|cm-1)?")
 
 
 def looks_like_classes(values: Sequence[Any] | np.ndarray) -> bool:
@@ -40,7 +44,7 @@ def _used(table: Table, request: Request) -> list[int]:
     for end in (-1, 0):
         while len(used) > 1 and not (table.layout.header and table.names[used[end]]):
             position = used[end]
-            if not np.isnan(table.numbers[:, position]).all() or any(table.cells([position])[0]):
+            if np.isfinite(table.numbers[:, position]).any() or any(table.cells([position])[0]):
                 break
             used.pop(end)
     return used
@@ -52,12 +56,12 @@ def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
     if request.target is False:
         target = None
     elif request.target is not None:
-        target = _position(table, used, request.target)
+        target = _position(table, used, request)
     elif len(used) == 1:
         request.note("there is only one column, so there is no target")
         return used, None
     elif table.layout.header:
-        target = used[-1]
+        target = _last_quantity(table, used, request)
     else:
         target = _end_with_labels(table, used[0], used[-1])
         request.note(f"there is no header; took column {target + 1} as the target")
@@ -70,23 +74,43 @@ def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
     return features, target
 
 
+def _last_quantity(table: Table, used: list[int], request: Request) -> int:
+    """The last column, unless that ends a run of wavelengths which has a named column before it."""
+    names, last = table.names, used[-1]
+    if len(used) < 5 or not all(_BAND.fullmatch(names[position]) for position in used[-4:]):
+        return last
+    named = [p for p in used if names[p] and not _BAND.fullmatch(names[p])]
+    are_years = np.ptp(numbers.parse(names[last - 3 : last + 1]).clip(1900, 2100)) == 3
+    if named and not are_years and not any(names[p][-1].isdigit() for p in named):
+        cells = [cell for cell in table.cells(named[-1:])[0] if cell]
+        if len(set(cells)) < len(cells) or any(cell[0] in "+-.0123456789" for cell in cells[:1]):
+            last = named[-1]
+    if named:
+        request.note(f"took {shown(names[last])} as the target; {option('target')} names another")
+    return last
+
+
 def _end_with_labels(table: Table, first: int, last: int) -> int:
     starts, ends = table.cells([first, last])
     is_prose = 2 * sum(" " in (cell or "") for cell in ends) > len(ends)
     if is_prose and len(set(ends)) > max(len(set(starts)), len(ends) // 2):
         return first
-    column = table.numbers[:, first]
+    column = numbers.parse_spelled(starts, table.layout.decimal or ".")
     if not looks_like_classes(starts if np.isinf(column).any() else column[~np.isnan(column)]):
         return last
     raise DataError(
         "there is no header, and the labels could be in the first column or the last: give "
-        f"--target {first + 1} or --target {last + 1}, or --format ucr if each row is a series"
+        f"{option('target', first + 1)} or {option('target', last + 1)}; or "
+        f"{option('format', 'ucr')} if each row is a series, or {option('header', 'yes')}"
     )
 
 
-def _position(table: Table, used: list[int], target: str | int) -> int:
-    if isinstance(target, str):
+def _position(table: Table, used: list[int], request: Request) -> int:
+    if isinstance(target := request.target or 0, str):
         if (position := _finder(table.names)(target)) is not None:
+            if re.fullmatch("[1-9][0-9]{0,6}", target) and position + 1 != int(target) <= len(used):
+                other = option("target", table.names[int(target) - 1])
+                request.note(f"took {target} as a column's name; for that position, give {other}")
             return position
         if not re.fullmatch(r"-?[0-9]{1,9}", target):
             raise DataError(f"no column is named {shown(target)}; there are {_some(table.names)}")
@@ -113,7 +137,7 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
     """The positions of an earlier file's features and target."""
     used = _used(table, request)
     given = request.target is not None and request.target is not False
-    target = _position(table, used, request.target or 0) if given else None
+    target = _position(table, used, request) if given else None
     if not (table.layout.header and like.header and like.columns):
         return _match_by_position(table, like, used, target, request)
 

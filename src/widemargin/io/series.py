@@ -7,7 +7,7 @@ import numpy as np
 from widemargin.io import numbers
 from widemargin.io.columns import class_labels, objects, shown
 from widemargin.io.dataset import Column, DataError, Dataset, Layout, Task
-from widemargin.io.source import Request
+from widemargin.io.request import Request
 
 
 def values(text: str, separator: str, line: int) -> np.ndarray:
@@ -57,7 +57,7 @@ def dataset(
         return Dataset(X, None, Layout(format, n_features=width(X), is_series=True))
     target, y = class_labels(labels, request.like.target if request.like else None)
     if task != "classification" and target.kind != "number":
-        plain = numbers.parse("\0".join([label or "" for label in labels]))
+        plain = numbers.parse([label or "" for label in labels])
         if not np.isinf(plain).any():
             target, y = Column("label"), plain
     layout = Layout(format, target=target, n_features=width(X), is_series=True)

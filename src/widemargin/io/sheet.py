@@ -3,169 +3,194 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import cached_property, partial
 
 import numpy as np
+from pandas.errors import EmptyDataError, ParserError
 
 from widemargin.io import header, limits, numbers
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Layout
-from widemargin.io.grid import Grid, tidy
-from widemargin.io.source import BLOCK, Line, Request, batches
+from widemargin.io.grid import Block, cells_of, numbers_of, tidy
+from widemargin.io.request import Request
+from widemargin.io.source import BLOCK, Row, batches
 from widemargin.io.table import Table
+from widemargin.text import option
 
-Row = tuple[int, list[str]]
-
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt|totale|totaal):?", re.IGNORECASE)
+_SUMS_UP = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)|mean|average|avg|median"
+_SUMMARY = rf"(?i)(?:({_SUMS_UP})|sd|sem?|st\.? ?dev|std(?:\.? ?dev)?|min|max|variance)[.:]?"
 _DASHES = re.compile(r"(?=.*[-–—])[-–—=:+\[\]()\s]+")  # a rule, or units where there are none
 
 
 @dataclass
 class Sheet:
-    """A table's first rows, which show its shape, and the rest unread, with NUL between cells."""
+    """The shape of a table, as the `sample` of its first rows under the header shows it."""
 
     names: list[str] | None
     width: int
     sample: list[Row]
-    rest: Iterator[Line]
+    request: Request
     line_word: str
 
     @classmethod
-    def find(cls, rows: Iterable[Line], request: Request, line_word: str = "line") -> "Sheet":
-        filled = without_empty(rows)
-        sample = _first_rows(filled)
-        if not sample:
+    def find(
+        cls, rows: Iterator[Row], request: Request, word: str = "line", may_name_rows: bool = False
+    ) -> "Sheet":
+        if not (sample := _first_rows(rows)):
             raise DataError("there is no data")
-        if line_word == "row":  # A spreadsheet does not store the empty cells that end a row.
+        if word == "row":  # A spreadsheet does not store the empty cells that end a row.
             width = max(len(cells) for _, cells in sample)
             sample = [(line, cells + [""] * (width - len(cells))) for line, cells in sample]
-            filled = ((line, row + "\0" * (width - 1 - row.count("\0"))) for line, row in filled)
         width = Counter(len(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
-        start, has_header = header.find([cells for _, cells in sample], width, request.like)
+        if header.lacks_corner([cells for _, cells in sample], width, may_name_rows, request):
+            sample[0][1].insert(0, "")
+        start, has_header = header.find([cells for _, cells in sample], width, request)
         if start:
-            last = sample[start - 1][0]
-            request.note(f"skipped the text above the table, down to {line_word} {last}")
-        if not has_header:
-            return cls(None, width, sample[start:], filled, line_word)
-        names = [tidy(cell) for cell in sample[start][1]]
-        if np.isfinite(numbers.parse("\0".join(names))).any():
-            request.note(
-                f"took {line_word} {sample[start][0]} as the header, though it has numbers"
-            )
+            request.note(f"skipped the text above the table, down to {word} {sample[start - 1][0]}")
+        first, names = f"{word} {sample[start][0]}", [tidy(cell) for cell in sample[start][1]]
         body = sample[start + 1 :]
+        is_open = request.header is None and not request.like
+        if is_open and header.is_in_doubt(names, [cells for _, cells in body], has_header):
+            role, other = ("the header", "no") if has_header else ("data", "yes")
+            request.note(f"took {first} as {role}; if it is not, give {option('header', other)}")
+        if not has_header:
+            return cls(None, width, sample[start:], request, word)
         if body and len(names) > 1 and _DASHES.fullmatch("".join(body[0][1])):
-            request.note(f"skipped {line_word} {body.pop(0)[0]}, a row of dashes")
+            request.note(f"skipped {word} {body.pop(0)[0]}, a row of dashes")
         if not body:
-            line = f"{line_word} {sample[start][0]}"
-            raise DataError(f"there are no rows of data under {line}, which looks like a header")
-        if not request.like and header.is_in_doubt(names, [cells for _, cells in body]):
-            request.note(
-                f"took {line_word} {sample[start][0]} as the header; if it is data, "
-                "put a row of names above it"
+            raise DataError(f"there are no rows of data under {first}, which looks like a header")
+        if len(body) > 2 and (unit := header.second_header([cells for _, cells in body])):
+            raise DataError(
+                f"{word} {body[0][0]} has words such as {shown(unit)} over columns of numbers, "
+                "like a second header or a row of units; keep one row of names"
             )
-        return cls(names, len(names), body, filled, line_word)
+        return cls(names, len(names), body, request, word)
 
-    def rows(self) -> Iterator[Line]:
-        return chain(((line, "\0".join(cells)) for line, cells in self.sample), self.rest)
-
-    def tables(self, layout: Layout, request: Request) -> Iterator[Table]:
+    def tables(self, blocks: Iterable[Block], layout: Layout) -> Iterator[Table]:
         names = self.names or [f"column {position + 1}" for position in range(self.width)]
-        layout = replace(layout, header=self.names is not None)
-        if request.like and request.like.separator == layout.separator:
-            layout = replace(layout, decimal=layout.decimal or request.like.decimal)
-        proven = None
-        for chunk in request.chunks(batches(self._body(request))):
-            grid = Grid(chunk, self.width)
-            proven = proven or _proven_mark(grid.texts, layout, request)
-            layout = replace(layout, decimal=proven or _likely_mark(grid, layout, request))
-            values = grid.numbers(layout.decimal)
-            yield Table(layout, names, values, grid.cells, grid.lines, self.line_word)
+        layout, like, proven = replace(layout, header=bool(self.names)), self.request.like, None
+        if like and like.separator == layout.separator:
+            layout = replace(layout, decimal=layout.decimal or like.decimal)
+        for chunk in self.request.chunks(blocks):
+            proven = proven or self._proven_mark(chunk, layout)
+            layout = replace(layout, decimal=proven or self._likely_mark(chunk, layout))
+            values = numbers_of(chunk, layout.decimal or ".")
+            lines = np.concatenate([block.lines for block in chunk])
+            yield Table(layout, names, values, partial(cells_of, chunk), lines, self.line_word)
 
-    def _body(self, request: Request) -> Iterator[Line]:
-        """The rows, all as wide as the table, less a repeated header and a last row of totals."""
-        self._refuse_second_header()
-        names = (
-            "\0".join(self.names) if self.names and any(map(header.is_word, self.names)) else None
-        )
-        held = None
-        for line, row in self.rows():
-            if row.count("\0") != self.width - 1:
-                row = "\0".join(self._fitted(line, row.split("\0")))
-            if row == names:
-                request.note("skipped rows that repeat the header")
+    def if_regular(self, block: Block) -> Block | None:
+        """The block, parsed, if each of its lines is one whole row of data."""
+        text, separator = block.text, block.dialect.separator
+        if not re.match(rf"{_SUMMARY}\b", text[text.rfind("\n") + 1 :].lstrip("\"' \t,;|")):
+            with suppress(ParserError, EmptyDataError):
+                frame = block.parse(*self._expected).frame
+                if frame.shape != (len(block.lines), self.width):
+                    return None
+                # pandas fills a short row with gaps, which only a count tells from empty cells.
+                is_whole = not block.has_gaps(self.width - 1) or (
+                    text.count(separator) == frame.size - len(frame)
+                    and not (separator == " " or (block.dialect.quote or "\0") in text)
+                    and not re.search(rf"\n[ {separator}]*\n", f"\n{text}\n")
+                )
+                at, name = self._word
+                has_header = frame[at].dtype.kind == "O" and name in frame[at].tolist()
+                return block if is_whole and not has_header else None
+        return None
+
+    def mended(self, rows: Iterable[Row], ends_table: bool = True) -> Iterator[Block]:
+        """The rows, all as wide as the table, less a repeated header and closing statistics."""
+        for batch in batches(self._body(rows, ends_table)):
+            yield Block.of(batch).parse(*self._expected)
+
+    def is_summary(self, cells: list[str]) -> bool:
+        word = _statistic(cells)
+        is_usual = sum(word in cells for _, cells in self.sample) > 1 if word else True
+        return not is_usual and len(self.sample) > 2 and np.isfinite(numbers.parse(cells)).any()
+
+    @cached_property
+    def _expected(self) -> tuple[str, set[int]]:
+        """The likely decimal mark and target. A wrong guess only costs time."""
+        text = "\0".join(["\0".join(cells[:100]) for _, cells in self.sample])
+        has_commas = numbers.shows_decimal(text, ",") and not numbers.shows_decimal(text, ".")
+        target, like = self.request.target, self.request.like
+        name = like.target.name if like and like.target and target is None else str(target)
+        at = self.names.index(name) if self.names and name in self.names else self.width - 1
+        return "," if has_commas else ".", set() if target is False else {at}
+
+    @cached_property
+    def _word(self) -> tuple[int, str]:
+        """A place where the header could not pass for data, and its name there."""
+        words = ((at, name) for at, name in enumerate(self.names or ()) if header.is_word(name))
+        return next(words, (0, "\0"))
+
+    def _body(self, rows: Iterable[Row], ends_table: bool) -> Iterator[Row]:
+        held: list[Row] = []
+        for line, cells in rows:
+            cells = cells if len(cells) == self.width else self._fitted(line, cells)
+            if cells[self._word[0]] == self._word[1] and [*map(tidy, cells)] == self.names:
+                self.request.note("skipped rows that repeat the header")
                 continue
-            if held:
-                yield held
-            held = line, row
-        if held and self._is_totals(*held):
-            request.note(f"skipped {self.line_word} {held[0]}, a row of totals")
-        elif held:
-            yield held
+            held.append((line, cells))
+            if not (ends_table and self.is_summary(cells)):
+                yield from held
+                held.clear()
+        if words := [_statistic(cells) for _, cells in held]:
+            place = f"{', '.join(map(shown, words[:9]))}, from {self.line_word} {held[0][0]}"
+            if any(re.match(f"(?i){_SUMS_UP}", word) for word in words):
+                return self.request.note(f"skipped the closing rows of statistics: {place}")
+            self.request.note(f"read the last rows as data, though named like statistics: {place}")
+            yield from held
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         surplus = cells[self.width :] or (self.names or ["?"] * self.width)[len(cells) :]
-        if "".join(surplus).strip():
+        if "".join(surplus).strip() and not (self.line_word == "row" and len(cells) < self.width):
+            is_first = line == self.sample[0][0] and len(cells) == self.width + 1
             raise DataError(
                 f"{self.line_word} {line} has {len(cells)} cell(s) where the table has "
                 f"{self.width} columns; it starts with {shown(cells[0])}"
+                + ". If those are row names, start the header with an empty cell"
+                * is_first
             )
         return (cells + [""] * self.width)[: self.width]
 
-    def _is_totals(self, line: int, row: str) -> bool:
-        word, _, others = row.lstrip("\0 ").partition("\0")
-        if not _TOTAL.fullmatch(word.strip()) or not np.isfinite(numbers.parse(others)).any():
-            return False
-        earlier = [cells for number, cells in self.sample if number != line]
-        return len(earlier) > 1 and not any(word in cells for cells in earlier)
+    def _proven_mark(self, blocks: list[Block], layout: Layout) -> str | None:
+        if layout.format == "xlsx" or any(b.shows(numbers.shows_decimal, ".") for b in blocks):
+            return "."
+        if any(block.shows(numbers.shows_decimal, ",") for block in blocks):
+            self.request.note("read ',' as the decimal mark")
+            return ","
+        return None
 
-    def _refuse_second_header(self) -> None:
-        if self.names and len(self.sample) > 2:
-            line, cells = self.sample[0]
-            columns = header.value_columns([cells for _, cells in self.sample[1:]], len(cells))
-            words = [cells[p] for p in columns if header.is_word(cells[p])]
-            filled = sum(not numbers.is_missing(cell.strip()) for cell in cells)
-            if len(words) > max(1, len(columns) // 2) or 0 < len(words) == filled < len(cells):
-                raise DataError(
-                    f"{self.line_word} {line} has words such as {shown(words[0])} over columns of "
-                    "numbers, like a second header or a row of units; keep one row of names"
-                )
-
-
-def without_empty(rows: Iterable[Line]) -> Iterator[Line]:
-    return (row for row in rows if row[1].strip("\0 \t\xa0\x0c\x1a"))
+    def _likely_mark(self, blocks: list[Block], layout: Layout) -> str | None:
+        """The mark that was settled before, else the usual one for the separator."""
+        for mark in ",." if layout.decimal is None and layout.separator == ";" else "":
+            if any(block.shows(numbers.could_be_thousands, mark) for block in blocks):
+                columns = cells_of(blocks, list(range(self.width)))
+                groups = any(numbers.shows_thousands(cells, mark) for cells in columns)
+                role = "thousands mark" if groups else "decimal mark"
+                self.request.note(f"took the {mark!r} in numbers like 1{mark}234 as the {role}")
+                return mark.translate(numbers.SWAP_MARKS) if groups else mark
+        return layout.decimal or ("." if layout.separator == "," else None)
 
 
-def _first_rows(rows: Iterator[Line]) -> list[Row]:
+def without_empty(rows: Iterable[Row]) -> Iterator[Row]:
+    return (row for row in rows if any(cell.strip(" \t\xa0\x0c\x1a") for cell in row[1]))
+
+
+def _statistic(cells: list[str]) -> str:
+    """The word that a row starts with, if it names a statistic."""
+    word = next(filter(str.strip, cells), "").strip()
+    return word if re.fullmatch(_SUMMARY, word) else ""
+
+
+def _first_rows(rows: Iterator[Row]) -> list[Row]:
     sample, size = [], 0
-    for line, row in rows:
-        limits.check_width(row.count("\0") + 1)
-        sample.append((line, row.split("\0")))
-        size += len(row)
-        if len(sample) == 200 or (size > 2 * BLOCK and len(sample) >= 8):
+    for line, cells in rows:
+        limits.check_width(len(cells))
+        sample.append((line, cells))
+        size += len(cells)
+        if len(sample) == 200 or (size > BLOCK // 16 and len(sample) >= 8):
             break
     return sample
-
-
-def _proven_mark(texts: list[str], layout: Layout, request: Request) -> str | None:
-    if layout.format == "xlsx" or any(numbers.shows_decimal(text, ".") for text in texts):
-        return "."
-    if any(numbers.shows_decimal(text, ",") for text in texts):
-        request.note("read ',' as the decimal mark")
-        return ","
-    return None
-
-
-def _likely_mark(grid: Grid, layout: Layout, request: Request) -> str | None:
-    """The mark that was settled before, else the usual one for the separator."""
-    if layout.decimal is None and layout.separator == ";":
-        for mark in ",.":
-            if any(numbers.could_be_thousands(text, mark) for text in grid.texts):
-                took = f"took the {mark!r} in numbers like 1{mark}234 as the"
-                columns = grid.cells(list(range(grid.width)))
-                if any(numbers.shows_thousands(cells, mark) for cells in columns):
-                    request.note(f"{took} thousands mark")
-                    return mark.translate(numbers.SWAP_MARKS)
-                request.note(f"{took} decimal mark")
-                return mark
-    return layout.decimal or ("." if layout.separator == "," else None)

@@ -5,66 +5,44 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
-from typing import IO, Any, Literal, TypeVar
+from itertools import chain, dropwhile, islice
+from typing import IO, Any
 
 import chardet
+import numpy as np
 
 from widemargin.io import limits
-from widemargin.io.dataset import DataError, Layout
+from widemargin.io.dataset import DataError
+from widemargin.io.request import Request
+from widemargin.text import option
 
 BLOCK = 1 << 20
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    b"BZh[1-9]1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-# Offered more, a detector takes the odd accent in a table of numbers for another alphabet.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 
-T = TypeVar("T")
 Line = tuple[int, str]
-
-
-@dataclass
-class Request:
-    """What the caller asked for, and the notes that go back."""
-
-    name: str
-    format: str | None = None
-    target: str | int | Literal[False] | None = None
-    like: Layout | None = None
-    in_chunks: bool = False
-    date_order: str | None = None
-    strings: Sequence[str] = ()
-    notes: dict[str, None] = field(default_factory=dict)
-
-    def note(self, text: str) -> None:
-        self.notes[text] = None
-
-    def chunks(self, parts: Iterable[T]) -> Iterator[list[T]]:
-        """The parts one at a time if the file is read in chunks, else all together."""
-        if self.in_chunks:
-            yield from ([part] for part in parts)
-        elif everything := list(parts):
-            yield everything
+Row = tuple[int, list[str]]
 
 
 class Source:
     """An open file, unpacked if it is compressed. It can be gone through once, as a pipe can."""
 
     def __init__(self, file: io.BufferedReader, request: Request) -> None:
-        self._file, self._request = file, request
+        self._file, self._request, self._packed = file, request, 0
         start = file.peek(8)
-        self._unpack = next((f for magic, f in _UNPACKERS.items() if start.startswith(magic)), None)
+        self._unpack = next((f for magic, f in _UNPACKERS.items() if re.match(magic, start)), None)
         blocks = self._blocks()
         self.head = next(blocks, b"")
-        self._bytes = chain([self.head], blocks)
+        self._bytes: Iterator[bytes] = chain([self.head], blocks)
 
     def binary(self) -> IO[bytes]:
         """The bytes, for a reader that seeks."""
@@ -75,48 +53,39 @@ class Source:
 
     def text(self) -> Iterator[Line]:
         """Blocks of whole lines parted by "\\n", each with the number of its first line."""
+        ahead = list(islice(self._bytes, 16 if self._request.in_chunks else None))
+        encoding = self._request.encoding or _encoding(ahead, self._request)
+        if not (self._request.encoding or encoding.lower().startswith("utf")):
+            self._request.note(f"read the text as {encoding}; {option('encoding')} overrules this")
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+        advice = f"if it is text, name its encoding with {option('encoding', ...)}"
         number, rest = 1, ""
-        for piece in self._decoded():
+        for block in chain((ahead.pop(0) for _ in range(len(ahead))), self._bytes, [b""]):
+            try:
+                piece = decoder.decode(block, not block).removeprefix("\ufeff")
+            except UnicodeError as error:
+                number += block.count(b"\n", 0, getattr(error, "start", 0))
+                raise DataError(f"line {number} is not valid {encoding}; {advice}") from None
             if "\0" in piece:
-                line = number + piece.count("\n", 0, piece.index("\0"))
-                raise DataError(
-                    f"line {line} holds a NUL byte, so this is not text in a known format"
-                )
-            ending, end, tail = piece.partition("\n")
-            rest += ending
-            if len(rest) > limits.MAX_LINE:
-                raise DataError(
-                    f"line {number} is longer than the limit of {limits.MAX_LINE >> 20} MiB"
-                )
+                number += piece.count("\n", 0, piece.index("\0"))
+                raise DataError(f"line {number} holds a NUL byte; {advice}")
+            whole, end, tail = piece.rpartition("\n")
+            limits.check_line(number, len(rest) + (piece.index("\n") if end else len(piece)))
             if end:
-                middle, end, tail = tail.rpartition("\n")
-                block, rest = rest + end + middle, tail
-                yield number, block
-                number += block.count("\n") + 1
+                yield number, rest + whole
+                number, rest = number + count_lines(whole), ""
+            rest += tail
         if rest:
             yield number, rest
 
-    def _decoded(self) -> Iterator[str]:
-        newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        encoding, decoder = "ascii", codecs.getincrementaldecoder("ascii")()
-        for block in chain(self._bytes, [b""]):
-            # The first letter that tells encodings apart may come anywhere in the file.
-            if encoding == "ascii" and not block.isascii():
-                found = chardet.detect(block, max_bytes=BLOCK, include_encodings=_ENCODINGS)
-                encoding = found["encoding"] or "utf-8"
-                decoder = codecs.getincrementaldecoder(encoding)()
-                if not encoding.lower().startswith("utf"):
-                    self._request.note(f"read the text as {encoding}, since it is not UTF-8")
-            try:
-                yield newlines.decode(decoder.decode(block, not block), not block)
-            except UnicodeError:
-                raise DataError(f"the text is not valid {encoding}; save it as UTF-8") from None
+    def read(self, size: int = -1) -> bytes:
+        """The file's own bytes, counted, for an unpacker."""
+        self._packed += len(data := self._file.read(size))
+        return data
 
     def _blocks(self) -> Iterator[bytes]:
         size = 0
-        for block in (
-            self._unpacked() if self._unpack else iter(partial(self._file.read, BLOCK), b"")
-        ):
+        for block in self._unpacked() if self._unpack else iter(partial(self.read, BLOCK), b""):
             size += len(block)
             if not self._request.in_chunks:
                 limits.check_size(size)
@@ -125,30 +94,34 @@ class Source:
     def _unpacked(self) -> Iterator[bytes]:
         """Blocks that were packed very tightly are held back, so a bomb is refused unparsed."""
         assert self._unpack
-        packed, held = _Counter(self._file), []
+        held = []
         try:
-            with self._unpack(packed) as stream:
+            with self._unpack(self) as stream:
                 while block := stream.read(BLOCK):
                     held.append(block)
-                    limits.check_packing(len(held) * BLOCK, packed.count)
-                    if len(held) * BLOCK <= limits.BOMB_RATIO * packed.count:
+                    limits.check_packing(len(held) * BLOCK, self._packed)
+                    if len(held) * BLOCK <= limits.BOMB_RATIO * self._packed:
                         yield from held
-                        packed.count, held = 0, []
+                        self._packed, held = 0, []
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise DataError(f"the compressed file is damaged or cut short ({error})") from None
         yield from held
 
 
-class _Counter:
-    """Counts the bytes that are read from a file."""
+def _encoding(blocks: list[bytes], request: Request) -> str:
+    """What chardet makes of the bytes from the first that is not ASCII: no earlier one tells."""
+    rest: Iterator[bytes] = dropwhile(bytes.isascii, blocks)
+    telling = b"".join(islice(rest, 2)).lstrip(bytes(range(128)))
+    # Offered more code pages, it takes the odd accent in a table of numbers for another alphabet.
+    known = (*_UNICODE, (request.like and request.like.encoding) or "cp1252")
+    if not (encoding := chardet.detect(telling, include_encodings=known)["encoding"]):
+        raise DataError(f"this is in no known format; if it is text, give {option('encoding')}")
+    return encoding
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file, self.count = file, 0
 
-    def read(self, size: int = -1) -> bytes:
-        data = self._file.read(size)
-        self.count += len(data)
-        return data
+def count_lines(text: str) -> int:
+    """Several times as fast as `str.count`."""
+    return 1 + int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
 
 def lines(blocks: Iterable[Line]) -> Iterator[Line]:
@@ -156,12 +129,12 @@ def lines(blocks: Iterable[Line]) -> Iterator[Line]:
     return chain.from_iterable(enumerate(block.split("\n"), first) for first, block in blocks)
 
 
-def batches(rows: Iterable[Line]) -> Iterator[list[Line]]:
-    """Lists of rows that hold about a block of text each."""
+def batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    """Lists of lines, or of rows of cells, that hold about a block of text each."""
     batch, size = [], 0
     for row in rows:
         batch.append(row)
-        size += len(row[1]) + 1
+        size += 1 + len(row[1] if isinstance(row[1], str) else ",".join(row[1]))
         if size >= BLOCK:
             yield batch
             batch, size = [], 0

@@ -1,32 +1,41 @@
 """From Tables to Datasets: the chosen columns, each given its type."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from widemargin.io import limits, selection
 from widemargin.io.columns import TextColumn, Typed, class_labels, objects, shown, whole_if_possible
 from widemargin.io.dataset import Column, Dataset, Layout, Task
 from widemargin.io.numbers import is_missing
-from widemargin.io.source import Request
+from widemargin.io.request import Request
 from widemargin.io.table import Table
 
 TASKS: dict[str, Task] = {"nominal": "classification", "number": "regression"}
+_NO_LABEL = re.compile(r"NA|<NA>|#?[Nn]/[Aa]|NaN|nan|NULL|\\N|#[A-Z/0]+[!?]")
+_DATE_NAME = re.compile(r"(?i:(?<![a-z])(dat(e|um|etime)|day|dob|fecha|timestamp)(?![a-z]))|Date")
 
 
-def datasets(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
+def datasets(tables: Iterable[Table | Dataset], request: Request) -> Iterator[Dataset]:
     """A Dataset for each table. The first settles the columns and their types for the rest."""
     like, names = request.like, None
     for table in tables:
+        if isinstance(table, Dataset):
+            yield table
+            continue
         if names is None:
             names = selection.distinct(table.names, request)
             features, target = (
                 selection.match(table, like, request) if like else selection.choose(table, request)
             )
         dataset = _dataset(replace(table, names=names), features, target, like, request)
+        if not like:
+            _note_serial_dates(dataset, request)
         like = dataset.layout
         yield dataset
 
@@ -71,6 +80,8 @@ def _dataset(
         _blank_placeholders(texts[target], request.like.target)
     column, y = _target(texts[target], declared, like.target if like else None)
     labels = objects(texts[target].cells)
+    if column.kind == "string" and not declared and y.dtype == object:
+        y = labels = _without_missing(labels, request)
     if y.dtype == float:
         labels[np.isnan(y)] = None
     if not like and column.kind in ("number", "string"):
@@ -115,8 +126,6 @@ def _matrix(
     if not others:
         return X
 
-    import pandas as pd  # Slow to import, and most data has no need of it.
-
     names = [column.name for column in columns]
     numeric = pd.DataFrame(X, columns=names, copy=False).drop(columns=list(others))
     rest = pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in others.items()})
@@ -148,9 +157,33 @@ def _blank_placeholders(text: TextColumn, known: Column) -> None:
         text.cells = [None if cell in words else cell for cell in text.cells]
 
 
+def _without_missing(labels: np.ndarray, request: Request) -> np.ndarray:
+    """NA is what R writes for no label, but beside codes such as EU it may be North America."""
+    classes = set(filter(None, labels))
+    if not (gaps := {label for label in classes if _NO_LABEL.fullmatch(label)}):
+        return labels
+    if gaps == {"NA"} and any(re.fullmatch("[A-Z]{2}", label) for label in classes - gaps):
+        request.note("took the label 'NA' as a class; if it means no label, empty those cells")
+        return labels
+    request.note(f"took {shown(min(gaps))} among the labels as no label")
+    return objects([None if label in gaps else label for label in labels])
+
+
+def _note_serial_dates(data: Dataset, request: Request) -> None:
+    for place, column in enumerate(() if sparse.issparse(data.X) else data.layout.columns):
+        if column.kind == "number" and _DATE_NAME.search(column.name):
+            days = getattr(data.X, "iloc", data.X)[:, place]
+            if np.any(days > 0) and not np.any((days < 5_000) | (days > 60_000)):
+                request.note(
+                    f"read {shown(column.name)} as numbers, though they look like Excel's serial "
+                    "numbers for dates; to have dates, give those cells a date format"
+                )
+
+
 def _note_lookalikes(labels: np.ndarray, y: np.ndarray, request: Request) -> None:
     """Tells of classes that differ only in letter case, or that are one number spelt two ways."""
-    classes = dict(zip(labels, y.tolist(), strict=True))
+    firsts = np.flatnonzero(~pd.Series(labels, dtype=object).duplicated())[:101]
+    classes = dict(zip(labels[firsts], y[firsts].tolist(), strict=True))
     seen: dict[object, str] = {}
     for label, value in classes.items() if len(classes) <= 100 else ():
         key, verdict = (

@@ -10,7 +10,8 @@ from widemargin.io import dates, limits, numbers, series
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Dataset, Task
 from widemargin.io.grid import plain_cell, tidy
-from widemargin.io.source import Line, Request, batches, lines
+from widemargin.io.request import Request
+from widemargin.io.source import Line, batches, lines
 
 _POINT = re.compile(r"\(([^(),]*),([^(),]*)\)")
 
@@ -25,8 +26,7 @@ class _Header:
 
 
 def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
-    if request.target not in (None, False):
-        raise DataError("a .ts file declares its labels, so no other target can be chosen")
+    request.allow_only("a .ts file declares its labels")
     rows = ((n, line.strip()) for n, line in lines(text) if line.lstrip()[:1] not in "#%")
     header = _header(rows)
     if header.has_timestamps:
@@ -73,6 +73,7 @@ def _header(rows: Iterator[Line]) -> _Header:
 
 def _case(header: _Header, line: int, text: str) -> tuple[np.ndarray, str | None]:
     """The (channels, length) values on one line, and its label."""
+    text = text if header.task else text.removesuffix(":")  # aeon ends each channel with one
     parts = re.findall(r"(?:\([^()]*\)|[^:])++", text) if header.has_timestamps else text.split(":")
     label = plain_cell(parts.pop()) if header.task and parts else None
     if not parts or len(parts) != (header.channels or len(parts)):

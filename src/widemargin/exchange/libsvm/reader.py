@@ -13,7 +13,8 @@ from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYP
 from widemargin.io import libsvm
 from widemargin.io.dataset import Layout
 from widemargin.io.limits import MAX_FEATURE_INDEX
-from widemargin.io.source import Request, Source
+from widemargin.io.request import Request
+from widemargin.io.source import Source
 from widemargin.preparation import Model
 from widemargin.svm.model import libsvm_sign
 

@@ -1,0 +1,75 @@
+"""What the caller asked of a reader, and the notes that go back."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, TypeVar
+
+from widemargin.io.dataset import DataError, Layout
+from widemargin.io.dates import ORDERS
+from widemargin.text import option
+
+FORMATS = ("csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx", "parquet")
+_ALIASES = {"svmlight": "libsvm", "excel": "xlsx"}
+_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
+
+T = TypeVar("T")
+Target = str | int | Literal[False] | None
+
+
+@dataclass
+class Request:
+    """The arguments of `read`, checked and in their usual spelling."""
+
+    path: str
+    target: Target = None
+    format: str | None = None
+    like: Layout | None = None
+    date_order: str | None = None
+    strings: Sequence[str] = ()
+    encoding: str | None = None
+    header: bool | None = None
+    in_chunks: bool = False
+    notes: dict[str, None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.format is not None:
+            self.format = _ALIASES.get(self.format.lower(), self.format.lower())
+            self._require("format", self.format in FORMATS, f"one of {', '.join(FORMATS)}")
+        is_zero = self.target == 0 and self.target is not False
+        self._require("target", not (is_zero or self.target is True), "a name or a position from 1")
+        self._require("date_order", self.date_order in (None, *ORDERS), "dmy, mdy or ymd")
+        self.strings = [self.strings] if isinstance(self.strings, str) else self.strings
+        if self.header is not None:
+            self._require("header", str(self.header).lower() in _ANSWERS, "yes or no")
+            self.header = _ANSWERS[str(self.header).lower()]
+        try:
+            "".encode(self.encoding or "utf-8")
+            self.encoding = self.encoding and codecs.lookup(self.encoding).name
+        except LookupError:
+            self._require("encoding", False, "one that Python knows, such as utf-8 or cp1250")
+
+    def _require(self, name: str, holds: bool, wanted: str) -> None:
+        if not holds:
+            raise ValueError(f"{option(name)} must be {wanted}, not {getattr(self, name)!r}")
+
+    @property
+    def name(self) -> str:
+        """The file's name, in lower case."""
+        return os.path.basename(self.path).lower()
+
+    def note(self, text: str) -> None:
+        self.notes[text] = None
+
+    def allow_only(self, reason: str, *targets: Target) -> None:
+        """Refuse any other target, in a format that has its own place for the labels."""
+        if str(self.target) not in map(str, (None, False, *targets)):
+            raise DataError(f"{reason}, so no other target can be chosen")
+
+    def chunks(self, parts: Iterable[T]) -> Iterator[list[T]]:
+        """The parts one at a time if the file is read in chunks, else all together."""
+        if self.in_chunks:
+            yield from ([part] for part in parts)
+        elif everything := list(parts):
+            yield everything
