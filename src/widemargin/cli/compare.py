@@ -24,8 +24,17 @@ def compare(
         Text, flag("--task classification", "Take a target that looks like a quantity as classes.")
     ] = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    transpose: options.Transpose = False,
+    labels: options.Labels = None,
+    window: options.Window = None,
+    step: options.Step = None,
+    time: options.Time = None,
     ignore: options.Ignore = None,
     channel: options.Channel = None,
+    preprocess: options.Preprocess = None,
+    range: options.Range = None,
     kernel: Annotated[Text, flag("--kernel KERNEL", _KERNEL)] = None,
     rivals: Annotated[Text, flag("--rivals NAME,...", _RIVALS)] = None,
     tune_rivals: Annotated[
@@ -50,7 +59,7 @@ def compare(
 
     from widemargin.io.atomic import check_outputs, replacing
 
-    check_outputs([report], inputs=[data, test])
+    check_outputs([report], inputs=[data, test, labels])
     with terminal.progress():
         result = widemargin.compare(**keywords)
     if json:

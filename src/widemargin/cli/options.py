@@ -35,6 +35,24 @@ Format = Annotated[
     flag("--format F", "csv, tsv, xlsx, parquet, arff, libsvm, ucr or ts. Inferred by default."),
 ]
 DateOrder = Annotated[Text, flag("--date-order ORDER", "dmy, mdy or ymd, for dates like 01/02/24.")]
+Encoding = Annotated[
+    Text, flag("--encoding E", "Such as cp1250. By default Unicode or Windows-1252, as it looks.")
+]
+Header = Annotated[Text, flag("--header yes|no", "Whether a table starts with a row of names.")]
+Transpose = Annotated[bool, flag("--transpose", "Each column is a sample, as in a gene matrix.")]
+Labels = Annotated[
+    Text, flag("--labels SHEET", "A file of labels and groups, joined to the samples by name.")
+]
+Window = Annotated[int | None, flag("--window N", "Cut a log into series of N rows.", min=2)]
+Step = Annotated[
+    int | None, flag("--step N", "Start a window every N rows. By default, end to end.", min=1)
+]
+Time = Annotated[Text, flag("--time COLUMN", "A log's times. No window spans a gap in them.")]
+Preprocess = Annotated[
+    Text,
+    flag("--preprocess STEP,...", "Correct spectra by snv, msc or savgol:WIDTH:ORDER:DERIVATIVE."),
+]
+Range = Annotated[Text, flag("--range FROM:TO", "Keep only these wavelengths.")]
 Channel = Annotated[int | None, flag("--channel N", "Use one channel of a series, from 1.", min=1)]
 Ignore = Annotated[
     list[str] | None, flag("--ignore COLUMN", "Leave a column out. May be repeated.")

@@ -20,6 +20,13 @@ def predict(
     ] = None,
     format: options.Format = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    transpose: options.Transpose = False,
+    labels: options.Labels = None,
+    window: options.Window = None,
+    step: options.Step = None,
+    time: options.Time = None,
     device: options.Device = None,
 ) -> None:
     """Print one prediction a line. Where DATA has labels, the scores go to stderr."""

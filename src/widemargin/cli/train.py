@@ -20,11 +20,20 @@ def train(
     target: options.Target = None,
     format: options.Format = None,
     date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+    header: options.Header = None,
+    transpose: options.Transpose = False,
+    labels: options.Labels = None,
+    window: options.Window = None,
+    step: options.Step = None,
+    time: options.Time = None,
     task: Annotated[
         Text, flag("--task TASK", "classification, regression or one-class. Inferred by default.")
     ] = None,
     ignore: options.Ignore = None,
     channel: options.Channel = None,
+    preprocess: options.Preprocess = None,
+    range: options.Range = None,
     scaling: Annotated[
         str, flag("--scaling KIND", "auto, standard, maxabs, tfidf or none.")
     ] = "auto",
@@ -72,7 +81,7 @@ def train(
 
     from widemargin.io.atomic import check_outputs, replacing
 
-    check_outputs([output, report], inputs=[data, test])
+    check_outputs([output, report], inputs=[data, test, labels])
     with terminal.progress():
         model = widemargin.train(data, **keywords)
     with ExitStack() as drafts:

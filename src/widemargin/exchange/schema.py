@@ -14,13 +14,14 @@ from numpy import ndarray as Array
 
 from widemargin.engine.folds import Folds
 from widemargin.exchange.consistency import check_search, check_series, check_steps, check_svm
-from widemargin.io.dataset import Column, Layout
+from widemargin.io.dataset import Column, Layout, Windows
 from widemargin.preparation import Model, Preparation
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
+from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.table import Table
 from widemargin.preparation.words import Words
 from widemargin.series import SeriesSVC, SeriesSVR
@@ -116,6 +117,11 @@ _LAYOUT = {
     "target_position": int | None, "n_features": int | None, "header": bool,
     "separator": str | None, "decimal": str | None, "index_base": int | None, "is_series": bool,
     "quote": str | None, "encoding": str | None, "rows_are_channels": bool | None,
+    "transposed": bool, "windows": Windows | None,
+}  # fmt: skip
+_WINDOWS = {
+    "size": int, "step": int, "time": str | None, "group": str | None, "interval": float | None,
+    "gap": float | None,
 }  # fmt: skip
 _UNITS = {
     "centre": Array, "spread": Array, "length": int, "farthest": float, "flat": float,
@@ -130,13 +136,17 @@ _ColumnKind = Literal["number", "nominal", "string", "date", "relational"]
 _Step = Channel | SeriesRows | Flattening | SparseRows | SparseScaling | Table
 _Encoder = Numbers | Points | Categories | Dates | Words
 _Names = list[str]
+_TABLE = {
+    "columns": _Names, "encoders": list[_Encoder], "is_sparse": bool, "spectra": Spectra | None,
+}  # fmt: skip
 
 RECORDS = MODELS | {
     "Layout": Record(Layout, _LAYOUT),
+    "Windows": Record(Windows, _WINDOWS),
     "Column": Record(Column, {"name": str, "kind": _ColumnKind, "date_format": str | None}),
     "Preparation": Record(
         Preparation,
-        _untyped("scaling series channel columns nominal ignore"),
+        _untyped("scaling series channel columns nominal ignore preprocess range"),
         {"steps_": list[_Step], "notes_": list[str], "scaling_": str},
         check_steps,
     ),
@@ -145,7 +155,8 @@ RECORDS = MODELS | {
     "Flattening": Record(Flattening, {"channels": int, "length": int}),
     "SparseRows": Record(SparseRows, {"width": int, "make_dense": bool}),
     "SparseScaling": Record(SparseScaling, {"features": Array, "factors": Array, "tf_idf": bool}),
-    "Table": Record(Table, {"columns": _Names, "encoders": list[_Encoder], "is_sparse": bool}),
+    "Table": Record(Table, _TABLE),
+    "Spectra": Record(Spectra, {"columns": _Names, "steps": _Names, "references": list[Array]}),
     "Numbers": Record(
         Numbers, {"columns": _Names, "fill": Array, "centre": Array, "spread": Array}
     ),

@@ -23,6 +23,11 @@ def shown(cell: object) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
 
 
+def some(names: Sequence[object]) -> str:
+    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
+    return ", ".join(map(shown, names[:8])) + more
+
+
 def objects(cells: Sequence[object]) -> np.ndarray:
     return np.fromiter(cells, object, len(cells))
 

@@ -34,6 +34,18 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Windows:
+    """How a log is cut. Readings are usually `interval` apart, and over `gap` apart at a break."""
+
+    size: int
+    step: int
+    time: str | None = None
+    group: str | None = None
+    interval: float | None = None
+    gap: float | None = None
+
+
+@dataclass(frozen=True)
 class Layout:
     """What reading one file settled, and `read(path, like=layout)` imposes on the next.
 
@@ -62,6 +74,8 @@ class Layout:
     quote: str | None = None
     encoding: str | None = None
     rows_are_channels: bool | None = None
+    transposed: bool = False
+    windows: Windows | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The layout as JSON values."""
@@ -72,7 +86,8 @@ class Layout:
         """The inverse of `to_dict`."""
         columns = tuple(Column(**column) for column in values["columns"])
         target = values["target"] and Column(**values["target"])
-        return cls(**{**values, "columns": columns, "target": target})
+        windows = values.get("windows") and Windows(**values["windows"])
+        return cls(**{**values, "columns": columns, "target": target, "windows": windows})
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +105,10 @@ class Dataset:
     labels : ndarray or None
         Each label as the file spells it, None where missing.
     weights, groups : ndarray or None
-        ARFF's instance weights; SVMlight's `qid`.
+        ARFF's instance weights; SVMlight's `qid`, the `groups` asked for, or a window's recording.
+    origins : DataFrame or None
+        Each case's `sample` name; or a window's `start` (its time, or else its row), `group`,
+        `recording`, and first `reading` in that recording, from 0.
     task : str or None
         "classification" or "regression", where the file declares it.
     notes : tuple of str
@@ -114,6 +132,7 @@ class Dataset:
     groups: np.ndarray | None = field(default=None, repr=False)
     task: Task | None = None
     notes: tuple[str, ...] = ()
+    origins: Any = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
@@ -126,7 +145,9 @@ class Dataset:
         else:
             X = getattr(self.X, "iloc", self.X)[rows]
         arrays = {name: getattr(self, name) for name in ("y", "labels", "weights", "groups")}
-        return replace(self, X=X, **{k: v[rows] for k, v in arrays.items() if v is not None})
+        taken = {name: array[rows] for name, array in arrays.items() if array is not None}
+        origins = None if self.origins is None else self.origins.iloc[rows]
+        return replace(self, X=X, origins=origins, **taken)
 
     @property
     def format(self) -> str:

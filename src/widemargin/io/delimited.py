@@ -28,7 +28,7 @@ def read(blocks: Iterator[Line], request: Request) -> Iterator[Table] | Iterator
         request.note(f"read {'single quotes as enclosing cells' if dialect.quote else stray}")
     if request.format == "ucr":
         return ucr.read(text.rows(keep=False), request)
-    may_name_rows = separator != "," or head[-1].startswith('"')
+    may_name_rows = separator != "," or bool(request.transpose) or head[-1].startswith('"')
     sheet = Sheet.find(text.rows(), request, may_name_rows=may_name_rows)
     text.skip_to(sheet.sample[0][0])
     if ucr.recognises(sheet, request):

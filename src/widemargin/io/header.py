@@ -16,6 +16,8 @@ _VALUE = re.compile(
     rf"[-+−(]?(?:{numbers.CURRENCY}\s?)?[.,]?\d[\d.,:'’\s]*(?:[eE][-+]?\d+)?"
     r"(?:[-)%€$£¥]|\s\S{1,5})?"
 )
+# What stands over the first column of a gene matrix.
+GENES = re.compile(r"(?i)#?(gene|probe|id_ref|ensembl|entrez|transcript|otu)(s|set|id)?(\b|_)\D*$")
 _USUAL_NAMES = {"class", "label", "target", "y", "category", "text", "message"}
 
 
@@ -58,6 +60,10 @@ def lacks_corner(rows: list[Cells], width: int, is_usual: bool, request: Request
         return False
     is_header = request.header or (width > 2 and _is_header(["", *rows[0]], rows[1:], None))
     return bool(names and is_header and (is_usual or all(map(str.isdecimal, names))))
+
+
+def is_label(name: str) -> bool:
+    return name.lower() in _USUAL_NAMES - {"text", "message"}
 
 
 def is_in_doubt(row: Cells, body: list[Cells], is_header: bool) -> bool:
@@ -133,7 +139,7 @@ def _is_header(row: Cells, body: list[Cells], like: Layout | None) -> bool:
     if like and not like.header:
         has_values = any(column.kind != "string" for column in like.columns) or not like.columns
         return len(unseen) == len(first) and (has_values or (is_named and len(body) > 0))
-    if len(unseen) == len(words) and _is_axis(row, body):
+    if len(unseen) == len(words) and (_is_axis(row, body) or GENES.match(row[0])):
         return True
     if not words:  # pandas numbers the columns that have no names.
         names = row[1:] if not row[0] else row

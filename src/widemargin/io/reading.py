@@ -3,14 +3,31 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from widemargin.io import arff, delimited, excel, libsvm, limits, parquet, samples, tabular, ts
+import numpy as np
+import pandas as pd
+
+from widemargin.io import (
+    arff,
+    delimited,
+    excel,
+    libsvm,
+    limits,
+    matrices,
+    parquet,
+    samples,
+    tabular,
+    ts,
+    windows,
+)
 from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.request import FORMATS, Request, Target
 from widemargin.io.source import Source
+from widemargin.io.table import Table
 
 # A reader gives Datasets, or Tables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
@@ -19,7 +36,7 @@ _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | pd.DataFrame,
     *,
     target: Target = None,
     format: str | None = None,
@@ -28,12 +45,18 @@ def read(
     strings: Sequence[str] = (),
     encoding: str | None = None,
     header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    groups: str | None = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
 ) -> Dataset:
     """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or DataFrame
         The file, or "sample:digits" or another set that scikit-learn ships.
     target : str, int or False, optional
         The target's name, or its position counted from 1 (from the end if negative). False means
@@ -52,6 +75,16 @@ def read(
         Such as "cp1250". By default, Unicode or Windows-1252 is told from the bytes.
     header : bool, "yes" or "no", optional
         Whether a table starts with a row of names. By default it is told from the content.
+    transpose : bool, optional
+        Each column is a sample, and the first holds the features' names.
+    labels : path or DataFrame, optional
+        A sheet whose rows are joined to the samples by name. `target` is then one of its columns.
+    groups : str, optional
+        With `labels` or `window`, the column that says which subject each row is from.
+    window, step : int, optional
+        Cut a log into series of `window` rows, which start every `step` (by default, `window`).
+    time : str, optional
+        The log's column of times. No window spans a gap in it, two labels or two groups.
 
     Returns
     -------
@@ -74,7 +107,7 @@ def read(
 
 
 def read_chunks(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | pd.DataFrame,
     *,
     target: Target = None,
     format: str | None = None,
@@ -83,6 +116,12 @@ def read_chunks(
     strings: Sequence[str] = (),
     encoding: str | None = None,
     header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    groups: str | None = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
 ) -> Iterator[Dataset]:
     """As `read`, a few megabytes at a time, for a file of any size.
 
@@ -98,35 +137,92 @@ def read_chunks(
 
 def _datasets(request: Request) -> Iterator[Dataset]:
     told = None
-    try:
-        for dataset in tabular.datasets(_parts(request), request):
+    with _naming(request):
+        for dataset in _shaped(request):
             layout = replace(dataset.layout, encoding=request.encoding)
             yield replace(dataset, layout=layout, notes=tuple(request.notes)[told:])
             told = len(request.notes)
         if told is None:
             raise DataError("there are no rows of data")
+
+
+@contextmanager
+def _naming(request: Request) -> Iterator[None]:
+    try:
+        yield
     except DataError as error:
-        raise DataError(f"{request.path}: {error}") from error.__cause__
+        name = request.path if request.name else "the data frame"
+        raise DataError(f"{name}: {error}") from error.__cause__
 
 
-def _parts(request: Request) -> Iterator[Any]:
-    if (path := os.fspath(request.path)).startswith("sample:"):
-        yield samples.read(path.removeprefix("sample:"))
+def _shaped(request: Request) -> Iterator[Dataset]:
+    """The file's rows, turned, joined to their labels or cut into windows, as was asked."""
+    with _opened(request) as source:
+        if source and source.is_geo:
+            request.note("read as a GEO series matrix, with a sample in each column")
+            request.transpose, request.format = True, "tsv"
+        if request.is_log:
+            yield from windows.datasets(map(_as_table, _parts(source, request)), request)
+        elif not request.transpose and request.labels is None:
+            yield from tabular.datasets(_parts(source, request), request)
+        else:
+            yield from tabular.datasets(*_samples(source, request))
+
+
+def _samples(source: Source | None, request: Request) -> tuple[list[Table], Request]:
+    """A table with a sample in each row and its labels, and the request that finds them there."""
+    request.in_chunks, sheet = False, request.labels
+    turned = replace(request, like=None, header=True, target=False)
+    traits: dict[str, dict[int, str]] = {}
+    table = _as_table(next(_parts(source, turned if request.transpose else request, traits), None))
+    table = matrices.transposed(table, request) if request.transpose else table
+    if sheet is None and traits:
+        sheet = matrices.geo_sheet(table, traits, request)
+    if sheet is not None:
+        with _naming(own := Request(sheet)), _opened(own) as other:
+            labels = _as_table(next(_parts(other, own), None))
+        table, request = matrices.joined(table, labels, request)
+    elif request.target is None and not request.like:
+        request = replace(request, target=matrices.label_row(table, request) or False)
+    return [table], request
+
+
+def _as_table(part: Any) -> Table:
+    if not (isinstance(part, Table) and isinstance(part.numbers, np.ndarray)):
+        raise DataError("these options are for a table, not for series, sparse rows or no rows")
+    return part
+
+
+@contextmanager
+def _opened(request: Request) -> Iterator[Source | None]:
+    if not request.name or os.fspath(request.path).startswith("sample:"):
+        yield None
         return
-    with open(path, "rb") as file:
+    with open(request.path, "rb") as file:
         if not request.in_chunks:
             limits.check_size(os.fstat(file.fileno()).st_size)
-        source = Source(file, request)
-        if source.head.startswith(b"\xd0\xcf\x11\xe0"):
-            raise DataError("this is an old .xls or an encrypted workbook; save it as xlsx or CSV")
-        format = request.format or _SIGNATURES.get(source.head[:4])
-        if format in _BINARY_READERS:
-            yield from _BINARY_READERS[format](source.binary(), request)
-            return
-        text = source.text()
-        first = next(text, (1, ""))
-        format = format or _text_format(first[1].split("\n"), request)
-        yield from _TEXT_READERS.get(format, delimited.read)(chain([first], text), request)
+        yield Source(file, request)
+
+
+def _parts(source: Source | None, request: Request, traits: Any = None) -> Iterator[Any]:
+    if not request.name:
+        frame = pd.DataFrame(request.path)
+        is_named = frame.index.name is not None or frame.index.dtype.kind != "i"
+        text = frame.to_csv(index=is_named, lineterminator="\n").rstrip("\n")
+        return delimited.read(iter([(1, text)]), replace(request, header=True, format="csv"))
+    if source is None:
+        return iter([samples.read(os.fspath(request.path).removeprefix("sample:"))])
+    if source.head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise DataError("this is an old .xls or an encrypted workbook; save it as xlsx or CSV")
+    format = request.format or _SIGNATURES.get(source.head[:4])
+    if format in _BINARY_READERS:
+        return _BINARY_READERS[format](source.binary(), request)
+    blocks = source.text()
+    if source.is_geo:
+        blocks = matrices.without_geo_header(blocks, {} if traits is None else traits)
+    first = next(blocks, (1, ""))
+    format = format or _text_format(first[1].split("\n"), request)
+    return _TEXT_READERS.get(format, delimited.read)(chain([first], blocks), request)
 
 
 def _text_format(head: list[str], request: Request) -> str:

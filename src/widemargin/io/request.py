@@ -4,7 +4,8 @@ import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from numbers import Integral
+from typing import Any, Literal, TypeVar
 
 from widemargin.io.dataset import DataError, Layout
 from widemargin.io.dates import ORDERS
@@ -22,7 +23,7 @@ Target = str | int | Literal[False] | None
 class Request:
     """The arguments of `read`, checked and in their usual spelling."""
 
-    path: str
+    path: Any
     target: Target = None
     format: str | None = None
     like: Layout | None = None
@@ -30,6 +31,12 @@ class Request:
     strings: Sequence[str] = ()
     encoding: str | None = None
     header: bool | None = None
+    transpose: bool | None = None
+    labels: Any = None
+    groups: str | None = None
+    window: int | None = None
+    step: int | None = None
+    time: str | None = None
     in_chunks: bool = False
     notes: dict[str, None] = field(default_factory=dict)
 
@@ -44,6 +51,15 @@ class Request:
         if self.header is not None:
             self._require("header", str(self.header).lower() in _ANSWERS, "yes or no")
             self.header = _ANSWERS[str(self.header).lower()]
+        for name, size, least in ("window", self.window, 2), ("step", self.step, 1):
+            is_valid = size is None or (isinstance(size, Integral) and int(size) >= least)
+            self._require(name, is_valid, f"a whole number of rows, {least} or more")
+        if self.transpose is None:
+            self.transpose = bool(self.like and self.like.transposed)
+        if (self.step or self.time) and not self.is_log:
+            raise ValueError(f"{option('step' if self.step else 'time')} needs {option('window')}")
+        if self.is_log and (self.transpose or self.labels is not None):
+            raise ValueError(f"a log for {option('window')} has a reading and its label in a row")
         try:
             "".encode(self.encoding or "utf-8")
             self.encoding = self.encoding and codecs.lookup(self.encoding).name
@@ -55,9 +71,13 @@ class Request:
             raise ValueError(f"{option(name)} must be {wanted}, not {getattr(self, name)!r}")
 
     @property
+    def is_log(self) -> bool:
+        return bool(self.window or (self.like and self.like.windows))
+
+    @property
     def name(self) -> str:
-        """The file's name, in lower case."""
-        return os.path.basename(self.path).lower()
+        """The file's name, in lower case; none for a data frame."""
+        return "" if hasattr(self.path, "iloc") else os.path.basename(self.path).lower() or "."
 
     def note(self, text: str) -> None:
         self.notes[text] = None

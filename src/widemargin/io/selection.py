@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from widemargin.io import numbers
-from widemargin.io.columns import shown
+from widemargin.io import header, numbers
+from widemargin.io.columns import shown, some
 from widemargin.io.dataset import DataError, Layout
 from widemargin.io.request import Request
 from widemargin.io.table import Table
@@ -33,14 +34,15 @@ def distinct(names: list[str], request: Request) -> list[str]:
         unique = name or f"column {position}"
         while unique in taken:
             unique += f" ({position})"
-            request.note(f"several columns are named {shown(name)}; later ones get their position")
         taken[unique] = None
+    if twins := [name for name, count in Counter(names).items() if name and count > 1]:
+        request.note(f"several columns are named {some(twins)}; later ones get their position")
     return list(taken)
 
 
-def _used(table: Table, request: Request) -> list[int]:
+def used_positions(table: Table) -> list[int]:
     """All positions but the empty margins of a sheet, and the unnamed index that pandas writes."""
-    used = list(range(len(table.names)))
+    used = [position for position in range(len(table.names)) if position not in table.aside]
     for end in (-1, 0):
         while len(used) > 1 and not (table.layout.header and table.names[used[end]]):
             position = used[end]
@@ -52,11 +54,11 @@ def _used(table: Table, request: Request) -> list[int]:
 
 def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
     """The positions of the features and of the target, in a file that is read for itself."""
-    used = _used(table, request)
+    used = used_positions(table)
     if request.target is False:
         target = None
     elif request.target is not None:
-        target = _position(table, used, request)
+        target = position_of(table, used, request.target, request)
     elif len(used) == 1:
         request.note("there is only one column, so there is no target")
         return used, None
@@ -66,12 +68,30 @@ def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
         target = _end_with_labels(table, used[0], used[-1])
         request.note(f"there is no header; took column {target + 1} as the target")
     features = [position for position in used if position != target]
+    if table.origins is None and _looks_transposed(table, used):
+        advice = f"give {option('transpose', True)}, and their labels with {option('labels', ...)}"
+        request.note(f"this looks like a matrix with a sample in each column; if so, {advice}")
     if table.layout.header and len(features) > 1 and features[0] == 0 and not table.names[0]:
         request.note("skipped the first column, which has no name, as row numbers")
         del features[0]
     if not features:
         raise DataError("there is no column but the target")
     return features, target
+
+
+def _looks_transposed(table: Table, used: list[int]) -> bool:
+    """Whether it is tall, with distinct names beside columns of numbers that are named alike."""
+    if not (table.layout.header and isinstance(table.numbers, np.ndarray)):
+        return False
+    first, last = table.numbers[:, used[0]], table.numbers[:, used[-1]]
+    if not 4 < len(used) < len(first) or len(first) < 30 or np.isinf(last).any():
+        return False
+    stems = Counter(re.sub(r"[\d\W_]", "", name) for name in table.named(used[1:]))
+    are_alike = min(stems.values()) > 1 or len({*map(len, table.named(used[1:]))}) == 1
+    if not (header.GENES.match(table.names[used[0]]) or (are_alike and np.isinf(first).any())):
+        return False
+    is_named = len(set(table.cells(used[:1])[0])) > 0.8 * len(first)
+    return is_named and not header.is_label(table.names[used[-1]])
 
 
 def _last_quantity(table: Table, used: list[int], request: Request) -> int:
@@ -105,50 +125,38 @@ def _end_with_labels(table: Table, first: int, last: int) -> int:
     )
 
 
-def _position(table: Table, used: list[int], request: Request) -> int:
-    if isinstance(target := request.target or 0, str):
-        if (position := _finder(table.names)(target)) is not None:
+def position_of(table: Table, used: list[int], target: str | int, request: Request) -> int:
+    """The column that the user means, by its name or by its position from 1."""
+    if isinstance(target, str):
+        if (position := table.find(target)) is not None:
             if re.fullmatch("[1-9][0-9]{0,6}", target) and position + 1 != int(target) <= len(used):
-                other = option("target", table.names[int(target) - 1])
-                request.note(f"took {target} as a column's name; for that position, give {other}")
+                other = shown(table.names[int(target) - 1])
+                request.note(f"took {target} as a column's name, not as the position of {other}")
             return position
         if not re.fullmatch(r"-?[0-9]{1,9}", target):
-            raise DataError(f"no column is named {shown(target)}; there are {_some(table.names)}")
+            raise DataError(f"no column is named {shown(target)}; there are {some(table.names)}")
     number = int(target)
     if not (1 <= number <= len(table.names) or 1 <= -number <= len(used)):
-        raise DataError(f"the target's position must be from 1 to {len(used)}, not {number}")
+        raise DataError(f"a column's position must be from 1 to {len(used)}, not {number}")
     return number - 1 if number > 0 else used[number]
-
-
-def _finder(names: list[str]) -> Callable[[str], int | None]:
-    """Finds a name as it is or, where that leaves no doubt, in another letter case."""
-    exact = {name: position for position, name in reversed(list(enumerate(names)))}
-    counts = Counter(name.casefold() for name in names)
-    folded = {name.casefold(): at for name, at in exact.items() if counts[name.casefold()] == 1}
-    return lambda name: exact.get(name, folded.get(name.casefold()))
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-    return ", ".join(map(shown, names[:8])) + more
 
 
 def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int | None]:
     """The positions of an earlier file's features and target."""
-    used = _used(table, request)
+    used = used_positions(table)
     given = request.target is not None and request.target is not False
-    target = _position(table, used, request) if given else None
+    target = position_of(table, used, request.target or 0, request) if given else None
     if not (table.layout.header and like.header and like.columns):
         return _match_by_position(table, like, used, target, request)
 
     names = distinct(table.names, request)
-    find = _finder(names)
+    find = replace(table, names=names).find
     found = [find(column.name) for column in like.columns]
     features = [position for position in found if position is not None]
     if len(set(features)) < len(found):
         uses, pairs = Counter(found), zip(like.columns, found, strict=True)
         absent = [c.name for c, at in pairs if at is None or (uses[at] > 1 and names[at] != c.name)]
-        raise DataError(f"columns that the training data had are missing: {_some(absent)}")
+        raise DataError(f"columns that the training data had are missing: {some(absent)}")
     counts, known = Counter(table.names), {column.name for column in like.columns}
     for position, name in enumerate(table.names):
         is_repeat = name and counts[name] > 1 and names[position] != name
@@ -160,7 +168,7 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
         target = find(like.target.name)
     if extra := sorted(set(used) - {*features, target}):
         request.note(
-            f"ignored columns that the model does not use: {_some([names[p] for p in extra])}"
+            f"ignored columns that the model does not use: {some([names[p] for p in extra])}"
         )
     return features, target
 

@@ -61,7 +61,8 @@ class Sheet:
             request.note(f"skipped {word} {body.pop(0)[0]}, a row of dashes")
         if not body:
             raise DataError(f"there are no rows of data under {first}, which looks like a header")
-        if len(body) > 2 and (unit := header.second_header([cells for _, cells in body])):
+        may_be_units = len(body) > 2 and not request.transpose  # which may have a row of labels
+        if may_be_units and (unit := header.second_header([cells for _, cells in body])):
             raise DataError(
                 f"{word} {body[0][0]} has words such as {shown(unit)} over columns of numbers, "
                 "like a second header or a row of units; keep one row of names"

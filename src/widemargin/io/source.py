@@ -42,6 +42,7 @@ class Source:
         self._unpack = next((f for magic, f in _UNPACKERS.items() if re.match(magic, start)), None)
         blocks = self._blocks()
         self.head = next(blocks, b"")
+        self.is_geo = bool(re.match(rb'(\xef\xbb\xbf)?"?!Series_', self.head))
         self._bytes: Iterator[bytes] = chain([self.head], blocks)
 
     def binary(self) -> IO[bytes]:

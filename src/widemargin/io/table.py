@@ -1,10 +1,13 @@
 """What every tabular format is read into, before a target is chosen or a column typed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from widemargin.io.dataset import Column, Layout
 
@@ -16,7 +19,8 @@ class Table:
     `numbers` (an array or CSR) holds the cells that are plain numbers, NaN for those that are
     plainly missing and infinity for the rest. `cells` gives the text of the columns at some
     positions; most columns never need it. `layout` holds what the format's reader settled.
-    `indicators` are nominal columns of 0 and 1 which, as features, are to be numbers.
+    `indicators` are nominal columns of 0 and 1 which, as features, are to be numbers. Those
+    `aside` are no features: they are in `origins`, which says where each row is from.
     """
 
     layout: Layout
@@ -28,3 +32,24 @@ class Table:
     declared: dict[int, Column] = field(default_factory=dict)
     weights: np.ndarray | None = None
     indicators: tuple[int, ...] = ()
+    aside: tuple[int, ...] = ()
+    origins: pd.DataFrame | None = None
+
+    def named(self, positions: Iterable[int]) -> list[str]:
+        return [self.names[position] for position in positions]
+
+    def find(self, name: str) -> int | None:
+        """Where a name is, as it stands or, if that leaves no doubt, in another letter case."""
+        exact, folded = self._positions
+        return exact.get(name, folded.get(name.casefold()))
+
+    def setting_aside(self, position: int, role: str) -> Self:
+        column = pd.Series(self.cells([position])[0], dtype=object)
+        origins = pd.DataFrame(self.origins).assign(**{role: column})
+        return replace(self, aside=(*self.aside, position), origins=origins)
+
+    @cached_property
+    def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
+        exact = {name: position for position, name in reversed(list(enumerate(self.names)))}
+        counts = Counter(name.casefold() for name in self.names)
+        return exact, {n.casefold(): at for n, at in exact.items() if counts[n.casefold()] == 1}

@@ -72,7 +72,9 @@ def _dataset(
         for p in features
     )
     layout = replace(table.layout, columns=columns, n_features=len(features))
-    dataset = Dataset(_matrix(table, features, columns, typed), None, layout, weights=table.weights)
+    X, groups = _matrix(table, features, columns, typed), pd.DataFrame(table.origins).get("group")
+    groups = None if groups is None else groups.to_numpy(object, na_value=None)
+    dataset = Dataset(X, None, layout, None, table.weights, groups, origins=table.origins)
     if target is None:
         return dataset
     declared = table.declared.get(target)

@@ -17,7 +17,7 @@ from widemargin.io.source import Line, Row, batches
 
 def recognises(sheet: Sheet, request: Request) -> bool:
     """Whether a table is a UCR file: by the training data if there is any, else by its name."""
-    if sheet.names or request.format or request.target not in (None, 1, "1"):
+    if sheet.names or request.is_log or request.format or request.target not in (None, 1, "1"):
         return False
     first, last = (numbers.parse([row[at] for _, row in sheet.sample]) for at in (0, -1))
     if like := request.like:

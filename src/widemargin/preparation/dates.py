@@ -55,6 +55,8 @@ class Dates:
 
 
 def _days(column: pd.Series) -> np.ndarray:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
     try:
         times = pd.to_datetime(column, format="ISO8601", utc=True)
     except (TypeError, ValueError):

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from widemargin.preparation.notes import Tally
 
@@ -70,10 +71,24 @@ class Points:
         return as_numbers(table[self.columns])
 
 
+def quantities(column: pd.Series) -> pd.Series:
+    """Decimals as floats, and durations and times of day as seconds. Others stay as they are."""
+    match infer_dtype(column):
+        case "decimal" | "floating" | "mixed-integer-float":
+            return pd.to_numeric(column).astype(float)
+        case "timedelta" | "timedelta64":
+            return pd.to_timedelta(column).dt.total_seconds()
+        case "time":
+            return pd.to_timedelta(column.map(str, na_action="ignore")).dt.total_seconds()
+    return column
+
+
 def as_numbers(table: pd.DataFrame) -> np.ndarray:
     """The table as float64, with NaN for what is missing."""
     if dates := list(table.select_dtypes(["datetime", "datetimetz"])):
         raise ValueError(f"column {dates[0]!r} must hold numbers, not dates")
+    if any(dtype.kind in "mO" for dtype in table.dtypes):
+        table = table.apply(quantities)
     try:
         values = table.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError):

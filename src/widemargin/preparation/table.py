@@ -8,13 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
+from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy import sparse
 
 from widemargin.preparation.categories import Categories, as_text
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.notes import Tally, listed
-from widemargin.preparation.numbers import Numbers, Points, as_numbers
+from widemargin.preparation.numbers import Numbers, Points, as_numbers, quantities
+from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.words import WORD, Words
 from widemargin.series.cases import is_list_of_series
 
@@ -38,15 +39,17 @@ Encoder = Numbers | Points | Categories | Dates | Words
 class Table:
     """The encoders' features side by side: first the numbers, then the rest in the table's order.
 
-    `columns` are all those of the training table, used or not.
+    `columns` are all those of the training table, used or not. `spectra` corrects some first.
     """
 
     columns: list[str]
     encoders: list[Encoder]
     is_sparse: bool
+    spectra: Spectra | None = None
 
     def __post_init__(self) -> None:
         used = {name for encoder in self.encoders for name in encoder.columns}
+        used.update(self.spectra.columns if self.spectra else ())
         if not (used and used <= set(self.columns)):
             raise ValueError("the encoders do not match the table's columns")
 
@@ -95,6 +98,7 @@ class Table:
 
     def apply(self, X: Any, tally: Tally) -> Any:
         table = self._matched(X)
+        table = self.spectra.apply(table, tally) if self.spectra else table
         blocks: list[Any] = [encoder.apply(table, tally) for encoder in self.encoders]
         if self.is_sparse:
             return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
@@ -104,10 +108,13 @@ class Table:
     def _matched(self, X: Any) -> pd.DataFrame:
         """X with the training columns' names: by name where both have names, else by position."""
         used = self.used_columns
-        if has_names(X) and self.columns != numbered(len(self.columns)):
-            if absent := [name for name in used if name not in X.columns]:
+        if isinstance(X, pd.DataFrame) and self.columns != numbered(len(self.columns)):
+            # pandas leaves spaces round a name, and may hold a wavelength as a number.
+            named = X if {*used} <= {*X.columns} else X.rename(columns=lambda n: str(n).strip())
+            if not (absent := [name for name in used if name not in named.columns]):
+                return as_table(named)
+            if has_names(X):
                 raise ValueError(f"the data lacks columns that the model needs: {listed(absent)}")
-            return as_table(X)
         table = as_table(X)
         for names in self.columns, used:
             if table.shape[1] == len(names):
@@ -148,13 +155,21 @@ def as_table(X: Any) -> pd.DataFrame:
     return table
 
 
+def kind_of(table: pd.DataFrame, name: Any, dtype: Any) -> str:
+    """One of "number", "date" and "string", also where the cells are objects such as Decimals."""
+    if is_numeric_dtype(dtype) or is_numeric_dtype(quantities(table[name])):
+        return "number"
+    is_date = infer_dtype(table[name]) in ("datetime64", "datetime", "date", "period")
+    return "date" if is_date else "string"
+
+
 def _role(table: pd.DataFrame, name: str, dtype: Any, declared_nominal: bool) -> str:
     """What a column is: "number", or a key of _NOTES."""
-    if is_numeric_dtype(dtype) and not declared_nominal:
+    if (kind := kind_of(table, name, dtype)) == "number" and not declared_nominal:
         numbers_the_rows = _IDENTIFIER_NAME.fullmatch(name) and _unique_and_whole(table[name])
         return "identifier" if numbers_the_rows else "number"
     column = table[name]
-    if is_datetime64_any_dtype(dtype):
+    if kind == "date":
         return "date" if column.nunique() > 1 else "uniform"
     if any(isinstance(cell, pd.DataFrame | np.ndarray | list) for cell in column):
         return "nested"
@@ -180,4 +195,8 @@ def _role_of_strings(distinct: set[str], filled: int) -> str:
 
 
 def _unique_and_whole(column: pd.Series) -> bool:
-    return len(column) > 2 and column.is_unique and bool(np.all(column.astype(float) % 1 == 0))
+    return (
+        len(column) > 2
+        and column.is_unique
+        and bool(np.all(quantities(column).astype(float) % 1 == 0))
+    )

@@ -1,6 +1,7 @@
 """The transformer that picks, for any data, the steps to an SVM's input."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import pandas as pd
@@ -18,7 +19,9 @@ from widemargin.preparation.sparse_rows import (
     holds_counts,
     is_mostly_filled,
 )
-from widemargin.preparation.table import Table, as_table, has_names, numbered
+from widemargin.preparation.spectra import Spectra, bands_among, steps_of, within
+from widemargin.preparation.table import Table, as_table, has_names, kind_of, numbered
+from widemargin.text import option
 
 Step = Channel | SeriesRows | SparseRows | SparseScaling | Table
 
@@ -47,6 +50,10 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         Columns that are categories, whatever they look like.
     ignore : sequence of str
         Columns to leave out.
+    preprocess : str, sequence of str or None
+        Corrections to each spectrum, in order: "snv", "msc" or "savgol:WIDTH:ORDER:DERIVATIVE".
+    range : str, pair of numbers or None
+        Keep only the wavelengths from one to the other, as in "500:3100", before any correction.
 
     Attributes
     ----------
@@ -64,6 +71,10 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
            [ 1.,  1.,  0.]])
     """
 
+    # An older pickle has neither.
+    preprocess: str | Sequence[str] | None = None
+    range: str | Sequence[float] | None = None
+
     def __init__(
         self,
         scaling: str = "auto",
@@ -73,6 +84,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         columns: Sequence[str] | None = None,
         nominal: Sequence[str] = (),
         ignore: Sequence[str] = (),
+        preprocess: str | Sequence[str] | None = None,
+        range: str | Sequence[float] | None = None,
     ) -> None:
         self.scaling = scaling
         self.series = series
@@ -80,6 +93,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.columns = columns
         self.nominal = nominal
         self.ignore = ignore
+        self.preprocess = preprocess
+        self.range = range
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind and scale. `y` is not used."""
@@ -90,14 +105,19 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.scaling_ = "none"
         if self.channel is not None:
             X = self._add(Channel(self.channel), X)
+        if (is_spectral := self.preprocess or self.range) and (is_nested(X) or sparse.issparse(X)):
+            name = option("preprocess" if self.preprocess else "range")
+            raise ValueError(f"{name} takes a dense table, or series of one channel and length")
         if sparse.issparse(X):
             self._learn_sparse(X)
         elif not self.series:
             self._learn_table(self._flattened(X) if is_nested(X) else X)
-        elif self.columns or self.ignore or has_names(X):
-            table = self._named(X)
-            points = Points([name for name in table if name not in self.ignore])
-            self._add(Table(list(table), [points], is_sparse=False), table)
+        elif self.columns or self.ignore or has_names(X) or is_spectral:
+            bands, outside, spectra = self._spectrum(table := self._named(X))
+            taken = {*bands, *outside, *self.ignore}
+            if others := [name for name in table if name not in taken]:
+                self.notes_.append(f"left out, as no points of the series: {listed(others)}")
+            self._add(Table(list(table), [Points(bands)], False, spectra), table)
         else:
             self.steps_.append(SeriesRows.learn(X))
         if self.scaling_ != "none":
@@ -147,11 +167,28 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         if self.scaling == "tfidf":
             raise ValueError("tfidf scaling is for word counts in a sparse format")
         scaling = "standard" if self.scaling == "auto" else self.scaling
-        table, notes = Table.learn(self._named(X), scaling, set(self.nominal), set(self.ignore))
-        self.steps_.append(table)
+        X = self._named(X)
+        _, outside, spectra = self._spectrum(X) if self.preprocess or self.range else ([], [], None)
+        X = spectra.apply(X, Tally()) if spectra else X
+        table, notes = Table.learn(X, scaling, set(self.nominal), {*self.ignore, *outside})
+        self.steps_.append(replace(table, spectra=spectra))
         self.notes_ += notes
         if any(isinstance(encoder, Numbers | Dates) for encoder in table.encoders):
             self.scaling_ = scaling
+
+    def _spectrum(self, table: pd.DataFrame) -> tuple[list[str], list[str], Spectra | None]:
+        """The columns of the series within the range, those outside it, and their correction."""
+        kinds = {n: kind_of(table, n, d) for n, d in table.dtypes.items() if n not in self.ignore}
+        numeric = [name for name, kind in kinds.items() if kind == "number"]
+        bands = bands_among(numeric) or numeric
+        if not (kept := within(bands, self.range) if self.range else bands):
+            raise ValueError("no column holds numbers, so there is no series")
+        steps = steps_of(self.preprocess) if self.preprocess else []
+        if steps or self.range:
+            corrected = f", corrected by {' then '.join(steps)}" if steps else ""
+            span = f"the {len(kept):,} columns from {kept[0]} to {kept[-1]}"
+            self.notes_.append(f"the spectrum is {span}{corrected}")
+        return kept, list({*bands} - {*kept}), Spectra.learn(table, kept, steps) if steps else None
 
     def _named(self, X: Any) -> pd.DataFrame:
         table = as_table(X)

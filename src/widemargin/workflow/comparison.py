@@ -32,9 +32,18 @@ def compare(
     target: str | int | None = None,
     format: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool = False,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
     task: str | None = None,
     ignore: str | Sequence[str] = (),
     channel: int | None = None,
+    preprocess: str | Sequence[str] | None = None,
+    range: str | Sequence[float] | None = None,
     kernel: str | None = None,
     rivals: Sequence[str] | None = None,
     tune_rivals: bool = False,
@@ -48,8 +57,10 @@ def compare(
 
     Parameters
     ----------
-    data, y, groups, target, format, date_order, task, ignore, channel
+    data, y, groups, target, task, ignore, channel, preprocess, range
         The data, as for `train`. The target must be classes.
+    format, date_order, encoding, header, transpose, labels, window, step, time
+        As for `read`.
     test : path, Dataset or (X, y), optional
         Rows to score on. Without them, the data is cross-validated.
     kernel : str, "rbf" by default

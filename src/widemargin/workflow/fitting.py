@@ -54,6 +54,8 @@ def _fit_estimator(data: Dataset, options: Options, notes: Notes) -> Any:
     given = _given(estimator, data, options)
     _set_accepted(estimator, options, given)
     asking = {"metric": options.metric, "folds": options.folds, "groups": data.groups}
+    if data.layout.windows and not data.layout.windows.group:  # nobody asked for these groups
+        del asking["groups"]
     asked = [name for name, value in asking.items() if value is not None]
     if options.kernel == "series" or options.task == "one-class":
         if idle := [option(name) for name in asked if not has_fit_parameter(estimator, name)]:

@@ -15,13 +15,14 @@ from widemargin.io import Column, Dataset, Layout, read
 from widemargin.preparation import Preparation
 from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.notes import listed
-from widemargin.preparation.table import as_rows, has_names, numbered
+from widemargin.preparation.table import as_rows, as_table, has_names, kind_of, numbered
 from widemargin.text import Notes, option
 from widemargin.workflow.labels import labelled, labelled_like, with_task
 from widemargin.workflow.options import Options
+from widemargin.workflow.recordings import kept_apart
 
 IN_TEST = "in the test data: "
-_KINDS = {"i": "number", "u": "number", "f": "number", "b": "nominal", "M": "date"}  # by dtype
+_KINDS = {"i": "number", "u": "number", "f": "number", "M": "date"}  # of labels, by dtype
 
 
 def training_data(
@@ -31,18 +32,22 @@ def training_data(
 
     Every row has its label: a quantity, or a class as a whole number or a string. Groups are codes.
     """
-    if is_path(X) and y is None:
-        target = False if options.task == "one-class" and options.target is None else options.target
+    if (is_path(X) and y is None) or is_raw(X, options):
+        table, target = with_labels(X, y, options.target)
+        target = False if options.task == "one-class" and target is None else target
         strings = [*map(str, options.ignore)]  # so nothing in them is a reason to refuse a file
-        data = read(X, target=target, strings=strings, **options.reading)
+        column = groups if isinstance(groups, str) else None
+        data = read(table, target=target, strings=strings, groups=column, **options.reading)
     else:
-        data = as_dataset(X, y, options.target)
+        data = as_dataset(_with_text_names(X, options), y, options.target)
         if data.y is None and options.task != "one-class" and not isinstance(X, Dataset):
             raise ValueError("expected a file, a Dataset from `read`, or X and its labels y")
     notes.add(*data.notes)
     if weights is not None:
         data = replace(data, weights=_one_each(weights, "sample_weight", "weight", data))
-    if not isinstance(groups, str):
+    # A log or a sheet of labels has its groups set aside as it is read.
+    came_with_groups = data.origins is not None and "group" in data.origins
+    if not isinstance(groups, str) and not (groups is None and came_with_groups):
         data = replace(data, groups=_one_each(groups, "groups", "value", data))
     task = options.task
     with about(X):
@@ -50,21 +55,28 @@ def training_data(
             data = with_task(labelled(data, notes), task, notes)
         elif data.y is None and is_path(X):
             notes.add(f"every column is a feature; name any labels with {option('target', ...)}")
-        ignore = [_column_name(data, name) for name in options.ignore]
-        if isinstance(groups, str) and not (groups == "qid" and data.groups is not None):
+        ignore = [_column_name(data, name) for name in options.ignore if not data.layout.windows]
+        if came_with_groups and (empty := np.flatnonzero(pd.isna(data.groups))).size:
+            raise ValueError(f"{option('groups')}: there is none for {_origin(data, empty[0])}")
+        is_settled = came_with_groups or (data.groups is not None and str(groups) == "qid")
+        if isinstance(groups, str) and not is_settled:
             ignore.append(name := _column_name(data, groups))
             column = pd.DataFrame(data.X).iloc[:, _names(data).index(name)]
             if (empty := np.flatnonzero(column.isna())).size:
                 raise ValueError(f"{option('groups')}: {name!r} is empty in row {empty[0] + 1}")
             data = replace(data, groups=column.to_numpy())
-    data = replace(data, groups=None if groups is None else codes_of(data.groups))
+        if data.layout.windows:
+            data = kept_apart(data, came_with_groups or groups is not None, notes)
+    data = replace(data, groups=None if data.groups is None else codes_of(data.groups))
     return data, replace(options, task=task or data.task, ignore=ignore)
 
 
 def testing_data(test: Any, train: Dataset, options: Options, notes: Notes) -> Dataset:
     """The rows to score on, read and labelled as the training rows were."""
-    if is_path(test):
-        data = read(test, like=train.layout, **options.reading)
+    X, y = test if isinstance(test, tuple | list) and len(test) == 2 else (test, None)
+    if is_path(test) or is_raw(X, options, train.layout):
+        table, target = with_labels(X, y, None)
+        data = read(table, target=target, like=train.layout, **options.reading)
     elif isinstance(test, tuple | list) and len(test) == 2:
         data = as_dataset(test[0], test[1])
     elif isinstance(test, Dataset | pd.DataFrame) or options.task == "one-class":
@@ -74,6 +86,23 @@ def testing_data(test: Any, train: Dataset, options: Options, notes: Notes) -> D
     notes.add(*(IN_TEST + note for note in data.notes if note not in train.notes))
     with about(test):
         return data if options.task == "one-class" else labelled_like(data, train, notes, IN_TEST)
+
+
+def is_raw(X: Any, options: Options, like: Layout | None = None) -> bool:
+    """Whether X is a table in memory that has to be turned, joined or cut, as a file would be."""
+    is_table = isinstance(X, pd.DataFrame) or (isinstance(X, np.ndarray) and X.ndim == 2)
+    if options.reshapes and not (is_table or is_path(X) or like):
+        names = ", ".join(map(option, ["transpose", "labels", "window"]))
+        raise ValueError(f"{names} are for a file or a table; for a Dataset, give them to `read`")
+    return is_table and (options.reshapes or bool(like and like.windows))
+
+
+def with_labels(X: Any, y: Any, target: Any) -> tuple[Any, Any]:
+    """What `read` takes for a file or for a raw table and its labels, and the target there."""
+    if is_path(X) or y is None:
+        return X if is_path(X) else pd.DataFrame(X), target
+    name = str(getattr(y, "name", None) or "target")
+    return pd.DataFrame(X).assign(**{name: np.asarray(y)}), name
 
 
 def as_dataset(X: Any, y: Any, target: Any = None, like: Layout | None = None) -> Dataset:
@@ -108,7 +137,8 @@ def layout_of(X: Any) -> Layout:
     if X.ndim != 2:
         raise ValueError(f"X must have rows and columns, but it is {X.ndim}-dimensional")
     names = X.columns if has_names(X) else numbered(X.shape[1]) if hasattr(X, "dtypes") else ()
-    columns = tuple(map(_column, names, getattr(X, "dtypes", ())))
+    kinds = [kind_of(X, *pair) for pair in as_table(X).dtypes.items()] if len(names) else []
+    columns = tuple(map(_column, names, getattr(X, "dtypes", ()), kinds))
     format = "libsvm" if sparse.issparse(X) else "csv"
     return Layout(format, columns, n_features=X.shape[1], header=has_names(X))
 
@@ -122,6 +152,8 @@ def preparation_for(data: Dataset, options: Options) -> Preparation:
         columns=None if data.is_series else data.feature_names,
         nominal=[column.name for column in data.layout.columns if column.kind == "nominal"],
         ignore=options.ignore,
+        preprocess=options.preprocess,
+        range=options.range,
     )
 
 
@@ -140,9 +172,21 @@ def about(source: Any) -> Iterator[None]:
         raise ValueError(f"{source}: {error}") from error
 
 
-def _column(name: str, dtype: Any) -> Column:
-    kind: Any = "nominal" if dtype.name == "category" else _KINDS.get(dtype.kind, "string")
+def _column(name: str, dtype: Any, kind: Any = None) -> Column:
+    is_nominal = dtype.name == "category" or dtype.kind == "b"
+    kind = "nominal" if is_nominal else kind or _KINDS.get(dtype.kind, "string")
     return Column(name, kind)
+
+
+def _with_text_names(X: Any, options: Options) -> Any:
+    """A frame may hold its wavelengths as numbers, which then are names and no mere positions."""
+    is_spectral = (options.range or options.preprocess) and isinstance(X, pd.DataFrame)
+    return X.rename(columns=str) if is_spectral and list(X) != list(range(X.shape[1])) else X
+
+
+def _origin(data: Dataset, case: int) -> str:
+    origin = data.origins.iloc[case]
+    return repr(origin["sample"]) if "sample" in origin else f"the window at {origin['start']}"
 
 
 def _one_each(values: Any, name: str, noun: str, data: Dataset) -> Any:

@@ -11,6 +11,7 @@ from sklearn.metrics import get_scorer_names
 
 from widemargin.device.named import checked_device
 from widemargin.engine.kernels import NAMES
+from widemargin.preparation.spectra import limits_of, steps_of
 from widemargin.preparation.transformer import SCALINGS
 from widemargin.text import option
 
@@ -18,6 +19,9 @@ from widemargin.text import option
 _PARAMETERS = (
     "C", "gamma", "epsilon", "nu", "degree", "coef0", "loss", "multi_class", "probability",
     "class_weight", "tol", "cache_size",
+)  # fmt: skip
+_READING = (
+    "format", "date_order", "encoding", "header", "transpose", "labels", "window", "step", "time",
 )  # fmt: skip
 _KERNELS = [name for name in NAMES if name != "precomputed"] + ["series"]
 _ALIASES = {"polynomial": "poly", "gaussian": "rbf"}
@@ -51,9 +55,18 @@ class Options:
     target: str | int | None = None
     format: str | None = None
     date_order: str | None = None
+    encoding: str | None = None
+    header: bool | str | None = None
+    transpose: bool | None = None
+    labels: Any = None
+    window: int | None = None
+    step: int | None = None
+    time: str | None = None
     task: str | None = None
     ignore: Sequence[str] = ()
     channel: int | None = None
+    preprocess: list[str] | None = None
+    range: tuple[float, float] | None = None
     scaling: str = "auto"
     kernel: str | list[str] | None = None
     metric: str | None = None
@@ -67,11 +80,17 @@ class Options:
     @property
     def reading(self) -> dict[str, Any]:
         """The keywords of `read` that hold for every file."""
-        return {"format": self.format, "date_order": self.date_order}
+        return {name: getattr(self, name) for name in _READING}
+
+    @property
+    def reshapes(self) -> bool:
+        """Whether the rows of a table are not yet the cases, or lack their labels."""
+        return bool(self.transpose or self.window) or self.labels is not None
 
     @classmethod
     def among(cls, keywords: Mapping[str, Any]) -> Self:
         """The options among a function's keywords, each checked and in its usual spelling."""
+        keywords = {k: "no" if v is False and k == "header" else v for k, v in keywords.items()}
         given = {k: checked(k, v) for k, v in keywords.items() if v is not None and v is not False}
         own = {field.name: given[field.name] for field in fields(cls) if field.name in given}
         if own.get("device") and "scheduler" in own:
@@ -96,6 +115,10 @@ def checked(name: str, value: Any) -> Any:
             return kernels if len(kernels) > 1 else kernels[0]
         case "device", _:
             return checked_device(value)
+        case "preprocess", _:
+            return steps_of(value)
+        case "range", _:
+            return limits_of(value)
         case "ignore", _:
             return [value] if isinstance(value, str | int) else list(value)
     if name in _CHOICES:

@@ -1,8 +1,8 @@
 """`train`: check the data, prepare it, fit, and score."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from time import perf_counter
 from typing import Any
 
 from widemargin import text
@@ -68,9 +68,18 @@ def train(
     target: str | int | None = None,
     format: str | None = None,
     date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool = False,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
     task: str | None = None,
     ignore: str | Sequence[str] = (),
     channel: int | None = None,
+    preprocess: str | Sequence[str] | None = None,
+    range: str | Sequence[float] | None = None,
     scaling: str = "auto",
     kernel: str | Sequence[str] | None = None,
     C: float | None = None,
@@ -102,10 +111,10 @@ def train(
     groups : column name or array, optional
         Rows that share a value stay in one fold. A named column is no feature.
     sample_weight : array, optional
-    target, format, date_order
+    target, format, date_order, encoding, header, transpose, labels, window, step, time
         As for `read`. `target` may also name a data frame's column.
     task : "classification", "regression" or "one-class", inferred by default
-    ignore, channel, scaling
+    ignore, channel, preprocess, range, scaling
         As for `Preparation`.
     kernel : str or list of str, optional
         One of `SVC`'s, or several to search. By default "series" for series, and else "rbf".
@@ -140,9 +149,9 @@ def train(
             preparation.transform(tested.X, tally := Tally())
         notes.add(*(IN_TEST + note for note in tally.notes()))
 
-    start = time.perf_counter()
+    start = perf_counter()
     model = fit_model(data, preparation, options, notes)
-    seconds = time.perf_counter() - start
+    seconds = perf_counter() - start
     scores = scores_of(model, [(tested, model.predict(tested.X, Tally()))]) if tested else None
     about_it = summary.of(model) | {"n_samples": len(data)}
     model.training = Training(
