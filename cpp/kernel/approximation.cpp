@@ -112,14 +112,15 @@ void Approximation::evaluate(Team& team, Selection<float> targets, double enough
             dithered() ? kDeviations * kRoundoff<float> * std::pow(rows.error_scale(row), 2) : 0;
         const double moved = std::sqrt(2 * kernel.gamma) * rows.displacement(row);
         const double rate = rows.standard_error(row, 1);
-        for (size_t f = 0; f < functions; ++f) {
-            const auto [weight, deviations, norm] = functions_[f];
-            const double shared = scaled * std::abs(values[f]) + moved * norm;
-            bounds[f] = shared + deviations * rate * weight;
-            if (!tighten || bounds[f] <= enough) continue;
-            const double size = sizes[t * functions + f];
-            bounds[f] = shared + deviations * rows.standard_error(
-                                                  row, weight, dithered() ? std::sqrt(size) : size);
+        const auto bound = [&](size_t f, double error) {
+            return scaled * std::abs(values[f]) + moved * functions_[f].norm +
+                   functions_[f].deviations * error;
+        };
+        for (size_t f = 0; f < functions; ++f) bounds[f] = bound(f, rate * functions_[f].weight);
+        for (size_t f = 0; tighten && f < functions; ++f) {
+            if (bounds[f] <= enough) continue;
+            const double sum = sizes[t * functions + f], size = dithered() ? std::sqrt(sum) : sum;
+            bounds[f] = bound(f, rows.standard_error(row, functions_[f].weight, size));
         }
     }
 }

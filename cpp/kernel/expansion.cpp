@@ -56,10 +56,10 @@ void Expansion::try_float32(Team& team, const Matrix& rows, std::span<const doub
     std::vector<double> bounds(rows.rows * width);
     fast_->evaluate(team, {fast_->prepare(rows), first_indices(rows.rows)},
                     tighten ? accuracy : INFINITY, out, bounds.data());
-    for (size_t k = 0; k < bounds.size(); ++k) done[k] = bounds[k] <= accuracy;
+    const double* bound = bounds.data();
     for (size_t row = 0; row < rows.rows; ++row)
-        for (size_t f = 0, k = row * width; f < cuts.size(); ++f, ++k)
-            done[k] |= bounds[k] < std::abs(out[k] - cuts[f]);
+        for (size_t f = 0; f < width; ++f, ++bound, ++out)
+            *done++ = *bound <= accuracy || (!cuts.empty() && *bound < std::abs(*out - cuts[f]));
 }
 
 void Expansion::evaluate(Team& team, const Matrix& rows, std::span<const double> cuts,

@@ -46,7 +46,8 @@ class Terms {
 template <class T, class Add>
 void Terms::evaluate(Team& team, const Points<T>& vectors, Selection<T> targets,
                      std::span<double* const> outs, const Add& add) const {
-    const std::size_t stride = outs.size() * kPanel<T>, width = functions_;
+    // The padding spreads the functions over cache sets.
+    const std::size_t stride = outs.size() * kPanel<T> + 8, width = functions_;
     std::vector<double> totals(width * stride);
     sweep<T>(team, {vectors, order_}, targets, [&](auto first, auto count, const T* tile) {
         std::array<const T*, kSourceBlock> values;
