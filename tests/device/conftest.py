@@ -17,6 +17,7 @@ def put(request, monkeypatch):
     monkeypatch.setattr(rows, "NARROW_SETS", (48, 48))
     monkeypatch.setattr(rows, "WIDE_SETS", (48, 48))
     monkeypatch.setattr(rows, "TILE_VALUES", 2**14)
+    pytest.importorskip("numpy", "2.1")
     if request.param == "strict":
         return strict
     pytest.importorskip("array_api_compat", reason="array-api-compat is not installed")

@@ -113,6 +113,15 @@ def test_the_promise_holds_where_distances_cancel(put, monkeypatch, rounds, case
     assert_promise_on_device(model, put, X, y)
 
 
+@pytest.mark.parametrize("options", [{"tol": 1e-15}, {"C": 1e12}, {"C": 1e12, "kernel": "linear"}])
+def test_a_gap_that_is_lost_in_rounding_gets_a_warning(put, options):
+    X, y = sample(SVC, 100)
+    y = X[:, 0] > 0
+    X[1], y[1] = X[0], not y[0]
+    with pytest.warns(ConvergenceWarning, match="too few digits"):
+        assert SVC(**options).fit(put(X), y).fit_status_ == 1
+
+
 def test_a_linear_model_is_unharmed_by_a_distant_origin(put):
     near = SVC(kernel="linear", C=0.1, tol=1e-5).fit(X, Y)
     far = Remote(clone(near).fit(put(X + 1e7), Y), put)

@@ -6,14 +6,17 @@ whole problem is within tolerance, so the answer is exact.
 """
 
 import logging
+import math
 from itertools import count
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from widemargin import progress
 from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
+from widemargin.engine.expansion import Expansion
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.rows import RemoteRows, bytes_of
 from widemargin.engine.solver import Settings, solve
@@ -50,11 +53,12 @@ class _Descent:
         self.problem, self.kernel, self.settings = problem, kernel, settings
         self.variables = Variables(problem)
         self.iterations = 0
+        self.noise = 0.0  # what rounding in the products may hide of the gap
 
     def solve(self) -> Solutions:
         self._start()
         status, v = self._descend(), self.variables
-        outcome = v.thresholds(), v.gap, self.iterations, status
+        outcome = v.thresholds(), v.gap + self.noise, self.iterations, status
         return Solutions(v.beta, v.residual, np.array([outcome], OUTCOME))
 
     def _start(self) -> None:
@@ -66,6 +70,7 @@ class _Descent:
             vectors = self.X[self.row_of[chosen]]
             product = self.X.product(vectors, start[chosen], self.kernel)
             self.variables.move(chosen, start[chosen], product[self.row_of])
+            self._count_rounding(vectors, self.kernel, start[chosen])
 
     def _descend(self) -> Status:
         v = self.variables
@@ -75,10 +80,10 @@ class _Descent:
         for turn in count():
             if not np.isfinite(v.residual).all():
                 return Status.OVERFLOW
-            if v.gap <= 0.99 * v.tolerance():  # the rest is room for rounding
+            if v.gap + self.noise <= 0.99 * v.tolerance():  # the rest is room for other rounding
                 break
-            if status != Status.CONVERGED:
-                return status
+            if status != Status.CONVERGED or v.gap < self.noise / 10:
+                return status or Status.IMPRECISE
             if v.gap < gap_to_halve / 2:
                 gap_to_halve, halved_at = v.gap, turn
             way = max(np.log(first_gap / self.problem.tol.item()), 1.0)
@@ -116,11 +121,20 @@ class _Descent:
             with waiting:
                 product = self.X.product(vectors, change[moved], self.kernel)
         v.move(chosen, beta, product[self.row_of])
+        self._count_rounding(X, kernel, change)
 
         traffic = bytes_of(X), bytes_of(vectors) + 8 * len(moved), product.nbytes
         seconds = perf_counter() - began - waiting.seconds, waiting.seconds
         logger.info(Round(v.gap, len(rows), len(moved), *traffic, *seconds))
         return working_set, status
+
+    def _count_rounding(self, X: Any, kernel: Kernel, steps: np.ndarray) -> None:
+        """A few rows show how large the kernel's values are, and so how large their errors."""
+        K = X[:16]
+        if kernel.name != "precomputed":
+            K = Expansion(K, sp.eye_array(K.shape[0], format="csr"), kernel, 0, 1)(K, 1)
+        errors = 1e-15 * np.median(abs(K.diagonal())) * steps
+        self.noise = math.hypot(self.noise, *errors.tolist())
 
 
 class _Stopwatch:
