@@ -15,9 +15,9 @@ from widemargin import _core
 ROOT = Path(widemargin.__file__).parent
 # From the bottom up.
 LAYERS = [
-    "_core", "progress", "text", "threads", "engine", "device", "svm", "tuning", "distributed",
-    "series", "preparation", "io", "exchange", "comparison", "workflow", "report", "plot", "cli",
-    "__main__",
+    "_core", "progress", "signatures", "text", "threads", "engine", "device", "svm", "tuning",
+    "distributed", "series", "preparation", "io", "exchange", "comparison", "workflow", "report",
+    "plot", "cli", "__main__",
 ]  # fmt: skip
 
 

@@ -22,13 +22,15 @@ _HOMES = {
     "load": "exchange",
     "train": "workflow.training",
     "predict": "workflow.prediction",
+    "evaluate": "workflow.evaluation",
     "compare": "workflow.comparison",
     "Model": "preparation",
 }
 
 __all__ = [
     "SVC", "SVR", "Model", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC", "SeriesSVR", "TunedSVC",
-    "TunedSVR", "certify", "compare", "load", "plot", "predict", "read", "save", "train",
+    "TunedSVR", "certify", "compare", "evaluate", "load", "plot", "predict", "read", "save",
+    "train",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -40,6 +42,7 @@ if TYPE_CHECKING:
     from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM, certify
     from widemargin.tuning import TunedSVC, TunedSVR
     from widemargin.workflow.comparison import compare
+    from widemargin.workflow.evaluation import evaluate
     from widemargin.workflow.prediction import predict
     from widemargin.workflow.training import train
 else:

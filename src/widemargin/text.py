@@ -1,5 +1,7 @@
 """Words for the user: options as the caller spells them, notes, and tables fit to print."""
 
+import csv
+import io
 import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextvars import ContextVar
@@ -8,6 +10,7 @@ on_command_line = ContextVar("on_command_line", default=False)
 note_listener: ContextVar[Callable[[str], None] | None] = ContextVar("note_listener", default=None)
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"^(?![+-][\d.]+([eE][+-]?\d+)?$)(?=[=+\-@\t\r])")
 
 
 def option(name: str, value: object = None) -> str:
@@ -28,9 +31,27 @@ class Notes(list[str]):
                 listener(note)
 
 
+def joined(words: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def in_prose(title: str) -> str:
+    """A heading as it reads inside a sentence: names and abbreviations keep their capitals."""
+    keeps = not title[1:2].islower() or title.startswith(("Bayes", "Brier"))
+    return title if keeps else title[0].lower() + title[1:]
+
+
 def printable(text: object) -> str:
     """Spell out the control characters that a terminal would obey."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def delimited(rows: Iterable[Iterable[object]], separator: str = ",") -> str:
+    """Lines for a spreadsheet. An apostrophe keeps it from running a label as a formula."""
+    cells = ([_FORMULA.sub("'", printable(cell)) for cell in row] for row in rows)
+    csv.writer(out := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(cells)
+    return out.getvalue()
 
 
 def table(rows: Iterable[Sequence[object]], right: Container[int] = (), between: str = "  ") -> str:

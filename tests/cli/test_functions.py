@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+from contextvars import copy_context
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import typer
 from sklearn.datasets import dump_svmlight_file
 
 import widemargin
-from widemargin import cli, compare, load, predict, read, save, train
+from widemargin import cli, compare, load, predict, read, save, text, train
 from widemargin.engine.kernels import NAMES
 
 
@@ -57,7 +58,8 @@ def files(run, people):
 def test_train_saves_and_says_the_same(run, files, path, flags, keywords):
     printed = run("train --json -o by-command", path, "--test", path, flags).json
     data = read(path)
-    model = train(data, test=read(path, like=data.layout), **keywords)
+    (with_flags := copy_context()).run(text.on_command_line.set, True)  # as notes name options
+    model = with_flags.run(train, data, test=read(path, like=data.layout), **keywords)
     save(model, "by-function")
     first, second = load("by-command"), load("by-function")
     method = "predict" if model.task == "regression" else "decision_function"
@@ -95,7 +97,7 @@ def test_compare_says_the_same(run, files, flags, keywords):
     assert any("'Tall.' as 'tall'" in note for note in said["notes"])
 
 
-@pytest.mark.parametrize("name", ["train", "predict", "compare"])
+@pytest.mark.parametrize("name", ["train", "evaluate", "predict", "compare"])
 def test_every_option_but_those_for_output_is_a_keyword(name):
     command = typer.main.get_command(cli._application()).commands[name]
     flags = {p.opts[-1].lstrip("-") for p in command.params if p.param_type_name == "option"}

@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import typer
 
-_COMMANDS = "train", "predict", "compare", "inspect", "export", "svm_train", "svm_predict"
+_COMMANDS = (
+    "train", "evaluate", "predict", "compare", "inspect", "export", "svm_train", "svm_predict",
+)  # fmt: skip
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

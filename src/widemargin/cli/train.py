@@ -72,12 +72,7 @@ def train(
     json: options.Json = False,
 ) -> None:
     """Train a model on a file, tuning whatever is not fixed."""
-    keywords = options.keywords(locals(), "data", "output", "no_scale", "report", "json")
-    keywords |= {"gamma": _number(gamma), "class_weight": _weights(class_weight)}
-    if no_scale:
-        if scaling not in ("auto", "none"):
-            raise ValueError(f"--no-scale contradicts --scaling {scaling}")
-        keywords["scaling"] = "none"
+    keywords = train_keywords(options.keywords(locals(), "data", "output", "report", "json"))
 
     from widemargin.io.atomic import check_outputs, replacing
 
@@ -94,6 +89,17 @@ def train(
         saved = {k: str(path) for k, path in [("Model file", output), ("Report", report)] if path}
         result = model.training
         terminal.result(terminal.json_text(result.to_dict()) if json else result.to_text(saved))
+
+
+def train_keywords(typed: dict[str, Any]) -> dict[str, Any]:
+    """The options of the model and its data, as the function takes them."""
+    keywords = options.keywords(typed, "no_scale")
+    keywords |= {"gamma": _number(typed["gamma"]), "class_weight": _weights(typed["class_weight"])}
+    if typed["no_scale"]:
+        if typed["scaling"] not in ("auto", "none"):
+            raise ValueError(f"--no-scale contradicts --scaling {typed['scaling']}")
+        keywords["scaling"] = "none"
+    return keywords
 
 
 def _number(typed: str | None) -> Any:

@@ -105,7 +105,9 @@ class Classifiers:
                 statistics.interval(correct[name], fold, groups),
                 score("balanced_accuracy", truth, predicted),
                 p_value=p,
-                verdict=None if p is None else statistics.verdict(p, correct[name], svm),
+                verdict=None
+                if p is None
+                else statistics.verdict(p, correct[name].mean(), svm.mean()),
                 fit_seconds=float(np.mean([fit.fit_seconds for fit in self.fits[name]])),
                 predict_seconds=float(np.mean([fit.predict_seconds for fit in self.fits[name]])),
                 settings=self._settings(name),

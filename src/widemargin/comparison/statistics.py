@@ -1,36 +1,81 @@
-"""Intervals and paired tests for accuracy. docs/comparing.md gives the reason for each choice.
+"""Intervals and paired tests. docs/evaluating.md and docs/comparing.md give the reasons.
 
 `correct` says for each test case whether a classifier got it right, and `fold` says which fold
 tested the case: all zeros for a single split.
 """
 
+import re
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 from scipy import stats
 
+from widemargin.comparison.outcomes import ERRORS, SHARES, Outcomes
+
 LEVEL = 0.05
+_Z = stats.norm.isf(LEVEL / 2)
+# A bootstrap draws as often as this many values allow, within these bounds.
+_BOOTSTRAP_VALUES, _DRAWS = 4_000_000, (60, 400)
 
 Verdict = Literal["better", "worse", "no clear difference"]
 
 
-def verdict(p_value: float, first: np.ndarray, second: np.ndarray) -> Verdict:
-    """How the first classifier stands to the second."""
+def verdict(p_value: float, first: float, second: float) -> Verdict:
+    """How the first score stands to the second."""
     if p_value >= LEVEL:
         return "no clear difference"
-    return "better" if first.sum() > second.sum() else "worse"
+    return "better" if first > second else "worse"
+
+
+def interval_of(outcomes: Outcomes, metric: str) -> tuple[float, float]:
+    """A 95% interval for any score, on a scale that keeps it within the score's range."""
+    if np.isnan(score := outcomes.score(metric)):
+        return np.nan, np.nan
+    if metric in SHARES:
+        part = outcomes.take(outcomes.rows_of(metric))
+        return interval(part.truth == part.predicted, outcomes.fold, part.groups)
+    draws = _bootstrap(lambda drawn: drawn.score(metric), outcomes)
+    quantile = stats.t.isf(LEVEL / 2, max(1, min(_units(outcomes).max(), len(draws) - 1)))
+    if re.match("r2|d2_|explained|neg_|brier", metric) or metric in ERRORS:  # a loss, or 1 less one
+        best = float(metric.startswith(("r2", "d2_", "explained")))
+        losses = np.abs(draws - best)
+        reach = quantile * _error(np.log(losses[losses > 0]), outcomes)
+        low, high = sorted(best + (score - best) * np.exp([-reach, reach]))
+        return float(low), float(high)
+    error = _error(draws, outcomes)
+    if re.search("mutual_info_score|likelihood", metric):
+        return float(score - quantile * error), float(score + quantile * error)
+    least = -1.0 if re.match("matthews|adjusted", metric) else 0.0
+    share, error = (score - least) / (1 - least), error / (1 - least) * quantile / _Z
+    rows, groups = (_balanced_size(outcomes, by) for by in (None, outcomes.groups))
+    worth = min(rows, share * (1 - share) / error**2) if error > 1e-9 else 0
+    low, high = _wilson(share, worth or groups / 2 / _overlap(outcomes.fold))
+    return least + (1 - least) * low, least + (1 - least) * high
 
 
 def interval(
     correct: np.ndarray, fold: np.ndarray, groups: np.ndarray | None = None
 ) -> tuple[float, float]:
     """Wilson's 95% interval, on as many independent cases as the test cases are worth."""
-    n, accuracy = len(correct) / _overlap(fold) / _clustering(correct, groups), correct.mean()
-    z = stats.norm.isf(LEVEL / 2)
-    centre = accuracy + z**2 / (2 * n)
-    half = z * np.sqrt(accuracy * (1 - accuracy) / n + z**2 / (4 * n**2))
-    low, high = (centre - half) / (1 + z**2 / n), (centre + half) / (1 + z**2 / n)
-    return float(np.clip(low, 0, accuracy)), float(np.clip(high, accuracy, 1))
+    return _wilson(correct.mean(), _worth(correct, groups) / _overlap(fold))
+
+
+def p_value_of(first: Outcomes, second: Outcomes, metric: str) -> float:
+    """The two-sided p-value for two methods scoring alike on the same rows."""
+    p = 0.0
+    if metric == "accuracy":
+        p = paired_test(first.predicted == first.truth, second.predicted == first.truth, first.fold)
+        if first.groups is None or first.fold.any():  # the folds' t-test sees the groups
+            return p
+    draws = _bootstrap(lambda a, b: a.score(metric) - b.score(metric), first, second)
+    difference, error = abs(first.score(metric) - second.score(metric)), _error(draws, first)
+    if not difference > 1e-12:
+        return 1.0
+    units = int(_units(first).max()) + 1
+    by_t = 2 * stats.t.sf(difference / error, max(1, min(units, len(draws)) - 1)) if error else 0
+    # Even if one method wins in every group, that is only so many tosses of a coin.
+    return float(min(1, max(p, by_t, 2.0 ** (1 - units))))
 
 
 def paired_test(first: np.ndarray, second: np.ndarray, fold: np.ndarray) -> float:
@@ -72,9 +117,54 @@ def _overlap(fold: np.ndarray) -> float:
     return 1.0 if k == 1 else 1 + k / (k - 1)
 
 
-def _clustering(correct: np.ndarray, groups: np.ndarray | None) -> float:
-    """How much the likeness of cases within a group inflates the variance of their mean."""
-    if groups is None or correct.var() == 0:
-        return 1.0
-    residuals = correct - correct.mean()
-    return max(1.0, np.sum(np.bincount(groups, residuals) ** 2) / np.sum(residuals**2))
+def _wilson(share: float, n: float) -> tuple[float, float]:
+    centre = share + _Z**2 / (2 * n)
+    half = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
+    low, high = (centre - half) / (1 + _Z**2 / n), (centre + half) / (1 + _Z**2 / n)
+    return float(np.clip(low, 0, share)), float(np.clip(high, share, 1))
+
+
+def _worth(correct: np.ndarray, groups: np.ndarray | None) -> float:
+    """The independent cases that would fix the mean as well (Korn and Graubard 1998).
+
+    That is at most the rows, and at least what they would be worth if each group were copies.
+    """
+    if groups is None:
+        return len(correct)
+    sizes, count = np.bincount(groups), len(np.unique(groups))
+    least = sizes.sum() ** 2 / np.sum(sizes**2)
+    if correct.var() == 0 or count == 1:
+        return least
+    variance = np.sum(np.bincount(groups, correct - correct.mean()) ** 2) / len(correct) ** 2
+    variance *= count / (count - 1) * (stats.t.isf(LEVEL / 2, count - 1) / _Z) ** 2
+    return max(least, correct.var() / max(variance, correct.var() / len(correct)))
+
+
+def _balanced_size(outcomes: Outcomes, groups: np.ndarray | None) -> float:
+    """The rows or groups in classes of equal size that would fix their mean recall as well."""
+    units = np.arange(len(outcomes.truth)) if groups is None else groups
+    sizes = np.unique(np.unique([outcomes.truth, units], axis=1)[0], return_counts=True)[1]
+    return min(len(sizes) ** 2 / np.sum(1 / sizes), 2 * (units.max() + 1))
+
+
+def _units(outcomes: Outcomes) -> np.ndarray:
+    return np.arange(len(outcomes.truth)) if outcomes.groups is None else outcomes.groups
+
+
+def _bootstrap(statistic: Callable[..., float], *outcomes: Outcomes) -> np.ndarray:
+    """The statistic of groups drawn with replacement, wherever it is defined."""
+    units, rng, draws = _units(first := outcomes[0]), np.random.default_rng(0), []
+    count, values = units.max() + 1, (units if first.strengths is None else first.strengths).size
+    for _ in range(np.clip(_BOOTSTRAP_VALUES // values, *_DRAWS)):
+        times = np.bincount(rng.integers(count, size=count), minlength=count)
+        rows = np.repeat(np.arange(len(units)), times[units])
+        draws.append(statistic(*(one.take(rows) for one in outcomes)))
+    return np.array(draws)[np.isfinite(draws)]
+
+
+def _error(draws: np.ndarray, outcomes: Outcomes) -> float:
+    """The standard error, with the bootstrap's shortfall on few groups and the folds' overlap."""
+    if len(draws) < 2:
+        return 0.0
+    units = _units(outcomes).max() + 1
+    return float(np.sqrt(draws.var(ddof=1) * units / max(1, units - 1) * _overlap(outcomes.fold)))

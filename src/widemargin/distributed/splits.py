@@ -2,24 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from operator import call
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import dask
-import numpy as np
 from dask.distributed import Client
 
 from widemargin import progress
 from widemargin.distributed.fitting import LARGE_TASKS, SECONDS_TO_WAIT_FOR_A_WORKER
 from widemargin.distributed.shards import share
-from widemargin.engine.folds import Split
 
 T = TypeVar("T")
 
 
 def for_each_split(
-    work: Callable[[np.ndarray, np.ndarray], T], splits: Sequence[Split], scheduler: str
+    work: Callable[..., T], splits: Sequence[tuple[Any, ...]], scheduler: str
 ) -> list[T]:
-    """What `work(train, test)` gives for each split. Each worker gets one copy of `work`."""
+    """What `work(*split)` gives for each split. Each worker gets one copy of `work`."""
     with Client(scheduler) as client, dask.config.set(LARGE_TASKS):
         shared = share(client, work)
         client.wait_for_workers(1, timeout=SECONDS_TO_WAIT_FOR_A_WORKER)

@@ -1,7 +1,7 @@
 """Held-out predictions, of which scores, choices and calibrations are functions."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -33,10 +33,10 @@ def cross_validate(
     return HeldOut.of(listed, np.concatenate(for_each_split(predict, listed)))
 
 
-def for_each_split(work: Callable[[np.ndarray, np.ndarray], T], splits: Sequence[Split]) -> list[T]:
-    """What `work(train, test)` gives for each split, as equal parts of the progress."""
+def for_each_split(work: Callable[..., T], splits: Sequence[tuple[Any, ...]]) -> list[T]:
+    """What `work(*split)` gives for each split, as equal parts of the progress."""
     results = []
-    for k, (train, test) in enumerate(splits):
+    for k, split in enumerate(splits):
         with progress.part(k / len(splits), (k + 1) / len(splits)):
-            results.append(work(train, test))
+            results.append(work(*split))
     return results

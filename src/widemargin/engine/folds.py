@@ -95,6 +95,28 @@ def sampling_order(strata: np.ndarray, rng: np.random.RandomState) -> np.ndarray
     return order[np.argsort(turn, kind="stable")]
 
 
+def shuffled_by_group(
+    y: np.ndarray, groups: np.ndarray | None, blocks: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """An order of the labels `y` in which whole groups of one block have changed places.
+
+    Where a group's labels differ, it changes place only with one of its own size, and they are
+    rotated too, which parts them from their rows and keeps their runs.
+    """
+    groups = np.arange(len(y)) if groups is None else groups
+    by_group, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+    starts = np.cumsum(sizes) - sizes
+    firsts = by_group[starts]
+    mixed = np.any(y != y[firsts][groups])
+    kinds = blocks[firsts] * (len(y) + 1) + sizes * mixed
+    donors = np.empty(len(sizes), dtype=np.intp)
+    donors[np.argsort(kinds, kind="stable")] = np.lexsort((rng.random(len(sizes)), kinds))
+    places = np.arange(len(y)) + np.repeat(rng.integers(sizes) - starts, sizes)
+    order, donor = np.empty_like(by_group), np.repeat(donors, sizes)
+    order[by_group] = by_group[starts[donor] + places % sizes[donor]]
+    return order
+
+
 def codes_of(labels: Any) -> np.ndarray:
     """Number the labels in order of appearance. They need not be sortable, and all NaNs are one."""
     known: dict[Any, int] = {}

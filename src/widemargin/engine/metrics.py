@@ -79,6 +79,25 @@ def positive_class(classes: np.ndarray) -> int:
     return int(classes.tolist()[0] != 1)
 
 
+def explained(error: Any, variance: Any) -> Any:
+    """R², from the mean squared error and the truth's variance, which can be gathered in parts."""
+    return 1 - error / variance
+
+
+def mean_area_under_roc(truth: np.ndarray, strengths: np.ndarray) -> float:
+    """AUC from a column for each class: of the second, or the mean of each against the rest."""
+    present, ones = np.unique(truth), np.ones(len(truth))
+    classes = [1] if strengths.shape[1] == 2 else present
+    return float(np.mean([_area_under_roc(truth == k, strengths.T[[k]], ones) for k in classes]))
+
+
+def brier_score(truth: np.ndarray, probabilities: Any) -> float:
+    """The squared error of the probabilities: of one class of two, or summed over more."""
+    classes = np.arange(probabilities.shape[1])
+    error = np.sum((probabilities - (truth[:, None] == classes)) ** 2) / len(truth)
+    return float(error / 2 if len(classes) == 2 else error)
+
+
 def _counts(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> Counts:
     shape = len(guess), max(truth.max(), guess.max(), 1) + 1
     offsets = np.arange(shape[0])[:, None] * shape[1]
@@ -164,7 +183,7 @@ def _r2(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> np.ndarray:
     error = _squared_error(truth, guess, weight)
     if truth.min() == truth.max():
         return (error == 0).astype(float)
-    return 1 - error / _squared_error(truth, _mean(truth, weight), weight)
+    return explained(error, _squared_error(truth, _mean(truth, weight), weight))
 
 
 def _squared_correlation(truth: np.ndarray, guess: np.ndarray, weight: np.ndarray) -> np.ndarray:

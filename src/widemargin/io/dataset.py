@@ -113,6 +113,8 @@ class Dataset:
         "classification" or "regression", where the file declares it.
     notes : tuple of str
         What was inferred or skipped, in words for the user.
+    rows : ndarray or None
+        After `take`, each case's position among those that were read.
     layout : Layout
         How the file was read, for `read(path, like=layout)`.
 
@@ -133,6 +135,7 @@ class Dataset:
     task: Task | None = None
     notes: tuple[str, ...] = ()
     origins: Any = field(default=None, repr=False)
+    rows: np.ndarray | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
@@ -145,6 +148,7 @@ class Dataset:
         else:
             X = getattr(self.X, "iloc", self.X)[rows]
         arrays = {name: getattr(self, name) for name in ("y", "labels", "weights", "groups")}
+        arrays["rows"] = np.arange(len(self)) if self.rows is None else self.rows
         taken = {name: array[rows] for name, array in arrays.items() if array is not None}
         origins = None if self.origins is None else self.origins.iloc[rows]
         return replace(self, X=X, origins=origins, **taken)

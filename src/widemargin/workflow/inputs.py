@@ -16,6 +16,7 @@ from widemargin.preparation import Preparation
 from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.notes import listed
 from widemargin.preparation.table import as_rows, as_table, has_names, kind_of, numbered
+from widemargin.preparation.target import as_classes
 from widemargin.text import Notes, option
 from widemargin.workflow.labels import labelled, labelled_like, with_task
 from widemargin.workflow.options import Options
@@ -65,9 +66,14 @@ def training_data(
             if (empty := np.flatnonzero(column.isna())).size:
                 raise ValueError(f"{option('groups')}: {name!r} is empty in row {empty[0] + 1}")
             data = replace(data, groups=column.to_numpy())
-        if data.layout.windows:
+            groups = name
+        if windows := data.layout.windows:
             data = kept_apart(data, came_with_groups or groups is not None, notes)
-    data = replace(data, groups=None if data.groups is None else codes_of(data.groups))
+    if data.groups is not None:
+        named = groups if isinstance(groups, str) else windows.group if windows else None
+        names = as_text(as_classes(pd.unique(data.groups), None))
+        options = replace(options, group_column=named, group_names=names)
+        data = replace(data, groups=codes_of(data.groups))
     return data, replace(options, task=task or data.task, ignore=ignore)
 
 
@@ -76,7 +82,8 @@ def testing_data(test: Any, train: Dataset, options: Options, notes: Notes) -> D
     X, y = test if isinstance(test, tuple | list) and len(test) == 2 else (test, None)
     if is_path(test) or is_raw(X, options, train.layout):
         table, target = with_labels(X, y, None)
-        data = read(table, target=target, like=train.layout, **options.reading)
+        in_sheet = None if options.labels is None else options.group_column
+        data = read(table, target=target, groups=in_sheet, like=train.layout, **options.reading)
     elif isinstance(test, tuple | list) and len(test) == 2:
         data = as_dataset(test[0], test[1])
     elif isinstance(test, Dataset | pd.DataFrame) or options.task == "one-class":
@@ -84,6 +91,10 @@ def testing_data(test: Any, train: Dataset, options: Options, notes: Notes) -> D
     else:
         raise ValueError("test must be a file, a Dataset from `read`, or a pair (X, y)")
     notes.add(*(IN_TEST + note for note in data.notes if note not in train.notes))
+    if options.group_column in (table := named_table(data, like=train)):
+        data = replace(data, groups=table[options.group_column].to_numpy())
+    elif not (options.group_column or data.layout.windows):
+        data = replace(data, groups=None)
     with about(test):
         return data if options.task == "one-class" else labelled_like(data, train, notes, IN_TEST)
 
@@ -155,6 +166,17 @@ def preparation_for(data: Dataset, options: Options) -> Preparation:
         preprocess=options.preprocess,
         range=options.range,
     )
+
+
+def named_table(data: Dataset, like: Dataset | None = None) -> pd.DataFrame:
+    """X under its columns' names, or under those of `like`. It is empty if X is no table."""
+    if not (names := _names(data)):
+        return pd.DataFrame()
+    if has_names(data.X):
+        return data.X
+    if like and not data.layout.header and len(_names(like)) == len(names):
+        names = _names(like)
+    return pd.DataFrame(data.X, copy=False).set_axis(names, axis="columns")
 
 
 def is_path(source: Any) -> bool:

@@ -44,6 +44,7 @@ _NUMBERS: dict[str, tuple[Any, str, Callable[[Any], bool]]] = {
     "degree": (Integral, "0 or more", lambda n: n >= 0),
     "folds": (Integral, "2 or more", lambda n: n >= 2),
     "channel": (Integral, "1 or more", lambda n: n >= 1),
+    "permutations": (Integral, "0 or more", lambda n: n >= 0),
     "jobs": (Integral, "not 0", bool),
 }
 
@@ -76,6 +77,8 @@ class Options:
     scheduler: str | None = None
     device: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
+    group_column: str | None = None  # these two are settled with the data
+    group_names: Any = field(default=None, compare=False)  # by their codes
 
     @property
     def reading(self) -> dict[str, Any]:

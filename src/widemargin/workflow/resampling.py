@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from widemargin import text
 from widemargin.engine.cross_validation import for_each_split
 from widemargin.engine.folds import Split
 from widemargin.io import Dataset
-from widemargin.preparation import Model
+from widemargin.preparation import Model, Preparation
 from widemargin.workflow.fitting import fit_model
 from widemargin.workflow.inputs import preparation_for
 from widemargin.workflow.options import Options
@@ -21,9 +21,10 @@ T = TypeVar("T")
 Learner = Callable[[Dataset, Options], Model]
 
 
-def learn(data: Dataset, options: Options) -> Model:
-    """The model that `train` makes of these checked rows, without its notes."""
-    return fit_model(data, preparation_for(data, options).fit(data.X), options, text.Notes())
+def learn(data: Dataset, options: Options, preparation: Preparation | None = None) -> Model:
+    """The model that `train` makes of these checked rows, whose preparation may be at hand."""
+    preparation = preparation or preparation_for(data, options).fit(data.X)
+    return fit_model(data, preparation, options, text.Notes())
 
 
 def resample(
@@ -33,28 +34,33 @@ def resample(
     measure: Callable[[Model, Dataset], T],
     learner: Learner = learn,
 ) -> list[T]:
-    """`measure(model, held_out)` for each split, whose training rows alone made the model.
+    """`measure(model, held_out)` for each split, whose training rows alone made the model."""
+    return spread(partial(_on_split, data, learner, measure), options, splits)
 
-    Where `measure` gives a value for each row, `HeldOut.of(splits, np.concatenate(...))` joins
-    them. With a `scheduler`, each split is a task of one thread on the cluster.
-    """
+
+def spread(work: Callable[..., T], options: Options, splits: Sequence[tuple[Any, ...]]) -> list[T]:
+    """`work(options, *split)` for each split. With a `scheduler`, each is a task of one thread."""
     if options.scheduler is None:
-        return for_each_split(partial(_on_split, data, options, learner, measure), splits)
+        return for_each_split(partial(quietly, work, options), splits)
     from widemargin.distributed import splits as on_cluster
 
     on_worker = replace(options, scheduler=None, jobs=options.jobs or 1)
-    work = partial(_on_split, data, on_worker, learner, measure)
-    return on_cluster.for_each_split(work, splits, options.scheduler)
+    return on_cluster.for_each_split(partial(quietly, work, on_worker), splits, options.scheduler)
+
+
+def quietly(work: Callable[..., T], *arguments: Any) -> T:
+    """Each fold would tell the same notes, with other counts."""
+    context = copy_context()
+    context.run(text.note_listener.set, None)
+    return context.run(work, *arguments)
 
 
 def _on_split(
     data: Dataset,
-    options: Options,
     learner: Learner,
     measure: Callable[[Model, Dataset], T],
+    options: Options,
     train: np.ndarray,
     test: np.ndarray,
 ) -> T:
-    quiet = copy_context()  # each fold would tell the same notes, with other counts
-    quiet.run(text.note_listener.set, None)
-    return measure(quiet.run(learner, data.take(train), options), data.take(test))
+    return measure(learner(data.take(train), options), data.take(test))

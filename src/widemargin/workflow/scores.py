@@ -2,16 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from widemargin import text
-from widemargin.engine.metrics import score
+from widemargin.comparison.outcomes import shown
+from widemargin.engine.metrics import explained, score
 from widemargin.io import Dataset
 from widemargin.preparation import Model
+from widemargin.text import in_prose
+from widemargin.workflow.intake import Intake
+from widemargin.workflow.validation import Answers, Validation
 
 Batches = Iterable[tuple[Dataset, np.ndarray]]  # rows, and their predictions
 
@@ -29,6 +33,7 @@ class Scores:
     facts : the scores in words
     details : "rmse" and "mae" of a regression, or the number of "outliers"
     labels, confusion : the classes, and the count of each pair (actual, predicted)
+    metrics, baselines : on a test set, as `evaluate` gives them
     """
 
     n_samples: int
@@ -37,11 +42,14 @@ class Scores:
     details: dict[str, Any] = field(default_factory=dict)
     labels: list[str] = field(default_factory=list, repr=False)
     confusion: Counter[tuple[str, str]] = field(default_factory=Counter, repr=False)
+    metrics: dict[str, float] = field(default_factory=dict, repr=False)
+    baselines: dict[str, float] = field(default_factory=dict, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The value of "test" in the JSON of `train`."""
         matrix = {"confusion": {"labels": self.labels, "matrix": self._matrix()}}
-        return {"n_samples": self.n_samples, **(self.details or matrix)}
+        scores = {"metrics": self.metrics, "baselines": self.baselines}
+        return {"n_samples": self.n_samples, **(self.details or matrix), **scores}
 
     def to_text(self, facts: dict[str, str]) -> str:
         """These facts, and under them the confusion matrix or as much of it as can be read."""
@@ -84,6 +92,26 @@ def scores_of(model: Model, batches: Batches) -> Scores | None:
     return Scores(rows, accuracy, facts, {}, known + sorted({*actual} - {*known}), pairs)
 
 
+def scores_on_test(model: Model, intake: Intake) -> Scores | None:
+    """The scores of the test rows, with the metrics and baselines of `evaluate`."""
+    validation = Validation(intake.data, intake.options, intake.test)
+    answers = Answers.of(model, validation.scored)
+    scores = scores_of(model, [(validation.scored, answers.predicted)])
+    if scores is None or validation.metric == "inliers":
+        return scores
+    outcomes = validation.outcomes([answers])
+    metrics, baselines = validation.scores(outcomes), validation.baselines(outcomes)
+    told = {"accuracy", "r2", "rmse", "mae"}
+    facts = {
+        in_prose(validation.title(k)): shown(k, v) for k, v in metrics.items() if k not in told
+    }
+    headline = dict.fromkeys([validation.metric, outcomes.usual_metrics[0]])
+    guessed = [f"{in_prose(validation.title(k))} {shown(k, baselines[k])}" for k in headline]
+    facts["baseline"] = f"{', '.join(guessed)}, by always answering {validation.guess(outcomes)}"
+    first = {} if validation.metric in told else dict([next(iter(facts.items()))])
+    return replace(scores, facts=first | scores.facts | facts, metrics=metrics, baselines=baselines)
+
+
 def _of_quantities(batches: Batches) -> Scores | None:
     parts = []
     for data, predicted in batches:
@@ -96,8 +124,8 @@ def _of_quantities(batches: Batches) -> Scores | None:
         return None
     sizes, means = np.transpose(parts)[:2]
     mean, within, squared, mae = np.average(parts, 0, sizes)[1:].tolist()
-    variance = within + float(np.average((means - mean) ** 2, weights=sizes))
-    rows, r2 = int(sizes.sum()), 1 - squared / variance if variance else None
+    variance = within - score("neg_mean_squared_error", means, np.full_like(means, mean), sizes)
+    rows, r2 = int(sizes.sum()), float(explained(squared, variance)) if variance else None
     facts = {
         "R²": "undefined, as the target is constant" if r2 is None else f"{r2:.4f}",
         "errors": f"RMSE {squared**0.5:.6g}, MAE {mae:.6g} on {rows:,} rows",

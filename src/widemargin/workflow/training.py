@@ -8,12 +8,11 @@ from typing import Any
 from widemargin import text
 from widemargin.io import Dataset
 from widemargin.preparation import Model
-from widemargin.preparation.notes import Tally
 from widemargin.workflow import summary
-from widemargin.workflow.fitting import fit_model, with_kernel
-from widemargin.workflow.inputs import IN_TEST, about, preparation_for, testing_data, training_data
+from widemargin.workflow.fitting import fit_model
+from widemargin.workflow.intake import Intake
 from widemargin.workflow.options import Options
-from widemargin.workflow.scores import Scores, scores_of
+from widemargin.workflow.scores import Scores, scores_on_test
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,24 +134,17 @@ def train(
     Examples
     --------
     >>> model = train("sample:iris", kernel="linear", C=1, test="sample:iris")
-    >>> model.predict([[5.1, 3.5, 1.4, 0.2]]), model.training.test.facts
-    (array([0]), {'accuracy': '96.67% (145 of 150)'})
+    >>> model.predict([[5.1, 3.5, 1.4, 0.2]]), model.training.test.facts["accuracy"]
+    (array([0]), '96.67% (145 of 150)')
     """
     options, notes = Options.among(locals()), text.Notes()
-    data, options = training_data(X, y, groups, sample_weight, options, notes)
-    tested = None if test is None else testing_data(test, data, options, notes)
-    options = with_kernel(options, data)
-    with about(X):
-        preparation = preparation_for(data, options).fit(data.X)
-    if tested:
-        with about(test):  # a fault of the test data must not wait for the fit
-            preparation.transform(tested.X, tally := Tally())
-        notes.add(*(IN_TEST + note for note in tally.notes()))
+    intake = Intake.of(X, y, groups, sample_weight, test, options, notes)
+    data, tested, options, preparation, _ = intake
 
     start = perf_counter()
     model = fit_model(data, preparation, options, notes)
     seconds = perf_counter() - start
-    scores = scores_of(model, [(tested, model.predict(tested.X, Tally()))]) if tested else None
+    scores = scores_on_test(model, intake) if tested else None
     about_it = summary.of(model) | {"n_samples": len(data)}
     model.training = Training(
         about_it["cv_score"], scores.score if scores else None, seconds, list(notes), scores,
