@@ -23,14 +23,15 @@ _HOMES = {
     "train": "workflow.training",
     "predict": "workflow.prediction",
     "evaluate": "workflow.evaluation",
+    "explain": "workflow.explanation",
     "compare": "workflow.comparison",
     "Model": "preparation",
 }
 
 __all__ = [
     "SVC", "SVR", "Model", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC", "SeriesSVR", "TunedSVC",
-    "TunedSVR", "certify", "compare", "evaluate", "load", "plot", "predict", "read", "save",
-    "train",
+    "TunedSVR", "certify", "compare", "evaluate", "explain", "load", "plot", "predict", "read",
+    "save", "train",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from widemargin.tuning import TunedSVC, TunedSVR
     from widemargin.workflow.comparison import compare
     from widemargin.workflow.evaluation import evaluate
+    from widemargin.workflow.explanation import explain
     from widemargin.workflow.prediction import predict
     from widemargin.workflow.training import train
 else:

@@ -97,7 +97,7 @@ def test_compare_says_the_same(run, files, flags, keywords):
     assert any("'Tall.' as 'tall'" in note for note in said["notes"])
 
 
-@pytest.mark.parametrize("name", ["train", "evaluate", "predict", "compare"])
+@pytest.mark.parametrize("name", ["train", "evaluate", "explain", "predict", "compare"])
 def test_every_option_but_those_for_output_is_a_keyword(name):
     command = typer.main.get_command(cli._application()).commands[name]
     flags = {p.opts[-1].lstrip("-") for p in command.params if p.param_type_name == "option"}

@@ -95,3 +95,60 @@ def test_an_estimator_saved_from_python_is_applied_as_it_is(run):
     save(plain := SVR().fit(table.to_numpy(), [1, 2, 3, 4]), "plain")
     expected = plain.predict(table[["b", "a"]].to_numpy())
     assert [*map(float, run("predict plain swapped.csv").lines)] == pytest.approx(expected)
+
+
+def test_an_interval_and_the_kept_columns_make_a_table(run, people, monkeypatch):
+    run("train train.csv --target height --epsilon 1", FIXED)
+    later = people.assign(id=[f"{k:03}" for k in range(30)])
+    later.iloc[20, later.columns.get_loc("weight")] = 7000
+    later.to_csv("later.csv", index=False)
+    monkeypatch.setattr("widemargin.io.source.BLOCK", 300)
+    outcome = run(
+        "predict m later.csv --interval 0.9 --keep id --keep town --keep height -o out.csv"
+    )
+    table = pd.read_csv("out.csv", dtype={"id": str})
+    assert list(table) == ["id", "town", "height", "prediction", "low", "high", "unfamiliar"]
+    assert table.iloc[:, :3].values.tolist() == later[["id", "town", "height"]].values.tolist()
+    ends = np.column_stack(load("m").predict_interval(later, 0.9))
+    assert table[["low", "high"]].to_numpy() == pytest.approx(ends)
+    assert list(np.flatnonzero(table["unfamiliar"] == "yes")) == [20]
+    assert "not to be trusted: 1 of 30 rows (row 21)" in outcome.err
+    plain = run("predict m later.csv")
+    assert [*map(float, plain.lines)] == pytest.approx(list(table["prediction"]))
+    assert "(row 21)" in plain.err
+
+
+def test_a_set_lists_its_classes(run, people):
+    run("train train.csv --ignore height", FIXED)
+    head, *rows = csv.reader(run("predict m test.csv --interval 0.9").lines)
+    assert head == ["prediction", "set", "unfamiliar"]
+    members = [[name in row[1].split("|") for name in ("short", "tall")] for row in rows]
+    assert members == load("m").predict_set(people, 0.9).tolist()
+    assert [True, True] in members
+
+
+def test_a_kept_column_stays_text(run):
+    Path("data").write_text("x,y\n1,a\n2,a\n8,b\n9,b\n")
+    Path("new").write_text('=who,x\n=1+1,1\n"@a,b",2\nNA,8\n-1,9\n')
+    run("train data", FIXED)
+    rows = csv.reader(run("predict m new --keep =who").lines)
+    assert [row[0] for row in rows] == ["'=who", "'=1+1", "'@a,b", "NA", "-1"]
+    assert "new: there is no column 'name'" in run("predict m new --keep name").error
+
+
+def test_without_a_header_a_column_is_kept_by_its_position(run):
+    Path("data").write_text("007,1.5,a\n008,2.5,a\n009,8.5,b\n010,9.5,b\n")
+    run("train data --ignore 1 --target 3", FIXED)
+    assert run("predict m data --keep 1").lines[1:3] == ["007,a,no", "008,a,no"]
+
+
+def test_an_older_model_says_that_it_has_no_held_out_errors(run):
+    older = Path(__file__).parents[1] / "exchange/kept/version-1/table.model"
+    assert "older release" in run("predict", older, "sample:iris --interval 0.9").error
+
+
+def test_a_threshold_is_told_and_never_lost_in_an_export(run):
+    run("train sample:breast_cancer --positive 0 --threshold sensitivity=0.99", FIXED)
+    assert "for a sensitivity of 99%" in run("inspect m").out
+    assert "note: the cut-off is 0 from" in run("predict m sample:breast_cancer").err
+    assert "cannot express a threshold" in run("export m out").error

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     import typer
 
 _COMMANDS = (
-    "train", "evaluate", "predict", "compare", "inspect", "export", "svm_train", "svm_predict",
+    "train", "evaluate", "explain", "predict", "compare", "inspect", "export", "svm_train",
+    "svm_predict",
 )  # fmt: skip
 
 

@@ -60,6 +60,13 @@ Ignore = Annotated[
 Groups = Annotated[
     Text, flag("--groups COLUMN", "Keep rows that share this column's value (or qid) in one fold.")
 ]
+Select = Annotated[
+    int | None, flag("--select N", "Keep the N most telling columns, chosen in each fold.", min=1)
+]
+Positive = Annotated[Text, flag("--positive LABEL", "Which of two classes is the one to find.")]
+Threshold = Annotated[
+    Text, flag("--threshold RULE", "The cut-off: sensitivity=X, specificity=X or a probability.")
+]
 Seed = Annotated[int, flag("--seed N", "Seeds all randomness.", min=0, max=2**32 - 1)]
 Jobs = Annotated[int | None, flag("--jobs N", "Threads to use. Every core by default.", min=1)]
 Device = Annotated[Text, flag("--device NAME", "A GPU to work on, such as cuda.")]

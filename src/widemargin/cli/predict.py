@@ -5,7 +5,7 @@ from typing import Annotated
 
 import widemargin
 from widemargin.cli import options
-from widemargin.cli.options import File, Text, flag
+from widemargin.cli.options import File, Number, Text, flag
 
 
 def predict(
@@ -15,6 +15,13 @@ def predict(
     probability: Annotated[
         bool, flag("--probability", "Add each class's probability: CSV with a header.")
     ] = False,
+    interval: Annotated[
+        Number,
+        flag("--interval LEVEL", "Add an interval, or a set of classes, at a level like 0.9."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None, flag("--keep COLUMN", "Carry a column to the output. May be repeated.")
+    ] = None,
     target: Annotated[
         Text, flag("--target NAME|POSITION", "The labels' column, if not as in training.")
     ] = None,

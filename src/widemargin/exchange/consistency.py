@@ -35,6 +35,12 @@ def check_series(model: Any) -> None:
     model.predict([np.zeros((model.n_channels_, 2))])  # which goes through all of its kernel
 
 
+def check_model(model: Any) -> None:
+    if cutoff := model.cutoff:
+        require(len(getattr(model.estimator, "classes_", ())) == 2, "cutoff")
+        require(cutoff.rule != "probability" or model.predict_proba, "cutoff")
+
+
 def check_steps(preparation: Any) -> None:
     for before, step in pairwise([None, *preparation.steps_]):
         if isinstance(step, SparseScaling):

@@ -12,12 +12,23 @@ from typing import Any, Literal, NamedTuple, NoReturn, NotRequired
 
 from numpy import ndarray as Array
 
+from widemargin.engine.conformal import Errors
 from widemargin.engine.folds import Folds
-from widemargin.exchange.consistency import check_search, check_series, check_steps, check_svm
+from widemargin.exchange.consistency import (
+    check_model,
+    check_search,
+    check_series,
+    check_steps,
+    check_svm,
+)
 from widemargin.io.dataset import Column, Layout, Windows
 from widemargin.preparation import Model, Preparation
 from widemargin.preparation.categories import Categories
+from widemargin.preparation.cutoff import Cutoff
 from widemargin.preparation.dates import Dates
+from widemargin.preparation.familiarity import Familiar
+from widemargin.preparation.kept import Kept
+from widemargin.preparation.model import Selection
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
@@ -109,8 +120,10 @@ ESTIMATORS = {
 _MODEL = {
     "estimator": tuple(record.kind for record in ESTIMATORS.values()),
     "preparation": Preparation, "layout": Layout | None, "spellings": dict[str, str],
+    "selection": Selection | None, "cutoff": Cutoff | None, "errors": Errors | None,
+    "familiar": Familiar | None,
 }  # fmt: skip
-MODELS = ESTIMATORS | {"Model": Record(Model, _MODEL)}
+MODELS = ESTIMATORS | {"Model": Record(Model, _MODEL, check=check_model)}
 
 _LAYOUT = {
     "format": str, "columns": tuple[Column, ...], "target": Column | None,
@@ -132,8 +145,15 @@ _FILTERS = {
     "stretched": bool, "group_size": int, "layout": Array, "channels": Array, "floors": Array,
     "weights": Array, "thresholds": Array,
 }  # fmt: skip
+_SELECTION = {
+    "columns": list[str], "layout": Layout | None, "metric": str | None, "cv_score": float | None,
+}  # fmt: skip
+_CUTOFF = {
+    "positive": int, "rule": str | None, "level": float, "value": float,
+    "probability": float | None,
+}  # fmt: skip
 _ColumnKind = Literal["number", "nominal", "string", "date", "relational"]
-_Step = Channel | SeriesRows | Flattening | SparseRows | SparseScaling | Table
+_Step = Channel | Kept | SeriesRows | Flattening | SparseRows | SparseScaling | Table
 _Encoder = Numbers | Points | Categories | Dates | Words
 _Names = list[str]
 _TABLE = {
@@ -169,6 +189,13 @@ RECORDS = MODELS | {
     "Part": Record(Part, {"transform": Filters | Quantiles, "coding": Array}),
     "Filters": Record(Filters, _FILTERS),
     "Quantiles": Record(Quantiles, {"lags": list[int], "spectrum": bool, "intervals": Array}),
+    "Kept": Record(Kept, {"features": Array}),
+    "Selection": Record(Selection, _SELECTION),
+    "Cutoff": Record(Cutoff, _CUTOFF),
+    "Errors": Record(Errors, {"sizes": Array, "units": int, "grouped_by": str | None}),
+    "Familiar": Record(
+        Familiar, {"points": Array, "radius": float, "rows": int, "spreads": Array | None}
+    ),
     "Folds": Record(Folds, _untyped("count repeats stratified seed")),
     "NotSaved": Record(NotSaved, {"parameter": str, "description": str}),
 }

@@ -2,23 +2,61 @@
 
 import warnings
 from dataclasses import dataclass, field
-from typing import Any, Self
+from functools import partial
+from numbers import Real
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone, is_classifier
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d, get_tags
 
 from widemargin.device.named import sent
+from widemargin.engine.conformal import Errors, shortfalls, units_needed, upper_bound
 from widemargin.engine.metrics import score
 from widemargin.engine.pickling import Versioned
 from widemargin.preparation.categories import as_text, positions
-from widemargin.preparation.notes import UNSEEN, Tally
+from widemargin.preparation.cutoff import Cutoff, class_values
+from widemargin.preparation.familiarity import Familiar
+from widemargin.preparation.notes import UNSEEN, Tally, counted
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
 from widemargin.preparation.table import Table, as_rows, numbered
 from widemargin.preparation.transformer import Preparation, Step
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The `columns` that were chosen, the best first, from a file of this `layout`.
+
+    `cv_score`, by `metric`, is from folds that each chose their own.
+    """
+
+    columns: list[str]
+    layout: Any = None
+    metric: str | None = None
+    cv_score: float | None = None
+
+
+class _FalseMethod(partial[Any]):
+    def __bool__(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class _FalseIfLacking:
+    """A method that every Model has, but that is false where its estimator lacks it.
+
+    scikit-learn's tools take the first true one of `predict_proba` and `decision_function`.
+    """
+
+    function: Any
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        if model is None or hasattr(model.estimator, self.function.__name__):
+            return self.function.__get__(model, owner)
+        return _FalseMethod(self.function, model)
 
 
 @dataclass(eq=False)
@@ -27,7 +65,8 @@ class Model(Versioned):
 
     Its methods take X as `train` does. A data frame's columns are matched by name, and others by
     position. A category or feature that training never saw gets a warning, or a count in `tally`.
-    A `device` such as "cuda" is a GPU to predict on.
+    A `device` such as "cuda" is a GPU to predict on. scikit-learn's inspection and display tools
+    take a Model as they take a fitted estimator.
 
     Attributes
     ----------
@@ -35,6 +74,8 @@ class Model(Versioned):
     preparation : the fitted `Preparation`
     layout : how the training file was read, for `read(path, like=model.layout)`
     spellings : the training file's spelling of each class, where it is not `str(class)`
+    selection, cutoff : the `columns` that `select` kept; the line between two classes; or None
+    errors, familiar : the held-out errors, and a sketch of the training rows. `train` makes them.
     training : the scores and notes of `train`. A model file does not hold them: it is then None.
 
     Examples
@@ -49,6 +90,10 @@ class Model(Versioned):
     preparation: Preparation
     layout: Any = field(default=None, repr=False)
     spellings: dict[str, str] = field(default_factory=dict, repr=False)
+    selection: Selection | None = field(default=None, repr=False)
+    cutoff: Cutoff | None = field(default=None, repr=False)
+    errors: Errors | None = field(default=None, repr=False)
+    familiar: Familiar | None = field(default=None, repr=False)
     training: Any = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -88,8 +133,67 @@ class Model(Versioned):
         """The class or quantity of each row; for one-class, 1 for an inlier and else -1."""
         estimator, X = self._prepared(X, tally)
         with sent(X, device, self.svm) as rows:
+            if self.cutoff and self.cutoff.rule:
+                return self.classes_[self.cutoff.codes(estimator, rows)]
             return estimator.predict(rows)
 
+    def predict_interval(
+        self, X: Any, level: float = 0.9, tally: Tally | None = None, device: str | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The low and the high ends of intervals that hold the share `level` of true values."""
+        if self.task == "classification":
+            raise ValueError("classes have no interval: use predict_set")
+        margin, predicted = self.margin(level), self.predict(X, tally, device)
+        return predicted - margin, predicted + margin
+
+    def predict_set(
+        self, X: Any, level: float = 0.9, tally: Tally | None = None, device: str | None = None
+    ) -> np.ndarray:
+        """For each row and each of `classes_`, whether the class is in the row's set.
+
+        The sets hold at least the share `level` of true classes, and always the predicted one.
+        """
+        if self.task == "regression":
+            raise ValueError("a quantity has no set of classes: use predict_interval")
+        margin, (estimator, prepared) = self.margin(level), self._prepared(X, tally)
+        with sent(prepared, device, self.svm) as rows:
+            near = shortfalls(class_values(estimator, rows)) <= margin
+        return near | (self.predict(X, Tally(), device)[:, None] == self.classes_)
+
+    def margin(self, level: float) -> float:
+        """The size that the share `level` of new errors stay within: half an interval's width."""
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise ValueError(f"an interval's level is between 0 and 1, such as 0.9; not {level!r}")
+        if self.task == "one-class":
+            raise ValueError("a one-class model has no labels, and so no errors to give intervals")
+        if (errors := self.errors) is None:
+            raise ValueError(
+                "this model has no held-out errors, which intervals and sets need: it is from an "
+                "older release, or not from `train`. Train it again"
+            )
+        if errors.units < (needed := units_needed(level)):
+            noun = "row" if errors.grouped_by is None else "group"
+            raise ValueError(
+                f"a level of {level:g} takes the held-out errors of {counted(needed, noun)} or "
+                f"more, and this model has those of {errors.units:,}"
+            )
+        if np.isinf(margin := upper_bound(errors.sizes, errors.units, level)):
+            raise ValueError(
+                f"the training data supports no level of {level:g}: too many held-out rows left "
+                "no model to fit, or were of a class that their fold never learnt"
+            )
+        return margin
+
+    def is_unfamiliar(self, X: Any, tally: Tally | None = None) -> np.ndarray:
+        """Whether each row is unlike every training row, so that no score speaks for it."""
+        if self.familiar is None:
+            raise ValueError(
+                "this model has no sketch of its training rows: it is from an older release, or "
+                "not from `train`. Train it again"
+            )
+        return self.familiar.lacks(self.preparation.transform(as_rows(X), tally))
+
+    @_FalseIfLacking
     def predict_proba(
         self, X: Any, tally: Tally | None = None, device: str | None = None
     ) -> np.ndarray:
@@ -106,12 +210,26 @@ class Model(Versioned):
             return values
         return -values if values.ndim == 1 else values[:, self._order]
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for regression."""
-        check_consistent_length(predicted := self.predict(X), y := column_or_1d(y))
+        check_consistent_length(predicted := self.predict(X), y := column_or_1d(y), sample_weight)
         if self.task == "regression":
-            return score("r2", check_array(y, ensure_2d=False, dtype=float), predicted)
-        return score("accuracy", self.spelled(y), self.spelled(predicted))
+            return score(
+                "r2", check_array(y, ensure_2d=False, dtype=float), predicted, sample_weight
+            )
+        return score("accuracy", self.spelled(y), self.spelled(predicted), sample_weight)
+
+    def fit(self, X: Any, y: Any = None) -> NoReturn:
+        """Refuses. scikit-learn's tools want the method to exist, but only `train` fits."""
+        raise ValueError("a Model is not fitted again: use train, or evaluate to cross-validate")
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = get_tags(self.estimator)
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
 
     def spelled(self, labels: Any) -> np.ndarray:
         """Labels as strings: the model's classes as the training file spells them."""

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from widemargin.engine.pickling import Versioned
 from widemargin.preparation.dates import Dates
+from widemargin.preparation.kept import Kept
 from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows, is_nested
@@ -23,7 +24,7 @@ from widemargin.preparation.spectra import Spectra, bands_among, steps_of, withi
 from widemargin.preparation.table import Table, as_table, has_names, kind_of, numbered
 from widemargin.text import option
 
-Step = Channel | SeriesRows | SparseRows | SparseScaling | Table
+Step = Channel | Kept | SeriesRows | SparseRows | SparseScaling | Table
 
 SCALINGS = {
     "standard": "standardised",

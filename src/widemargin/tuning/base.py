@@ -151,6 +151,11 @@ class BaseSearch(Versioned, BaseEstimator):
         """The best model's prediction for each row of X."""
         return self._fitted().predict(X)
 
+    @property
+    def coef_(self) -> Any:
+        """The best model's weights, if its kernel is linear. `RFE` ranks the features by them."""
+        return self._fitted().coef_
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The best model's score by `scoring`, which by default is accuracy or R².
 

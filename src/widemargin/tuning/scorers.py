@@ -12,7 +12,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from widemargin.engine.metrics import positive_class
 
 # The scorers that single out one of two classes, and what each asks of the model.
-_OF_ONE_CLASS = {
+OF_ONE_CLASS = {
     **dict.fromkeys(["f1", "precision", "recall", "jaccard"], "predict"),
     "average_precision": "decision_function",
 }
@@ -44,12 +44,8 @@ class Scorer(NamedTuple):
 
 def general_scorer(scoring: Any, classes: np.ndarray | None, weighted: bool) -> Scorer:
     function = metrics.get_scorer(scoring or ("r2" if classes is None else "accuracy"))
-    if classes is not None and len(classes) == 2 and str(scoring) in _OF_ONE_CLASS:
-        function = metrics.make_scorer(
-            getattr(metrics, f"{scoring}_score"),
-            response_method=_OF_ONE_CLASS[scoring],
-            pos_label=classes[positive_class(classes)],
-        )
+    if classes is not None and len(classes) == 2 and str(scoring) in OF_ONE_CLASS:
+        function = scorer_of(scoring, classes[positive_class(classes)])
     if weighted and _declines_weights(function):
         weighted = False
     elif weighted and not _takes_weights(function):
@@ -59,6 +55,12 @@ def general_scorer(scoring: Any, classes: np.ndarray | None, weighted: bool) -> 
         )
         weighted = False
     return Scorer(function, weighted)
+
+
+def scorer_of(name: str, positive: Any) -> Any:
+    """One of the scorers `OF_ONE_CLASS`, for this class."""
+    function = getattr(metrics, f"{name}_score")
+    return metrics.make_scorer(function, response_method=OF_ONE_CLASS[name], pos_label=positive)
 
 
 def _declines_weights(scorer: Any) -> bool:

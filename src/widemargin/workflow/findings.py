@@ -1,6 +1,7 @@
 """What `evaluate` found."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,10 +18,11 @@ from widemargin.workflow.permutations import p_value
 from widemargin.workflow.validation import Fold, Validation
 
 HEADINGS = "Held out", "Score", "95% interval", "Baseline"
+_LISTED = 20
 _IN_JSON = (
     "metric", "score", "interval", "baseline", "metrics", "intervals", "baselines", "p_value",
     "n_samples", "n_folds", "classes", "positive", "group_metric", "group_scores", "params",
-    "method", "notes", "leaks",
+    "selected", "method", "notes", "leaks",
 )  # fmt: skip
 
 
@@ -38,6 +40,7 @@ class Evaluation:
     classes, positive, probabilities : the columns of the last, and the class of the sensitivity
     group_scores, group_metric : by group, where each was left out alone
     params : the model's in each fold
+    selected : with `select`, the share of the folds that chose each column, the commonest first
     method : a paragraph for a paper
     notes, leaks : what was inferred or filled in; and those of them that warn of a leak
     """
@@ -55,6 +58,7 @@ class Evaluation:
     method: str = ""
     group_metric: str | None = None
     group_scores: dict[str, float] = field(default_factory=dict)
+    selected: dict[str, float] = field(default_factory=dict)
 
     @property
     def score(self) -> float:
@@ -172,6 +176,12 @@ class Evaluation:
             scores = ([k, shown(self.group_metric, v)] for k, v in self.group_scores.items())
             title = METRIC_TITLES.get(self.group_metric, self.group_metric)
             parts.append(text.table([["Group left out", title], *scores], [1]))
+        if self.selected:
+            shares = [[name, f"{share:.0%}"] for name, share in self.selected.items()]
+            rest = [[f"and {len(shares) - _LISTED:,} more", ""]] * (len(shares) > _LISTED)
+            parts.append(
+                text.table([["Column", "Folds that chose it"], *shares[:_LISTED], *rest], [1])
+            )
         remarks = [self.conclusion, f"Scored by {self.validation.design}."]
         remarks += [f"Beware: {leak}." for leak in self.leaks]
         wrapped = (textwrap.fill(text.printable(x), 80, break_on_hyphens=False) for x in remarks)
@@ -200,7 +210,14 @@ def findings(
         validation,
         methods.paragraph(validation, outcomes, fits, len(permuted)),
         *_by_group(validation, outcomes),
+        _selected(fits),
     )
+
+
+def _selected(fits: Sequence[Fold]) -> dict[str, float]:
+    chosen = [fit.summary["selection"]["columns"] for fit in fits if fit.summary["selection"]]
+    counts = Counter(name for columns in chosen for name in columns)
+    return {name: count / len(chosen) for name, count in counts.most_common()}
 
 
 def _by_group(validation: Validation, outcomes: Outcomes) -> tuple[str | None, dict[str, float]]:

@@ -8,16 +8,29 @@ import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from widemargin.device.named import sent
+from widemargin.engine.conformal import Errors, error_sizes
+from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Folds
-from widemargin.io import Dataset
+from widemargin.engine.metrics import positive_class
+from widemargin.engine.samples import Samples
+from widemargin.io import Dataset, Layout
 from widemargin.preparation import Model, Preparation
 from widemargin.preparation.categories import as_text, positions
+from widemargin.preparation.cutoff import Cutoff
+from widemargin.preparation.familiarity import Familiar
+from widemargin.preparation.kept import taken
+from widemargin.preparation.model import Selection
 from widemargin.preparation.notes import Tally, listed
+from widemargin.preparation.selection import best_columns, narrowed
+from widemargin.preparation.sources import Sources
 from widemargin.preparation.target import spellings
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from widemargin.text import Notes, option
 from widemargin.tuning import SubsampleWarning, TunedSVC, TunedSVR
+from widemargin.tuning.scorers import OF_ONE_CLASS, scorer_of
+from widemargin.workflow.cutoff import asked_cutoff, placed, positive_of
+from widemargin.workflow.held_out import Refitting, count_units, pooled_score, samples_of
 from widemargin.workflow.options import Options
 
 _SHARE_OF_OUTLIERS = 0.1
@@ -32,20 +45,103 @@ def with_kernel(options: Options, data: Dataset) -> Options:
     return replace(options, kernel=options.kernel or by_default)
 
 
-def fit_model(data: Dataset, preparation: Preparation, options: Options, notes: Notes) -> Model:
-    """Learn from `data` and nothing else, given a preparation that was fitted to it."""
-    tally, layout, table = Tally(), data.layout, preparation.table
-    y = None if options.task == "one-class" else data.y
-    prepared = replace(data, X=preparation.transform(data.X, tally), y=y)
+def fit_model(
+    data: Dataset, preparation: Preparation, options: Options, notes: Notes, to_keep: bool = False
+) -> Model:
+    """Learn from `data` and nothing else, given a preparation that was fitted to it.
+
+    A model `to_keep` also gets what says how sure it is, which takes a few more fits.
+    """
+    tally, y = Tally(), None if options.task == "one-class" else data.y
+    classes = np.unique(np.asarray(y)) if options.task == "classification" else None
+    cutoff = asked_cutoff(classes, options)
+    options = _serving(cutoff, options)
+    whole = prepared = replace(data, X=preparation.transform(data.X, tally), y=y)
     notes.add(*preparation.notes_, *tally.notes())
     if data.weights is not None:
         notes.add("the rows have the weights that came with them")
+    selection = None
+    if select := _selecting(prepared, preparation, options, notes):
+        sources, columns = select[0], best_columns(samples_of(whole, classes), *select)
+        selection = Selection([sources.names[column] for column in columns], data.layout)
+        preparation = narrowed(preparation, sources, columns)
+        prepared = replace(whole, X=taken(whole.X, sources.features_of(columns)))
     estimator = _fit_estimator(prepared, options, notes)
-    if table and layout.header and not data.is_series:
-        used = set(table.used_columns)  # later files need no others, if they name these
-        layout = replace(layout, columns=tuple(c for c in layout.columns if c.name in used))
-    spelled = spellings(np.asarray(y), data.labels) if options.task == "classification" else {}
-    return Model(estimator, preparation, layout, spelled)
+    spelled = {} if classes is None else spellings(np.asarray(y), data.labels)
+    model = Model(estimator, preparation, _layout(data, preparation), spelled, selection, cutoff)
+    by_rate = cutoff is not None and cutoff.rule in ("sensitivity", "specificity")
+    if y is not None and (to_keep or by_rate):
+        samples = samples_of(whole, getattr(model, "classes_", None))
+        refitting = Refitting.of(model.svm, samples, select, options.device)
+        held_out = refitting.held_out(refitting.splits(options.seed, by_rate or bool(select)))
+        _learn_from_errors(model, samples._replace(X=prepared.X), held_out, options)
+    if to_keep:
+        used = prepared if data.weights is None else prepared.take(data.weights > 0)
+        model.familiar = Familiar.learn(used.X, used.groups, preparation.series)
+    return model
+
+
+def _serving(cutoff: Cutoff | None, options: Options) -> Options:
+    """A cut-off at a probability needs probabilities."""
+    if cutoff and cutoff.rule == "probability" and hasattr(_formulation(options), "probability"):
+        return replace(options, parameters=options.parameters | {"probability": True})
+    return options
+
+
+def _selecting(
+    prepared: Dataset, preparation: Preparation, options: Options, notes: Notes
+) -> tuple[Sources, int] | None:
+    """The columns to choose from and how many to keep, if there is a choice to make."""
+    if options.select is None:
+        return None
+    if options.task == "one-class":
+        raise ValueError(f"{option('select')} needs labels, and a one-class model has none")
+    if preparation.series:
+        flat = option("kernel", "rbf")
+        raise ValueError(
+            f"the series kernel takes whole series: for {option('select')}, use {flat}"
+        )
+    sources = Sources.of(preparation, prepared.X, prepared.layout.index_base)
+    if options.select < len(sources.names):
+        return sources, options.select
+    asked = option("select", options.select)
+    notes.add(f"{asked} keeps every column, as there are only {len(sources.names):,}")
+    return None
+
+
+def _layout(data: Dataset, preparation: Preparation) -> Layout:
+    """Later files need no columns but those in use, if they name these."""
+    layout, table = data.layout, preparation.table
+    if not (table and layout.header and not data.is_series):
+        return layout
+    used = set(table.used_columns)
+    return replace(layout, columns=tuple(c for c in layout.columns if c.name in used))
+
+
+def _learn_from_errors(model: Model, samples: Samples, held_out: HeldOut, options: Options) -> None:
+    rows = held_out.rows
+    sizes = np.sort(error_sizes(samples.y[rows], held_out.values))
+    grouped_by = None if samples.groups is None else options.group_column or ""
+    model.errors = Errors(sizes, count_units(samples, rows), grouped_by)
+    if model.cutoff:
+        model.cutoff = placed(model.cutoff, model.estimator, samples, held_out)
+    if model.selection:
+        metric, score = pooled_score(_metric(options), samples, held_out, model.cutoff)
+        model.selection = replace(model.selection, metric=metric, cv_score=score)
+
+
+def _metric(options: Options) -> str | None:
+    """Where the cut-off is going to move, what matters is the order that the rows are put in."""
+    return options.metric or ("roc_auc" if options.threshold else None)
+
+
+def _scoring(data: Dataset, options: Options) -> Any:
+    metric = _metric(options)
+    if options.positive is None or metric not in OF_ONE_CLASS:
+        return metric
+    classes = np.unique(np.asarray(data.y))
+    positive = positive_of(classes, options)
+    return metric if positive == positive_class(classes) else scorer_of(metric, classes[positive])
 
 
 def _fit_estimator(data: Dataset, options: Options, notes: Notes) -> Any:
@@ -122,7 +218,9 @@ def _given(estimator: Any, data: Dataset, options: Options) -> dict[str, Any]:
 def _searched(data: Dataset, options: Options, given: dict[str, Any]) -> Any:
     classifies = options.task == "classification"
     grids = {_GRIDS[name]: [value] for name, value in given.items() if name in _GRIDS}
-    search = (TunedSVC if classifies else TunedSVR)(scoring=options.metric).set_params(**grids)
+    search = (TunedSVC if classifies else TunedSVR)(scoring=_scoring(data, options)).set_params(
+        **grids
+    )
     if folds := options.folds:
         most, noun = (len(data), "rows") if data.groups is None else (len({*data.groups}), "groups")
         if folds > most:

@@ -31,6 +31,8 @@ def _model(validation: Validation, fits: Sequence[Fold]) -> Iterator[str]:
     )
     if first["scaling"] != "none":
         yield f"Numeric columns were {SCALINGS[first['scaling']]}."
+    if first["selection"]:
+        yield f"The {options.select:,} columns that ranked best by a univariate test were kept."
     params = {k: v for k, v in first["params"].items() if k != "kernel" or len(kernels) > 1}
     params |= {k: v for k, v in options.parameters.items() if k in params}
     searches = first["search"] or ("nu" in options.parameters and options.task != "one-class")
@@ -45,6 +47,10 @@ def _model(validation: Validation, fits: Sequence[Fold]) -> Iterator[str]:
         grouped = "" if validation.data.groups is None else " by group"
         was = "were" if len(tuned) > 1 else "was"
         yield f"Its {joined(tuned)} {was} chosen by inner cross-validation{grouped}, for {metric}."
+    if options.threshold:
+        (rule, level), positive = options.threshold, first["cutoff"]["positive"]
+        how = "at a" if rule == "probability" else "by inner cross-validation, for a"
+        yield f"The cut-off for {positive!r} was set {how} {rule} of {level:g}."
     if validation.data.weights is not None:
         yield "Rows were weighted in fitting, and not in scoring."
 

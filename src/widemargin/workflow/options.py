@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -11,6 +12,7 @@ from sklearn.metrics import get_scorer_names
 
 from widemargin.device.named import checked_device
 from widemargin.engine.kernels import NAMES
+from widemargin.preparation.cutoff import RULES
 from widemargin.preparation.spectra import limits_of, steps_of
 from widemargin.preparation.transformer import SCALINGS
 from widemargin.text import option
@@ -43,7 +45,7 @@ _NUMBERS: dict[str, tuple[Any, str, Callable[[Any], bool]]] = {
     "class_weight": (Real, "balanced, or positive weights by label", lambda x: 0 < x < math.inf),
     "degree": (Integral, "0 or more", lambda n: n >= 0),
     "folds": (Integral, "2 or more", lambda n: n >= 2),
-    "channel": (Integral, "1 or more", lambda n: n >= 1),
+    **dict.fromkeys(["channel", "select"], (Integral, "1 or more", lambda n: n >= 1)),
     "permutations": (Integral, "0 or more", lambda n: n >= 0),
     "jobs": (Integral, "not 0", bool),
 }
@@ -72,6 +74,9 @@ class Options:
     kernel: str | list[str] | None = None
     metric: str | None = None
     folds: int | None = None
+    select: int | None = None
+    positive: str | None = None
+    threshold: tuple[str, float] | None = None  # a rule, and its level
     seed: int = 0
     jobs: int | None = None
     scheduler: str | None = None
@@ -94,7 +99,8 @@ class Options:
     def among(cls, keywords: Mapping[str, Any]) -> Self:
         """The options among a function's keywords, each checked and in its usual spelling."""
         keywords = {k: "no" if v is False and k == "header" else v for k, v in keywords.items()}
-        given = {k: checked(k, v) for k, v in keywords.items() if v is not None and v is not False}
+        unset = {k for k, v in keywords.items() if v is None or (v is False and k != "positive")}
+        given = {k: checked(k, v) for k, v in keywords.items() if k not in unset}
         own = {field.name: given[field.name] for field in fields(cls) if field.name in given}
         if own.get("device") and "scheduler" in own:
             raise ValueError(f"give {option('device')} or {option('scheduler')}, not both")
@@ -122,6 +128,10 @@ def checked(name: str, value: Any) -> Any:
             return steps_of(value)
         case "range", _:
             return limits_of(value)
+        case "positive", _:
+            return str(value)
+        case "threshold", _:
+            return _threshold(value)
         case "ignore", _:
             return [value] if isinstance(value, str | int) else list(value)
     if name in _CHOICES:
@@ -140,6 +150,17 @@ def _chosen(name: str, typed: Any, choices: Collection[str]) -> str:
         like = get_close_matches(key, choices, cutoff=0.4) or ["accuracy", "r2"]
         wanted = f"a scikit-learn scorer such as {', '.join(like)}"
     raise ValueError(f"{option(name)} must be {wanted}; not {typed!r}")
+
+
+def _threshold(typed: Any) -> tuple[str, float]:
+    rule, _, level = str(typed).lower().replace(" ", "").rpartition("=")
+    with suppress(ValueError):
+        if rule in ("", *RULES) and 0 < float(level) < 1:
+            return rule or "probability", float(level)
+    raise ValueError(
+        f"{option('threshold')} must be a probability, sensitivity=X or specificity=X, above 0 and "
+        f"below 1; not {typed!r}"
+    )
 
 
 def _number(name: str, value: Any) -> float:

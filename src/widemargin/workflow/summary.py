@@ -4,6 +4,7 @@ from typing import Any
 
 from widemargin.preparation import Model
 from widemargin.preparation.notes import listed
+from widemargin.workflow.cutoff import in_words
 
 _KERNEL_PARAMETERS = {"poly": ["degree", "coef0"], "sigmoid": ["coef0"]}
 
@@ -25,8 +26,11 @@ def of(model: Model) -> dict[str, Any]:
         "n_features": features,
         "n_support": len(svm.support_),
         "scaling": model.preparation.scaling_,
-        "cv_score": estimator.best_score_ if searched else None,
+        "cv_score": _cv_score(model, searched),
         "search": _search(estimator, model.task) if searched else None,
+        "selection": _selection(model),
+        "cutoff": _cutoff(model),
+        "n_held_out": len(model.errors.sizes) if model.errors else None,
     }
 
 
@@ -42,14 +46,48 @@ def facts(summary: dict[str, Any]) -> dict[str, str]:
     if classes := summary["classes"]:
         lines["Classes"] = listed(classes, 10)
     lines["Support vectors"] = f"{summary['n_support']:,}"
-    if search := summary["search"]:
-        score, metric = summary["cv_score"], search["metric"]
-        shown = f"{score:.2%}" if metric == "accuracy" else f"{score:.4f}"
+    score = summary["cv_score"]
+    if selection := summary.get("selection"):  # the summary in an older pickle lacks the key
+        lines["Selected"] = listed(selection["columns"], 10)
+        if score is not None:
+            lines["Cross-validation"] = (
+                f"{_scored(selection['metric'], score)}, with the columns chosen again in each fold"
+            )
+    elif search := summary["search"]:
         lines["Cross-validation"] = (
-            f"{metric} {shown}, the best of {search['n_candidates']:,} settings "
+            f"{_scored(search['metric'], score)}, the best of {search['n_candidates']:,} settings "
             f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
         )
+    if cutoff := summary.get("cutoff"):
+        lines["Cut-off"] = cutoff["description"]
     return lines
+
+
+def _scored(metric: str, score: float) -> str:
+    return f"{metric} {score:.2%}" if metric == "accuracy" else f"{metric} {score:.4f}"
+
+
+def _cv_score(model: Model, searched: bool) -> float | None:
+    """A search sees columns that were chosen with its held-out rows, so its score flatters them."""
+    if model.selection:
+        return model.selection.cv_score
+    return model.estimator.best_score_ if searched else None
+
+
+def _selection(model: Model) -> dict[str, Any] | None:
+    chosen = model.selection
+    return {"columns": chosen.columns, "metric": chosen.metric} if chosen else None
+
+
+def _cutoff(model: Model) -> dict[str, Any] | None:
+    if not (words := in_words(model)):
+        return None
+    cutoff = model.cutoff
+    return {
+        "positive": model.spelled(model.classes_)[cutoff.positive] if cutoff else None,
+        "probability": cutoff.probability if cutoff else None,
+        "description": words,
+    }
 
 
 def _parameters(svm: Any) -> dict[str, Any]:
@@ -68,7 +106,7 @@ def _parameters(svm: Any) -> dict[str, Any]:
 def _search(tuned: Any, task: str) -> dict[str, Any]:
     by_default = "accuracy" if task == "classification" else "r2"
     return {
-        "metric": getattr(tuned.scoring, "description", tuned.scoring) or by_default,
+        "metric": str(getattr(tuned.scoring, "description", tuned.scoring) or by_default),
         "n_candidates": len(tuned.cv_results_["params"]),
         "n_splits": tuned.n_splits_,
         "n_samples": tuned.n_search_samples_,

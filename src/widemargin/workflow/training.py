@@ -93,6 +93,9 @@ def train(
     class_weight: str | Mapping[Any, float] | None = None,
     metric: str | None = None,
     folds: int | None = None,
+    select: int | None = None,
+    positive: Any = None,
+    threshold: float | str | None = None,
     seed: int = 0,
     tol: float | None = None,
     cache_size: float | None = None,
@@ -121,6 +124,13 @@ def train(
         As for the estimators. Each of the first three is tuned unless it is given.
     metric, folds : str and int, optional
         The search's scikit-learn scorer, and its number of folds.
+    select : int, optional
+        Keep this many columns. Each fold of `cv_score` chooses its own.
+    positive : label, optional
+        Which of two classes is the one to find. By default the label 1, or else the second.
+    threshold : float or str, optional
+        Predict `positive` from this probability, or so as to reach "sensitivity=0.9" or
+        "specificity=0.9" on held-out rows.
     seed, cache_size, jobs, scheduler
         The seed of all randomness, megabytes for kernel values, threads, and a Dask address.
     device : str, optional
@@ -142,7 +152,7 @@ def train(
     data, tested, options, preparation, _ = intake
 
     start = perf_counter()
-    model = fit_model(data, preparation, options, notes)
+    model = fit_model(data, preparation, options, notes, to_keep=True)
     seconds = perf_counter() - start
     scores = scores_on_test(model, intake) if tested else None
     about_it = summary.of(model) | {"n_samples": len(data)}

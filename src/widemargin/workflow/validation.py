@@ -11,7 +11,6 @@ import pandas as pd
 from widemargin.comparison.outcomes import METRIC_TITLES, SHARES, Outcomes
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Folds, Split, codes_of
-from widemargin.engine.metrics import positive_class
 from widemargin.io import Dataset
 from widemargin.preparation import Model
 from widemargin.preparation.categories import as_text
@@ -19,6 +18,7 @@ from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.target import spellings
 from widemargin.text import Notes, option
 from widemargin.workflow import summary
+from widemargin.workflow.cutoff import positive_of
 from widemargin.workflow.intake import Intake
 from widemargin.workflow.options import Options
 from widemargin.workflow.resampling import Learner, learn, quietly, resample
@@ -171,7 +171,7 @@ class Validation:
         if self.options.task == "one-class":
             return np.array([-1, 1])
         classes = np.unique(self._labels(self.data))
-        if len(classes) == 2 and positive_class(classes) == 0:
+        if len(classes) == 2 and positive_of(classes, self.options) == 0:
             classes = classes[::-1]
         return pd.unique(np.concatenate([classes, self._labels(self.scored)]))
 

@@ -11,6 +11,7 @@ from widemargin.exchange.files import as_model
 from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES
 from widemargin.io.atomic import StrPath, replacing, write_text
 from widemargin.preparation import Preparation
+from widemargin.preparation.kept import Kept
 from widemargin.preparation.notes import listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
@@ -25,6 +26,8 @@ def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
     """
     model, range_file = as_model(fitted), Path(f"{path}.range")
     _check_expressible(svm := model.svm)
+    if model.cutoff and model.cutoff.rule:
+        raise _inexpressible("a threshold")
     base = 0 if model.layout and model.layout.index_base == 0 else 1
     notes: list[str] = []
     ranges = _ranges(model.preparation, base, notes)
@@ -107,6 +110,8 @@ def _ranges(preparation: Preparation, base: int, notes: list[str]) -> str | None
             case Table(encoders=encoders):
                 others = [e.columns[0] for e in encoders if not isinstance(e, Numbers)]
                 raise _inexpressible(f"categories, dates or text, as in {listed(others)}")
+            case Kept():
+                raise _inexpressible("a selection of these features")
             case _:
                 raise _inexpressible("the flattening of series or the choice of a channel")
     return _range_text(*scaling) if scaling else None

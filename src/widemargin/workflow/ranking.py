@@ -1,0 +1,134 @@
+"""From models and their held-out rows to a table of what matters, within a bound on the work."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import rankdata
+
+from widemargin import progress
+from widemargin.engine.matrices import entries_in_a_row
+from widemargin.engine.samples import Samples
+from widemargin.preparation import Preparation
+from widemargin.preparation.kept import taken
+from widemargin.preparation.selection import relevance
+from widemargin.preparation.series_rows import Flattening
+from widemargin.preparation.sources import Sources
+from widemargin.preparation.spectra import positions_of
+from widemargin.text import Notes
+from widemargin.workflow import parts
+from widemargin.workflow.held_out import Fitted
+from widemargin.workflow.importance import Importance, Shuffling
+
+Row = dict[str, Any]
+
+# About this many multiplications in all buy predictions of each part, and columns to weigh.
+_MOST_WORK = 2e11
+_FEWEST_DRAWS, _MOST_DRAWS = 300, 2000
+_FEWEST_COLUMNS, _MOST_COLUMNS = 30, 1000
+
+
+class Subject(NamedTuple):
+    """What is explained: each fold's model with its held-out rows, among these prepared samples."""
+
+    samples: Samples
+    folds: Sequence[tuple[Fitted, np.ndarray]]
+    preparation: Preparation
+    selected: bool
+    first_index: int | None
+    seed: int
+
+
+def ranking(subject: Subject, notes: Notes) -> tuple[list[Row], Shuffling]:
+    """A row for each column, band or stretch, in no order."""
+    preparation, X = subject.preparation, subject.samples.X
+    flattened = [step for step in preparation.steps_ if isinstance(step, Flattening)]
+    if preparation.series or not preparation.steps_ or (flattened and not subject.selected):
+        pieces = _stretches(X, preparation, *flattened)
+        draws = _FEWEST_DRAWS
+    else:
+        sources = Sources.of(preparation, X, subject.first_index)
+        if not (bands := None if subject.selected else parts.bands(X, sources)):
+            return _by_column(subject, sources, notes)
+        pieces, draws = bands, _draws(subject, len(bands))
+    shuffling = Shuffling(subject.samples, subject.folds, draws, subject.seed)
+    found = _measured(shuffling, pieces)
+    return [_row(p.name, i) | p.place for p, i in zip(pieces, found, strict=True)], shuffling
+
+
+def _stretches(
+    X: Any, preparation: Preparation, flat: Flattening | None = None
+) -> list[parts.Part]:
+    shapes = {(flat.channels, flat.length)} if flat else {np.atleast_2d(case).shape for case in X}
+    (channels, length), table = min(shapes), None if flat else preparation.table
+    numbers = [preparation.channel] if preparation.channel else [*range(1, channels + 1)]
+    positions = positions_of(table.feature_names) if table else None
+    return list(parts.stretches(numbers, length if len(shapes) == 1 else None, positions))
+
+
+def _by_column(subject: Subject, sources: Sources, notes: Notes) -> tuple[list[Row], Shuffling]:
+    """Correlated columns are shuffled together too, since one alone leaves the others to tell."""
+    names, columns = sources.names, np.arange(len(sources.names))
+    if kept := [fitted.features for fitted, _ in subject.folds if fitted.features is not None]:
+        columns = np.unique(sources.owners[np.isin(sources.features, np.concatenate(kept))])
+    draws = _draws(subject, min(len(columns), _MOST_COLUMNS))
+    most = int(np.clip(_predictions(subject) / draws, _FEWEST_COLUMNS, _MOST_COLUMNS))
+    shuffling = Shuffling(subject.samples, subject.folds, draws, subject.seed)
+    if len(columns) > most:
+        order = columns[np.argsort(_promise(subject, sources)[columns], kind="stable")]
+        columns, rest = np.sort(order[:most]), order[most:]
+        together = shuffling.importance(parts.of_columns("", sources, rest))
+        notes.add(
+            f"weighed the {most:,} most promising columns; the other {len(rest):,} together have "
+            f"an importance of {together.mean:.3f}. Among so many, some stand out by chance"
+        )
+    sets = parts.correlated_sets(subject.samples.X, sources, columns)
+    wanted = list(dict.fromkeys([*map(tuple, sets), *((column,) for column in columns)]))
+    pieces = [parts.of_columns("", sources, members) for members in wanted]
+    found = dict(zip(wanted, _measured(shuffling, pieces), strict=True))
+    return [
+        _row(names[column], found[tuple(members)])
+        | {"alone": found[column,].mean, "correlated": [names[c] for c in members if c != column]}
+        for members in sorted(sets, key=min)
+        for column in members
+    ], shuffling
+
+
+def _promise(subject: Subject, sources: Sources) -> np.ndarray:
+    """Each column's better rank: by how it follows the labels, or by its weight in a model."""
+    ranks = [rankdata(-relevance(subject.samples, sources))]
+    fitted = subject.folds[0][0]
+    svm = getattr(fitted.estimator, "best_estimator_", fitted.estimator)
+    if fitted.features is None:
+        if hasattr(svm, "feature_importances_"):
+            weights = svm.feature_importances_[sources.features]
+        else:  # those of a linear kernel, which most kernels resemble on wide data
+            vectors = taken(svm.support_vectors_, sources.features)
+            weights = np.ravel(abs(sparse.csr_matrix(svm.dual_coef_) @ vectors).sum(axis=0))
+        ranks.append(rankdata(-sources.greatest(weights)))
+    return np.min(ranks, axis=0)
+
+
+def _predictions(subject: Subject) -> float:
+    """How many the bound allows. Copying a row costs as much as hundreds of support vectors."""
+    estimator, X = subject.folds[0][0].estimator, subject.samples.X
+    svm = getattr(estimator, "best_estimator_", estimator)
+    vectors = len(svm.support_) if hasattr(svm, "support_") else 4 * svm.shape_fit_[0]
+    return _MOST_WORK / ((entries_in_a_row(X) + 20) * (vectors + 200))
+
+
+def _draws(subject: Subject, count: int) -> int:
+    return int(np.clip(_predictions(subject) / count, _FEWEST_DRAWS, _MOST_DRAWS))
+
+
+def _measured(shuffling: Shuffling, pieces: list[parts.Part]) -> list[Importance]:
+    found = []
+    for at, piece in enumerate(pieces):
+        progress.report("Shuffling", at / len(pieces))
+        found.append(shuffling.importance(piece))
+    return found
+
+
+def _row(name: str, importance: Importance) -> Row:
+    return {"name": name, "importance": importance.mean, "spread": importance.spread}
