@@ -34,12 +34,12 @@ def write_table(path: Path, rows: int, columns: int) -> None:
 
 
 def seconds(reader: Callable[[Path], object], path: Path) -> float:
-    """The best of three."""
+    """The best of three, in seconds of processor time."""
     times = []
     for _ in range(3):
-        start = time.perf_counter()
+        start = time.process_time()
         reader(path)
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 

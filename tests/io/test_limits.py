@@ -66,3 +66,9 @@ def test_sparse_rows_are_made_dense_only_within_a_limit(tmp_path, monkeypatch):
     with pytest.raises(DataError, match="'kind' makes these sparse rows a dense table"):
         read(path)
     assert sum(map(len, read_chunks(path, like=layout))) == 100
+
+
+def test_too_many_attributes_are_refused_before_any_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 10)
+    with pytest.raises(DataError, match="more columns than the limit"):
+        read_text(tmp_path, "@relation r\n" + "@attribute a unparsable\n" * 11 + "@data\n")

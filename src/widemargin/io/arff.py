@@ -31,12 +31,8 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Table | Dataset]:
     is_sparse = 2 * sum(text.startswith("{") for _, text in first) > len(first)
     kinds = sorted(attribute.column.kind for attribute in attributes)
     relation = next((attribute for attribute in attributes if attribute.inner), None)
-    if (
-        relation
-        and kinds[:-1] in ([], ["nominal"], ["number"])
-        and kinds[-1] == "relational"
-        and all(attribute.column.kind == "number" for attribute in relation.inner)
-    ):
+    is_series = kinds in (["relational"], ["nominal", "relational"], ["number", "relational"])
+    if relation and is_series and all(a.column.kind == "number" for a in relation.inner):
         label = next((attribute for attribute in attributes if attribute is not relation), None)
         flat = [Attribute(replace(a.column, kind="string")) if a.inner else a for a in attributes]
         for chunk in chain([first], chunks):
@@ -79,12 +75,13 @@ def _table(
 
     def cells(positions: list[int]) -> list[list[Any]]:
         pairs = zip(positions, texts(positions), strict=True)
-        return [_checked(attributes[p], column, lines, request) for p, column in pairs]
+        return [_checked(attributes[p], TextColumn(table, p, c, request)) for p, c in pairs]
 
     names = [attribute.column.name for attribute in attributes]
     weight_array = np.array([weights.get(i, 1.0) for i in range(len(rows))]) if weights else None
     layout = Layout("arff", header=True, decimal=".")
-    return Table(layout, names, values, cells, lines, "line", declared, weight_array, binary)
+    table = Table(layout, names, values, cells, lines, "line", declared, weight_array, binary)
+    return table
 
 
 def _omitted(attribute: Attribute) -> str:
@@ -127,14 +124,12 @@ def _sparse_cells(
     return values, cells
 
 
-def _checked(
-    attribute: Attribute, cells: list[Any], lines: np.ndarray, request: Request
-) -> list[Any]:
+def _checked(attribute: Attribute, column: TextColumn) -> list[Any]:
     """The cells, held to the declared values; those of a relational attribute as DataFrames."""
+    cells = column.cells
     if attribute.inner:
-        pairs = zip(cells, lines, strict=True)
-        return [_frame(attribute, cell, line, request) if cell else None for cell, line in pairs]
-    column = TextColumn(attribute.column.name, cells, lines, request)
+        pairs = zip(cells, column.table.lines, strict=True)
+        return [_frame(attribute, cell or "", line, column.request) for cell, line in pairs]
     if attribute.column.kind == "nominal" and (strays := set(cells) - {None, *attribute.levels}):
         row = next(row for row, cell in enumerate(cells) if cell in strays)
         raise DataError(column.fault(row, "is not one of the declared values"))
@@ -190,7 +185,7 @@ def _series(
     labels, task = None, None
     if label and request.target is not False:
         labels, task = cases.cells([1 - position])[0], tabular.TASKS.get(label.column.kind)
-        TextColumn(label.column.name, labels, cases.lines, request).typed(label.column)
+        TextColumn(cases, 1 - position, labels, request).typed(label.column)
     data = series.dataset("arff", X, labels, task, request)
     layout = replace(data.layout, rows_are_channels=rows_are_channels)
     return replace(data, layout=layout, weights=cases.weights)

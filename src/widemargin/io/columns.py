@@ -8,13 +8,10 @@ import numpy as np
 from widemargin.io import dates, numbers
 from widemargin.io.dataset import Column, DataError
 from widemargin.io.request import Request
+from widemargin.io.table import Table
 from widemargin.text import option
 
 Typed = tuple[Column, np.ndarray]
-
-
-def _state_order() -> str:
-    return f"give {option('date_order', 'dmy')} or mdy, or write the dates as 2024-01-31"
 
 
 def shown(cell: object) -> str:
@@ -49,14 +46,16 @@ def class_labels(labels: Sequence[str | None], known: Column | None) -> Typed:
 
 @dataclass
 class TextColumn:
-    """The cells of one column, None where empty, and the line or row that each is from."""
+    """The cells of the table's column at a position, None where empty."""
 
-    name: str
+    table: Table
+    position: int
     cells: list[str | None]
-    lines: np.ndarray
     request: Request
-    decimal: str | None = "."
-    line_word: str = "line"
+
+    @property
+    def name(self) -> str:
+        return self.table.names[self.position]
 
     def typed(self, known: Column | None) -> Typed:
         """Numbers or dates if the cells are such, or are known to be; else the strings."""
@@ -69,16 +68,17 @@ class TextColumn:
         return typed or (Column(self.name, known.kind if known else "string"), objects(self.cells))
 
     def fault(self, row: int, fault: str) -> str:
-        place = f"{self.line_word} {self.lines[row]}, column {shown(self.name)}"
+        place = f"{self.table.line_word} {self.table.lines[row]}, column {shown(self.name)}"
         return f"{place}: {shown(self.cells[row])} {fault}"
 
     def _as_numbers(self, required: bool) -> Typed | None:
-        if self.decimal != "," and all(self.cells):
+        settled = self.table.layout.decimal
+        if settled != "," and all(self.cells):
             values = numbers.parse(self.cells)  # type: ignore[arg-type]
             if not np.isinf(values).any():
                 return Column(self.name), values
         cells, unit = numbers.without_unit(self.cells) or (self.cells, None)
-        text, decimal = "\0".join(filter(None, cells)), self.decimal or "."
+        text, decimal = "\0".join(filter(None, cells)), settled or "."
         if ":" in text and (seconds := dates.seconds(cells)) is not None:
             self.request.note(f"read the times in {shown(self.name)} as seconds")
             return Column(self.name), seconds
@@ -97,7 +97,7 @@ class TextColumn:
             are_measures = bool(np.any(good % 1)) or len(np.unique(good)) > 10
             self._report(bad, len(good), "is not a finite number", required, are_measures)
             return None
-        if self.decimal is None and decimal == "." and not numbers.shows_decimal(text, "."):
+        if settled is None and decimal == "." and not numbers.shows_decimal(text, "."):
             for row, cell in enumerate(cells):
                 if cell and numbers.could_be_thousands(cell, ","):
                     fault = "could have a decimal comma or a thousands comma; write 1.234 or 1234"
@@ -109,8 +109,7 @@ class TextColumn:
     def _as_dates(self, known: Column | None) -> Typed | None:
         present = np.array([not numbers.is_missing(cell) for cell in self.cells])
         settled, order = known.date_format if known else None, self.request.date_order
-        if settled and not dates.fits_order(settled, order):
-            settled = None
+        settled = settled if settled and dates.fits_order(settled, order) else None
         if settled and not np.any(present & np.isnat(values := dates.parse(self.cells, settled))):
             return Column(self.name, "date", settled), values
 
@@ -118,29 +117,23 @@ class TextColumn:
         if settled and not order:  # A later file may spell its dates anew, in the same order.
             order = dates.order_of(settled)
         formats = [format for cell in firsts for format in dates.formats_of(cell, order)]
-        if known:
-            formats.append(settled or dates.ISO)
-        if not formats:
+        if not (formats := formats + [settled or dates.ISO] * bool(known)):
             return None
+        advice = f"give {option('date_order', 'dmy')} or mdy, or write the dates as 2024-01-31"
         readings = {format: dates.parse(self.cells, format) for format in dict.fromkeys(formats)}
         best = min(readings, key=lambda format: np.isnat(readings[format]).sum())
         values = readings[best]
         if (bad := present & np.isnat(values)).any():
             fault = f"is not a date of the form {shown(best.replace(dates.ISO, '%Y-%m-%d'))}"
-            fault += f"; for another order, {_state_order()}" if order else ""
+            fault += f"; for another order, {advice}" if order else ""
             self._report(bad, present.sum() - bad.sum(), fault, bool(known), True)
             return None
-        for rival in readings.values():
-            if (
-                not np.isnat(rival[present]).any()
-                and (differs := present & (rival != values)).any()
-            ):
-                fault = f"could be day first or month first; {_state_order()}"
+        for rival in (rival for rival in readings.values() if not np.isnat(rival[present]).any()):
+            if (differs := present & (rival != values)).any():
+                fault = f"could be day first or month first; {advice}"
                 raise DataError(self.fault(int(differs.argmax()), fault))
         if "%y" in best and not order:
-            self.request.note(
-                f"took the last number in the dates of {shown(self.name)} as the year"
-            )
+            self.request.note(f"took the last number of a date in {shown(self.name)} as the year")
         return Column(self.name, "date", best), values
 
     def _report(self, bad: np.ndarray, good: int, fault: str, required: bool, strict: bool) -> None:

@@ -1,7 +1,6 @@
 """Telling titles, column names and data apart among the first rows of a sheet."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
 
@@ -39,7 +38,7 @@ def find(rows: list[Cells], width: int, request: Request) -> tuple[int, bool]:
 
     def is_thin(row: int) -> bool:
         if len(rows[row]) == width:
-            return 2 * filled[row] <= typical
+            return 2 * filled[row] <= typical and not all(rows[row][1:] or [""])
         return rows[row][0].startswith("#") or filled[row] < max(2, min(3, typical), typical - 1)
 
     def is_remark(row: int) -> bool:
@@ -86,7 +85,6 @@ def second_header(body: list[Cells]) -> str | None:
     return words[0] if is_header else None
 
 
-@lru_cache(maxsize=2048)
 def is_word(cell: str) -> bool:
     """Whether the cell is neither a number, a date nor missing."""
     cell = cell.strip()

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widemargin.io import header, numbers
+from widemargin.io import header
 from widemargin.io.columns import shown, some
 from widemargin.io.dataset import DataError
 from widemargin.io.grid import Dialect
+from widemargin.io.numbers import parse_spelled, spelled
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of, used_positions
 from widemargin.io.source import Line
@@ -51,21 +52,21 @@ def transposed(table: Table, request: Request) -> Table:
     odd = [position for position in others if np.isinf(table.numbers[:, position]).any()]
     texts, values = dict(zip(odd, table.cells(odd), strict=True)), table.numbers
     for position, column in texts.items():
-        values[:, position] = numbers.parse_spelled(column, table.layout.decimal or ".")
+        values[:, position] = parse_spelled(column, table.layout.decimal or ".")
     words = [p for p in odd if np.isinf(values[:, p]).sum() > np.isfinite(values[:, p]).sum()]
-    if not (samples := [position for position in others if position not in words]):
+    if not (kept := [position for position in others if position not in words]):
         raise DataError("no column holds numbers, so there is no sample to transpose")
     if words:
         request.note(f"skipped columns of text, as no samples: {some(table.named(words))}")
 
     def cells(rows: list[int]) -> list[list[str | None]]:
-        return [[texts[p][r] if p in texts else _text(values[r, p]) for p in samples] for r in rows]
+        return [[texts[p][r] if p in texts else spelled(values[r, p]) for p in kept] for r in rows]
 
     names = [name or "" for name in table.cells([first])[0]]
-    origins = pd.DataFrame({"sample": table.named(samples)})
+    origins = pd.DataFrame({"sample": table.named(kept)})
     _refuse_twins(origins["sample"], "the header")
-    layout, lines = replace(table.layout, transposed=True), np.array(samples) + 1
-    return Table(layout, names, values.T[samples], cells, lines, "column", origins=origins)
+    layout, lines = replace(table.layout, transposed=True), np.array(kept) + 1
+    return Table(layout, names, values.T[kept], cells, lines, "column", origins=origins)
 
 
 def label_row(table: Table, request: Request) -> str | None:
@@ -104,13 +105,13 @@ def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request
 
     group = None
     if request.groups and (table.layout.transposed or request.groups in sheet.names):
-        table.origins["group"] = column(group := position_of(sheet, used, request.groups, request))
+        table.origins["group"] = column(group := position_of(sheet, request.groups, request))
     wanted = request.target
     if wanted is None and request.like and request.like.target:
         wanted = request.like.target.name
     if wanted is False or not (free := [p for p in used if p not in (key, group)]):
         return table, replace(request, target=False)
-    target = free[-1] if wanted is None else position_of(sheet, used, wanted, request)
+    target = free[-1] if wanted is None else position_of(sheet, wanted, request)
     name, by, width = sheet.names[target], shown(sheet.names[key]), len(table.names)
     request.note(f"took the labels from the sheet's column {shown(name)}, matching samples by {by}")
 
@@ -121,10 +122,6 @@ def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request
     values = np.column_stack([table.numbers, np.full(len(samples), np.inf)])
     labelled = replace(table, names=[*table.names, name], numbers=values, cells=cells)
     return labelled, replace(request, target=-1)
-
-
-def _text(value: float) -> str | None:
-    return None if np.isnan(value) else str(value).removesuffix(".0")
 
 
 def _refuse_twins(samples: pd.Series, place: str) -> None:

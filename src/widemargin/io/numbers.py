@@ -40,6 +40,10 @@ def parse(cells: str | Sequence[str], separator: str = "\0") -> np.ndarray:
     return parse("\0".join(cells))[: len(cells)]
 
 
+def spelled(value: float) -> str | None:
+    return None if np.isnan(value) else str(value).removesuffix(".0")
+
+
 def is_missing(cell: str | None) -> bool:
     return cell is None or cell.lower() in _MISSING or bool(_SPREADSHEET_ERROR.fullmatch(cell))
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -11,23 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widemargin.io import (
-    arff,
-    delimited,
-    excel,
-    libsvm,
-    limits,
-    matrices,
-    parquet,
-    samples,
-    tabular,
-    ts,
-    windows,
-)
+from widemargin.io import arff, delimited, excel, libsvm, matrices, parquet, samples, tabular, ts
 from widemargin.io.dataset import DataError, Dataset, Layout
+from widemargin.io.limits import check_size
 from widemargin.io.request import FORMATS, Request, Target
 from widemargin.io.source import Source
 from widemargin.io.table import Table
+from widemargin.io.windows import windows_of
 
 # A reader gives Datasets, or Tables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
@@ -137,8 +127,8 @@ def read_chunks(
 
 def _datasets(request: Request) -> Iterator[Dataset]:
     told = None
-    with _naming(request):
-        for dataset in _shaped(request):
+    with _opened(request) as source:
+        for dataset in _shaped(source, request):
             layout = replace(dataset.layout, encoding=request.encoding)
             yield replace(dataset, layout=layout, notes=tuple(request.notes)[told:])
             told = len(request.notes)
@@ -146,27 +136,16 @@ def _datasets(request: Request) -> Iterator[Dataset]:
             raise DataError("there are no rows of data")
 
 
-@contextmanager
-def _naming(request: Request) -> Iterator[None]:
-    try:
-        yield
-    except DataError as error:
-        name = request.path if request.name else "the data frame"
-        raise DataError(f"{name}: {error}") from error.__cause__
-
-
-def _shaped(request: Request) -> Iterator[Dataset]:
+def _shaped(source: Source | None, request: Request) -> Iterator[Dataset]:
     """The file's rows, turned, joined to their labels or cut into windows, as was asked."""
-    with _opened(request) as source:
-        if source and source.is_geo:
-            request.note("read as a GEO series matrix, with a sample in each column")
-            request.transpose, request.format = True, "tsv"
-        if request.is_log:
-            yield from windows.datasets(map(_as_table, _parts(source, request)), request)
-        elif not request.transpose and request.labels is None:
-            yield from tabular.datasets(_parts(source, request), request)
-        else:
-            yield from tabular.datasets(*_samples(source, request))
+    if source and source.is_geo:
+        request.note("read as a GEO series matrix, with a sample in each column")
+        request.transpose, request.format = True, "tsv"
+    if request.is_log:
+        return windows_of(map(_as_table, _parts(source, request)), request)
+    if not request.transpose and request.labels is None:
+        return tabular.datasets(_parts(source, request), request)
+    return tabular.datasets(*_samples(source, request))
 
 
 def _samples(source: Source | None, request: Request) -> tuple[list[Table], Request]:
@@ -179,7 +158,7 @@ def _samples(source: Source | None, request: Request) -> tuple[list[Table], Requ
     if sheet is None and traits:
         sheet = matrices.geo_sheet(table, traits, request)
     if sheet is not None:
-        with _naming(own := Request(sheet)), _opened(own) as other:
+        with _opened(own := Request(sheet)) as other:
             labels = _as_table(next(_parts(other, own), None))
         table, request = matrices.joined(table, labels, request)
     elif request.target is None and not request.like:
@@ -195,13 +174,16 @@ def _as_table(part: Any) -> Table:
 
 @contextmanager
 def _opened(request: Request) -> Iterator[Source | None]:
-    if not request.name or os.fspath(request.path).startswith("sample:"):
-        yield None
-        return
-    with open(request.path, "rb") as file:
-        if not request.in_chunks:
-            limits.check_size(os.fstat(file.fileno()).st_size)
-        yield Source(file, request)
+    """The file, if there is one. A DataError in the block gets its name."""
+    is_file = request.name and not os.fspath(request.path).startswith("sample:")
+    try:
+        with open(request.path, "rb") if is_file else nullcontext() as file:
+            if file and not request.in_chunks:
+                check_size(os.fstat(file.fileno()).st_size)
+            yield Source(file, request) if file else None
+    except DataError as error:
+        name = request.path if request.name else "the data frame"
+        raise DataError(f"{name}: {error}") from error.__cause__
 
 
 def _parts(source: Source | None, request: Request, traits: Any = None) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from widemargin.io.dataset import Column, DataError, Layout
+from widemargin.io.numbers import spelled
 from widemargin.io.table import Table
 
 SAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
@@ -18,10 +19,8 @@ def read(name: str) -> Table:
     names = [*map(str, sample.feature_names), "target"]
     values = np.column_stack([sample.data, sample.target])
 
-    def cells(positions: list[int]) -> list[list[str]]:
-        return [
-            [repr(value).removesuffix(".0") for value in values[:, p].tolist()] for p in positions
-        ]
+    def cells(positions: list[int]) -> list[list[str | None]]:
+        return [[*map(spelled, values[:, position])] for position in positions]
 
     target = {len(names) - 1: Column("target", "number" if name == "diabetes" else "nominal")}
     layout, rows = Layout("sample", header=True, decimal="."), np.arange(len(values)) + 1

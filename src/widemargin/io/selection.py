@@ -58,7 +58,7 @@ def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
     if request.target is False:
         target = None
     elif request.target is not None:
-        target = position_of(table, used, request.target, request)
+        target = position_of(table, request.target, request)
     elif len(used) == 1:
         request.note("there is only one column, so there is no target")
         return used, None
@@ -81,17 +81,14 @@ def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
 
 def _looks_transposed(table: Table, used: list[int]) -> bool:
     """Whether it is tall, with distinct names beside columns of numbers that are named alike."""
-    if not (table.layout.header and isinstance(table.numbers, np.ndarray)):
-        return False
-    first, last = table.numbers[:, used[0]], table.numbers[:, used[-1]]
-    if not 4 < len(used) < len(first) or len(first) < 30 or np.isinf(last).any():
+    if not (table.layout.header and 4 < len(used) < (rows := len(table.lines)) and rows >= 30):
         return False
     stems = Counter(re.sub(r"[\d\W_]", "", name) for name in table.named(used[1:]))
     are_alike = min(stems.values()) > 1 or len({*map(len, table.named(used[1:]))}) == 1
-    if not (header.GENES.match(table.names[used[0]]) or (are_alike and np.isinf(first).any())):
-        return False
-    is_named = len(set(table.cells(used[:1])[0])) > 0.8 * len(first)
-    return is_named and not header.is_label(table.names[used[-1]])
+    first, last = table.named([used[0], used[-1]])
+    is_likely = header.GENES.match(first) or (are_alike and np.isinf(table.numbers[0, used[0]]))
+    is_likely = is_likely and not header.is_label(last)
+    return bool(is_likely and len(set(table.cells(used[:1])[0])) > 0.8 * rows)
 
 
 def _last_quantity(table: Table, used: list[int], request: Request) -> int:
@@ -125,8 +122,9 @@ def _end_with_labels(table: Table, first: int, last: int) -> int:
     )
 
 
-def position_of(table: Table, used: list[int], target: str | int, request: Request) -> int:
+def position_of(table: Table, target: str | int, request: Request) -> int:
     """The column that the user means, by its name or by its position from 1."""
+    used = used_positions(table)
     if isinstance(target, str):
         if (position := table.find(target)) is not None:
             if re.fullmatch("[1-9][0-9]{0,6}", target) and position + 1 != int(target) <= len(used):
@@ -144,8 +142,7 @@ def position_of(table: Table, used: list[int], target: str | int, request: Reque
 def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int | None]:
     """The positions of an earlier file's features and target."""
     used = used_positions(table)
-    given = request.target is not None and request.target is not False
-    target = position_of(table, used, request.target or 0, request) if given else None
+    target = position_of(table, request.target, request) if request.target else None
     if not (table.layout.header and like.header and like.columns):
         return _match_by_position(table, like, used, target, request)
 
@@ -167,9 +164,7 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
     if request.target is None and like.target and find(like.target.name) not in features:
         target = find(like.target.name)
     if extra := sorted(set(used) - {*features, target}):
-        request.note(
-            f"ignored columns that the model does not use: {some([names[p] for p in extra])}"
-        )
+        request.note(f"ignored columns that the model does not use: {some(table.named(extra))}")
     return features, target
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -84,21 +83,22 @@ class Sheet:
     def if_regular(self, block: Block) -> Block | None:
         """The block, parsed, if each of its lines is one whole row of data."""
         text, separator = block.text, block.dialect.separator
-        if not re.match(rf"{_SUMMARY}\b", text[text.rfind("\n") + 1 :].lstrip("\"' \t,;|")):
-            with suppress(ParserError, EmptyDataError):
-                frame = block.parse(*self._expected).frame
-                if frame.shape != (len(block.lines), self.width):
-                    return None
-                # pandas fills a short row with gaps, which only a count tells from empty cells.
-                is_whole = not block.has_gaps(self.width - 1) or (
-                    text.count(separator) == frame.size - len(frame)
-                    and not (separator == " " or (block.dialect.quote or "\0") in text)
-                    and not re.search(rf"\n[ {separator}]*\n", f"\n{text}\n")
-                )
-                at, name = self._word
-                has_header = frame[at].dtype.kind == "O" and name in frame[at].tolist()
-                return block if is_whole and not has_header else None
-        return None
+        if re.match(rf"{_SUMMARY}\b", text[text.rfind("\n") + 1 :].lstrip("\"' \t,;|")):
+            return None
+        try:
+            frame, (at, name) = block.parse(*self._expected).frame, self._word
+        except (ParserError, EmptyDataError):
+            return None
+        if frame.shape != (len(block.lines), self.width):
+            return None
+        # pandas fills a short row with gaps, which only a count tells from empty cells.
+        is_whole = not block.has_gaps(self.width - 1) or (
+            text.count(separator) == frame.size - len(frame)
+            and not (separator == " " or (block.dialect.quote or "\0") in text)
+            and not re.search(rf"\n[ {separator}]*\n", f"\n{text}\n")
+        )
+        has_header = frame[at].dtype.kind == "O" and name in frame[at].tolist()
+        return block if is_whole and not has_header else None
 
     def mended(self, rows: Iterable[Row], ends_table: bool = True) -> Iterator[Block]:
         """The rows, all as wide as the table, less a repeated header and closing statistics."""
@@ -148,11 +148,10 @@ class Sheet:
         surplus = cells[self.width :] or (self.names or ["?"] * self.width)[len(cells) :]
         if "".join(surplus).strip() and not (self.line_word == "row" and len(cells) < self.width):
             is_first = line == self.sample[0][0] and len(cells) == self.width + 1
+            advice = ". If those are row names, start the header with an empty cell" * is_first
             raise DataError(
                 f"{self.line_word} {line} has {len(cells)} cell(s) where the table has "
-                f"{self.width} columns; it starts with {shown(cells[0])}"
-                + ". If those are row names, start the header with an empty cell"
-                * is_first
+                f"{self.width} columns; it starts with {shown(cells[0])}{advice}"
             )
         return (cells + [""] * self.width)[: self.width]
 

@@ -87,9 +87,7 @@ class Source:
     def _blocks(self) -> Iterator[bytes]:
         size = 0
         for block in self._unpacked() if self._unpack else iter(partial(self.read, BLOCK), b""):
-            size += len(block)
-            if not self._request.in_chunks:
-                limits.check_size(size)
+            limits.check_size(size := 0 if self._request.in_chunks else size + len(block))
             yield block
 
     def _unpacked(self) -> Iterator[bytes]:

@@ -58,19 +58,12 @@ def _dataset(
     if slow and sparse.issparse(table.numbers):
         limits.check_made_dense(len(table.lines) * len(features), shown(table.names[slow[0]]))
     positions = slow if target is None else [*slow, target]
-    texts = {
-        p: TextColumn(
-            table.names[p], cells, table.lines, request, table.layout.decimal, table.line_word
-        )
-        for p, cells in zip(positions, table.cells(positions), strict=True)
-    }
+    pairs = zip(positions, table.cells(positions), strict=True)
+    texts = {p: TextColumn(table, p, cells, request) for p, cells in pairs}
     typed = {p: texts[p].typed(wanted[p]) for p in slow}
-    columns = tuple(
-        replace(typed[p][0], name=known[p].name if p in known else table.names[p])
-        if p in typed
-        else known.get(p) or Column(table.names[p])
-        for p in features
-    )
+    named = {p: known.get(p) or Column(table.names[p]) for p in features}
+    named |= {p: replace(column, name=named[p].name) for p, (column, _) in typed.items()}
+    columns = tuple(named.values())
     layout = replace(table.layout, columns=columns, n_features=len(features))
     X, groups = _matrix(table, features, columns, typed), pd.DataFrame(table.origins).get("group")
     groups = None if groups is None else groups.to_numpy(object, na_value=None)
@@ -82,7 +75,7 @@ def _dataset(
         _blank_placeholders(texts[target], request.like.target)
     column, y = _target(texts[target], declared, like.target if like else None)
     labels = objects(texts[target].cells)
-    if column.kind == "string" and not declared and y.dtype == object:
+    if column.kind == "string" and not declared:
         y = labels = _without_missing(labels, request)
     if y.dtype == float:
         labels[np.isnan(y)] = None
@@ -111,23 +104,19 @@ def _columns_with_text(numbers: Any) -> np.ndarray:
 def _matrix(
     table: Table, features: list[int], columns: tuple[Column, ...], typed: dict[int, Typed]
 ) -> Any:
-    if sparse.issparse(table.numbers):
-        X = table.numbers[:, features]
-        if not typed:
-            return X.sorted_indices()
-        X = X.toarray()
-    else:
+    if not sparse.issparse(table.numbers):
         X = table.numbers.take(features, axis=1)
+    else:
+        X = table.numbers[:, features].sorted_indices()
+        X = X.toarray() if typed else X
     others = {}
-    for place, position in enumerate(features):
-        if position in typed:
-            if columns[place].kind == "number":
-                X[:, place] = typed[position][1]
-            else:
-                others[columns[place].name] = typed[position][1]
+    for place, position in enumerate(features if typed else ()):
+        if position in typed and columns[place].kind == "number":
+            X[:, place] = typed[position][1]
+        elif position in typed:
+            others[columns[place].name] = typed[position][1]
     if not others:
         return X
-
     names = [column.name for column in columns]
     numeric = pd.DataFrame(X, columns=names, copy=False).drop(columns=list(others))
     rest = pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in others.items()})
@@ -153,9 +142,7 @@ def _blank_placeholders(text: TextColumn, known: Column) -> None:
     """In a later file, a word such as "pending" in place of a number is a label not yet known."""
     distinct = set(text.cells) if known.kind == "number" else ()
     if words := {c for c in distinct if c and not is_missing(c) and not any(map(str.isdigit, c))}:
-        text.request.note(
-            f"took words such as {shown(min(words))} in {shown(text.name)} as no label"
-        )
+        text.request.note(f"took words like {shown(min(words))} in {shown(text.name)} as no label")
         text.cells = [None if cell in words else cell for cell in text.cells]
 
 
@@ -188,8 +175,6 @@ def _note_lookalikes(labels: np.ndarray, y: np.ndarray, request: Request) -> Non
     classes = dict(zip(labels[firsts], y[firsts].tolist(), strict=True))
     seen: dict[object, str] = {}
     for label, value in classes.items() if len(classes) <= 100 else ():
-        key, verdict = (
-            (value.casefold(), "two") if isinstance(value, str) else (value, "one number")
-        )
+        key, verdict = (value.casefold(), "two") if isinstance(value, str) else (value, "one")
         if label and (other := seen.setdefault(key, label)) != label:
             return request.note(f"the labels {shown(other)} and {shown(label)} count as {verdict}")

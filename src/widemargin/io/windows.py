@@ -11,14 +11,14 @@ from widemargin.io import limits, tabular
 from widemargin.io.columns import TextColumn, shown, some
 from widemargin.io.dataset import DataError, Dataset, Windows
 from widemargin.io.request import Request
-from widemargin.io.selection import position_of, used_positions
+from widemargin.io.selection import position_of
 from widemargin.io.table import Table
 from widemargin.text import option
 
 _EPOCH = np.datetime64(0, "us")
 
 
-def datasets(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
+def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
     """The windows, in the order in which they end. Each group's last rows join the next chunk."""
     plan, layout = _plan(request), request.like
     held, count, longest = None, 0, 0
@@ -79,16 +79,14 @@ def _plan(request: Request) -> Windows:
 def _with_origins(table: Table, plan: Windows, request: Request) -> Table:
     """The table less its columns of time and groups, which a later file may lack."""
     for ignored in request.strings:
-        position_of(table, used_positions(table), ignored, request)
+        position_of(table, ignored, request)
     for role, name in ("group", plan.group), ("start", plan.time):
         if name and request.like and table.layout.header and table.find(name) is None:
             request.note(f"there is no column {shown(name)}, so it parts no windows")
         elif name:
-            position = position_of(table, used_positions(table), name, request)
-            table = table.setting_aside(position, role)
+            table = table.setting_aside(position_of(table, name, request), role)
     if table.origins is not None and "start" in table.origins:
-        cells, mark = table.origins["start"].tolist(), table.layout.decimal
-        text = TextColumn(str(plan.time), cells, table.lines, request, mark, table.line_word)
+        text = TextColumn(table, table.aside[-1], table.origins["start"].tolist(), request)
         column, times = text.typed(None)
         if column.kind == "string":
             raise DataError(f"the time {shown(plan.time)} must be numbers, times or dates")

@@ -15,6 +15,7 @@ from widemargin.preparation.kept import Kept
 from widemargin.preparation.notes import listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
+from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.table import Table, numbered
 from widemargin.svm.model import libsvm_sign
 
@@ -93,6 +94,8 @@ def _ranges(preparation: Preparation, base: int, notes: list[str]) -> str | None
     scaling = None
     for step in preparation.steps_:
         match step:
+            case Table(spectra=Spectra()):
+                raise _inexpressible("the correction of spectra")
             case SparseRows() | Table(encoders=[Points()]):
                 pass
             case SparseScaling(tf_idf=True):

@@ -1,0 +1,123 @@
+"""A gene matrix is turned, and joined to its labels by name."""
+
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from reading import read_text, rows, write
+
+from widemargin.io import DataError, read_chunks
+
+MATRIX = "gene\tS1\tS2\tS3\nTP53\t1.5\t2.5\t3.5\nMYC\t4\tNA\t6\n"
+X = [[1.5, 4], [2.5, None], [3.5, 6]]
+SHEET = "sample,donor,state\nS3,07,ill\nS1,07,well\nS2,8,ill\n"
+GEO = """\
+!Series_title\t"A study, with \"quotes"
+!Series_summary\t"Text"
+
+!Sample_title\t"first"\t"second"\t"third"
+!Sample_geo_accession\t"S1"\t"S2"\t"S3"
+!Sample_characteristics_ch1\t"tissue: blood"\t"tissue: blood"\t"state: ill"
+!Sample_characteristics_ch1\t"state: well"\t"state: ill"\t"tissue: blood"
+!series_matrix_table_begin
+"ID_REF"\t"S1"\t"S2"\t"S3"
+"TP53"\t1.5\t2.5\t3.5
+"MYC"\t4\tnull\t6
+!series_matrix_table_end
+"""
+
+
+@pytest.fixture
+def joined(tmp_path):
+    def joined(matrix=MATRIX, sheet=SHEET, transpose=True, **options):
+        labels = write(tmp_path, sheet, "sheet.csv")
+        return read_text(tmp_path, matrix, transpose=transpose, labels=labels, **options)
+
+    return joined
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        MATRIX,
+        MATRIX.removeprefix("gene"),
+        MATRIX.removeprefix("gene\t"),
+        MATRIX.removeprefix("gene\t").replace("\t", ","),
+        MATRIX.replace("\t", ";").replace(".", ","),
+        "#1.2\n2\t3\nName\tDescription\tS1\tS2\tS3\nTP53\ta b\t1.5\t2.5\t3.5\nMYC\tc\t4\t\t6\n",
+        gzip.compress(GEO.encode()),
+    ],
+)
+def test_samples_are_joined_to_labels_and_groups_by_name(joined, matrix):
+    data = joined(matrix, groups="donor")
+    assert (data.feature_names, rows(data.X)) == (["TP53", "MYC"], X)
+    assert (list(data.y), list(data.groups)) == (["well", "ill", "ill"], ["07", "8", "07"])
+    assert list(data.take([2, 0]).origins["sample"]) == ["S3", "S1"]
+
+
+def test_samples_named_by_numbers_are_not_matched_with_row_numbers(joined):
+    data = joined("gene,3,1,2\na,1,2,3\n", ",patient,y\n1,2,u\n2,3,v\n3,1,w\n")
+    assert list(data.y) == ["v", "w", "u"]
+
+
+def test_rows_can_be_joined_without_turning(joined):
+    data = joined("x,sample\n1.5,S2\n2.5,S1\n3.5,S3\n", transpose=False, target="donor")
+    assert (rows(data.X), list(data.y)) == ([[1.5], [2.5], [3.5]], [8, 7, 7])
+
+
+def test_a_sample_missing_from_either_is_named(joined):
+    data = joined(sheet=SHEET.replace("S1", "S9"))
+    assert list(data.y) == [None, "ill", "ill"]
+    assert "the sheet of labels lacks these samples of the data: 'S1'" in data.notes
+    assert "the data lacks these samples of the sheet of labels: 'S9'" in data.notes
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sheet": SHEET + "S2,8,well\n"}, "sheet of labels names these samples twice: 'S2'"),
+        ({"matrix": MATRIX.replace("S3", "S1")}, "header names these samples twice: 'S1'"),
+        ({"sheet": SHEET.replace("S", "T")}, "names none of 'S1', 'S2', 'S3'"),
+        ({"transpose": False}, "names none of 'TP53', 'MYC', so try transpose=True"),
+        ({"sheet": SHEET + "S4,1\n"}, r"sheet\.csv: line 5 has 2 cell"),
+        ({"matrix": MATRIX + "RAS\t1.5\toops\t2\n"}, "'RAS'.*'oops'"),
+        ({"groups": "ward"}, "no column is named 'ward'"),
+        ({"matrix": "1 1:2\n"}, "for a table"),
+    ],
+)
+def test_a_doubtful_join_is_refused(joined, options, message):
+    with pytest.raises(DataError, match=message):
+        joined(**options)
+
+
+def test_labels_may_be_a_row_of_the_matrix_or_a_data_frame(tmp_path):
+    data = read_text(tmp_path, MATRIX.replace("TP53", "state\tu\tv\tu\nTP53"), transpose=True)
+    assert (rows(data.X), list(data.y)) == (X, ["u", "v", "u"])
+    sheet = pd.DataFrame({"dose": [0.5, 1.5, 2.5]}, index=["S2", "S3", "S1"])
+    assert list(read_text(tmp_path, MATRIX, transpose=True, labels=sheet).y) == [2.5, 0.5, 1.5]
+
+
+def test_a_series_matrix_brings_its_own_labels(tmp_path):
+    for options in {}, {"transpose": True, "target": "state"}:
+        data = read_text(tmp_path, GEO, **options)
+        assert (rows(data.X), list(data.y)) == (X, ["well", "ill", "ill"])
+
+
+def test_a_later_matrix_is_turned_and_matched_by_gene(tmp_path, joined):
+    later = write(tmp_path, "id\tnew\nRAS\t0\nMYC\t8\nTP53\t7\n", "later.tsv")
+    (data,) = read_chunks(later, like=joined().layout)
+    assert (rows(data.X), data.y) == ([[7, 8]], None)
+
+
+def test_only_a_matrix_that_looks_turned_gets_the_note(tmp_path):
+    values = np.random.default_rng(0).random((50, 6))
+    frame = pd.DataFrame(values, index=[f"n{k}" for k in range(50)])
+
+    def is_noted(corner, names):
+        text = frame.set_axis(names, axis=1).to_csv(index_label=corner)
+        return "transpose=True" in str(read_text(tmp_path, text).notes)
+
+    assert is_noted("", ["ctrl_1", "ctrl_2", "ctrl_3", "drug_1", "drug_2", "drug_3"])
+    assert is_noted("Gene symbol", [5, 3, 9, 12, 1, 2])
+    assert not is_noted("id", ["x1", "x2", "x3", "x4", "x5", "price"])

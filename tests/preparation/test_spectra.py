@@ -1,0 +1,85 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.stats import zscore
+
+from widemargin.preparation import Preparation
+from widemargin.preparation.spectra import positions_of
+
+BANDS = [f"{900 + 2 * k}nm" for k in range(30)]
+
+
+@pytest.fixture
+def spectra():
+    random = np.random.default_rng(0)
+    values = np.sin(np.arange(30) / 4) * random.uniform(1, 2, (25, 1)) + random.random((25, 30))
+    return pd.DataFrame(values, columns=BANDS)
+
+
+def prepared(train, later, preprocess, **options):
+    return Preparation("none", preprocess=preprocess, **options).fit(train).transform(later)
+
+
+@pytest.mark.parametrize(
+    ("names", "positions"),
+    [
+        (["-1", " 0", "1"], [-1, 0, 1]),
+        (["3000.5 cm-1", "2999 cm-1", "1e3 cm-1"], [3000.5, 2999, 1000]),
+        (["band-1", "band-2", "band-3"], [1, 2, 3]),
+        (["X1,5", "X2,5", "X3,5"], [1.5, 2.5, 3.5]),
+        (["1", "3", "2"], None),
+        (["a1", "b2", "c3"], None),
+        (["1", "2", "3", "fat"], None),
+    ],
+)
+def test_positions_are_told_from_names(names, positions):
+    found = positions_of(names)
+    assert positions == (found if found is None else found.tolist())
+
+
+def test_the_range_is_cut_before_snv_and_other_columns_stay(spectra):
+    table = spectra.assign(heat=np.arange(25.0))
+    expected = np.c_[zscore(spectra.to_numpy()[:, 5:11], axis=1, ddof=1), table["heat"]]
+    for limits in "910:920", (920, 909.5):
+        assert_allclose(prepared(table, table, "snv", range=limits), expected)
+
+
+def test_msc_regresses_on_the_mean_of_the_training_rows_alone(spectra):
+    train, later = spectra[:10], spectra[10:]
+    lines = [np.polyfit(train.mean(), row, 1) for row in later.to_numpy()]
+    expected = [(row - b) / a for row, (a, b) in zip(later.to_numpy(), lines, strict=True)]
+    assert_allclose(prepared(train, later, "msc"), expected)
+
+
+def test_savgol_gives_a_parabolas_derivative_across_a_gap():
+    places = np.arange(30.0)
+    X = np.array([places**2, np.where(places == 9, np.nan, 3 * places)])
+    assert_allclose(prepared(X, X, ["savgol:7:2:1"]), [2 * places, [3] * 30], atol=1e-9)
+
+
+def test_a_flat_spectrum_stays_finite(spectra):
+    assert_allclose(prepared(spectra, np.full((1, 30), 0.1), "snv"), 0)
+
+
+def test_names_and_other_numbers_are_no_points_of_a_series(spectra):
+    table = spectra.assign(name=list("abcde") * 5, batch=7)
+    preparation = Preparation(series=True).fit(table)
+    assert_allclose(preparation.transform(table), spectra)
+    assert "name, batch" in preparation.notes_[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"preprocess": "smooth"}, "must be snv, msc or savgol"),
+        ({"preprocess": "savgol:6:2:1"}, "odd WIDTH"),
+        ({"preprocess": "savgol:5:2:3"}, "DERIVATIVE of at most"),
+        ({"preprocess": "savgol:31:2:1"}, "needs 31 columns"),
+        ({"range": "900"}, "like 500:3100"),
+        ({"range": "1:2"}, "from 900 to 958"),
+    ],
+)
+def test_a_wrong_correction_is_refused(spectra, options, message):
+    with pytest.raises(ValueError, match=message):
+        Preparation(**options).fit(spectra)
