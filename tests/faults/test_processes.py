@@ -1,4 +1,5 @@
 import multiprocessing
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -22,6 +23,15 @@ def isolated(function, *arguments):
         for process in pool._processes.values():
             process.kill()
         pool.shutdown()
+
+
+def test_a_model_that_outlives_the_program_is_not_reported_as_a_leak():
+    code = (
+        "import threading, time, widemargin; model = widemargin.SVC().fit([[0], [1]], [0, 1]); "
+        "model.predict([[0]]); threading.Thread(target=lambda: time.sleep(99), daemon=True).start()"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert not done.stderr
 
 
 def test_a_fit_uses_the_cores_that_it_may():

@@ -1,5 +1,6 @@
 """A fitted model: its public attributes are all of it, and its values follow from them."""
 
+import atexit
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -30,6 +31,8 @@ class _Prepared(NamedTuple):
 
 # Kept beside the estimators, so that predicting leaves them unchanged, and plain to pickle.
 _prepared: WeakKeyDictionary["KernelModel", _Prepared] = WeakKeyDictionary()
+# A thread can keep an estimator alive past the end, and the core would report its part as leaked.
+atexit.register(_prepared.clear)
 
 
 class KernelModel(Versioned, BaseEstimator):
