@@ -16,8 +16,8 @@ ROOT = Path(widemargin.__file__).parent
 # From the bottom up.
 LAYERS = [
     "_core", "progress", "signatures", "text", "threads", "engine", "device", "svm", "tuning",
-    "distributed", "series", "preparation", "io", "exchange", "comparison", "workflow", "report",
-    "plot", "cli", "__main__",
+    "distributed", "series", "auto", "preparation", "io", "exchange", "comparison", "workflow",
+    "report", "plot", "cli", "__main__",
 ]  # fmt: skip
 
 

@@ -17,6 +17,8 @@ _HOMES = {
     "TunedSVR": "tuning",
     "SeriesSVC": "series",
     "SeriesSVR": "series",
+    "AutoSVC": "auto",
+    "AutoSVR": "auto",
     "read": "io",
     "save": "exchange",
     "load": "exchange",
@@ -29,13 +31,14 @@ _HOMES = {
 }
 
 __all__ = [
-    "SVC", "SVR", "Model", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC", "SeriesSVR", "TunedSVC",
-    "TunedSVR", "certify", "compare", "evaluate", "explain", "load", "plot", "predict", "read",
-    "save", "train",
+    "SVC", "SVR", "AutoSVC", "AutoSVR", "Model", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC",
+    "SeriesSVR", "TunedSVC", "TunedSVR", "certify", "compare", "evaluate", "explain", "load",
+    "plot", "predict", "read", "save", "train",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from widemargin import plot
+    from widemargin.auto import AutoSVC, AutoSVR
     from widemargin.exchange import load, save
     from widemargin.io import read
     from widemargin.preparation import Model

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from widemargin import SeriesSVC, SeriesSVR, _core, load, read, save
+from widemargin import SeriesSVC, SeriesSVR, _core, certify, load, read, save
 from widemargin.progress import listening
 from widemargin.series.cases import as_cases, distinct
 from widemargin.series.kernel import learn_kernel
@@ -296,3 +296,13 @@ def test_a_failed_refit_keeps_the_model(model, bad):
     with pytest.raises(ValueError, match=r"class|rescale"):
         model.fit(X[:, :20], bad)
     np.testing.assert_array_equal(model.predict(X), before)
+
+
+@pytest.mark.parametrize("kind", [SeriesSVC, SeriesSVR])
+def test_a_model_is_certified_and_one_that_was_spoilt_is_not(kind):
+    X, y = waves(24)
+    X, y, weights = np.vstack([X, X[:3]]), np.r_[y, y[:3]], 1 + np.arange(27) % 2
+    model = kind(C=0.5).fit(X, y, weights)
+    assert certify(model, X, y, weights).kkt_violation <= model.tol
+    model.coef_ *= 1.1
+    assert certify(model, X, y, weights).kkt_violation > 10 * model.tol

@@ -123,7 +123,10 @@ def _groups(model, coef, f, y, weights):
         return [(above, bound, f - y, ones), (below, bound, y - f, ones)]
     if isinstance(model, SVR):
         slopes = np.r_[f - y, y - f] + model.epsilon
-        return [(np.r_[above, below], np.r_[bound, bound], slopes, np.r_[ones, -ones])]
+        alpha, bounds = np.r_[above, below], np.r_[bound, bound]
+        if model.loss.startswith("squared"):
+            slopes, bounds = slopes + alpha / (2 * bounds), np.inf * bounds
+        return [(alpha, bounds, slopes, np.r_[ones, -ones])]
     if model.loss == "squared_hinge":
         return [(y * coef, np.inf * ones, y * f - 1 + y * coef / (2 * bound), y)]
     return [(y * coef, bound, y * f - 1, y)]
@@ -170,7 +173,10 @@ def optimum(model, K, y, weights):
         q, A, b = np.r_[-y, y] + getattr(model, "epsilon", 0), [sign], [0]
         if isinstance(model, NuSVR):
             A, b = [sign, sign**2], [0, model.C * model.nu * total]
-        alpha, objective = quadratic_programme(P, q, model.C * np.r_[weights, weights], A, b)
+        bound = model.C * np.r_[weights, weights]
+        if getattr(model, "loss", "").startswith("squared"):
+            P, bound = P + np.diag(0.5 / bound), np.inf * bound
+        alpha, objective = quadratic_programme(P, q, bound, A, b)
         return Optimum(alpha[:n] - alpha[n:], objective)
     (sign,) = signs(model, y)
     Q = K * np.outer(sign, sign)

@@ -16,6 +16,7 @@ FORMULATIONS = {
     "hard margin": st.builds(SVC, C=st.just(np.inf)),
     "nu": st.builds(NuSVC, nu=st.floats(0.1, 0.5)),
     "regression": st.builds(SVR, C=C, epsilon=st.sampled_from([0, 0.05, 0.3])),
+    "squared regression": st.builds(SVR, C=C, loss=st.just("squared_epsilon_insensitive")),
     "hard tube": st.builds(SVR, C=st.just(np.inf)),
     "nu regression": st.builds(NuSVR, C=C, nu=NU),
     "one class": st.builds(OneClassSVM, nu=NU),

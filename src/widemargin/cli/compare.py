@@ -8,10 +8,11 @@ from widemargin.cli.options import Text, flag
 
 _KERNEL = (
     f"The SVM's, rbf by default: {options.KERNELS}. series adds the series SVM, as is the default "
-    "for series formats."
+    "for series formats; auto adds the learnt kernel."
 )
 _RIVALS = (
-    "Run only these: logistic, neural_net, bayes_net, knn, bagging, random_forest, series_svm."
+    "Run only these: logistic, neural_net, bayes_net, knn, bagging, random_forest, series_svm, "
+    "auto_svm."
 )
 
 

@@ -8,8 +8,8 @@ from widemargin.cli import options, terminal
 from widemargin.cli.options import File, Number, Text, flag
 
 _KERNEL = (
-    f"{options.KERNELS} or series; or several, as in rbf,linear, to search. By default series for "
-    "series formats, else rbf."
+    f"auto learns the kernel, and is the most accurate. Or {options.KERNELS} or series; or "
+    "several, as in rbf,linear, to search. By default series for series formats, else rbf."
 )
 
 

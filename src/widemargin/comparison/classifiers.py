@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import joblib
 import numpy as np
 import sklearn
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.validation import has_fit_parameter
 from threadpoolctl import threadpool_limits
 
+from widemargin.auto import AutoSVC
 from widemargin.comparison import statistics
 from widemargin.comparison.results import Comparison, Fitted, Result, Skipped
 from widemargin.comparison.rivals import RIVALS, Rival, RivalRows
@@ -32,6 +34,7 @@ TITLES = {
     "svm": "Kernel SVM",
     **{name: rival.title for name, rival in RIVALS.items()},
     "series_svm": "Series SVM",
+    "auto_svm": "Learnt-kernel SVM",
 }
 # On small products BLAS's threads only wait for each other, and for long on a busy machine.
 _MOST_CELLS_FOR_ONE_THREAD = 2**20
@@ -72,6 +75,7 @@ class Classifiers:
         runs = {name: partial(self._rival, RIVALS[name], rows, train) for name in RIVALS} | {
             "svm": partial(_timed, svm, X, y, prepared, train.groups),
             "series_svm": partial(self._series_svm, train, test_X),
+            "auto_svm": partial(self._auto_svm, train, test_X),
         }
         predictions = np.zeros((prepared.shape[0], len(self.names)), dtype=y.dtype)
         for column, name in enumerate(self.names):
@@ -132,6 +136,14 @@ class Classifiers:
         X, test_X = series.transform(train.X), series.transform(test_X)
         return _timed(model, X, train.y, test_X, train.groups)
 
+    def _auto_svm(self, train: Dataset, test_X: Any) -> Fit:
+        preparation = clone(self.preparation)
+        if preparation.scaling == "auto" and not sparse.issparse(train.X):  # it scales for itself
+            preparation.set_params(scaling="none")
+        model = AutoSVC(random_state=self.svm.random_state, n_jobs=self.svm.n_jobs)
+        X = preparation.fit_transform(train.X)
+        return _timed(model, X, train.y, preparation.transform(test_X), train.groups)
+
     def _rival(self, rival: Rival, rows: RivalRows, train: Dataset) -> Fit:
         model, threads = rival.build(rows), thread_count(self.svm.n_jobs)
         if "random_state" in model.get_params():
@@ -157,6 +169,8 @@ class Classifiers:
         return fit._replace(predictions=rows.classes[fit.predictions], converged=converged)
 
     def _settings(self, name: str) -> str:
+        if name == "auto_svm":
+            return "tuned: the columns' scales and weights, the kernels and C"
         if not (params := self.fits[name][0].params):
             return f"standard: {RIVALS[name].settings if name in RIVALS else 'the series kernel'}"
         kernel = f"{listed(np.ravel(self.svm.kernel).tolist())} kernel, " if name == "svm" else ""

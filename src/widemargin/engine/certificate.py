@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import scipy.sparse as sp
 
 from widemargin.engine.dual import Problems
+from widemargin.engine.fitting import Recipe
+from widemargin.engine.samples import Samples
 
 Range = tuple[float, float]
 
@@ -29,6 +32,7 @@ class ProblemCertificate:
     slack: np.ndarray = field(repr=False)
     hinge_loss: np.ndarray = field(repr=False)  # the slack, squared for the squared hinge
     place: np.ndarray = field(repr=False)
+    tol: float = field(default=1e-3, repr=False)  # what the KKT violation was to be within
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,30 @@ class Certificate:
         )
 
 
-def examine(
+def certificate_of(
+    samples: Samples,
+    recipe: Recipe,
+    weights: sp.csr_array,
+    support: np.ndarray,
+    sums: np.ndarray,
+    intercept: np.ndarray,
+    tol: float,
+) -> Certificate:
+    """`weights` is by function and vector. `sums` is by row and function, without `intercept`."""
+    scheme, costs, classes, found = recipe.scheme, recipe.costs(samples), samples.classes, []
+    for k in scheme.learnable(samples.totals(costs)):
+        problem = recipe.formulate(scheme.training_sets(samples, costs, [k]))
+        coef, terms = np.zeros(len(costs)), slice(*weights.indptr[k : k + 2])
+        coef[support[weights.indices[terms]]] = weights.data[terms]
+        alone = "one class" if samples.y is None else "regression"
+        name = alone if classes is None else scheme.name(k, classes)
+        found.append(
+            _examine(name, problem, coef, sums[:, k], intercept[k], tol, classes is not None)
+        )
+    return Certificate(found)
+
+
+def _examine(
     name: str,
     problem: Problems,
     coef: np.ndarray,
@@ -107,6 +134,7 @@ def examine(
         slack=np.maximum(excess, 0),
         hinge_loss=loss,
         place=_places(excess, tol, has_classes),
+        tol=tol,
     )
 
 

@@ -32,11 +32,10 @@ Formulation = Callable[[TrainingSets], Problems]
 def c_classification(sets: TrainingSets, C: float, loss: str, tol: float) -> Problems:
     """min ½‖w‖² + C Σ ξᵢ (or C Σ ξᵢ²)  subject to  yᵢ f(xᵢ) ≥ 1 − ξᵢ, ξᵢ ≥ 0."""
     runs, rows, y, weight, _ = sets
-    cost, squared = _costs(C, weight), loss == "squared_hinge"
-    ridge = np.divide(0.5, cost, out=np.zeros_like(cost), where=cost > 0) if squared else None
-    lower, upper = _towards(y, _costs(np.inf, weight) if squared else cost)
+    bound, ridge = _penalty(C, weight, loss)
+    lower, upper = _towards(y, bound)
     # With tiny costs the whole range of f is under tol, and any start would pass for a solution.
-    tols = tol * np.minimum(1.0, runs.sum(cost))
+    tols = tol * np.minimum(1.0, runs.sum(_costs(C, weight)))
     return Problems(runs, rows, y, lower, upper, tols, _warm_start(sets, lower, upper), ridge)
 
 
@@ -54,12 +53,14 @@ def nu_classification(sets: TrainingSets, nu: float, tol: float) -> Problems:
     )
 
 
-def epsilon_regression(sets: TrainingSets, C: float, epsilon: float, tol: float) -> Problems:
-    """min ½‖w‖² + C Σ ξᵢ  subject to  |yᵢ − f(xᵢ)| ≤ ε + ξᵢ, ξᵢ ≥ 0."""
-    cost, (target, offset, tols) = _costs(C, sets.weight), _targets(sets.y, tol)
-    start = _warm_start(sets, -cost, cost)
+def epsilon_regression(
+    sets: TrainingSets, C: float, epsilon: float, loss: str, tol: float
+) -> Problems:
+    """min ½‖w‖² + C Σ ξᵢ (or C Σ ξᵢ²)  subject to  |yᵢ − f(xᵢ)| ≤ ε + ξᵢ, ξᵢ ≥ 0."""
+    (bound, ridge), (y, offset, tols) = _penalty(C, sets.weight, loss), _targets(sets.y, tol)
+    start = _warm_start(sets, -bound, bound)
     return Problems(
-        sets.runs, sets.rows, target, -cost, cost, tols, start, epsilon=epsilon, offset=offset
+        sets.runs, sets.rows, y, -bound, bound, tols, start, ridge, epsilon, offset=offset
     )
 
 
@@ -116,6 +117,14 @@ def _scale_and_intercept(problems: Problems, solutions: Solutions) -> tuple[np.n
 
 def _costs(C: float, weight: np.ndarray) -> np.ndarray:
     return np.where(weight > 0, np.inf, 0.0) if np.inf == C else C * weight
+
+
+def _penalty(C: float, weight: np.ndarray, loss: str) -> tuple[np.ndarray, np.ndarray | None]:
+    """How far each coefficient may go from zero, and its ridge. Squared slack has no bound."""
+    cost = _costs(C, weight)
+    if not loss.startswith("squared"):
+        return cost, None
+    return _costs(np.inf, weight), np.divide(0.5, cost, out=np.zeros_like(cost), where=cost > 0)
 
 
 def _towards(sign: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -41,6 +41,9 @@ class Kernel(NamedTuple):
         return _core.Kernel(kind, float(self.gamma), float(self.coef0), int(self.degree))
 
 
+PRECOMPUTED = Kernel("precomputed")
+
+
 def resolve_gamma(gamma: float | str, features: int, variance: Callable[[], float]) -> float:
     if not isinstance(gamma, str):
         return float(gamma)

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin import _core
-from widemargin.engine.kernels import Kernel
+from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.storage import Storage, core_matrix, distant_centre, moved
 
 # The distances and one kernel, in float64.
@@ -37,11 +37,8 @@ class Matrices:
         if not known or known[0] != kernel.name:
             self._known = known = None  # the memory is needed
             self._known = known = kernel.name, measures_of(self._rows(kernel), kernel, threads)
-        values = measures = known[1]
-        if kernel.name != "linear":
-            values = np.empty_like(measures)
-            _core.kernel_from_measures(measures, kernel.for_core(), values, threads)
-        return core_matrix(values), Kernel("precomputed").for_core()
+        values = known[1] if kernel.name == "linear" else kernel_values(known[1], kernel, threads)
+        return core_matrix(values), PRECOMPUTED.for_core()
 
     def _rows(self, kernel: Kernel) -> Any:
         return moved(self._X, distant_centre(self._X) if kernel.name == "linear" else None)
@@ -52,6 +49,19 @@ def measures_of(X: Any, kernel: Kernel, threads: int) -> np.ndarray:
     rows, measures = core_matrix(Storage.suiting(X, kernel).arrange(X)), np.empty(X.shape[:1] * 2)
     _core.measure_matrix(rows, rows, kernel.measure, measures, threads)
     return measures
+
+
+def kernel_values(measures: np.ndarray, kernel: Kernel, threads: int) -> np.ndarray:
+    values = np.empty_like(measures)
+    _core.kernel_from_measures(measures, kernel.for_core(), values, threads)
+    return values
+
+
+def dot_products(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    """A @ B.T, in which no row's result depends on the other rows or on BLAS's threads."""
+    products = np.empty((len(A), len(B)))
+    _core.measure_matrix(core_matrix(A), core_matrix(B), _core.Measure.dot, products, 1)
+    return products
 
 
 def rows_that_fit(cache_size: float) -> int:

@@ -177,6 +177,18 @@ class OneVsOne(Scheme):
         return couple(p, self.members)
 
 
+def class_columns(values: np.ndarray) -> np.ndarray:
+    """One-vs-rest values with a column for each class, also where two classes share a function."""
+    return np.concatenate([-values, values], axis=-1) if values.shape[-1] == 1 else values
+
+
+def for_all_classes(values: np.ndarray, present: np.ndarray, classes: int) -> np.ndarray:
+    """From a one-vs-rest model of the `present` classes, the values of a model of them all."""
+    columns = np.full((*values.shape[:-1], classes), -1.0)
+    columns[..., present] = class_columns(values) if len(present) > 1 else 1.0
+    return columns[..., 1:] if classes == 2 else columns
+
+
 @lru_cache(maxsize=8)
 def scheme_for(classes: int, one_vs_rest: bool = False) -> Scheme:
     if classes <= 2:

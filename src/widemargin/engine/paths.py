@@ -13,7 +13,7 @@ from widemargin.engine.folds import Split
 from widemargin.engine.formulations import Formulation, TrainingSets
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.matrices import Matrices
-from widemargin.engine.multiclass import OneVsOne, Scheme, scheme_for
+from widemargin.engine.multiclass import OneVsOne, Scheme, for_all_classes, scheme_for
 from widemargin.engine.samples import Samples, class_weights
 from widemargin.engine.solver import Settings, segments_of
 
@@ -41,34 +41,40 @@ class Paths:
         self,
         samples: Samples,
         splits: Sequence[Split],
-        cache_size: float,
         one_vs_rest: bool,
-        class_weight: np.ndarray | str,
+        class_weight: np.ndarray | str | None = None,
+        cache_size: float = 200,
     ) -> None:
         self.samples, self.splits = samples, splits
-        self.one_vs_rest, self.class_weight = one_vs_rest, class_weight
         self._matrices = Matrices(samples.X, cache_size)
         self._functions_of_a_row = len(samples.totals())
+        self.one_vs_rest = one_vs_rest
+        self.class_weight = (
+            np.ones(self._functions_of_a_row) if class_weight is None else class_weight
+        )
         self._kept: dict[int, _Posed] = {}
 
     def cross_validate(
-        self, kernel: Kernel, unit: Formulation, Cs: np.ndarray, settings: Settings, ranks: bool
+        self, kernel: Kernel, unit: Formulation, Cs: np.ndarray, settings: Settings, raw: bool
     ) -> PathResult:
         """`unit` states the problems for C = 1, and `Cs` rise.
 
-        The values are predictions or, with `ranks`, the decision values of two classes.
+        The values are predictions, by entry and C. If `raw`, they are those of one-vs-rest
+        functions, by entry, function and C.
         """
         data = self._matrices.for_core(kernel, settings.threads)
         settings = settings._replace(cache_size=settings.cache_size / (1 + self._matrices.stores))
         scheme = scheme_for(self._functions_of_a_row, self.one_vs_rest)
         segments = segments_of(self.samples.codes if isinstance(scheme, OneVsOne) else None)
-        kind = float if ranks or self.samples.classes is None else np.intp
-        values = [np.zeros((len(test), len(Cs)), kind) for _, test in self.splits]
+        values: list[np.ndarray] = []
         support, effort = np.zeros((2, len(self.splits), len(Cs)))
         reach = len(Cs)
         for batch in self._batches(len(Cs)):
-            for k, posed in batch.items():
-                values[k][:] = posed.present[0]
+            for k, posed in batch.items():  # as if each had one class, and nothing to learn
+                alone = _Posed(posed.present[:1], scheme_for(1), None)
+                values.append(
+                    self._read(alone, np.zeros((len(self.splits[k][1]), 1, len(Cs))), raw)
+                )
             problems = {k: unit(posed.sets) for k, posed in batch.items() if posed.sets}
             if not (problems and reach):
                 continue
@@ -76,22 +82,25 @@ class Paths:
             folds = [(p, tests[k], _voters(batch[k].scheme)) for k, p in problems.items()]
             core = settings.for_core(max(p.tol.max() for p in problems.values()))
             report = partial(progress.report, "Searching")
-            with progress.part(min(batch) / len(values), (max(batch) + 1) / len(values)):
+            with progress.part(min(batch) / len(support), (max(batch) + 1) / len(support)):
                 results = _core.cross_validate(
                     *data, folds, Cs[:reach], core, segments, settings.threads, report
                 )
             for (k, p), (outputs, supports, efforts) in zip(problems.items(), results, strict=True):
                 outputs = outputs.reshape(len(supports), -1, len(values[k])).T + p.offset
                 reach = min([reach, *np.flatnonzero(~np.isfinite(outputs).all(axis=(0, 1)))])
-                values[k][:, :reach] = self._read(batch[k], outputs[..., :reach], ranks)
+                values[k][..., :reach] = self._read(batch[k], outputs[..., :reach], raw)
                 support[k, :reach], effort[k, :reach] = supports[:reach], efforts[:reach]
         support[:, reach:], effort[:, reach:] = np.nan, 0
         return PathResult(HeldOut.of(self.splits, np.concatenate(values)), support, effort)
 
-    def _read(self, posed: _Posed, outputs: np.ndarray, ranks: bool) -> np.ndarray:
+    def _read(self, posed: _Posed, outputs: np.ndarray, raw: bool) -> np.ndarray:
         """`outputs` is by row, by function or class voted for, and by C."""
-        if ranks or self.samples.classes is None:
-            return outputs[:, 0]
+        if self.samples.classes is None:
+            return outputs if raw else outputs[:, 0]
+        if raw:
+            classes = self._functions_of_a_row
+            return for_all_classes(outputs.swapaxes(1, 2), posed.present, classes).swapaxes(1, 2)
         if _voters(posed.scheme):
             return posed.present[outputs.argmax(axis=1)]
         return posed.present[posed.scheme.predict(outputs.swapaxes(1, 2))]

@@ -1,9 +1,10 @@
-"""Class probabilities: a sigmoid for each function (Platt 1999), then pairwise coupling."""
+"""Class probabilities: a sigmoid for each function (Platt 1999) and their coupling, or softmax."""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, log_softmax
 
 from widemargin.engine.folds import FOLDS
 from widemargin.engine.formulations import TrainingSets
@@ -84,6 +85,22 @@ def fit_sigmoids(runs: Runs, values: np.ndarray, y: np.ndarray, weights: np.ndar
         line = line - step
     slope, level = np.where(line[0] > FLATTEST, line, prior + np.array([[FLATTEST], [0]]))
     return np.column_stack([-slope / spread, slope * centre / spread - level])
+
+
+def fit_sharpness(columns: np.ndarray, y: np.ndarray, weights: np.ndarray, usual: float) -> float:
+    """The s for which softmax(s × columns) makes held-out classes likeliest.
+
+    A log-normal prior about the usual value keeps it finite when no held-out row is wrong. A class
+    that a fold did not learn may have the value -inf, and its rows there tell nothing.
+    """
+    told = np.isfinite(columns[np.arange(len(y)), y])
+    columns, y, weights = columns[told], y[told], weights[told]
+
+    def cost(log_ratio: float) -> float:
+        logs = log_softmax(columns * usual * np.exp(log_ratio), axis=1)
+        return 2 * log_ratio**2 - np.sum(weights * logs[np.arange(len(y)), y])
+
+    return float(usual * np.exp(minimize_scalar(cost, bounds=(-8, 4), method="bounded").x))
 
 
 def sigmoid(values: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:

@@ -28,8 +28,13 @@ def typical_distance(X: Any, weights: np.ndarray, kernel: Kernel) -> float:
         distances[distances <= 1e-13 * np.abs(own)] = 0  # it is rounding noise
     else:
         distances = measures_of(X[rows], kernel if kernel.uses_distances else Kernel("rbf"), 1)
-    pairs = np.triu_indices(len(rows), 1)
-    return _median(distances[pairs], np.outer(weights[rows], weights[rows])[pairs]) ** kernel.power
+    return median_between(distances, weights[rows]) ** kernel.power
+
+
+def median_between(distances: np.ndarray, weights: np.ndarray) -> float:
+    """Of a square matrix, over the pairs of rows that differ."""
+    pairs = np.triu_indices(len(weights), 1)
+    return _median(distances[pairs], np.outer(weights, weights)[pairs])
 
 
 def typical_square(X: Any, weights: np.ndarray) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from widemargin.auto.members import values_of
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.svm.model import has_consistent_shapes
 from widemargin.svm.parameters import RULES, check_parameters
@@ -39,6 +40,16 @@ def check_model(model: Any) -> None:
     if cutoff := model.cutoff:
         require(len(getattr(model.estimator, "classes_", ())) == 2, "cutoff")
         require(cutoff.rule != "probability" or model.predict_proba, "cutoff")
+
+
+def check_learnt(model: Any) -> None:
+    _check_arrays(model, "feature_importances_")
+    require(model.feature_importances_.shape == (model.n_features_in_,), "feature_importances_")
+    row, classes = np.zeros((1, model.n_features_in_)), getattr(model, "classes_", None)
+    require(model.members_ and np.isfinite([m.weight for m in model.members_]).all(), "members_")
+    require(classes is None or model.class_weight_.shape == classes.shape, "class_weight_")
+    for member in model.members_:  # which goes through all of its arrays
+        values_of(member.svm, member.transform(row), classes)
 
 
 def check_steps(preparation: Any) -> None:

@@ -85,10 +85,12 @@ def as_model(fitted: Any) -> Model:
     if isinstance(fitted, Model):
         return fitted
     svm = getattr(fitted, "best_estimator_", fitted)
-    if not hasattr(svm, "kernel"):
+    if hasattr(svm, "n_channels_"):
         return Model.of_rows(fitted, Layout("ts", is_series=True))
     columns = tuple(map(Column, getattr(fitted, "feature_names_in_", ())))
-    format = "libsvm" if sparse.issparse(svm.support_vectors_) and not columns else "csv"
+    first = svm.members_[0].svm if hasattr(svm, "members_") else svm
+    is_sparse = sparse.issparse(getattr(first, "support_vectors_", None))
+    format = "libsvm" if is_sparse and not columns else "csv"
     layout = Layout(format, columns, n_features=svm.n_features_in_, header=bool(columns))
     return Model.of_rows(fitted, layout)
 

@@ -12,9 +12,14 @@ from typing import Any, Literal, NamedTuple, NoReturn, NotRequired
 
 from numpy import ndarray as Array
 
+from widemargin.auto import AutoSVC, AutoSVR
+from widemargin.auto.members import Member
+from widemargin.auto.scaling import Scaling
+from widemargin.auto.stretch import Stretch
 from widemargin.engine.conformal import Errors
 from widemargin.engine.folds import Folds
 from widemargin.exchange.consistency import (
+    check_learnt,
     check_model,
     check_search,
     check_series,
@@ -95,11 +100,16 @@ _SEARCH = _INPUT | {
     "cv_results_": dict, "n_splits_": int, "n_search_samples_": int,
 }  # fmt: skip
 _SERIES = _DUAL | {"kernel_": Kernel, "coef_": Array, "n_channels_": int}
+_CHOICE = "scoring ordered n_jobs random_state"
+_LEARNT = _INPUT | {
+    "members_": list[Member], "feature_importances_": Array, "best_score_": float,
+    "n_candidates_": int, "n_splits_": int, "n_search_samples_": int, "shape_fit_": tuple[int, ...],
+}  # fmt: skip
 
 ESTIMATORS = {
     "SVC": Record(SVC, _untyped("C loss", _VOTES, _SOLVER), _SVM | _LABELS, check_svm),
     "NuSVC": Record(NuSVC, _untyped("nu", _VOTES, _SOLVER), _SVM | _LABELS, check_svm),
-    "SVR": Record(SVR, _untyped("C epsilon", _SOLVER), _SVM, check_svm),
+    "SVR": Record(SVR, _untyped("C epsilon loss", _SOLVER), _SVM, check_svm),
     "NuSVR": Record(NuSVR, _untyped("C nu", _SOLVER), _SVM, check_svm),
     "OneClassSVM": Record(
         OneClassSVM, _untyped("nu", _SOLVER), _SVM | {"offset_": Array}, check_svm
@@ -115,6 +125,13 @@ ESTIMATORS = {
         check_series,
     ),
     "SeriesSVR": Record(SeriesSVR, _untyped("epsilon", _SERIES_SOLVER), _SERIES, check_series),
+    "AutoSVC": Record(
+        AutoSVC,
+        _untyped("class_weight", _CHOICE),
+        _LEARNT | _LABELS | {"sharpness_": Real},
+        check_learnt,
+    ),
+    "AutoSVR": Record(AutoSVR, _untyped(_CHOICE), _LEARNT, check_learnt),
 }
 
 _MODEL = {
@@ -152,6 +169,11 @@ _CUTOFF = {
     "positive": int, "rule": str | None, "level": float, "value": float,
     "probability": float | None,
 }  # fmt: skip
+_MEMBER = {
+    "weight": float, "design": str, "svm": SVC | SVR | SeriesSVC | SeriesSVR,
+    "scaling": Scaling | None, "stretch": Stretch | None,
+}  # fmt: skip
+_SCALING = dict.fromkeys(["columns", "centre", "spread", "knots", "levels"], Array)
 _ColumnKind = Literal["number", "nominal", "string", "date", "relational"]
 _Step = Channel | Kept | SeriesRows | Flattening | SparseRows | SparseScaling | Table
 _Encoder = Numbers | Points | Categories | Dates | Words
@@ -196,6 +218,9 @@ RECORDS = MODELS | {
     "Familiar": Record(
         Familiar, {"points": Array, "radius": float, "rows": int, "spreads": Array | None}
     ),
+    "Member": Record(Member, _MEMBER),
+    "Scaling": Record(Scaling, _SCALING | {"sparse": bool}),
+    "Stretch": Record(Stretch, dict.fromkeys(["weights", "axes", "gains"], Array)),
     "Folds": Record(Folds, _untyped("count repeats stratified seed")),
     "NotSaved": Record(NotSaved, {"parameter": str, "description": str}),
 }

@@ -103,7 +103,9 @@ class Model(Versioned):
         steps: list[Step] = []
         if layout.format == "libsvm":
             steps.append(
-                SparseRows(layout.n_features, make_dense=model.svm.kernel == "precomputed")
+                SparseRows(
+                    layout.n_features, make_dense=getattr(model.svm, "kernel", "") == "precomputed"
+                )
             )
         elif not layout.is_series:
             names = [column.name for column in layout.columns] or numbered(layout.n_features)
@@ -248,7 +250,9 @@ class Model(Versioned):
         estimator, counts, X = self.estimator, tally or Tally(), as_rows(X)
         match self.preparation.steps_:
             # With no scaling to learn, a new feature counts in distances, as it does in LIBSVM.
-            case [SparseRows(width, make_dense=False)] if np.shape(X)[-1] > width:
+            case [SparseRows(width, make_dense=False)] if np.shape(X)[-1] > width and hasattr(
+                self.svm, "kernel"
+            ):
                 X = SparseRows(np.shape(X)[-1]).apply(X, counts)
                 estimator = widened(self.svm, X.shape[1])
             case _:

@@ -107,6 +107,7 @@ def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -
     problems = certify(model, X, y, sample_weight).problems
     places = _CLASS_PLACES if is_classifier(model) else _ONE_CLASS_PLACES
     places = _TUBE_PLACES if is_regressor(model) else places
+    tol = max(problem.tol for problem in problems)
     worst = sorted(problems, key=lambda problem: -problem.kkt_violation)
     rows = [
         [
@@ -125,8 +126,8 @@ def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -
         "Certificate",
         {
             "Largest KKT violation": f"{worst[0].kkt_violation:.1e}",
-            "Tolerance": f"{model.tol:.1e}",
-            "Within tolerance": "yes" if worst[0].kkt_violation <= model.tol else "no",
+            "Tolerance": f"{tol:.1e}",
+            "Within tolerance": "yes" if worst[0].kkt_violation <= tol else "no",
         },
         "Recomputed from the model and its training data. The optimum lies between the dual and "
         "the primal objective, so no model with these parameters does better by more than the gap.",

@@ -2,20 +2,26 @@
 
 import warnings
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from widemargin.engine.certificate import Certificate, certificate_of
 from widemargin.engine.cross_validation import cross_validate
+from widemargin.engine.fitting import Recipe
 from widemargin.engine.folds import FOLDS, Folds
+from widemargin.engine.formulations import Formulation, c_classification, epsilon_regression
+from widemargin.engine.multiclass import class_columns, scheme_for
+from widemargin.engine.probability import fit_sharpness
 from widemargin.engine.samples import Samples, class_weights
 from widemargin.engine.scales import spread_of
 from widemargin.progress import listening, report
-from widemargin.series import calibration
 from widemargin.series.cases import Cases, as_cases, distinct, is_list_of_series
 from widemargin.series.kernel import Kernel, learn_kernel, scores
 from widemargin.series.relevance import Target
@@ -25,6 +31,8 @@ from widemargin.svm.parameters import check_parameters
 from widemargin.svm.validation import all_or_nothing, check_class_weight, check_samples
 from widemargin.threads import thread_count
 
+# Probabilities are softmax(sharpness × decision values).
+USUAL_SHARPNESS = 3.0
 # Series with this many channels for each point were probably given with their axes swapped.
 _SUSPICIOUS_CHANNELS = 10
 # Beyond this range of a target's values, or below its inverse, float32 coefficients fail.
@@ -118,6 +126,23 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
         self.intercept_ = svm.intercept_
         self.coef_ = training.coefficients(dual, threads)
 
+    def _problem(self, samples: Samples) -> tuple[Samples, Formulation, float]:
+        """The samples as the model has them; and their formulation and `tol` in its units."""
+        raise NotImplementedError
+
+    def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
+        sums = self._scores(X) - self.intercept_
+        if self.support_.max(initial=0) >= len(sums):
+            raise ValueError("X is not the data that the model was fitted on.")
+        samples, formulate, tol = self._problem(check_samples(self, as_cases(X), y, sample_weight))
+        rows, merged = _distinct(samples)  # the first of equal cases has the weight of them all
+        samples = samples._replace(weights=np.bincount(rows, merged.weights, len(sums)))
+        scheme = scheme_for(len(samples.totals()), one_vs_rest=True)
+        recipe, weights = Recipe(formulate, scheme, np.ones(scheme.classes)), self.dual_coef_
+        return certificate_of(
+            samples, recipe, sp.csr_array(weights), self.support_, sums, self.intercept_, tol
+        )
+
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SeriesSVC(ClassifierMixin, _SeriesSVM):
@@ -187,7 +212,7 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
         self.classes_, self.class_weight_ = given.classes[present], class_weight[present]
         samples = samples._replace(y=np.searchsorted(present, samples.codes), classes=self.classes_)
         seed = self._seed()
-        self.sharpness_ = calibration.USUAL_SHARPNESS
+        self.sharpness_ = USUAL_SHARPNESS
         if self.probability:
             self.sharpness_ = self._calibrate(samples, seed)
         self._train(samples, seed)
@@ -213,10 +238,16 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
 
     @staticmethod
     def _columns(values: np.ndarray, n_classes: int) -> np.ndarray:
-        columns = np.hstack([-values, values]) if n_classes == 2 else values
+        columns = class_columns(values)
         if columns.shape[1] != n_classes:
             raise ValueError("the series model is damaged: the classes do not match")
         return columns
+
+    def _problem(self, samples: Samples) -> tuple[Samples, Formulation, float]:
+        known = np.isin(samples.labels, self.classes_)
+        codes = np.where(known, np.searchsorted(self.classes_, samples.labels), 0)
+        samples = Samples(samples.X, codes, samples.weights * known, None, self.classes_)
+        return samples, partial(c_classification, C=self.C, loss=SVC.loss, tol=self.tol), self.tol
 
     def _train(self, samples: Samples, seed: int) -> None:
         """On the classes that these samples have."""
@@ -242,7 +273,7 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
         count = min(FOLDS, len(codes if groups is None else np.unique(groups)))
         splits = Folds(count, stratified=True, seed=seed).split(cases, codes, groups)
         rows, _, columns = cross_validate(predict, splits)
-        return calibration.best_sharpness(columns, codes[rows], samples.weights[rows])
+        return fit_sharpness(columns, codes[rows], samples.weights[rows], USUAL_SHARPNESS)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -299,6 +330,15 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
         self.dual_coef_ = self.dual_coef_ * deviation
         self.coef_ *= deviation
         self.intercept_ = self.intercept_ * deviation + mean
+
+    def _problem(self, samples: Samples) -> tuple[Samples, Formulation, float]:
+        unit = spread_of(samples.y, samples.weights)
+        C, epsilon, tol = self.C * unit, self.epsilon * unit, self.tol * unit
+        return (
+            samples,
+            partial(epsilon_regression, C=C, epsilon=epsilon, loss=SVR.loss, tol=tol),
+            tol,
+        )
 
     def predict(self, X: Any) -> np.ndarray:
         """The number predicted for each series of X."""

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from sklearn.utils import _safe_indexing
 
 from widemargin.engine import fitting
-from widemargin.engine.certificate import Certificate, examine
+from widemargin.engine.certificate import Certificate, certificate_of
 from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.formulations import Formulation
 from widemargin.engine.kernels import resolve_gamma
@@ -128,23 +128,13 @@ class BaseSVM(KernelModel):
         if count != self.shape_fit_[0] or not self._holds_support_vectors(X):
             raise ValueError("X is not the data that the model was fitted on, in the same order.")
         samples = validation.check_samples(self, X, y, sample_weight)
-        classes, scheme = getattr(self, "classes_", None), self._scheme()
         if not self._has_classes_of(samples):
             odd = set(samples.classes.tolist()) ^ set(self.__dict__["classes_"].tolist())
             raise ValueError(f"y lacks a class, or has one that the model was not fitted on: {odd}")
-        costs = samples.weights * getattr(self, "class_weight_", np.ones(1))[samples.codes]
-        sums, weights = self._sums(X, exact=True), self._weights()
-
-        certificates = []
-        for k in scheme.learnable(samples.totals(costs)):
-            problem = self._formulation()(scheme.training_sets(samples, costs, [k]))
-            coef, terms = np.zeros(count), slice(*weights.indptr[k : k + 2])
-            coef[self.support_[weights.indices[terms]]] = weights.data[terms]
-            alone = "one class" if samples.y is None else "regression"
-            name = alone if classes is None else scheme.name(k, classes)
-            function = coef, sums[:, k], self.intercept_[k]
-            certificates.append(examine(name, problem, *function, self.tol, classes is not None))
-        return Certificate(certificates)
+        class_weight = getattr(self, "class_weight_", np.ones(1))
+        recipe = fitting.Recipe(self._formulation(), self._scheme(), class_weight)
+        expansion = self._weights(), self.support_, self._sums(X, exact=True), self.intercept_
+        return certificate_of(samples, recipe, *expansion, self.tol)
 
     def _has_classes_of(self, samples: Samples) -> bool:
         return samples.classes is None or np.array_equal(samples.classes, self.__dict__["classes_"])

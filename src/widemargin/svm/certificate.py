@@ -3,7 +3,6 @@
 from typing import Any
 
 from widemargin.engine.certificate import Certificate, ProblemCertificate
-from widemargin.svm.base import BaseSVM
 
 __all__ = ["Certificate", "ProblemCertificate", "certify"]
 
@@ -14,7 +13,7 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
     Parameters
     ----------
     model : estimator
-        One of the five SVMs, or a tuned one.
+        Any of widemargin's. For `AutoSVC` and `AutoSVR`, each member is certified.
     X, y, sample_weight : array-like
         Exactly the data that it was fitted on, in the same order.
 
@@ -30,6 +29,6 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
     True
     """
     model = getattr(model, "best_estimator_", model)
-    if not isinstance(model, BaseSVM):
+    if not hasattr(model, "_certify"):
         raise TypeError(f"certify takes one of widemargin's SVMs, not {type(model).__name__}.")
     return model._certify(X, y, sample_weight)

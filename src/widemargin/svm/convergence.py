@@ -59,11 +59,11 @@ def _why_no_optimum(outcomes: np.ndarray, samples: Samples, parameters: dict[str
     own_kernel = callable(kernel) or kernel == "precomputed"
     indefinite = own_kernel or kernel == "sigmoid" or parameters["coef0"] < 0
     overflowed = (status == Status.OVERFLOW).any()
-    if overflowed and indefinite and (hard or parameters.get("loss") == "squared_hinge"):
+    if overflowed and indefinite and (hard or "squared" in parameters.get("loss", "")):
         return (
             "The dual coefficients are not finite: with a kernel that is not positive definite "
-            "(like 'sigmoid'), the hard margin and the squared hinge may have no optimum. Use "
-            "loss='hinge' and a finite C."
+            "(like 'sigmoid'), the hard margin and a squared loss may have no optimum. Use "
+            "the default loss and a finite C."
         )
     stuck = np.isin(status, [Status.STALLED, Status.IMPRECISE]) & (outcomes["gap"] > 1)
     if not (hard and (stuck | (status == Status.UNBOUNDED)).any()):

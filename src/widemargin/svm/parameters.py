@@ -50,6 +50,7 @@ RULES: dict[str, Rule] = {
     "multi_class": _one_of("ovo", "ovr"),
     "n_jobs": _either(_NONE, _number(lambda value: value != 0, "an integer but 0", Integral)),
     "nu": _number(lambda value: 0 < value <= 1, "a number above 0 and at most 1"),
+    "ordered": _either(_NONE, _BOOLEAN),
     "precision": _one_of("auto", "float64"),
     # "deprecated" is scikit-learn's default, and comes along when its parameters are copied.
     "probability": (_either(_BOOLEAN, _one_of("deprecated"))[0], "True or False"),
@@ -65,7 +66,11 @@ RULES: dict[str, Rule] = {
 }
 
 
+_REGRESSION_LOSS = {"loss": _one_of("epsilon_insensitive", "squared_epsilon_insensitive")}
+
+
 def check_parameters(estimator: object, rules: Mapping[str, Rule] = RULES) -> None:
+    rules = {**rules, **_REGRESSION_LOSS} if hasattr(estimator, "epsilon") else rules
     for name, value in vars(estimator).items():
         if name in rules and not rules[name][0](value):
             raise ParameterError(

@@ -42,6 +42,8 @@ class SVR(BaseRegressor):
         The cost of slack. `float("inf")` keeps every point within `epsilon`.
     epsilon : float, default=0.1
         Half the width of the tube in which errors cost nothing.
+    loss : {"epsilon_insensitive", "squared_epsilon_insensitive"}, default="epsilon_insensitive"
+        The first aims at the target's median, and the second at its mean.
     kernel, gamma, degree, coef0, tol, max_iter, cache_size, shrinking, precision, n_jobs
         As for `SVC`, whose attributes it has too, apart from those of classes.
     warm_start, verbose
@@ -56,9 +58,12 @@ class SVR(BaseRegressor):
 
     C: float = 1.0
     epsilon: float = 0.1
+    loss: str = "epsilon_insensitive"
 
     def _formulation(self) -> Formulation:
-        return partial(epsilon_regression, C=self.C, epsilon=self.epsilon, tol=self.tol)
+        return partial(
+            epsilon_regression, C=self.C, epsilon=self.epsilon, loss=self.loss, tol=self.tol
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

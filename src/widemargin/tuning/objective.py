@@ -71,18 +71,18 @@ class Objective:
     def _score_predictions(self, path: Path, threads: int) -> Scores:
         """A regression is posed for y in `y_unit`, and so are C, epsilon and `tol`."""
         model, unit = self.estimator, self.y_unit
-        if self.samples.classes is None:
-            formulation = partial(epsilon_regression, epsilon=path.epsilon / unit)
-        else:
-            formulation = partial(c_classification, loss=model.loss)
+        regression = partial(epsilon_regression, epsilon=path.epsilon / unit)
+        formulation: Any = regression if self.samples.classes is None else c_classification
         held_out, support, effort = self._paths.cross_validate(
             path.kernel,
-            partial(formulation, C=1.0, tol=model.tol),
+            partial(formulation, C=1.0, loss=model.loss, tol=model.tol),
             np.array(path.Cs) / unit,
             Settings(threads, model.cache_size, self._max_iter),
             self.scorer.ranks,
         )
-        if self.samples.classes is None:
+        if self.scorer.ranks:  # of two classes, which have one function
+            held_out = held_out._replace(values=held_out.values[:, 0])
+        elif self.samples.classes is None:
             held_out = held_out._replace(values=held_out.values * unit)
         score = partial(scores_by, self.scorer, self.samples, held_out, len(self.splits))
         by_split = score(1)
@@ -142,7 +142,7 @@ class Objective:
             samples = samples._replace(y=samples.labels / self.y_unit)
         class_weight = check_class_weight(getattr(model, "class_weight", None), samples)
         one_vs_rest = getattr(model, "multi_class", None) == "ovr"
-        return Paths(samples, self.splits, model.cache_size, one_vs_rest, class_weight)
+        return Paths(samples, self.splits, one_vs_rest, class_weight, model.cache_size)
 
 
 def answerable(splits: list[Split], samples: Samples) -> list[Split]:

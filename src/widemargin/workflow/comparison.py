@@ -64,9 +64,9 @@ def compare(
     test : path, Dataset or (X, y), optional
         Rows to score on. Without them, the data is cross-validated.
     kernel : str, "rbf" by default
-        The SVM's. "series" keeps the default and adds the series SVM.
+        The SVM's. "series" and "auto" keep the default, and add the SVM with that kernel.
     rivals : list of str, by default all that apply
-        Of logistic, neural_net, bayes_net, knn, bagging, random_forest and series_svm.
+        Of logistic, neural_net, bayes_net, knn, bagging, random_forest, series_svm and auto_svm.
     tune_rivals : bool
         Search the rivals' main parameters too, on the SVM's own inner folds.
     folds : int, by default 10, or 5 for more than 1,000 cases
@@ -104,7 +104,9 @@ def compare(
     names = _names(rivals, options.kernel, train.is_series)
     seed = checked("random_state", random_state) if seed is None else options.seed
     jobs = options.jobs or n_jobs
-    options = replace(options, kernel="rbf" if options.kernel == "series" else options.kernel)
+    options = replace(
+        options, kernel="rbf" if options.kernel in ("series", "auto") else options.kernel
+    )
     svm = TunedSVC(kernel=options.kernel or "rbf", n_jobs=jobs, random_state=seed)
     classifiers = Classifiers(names, preparation_for(train, options), svm, tune_rivals, notes)
     with threadpool_limits(jobs and thread_count(jobs)):
@@ -128,7 +130,7 @@ def _names(rivals: Sequence[str] | None, kernel: Any, is_series: bool) -> list[s
         raise ValueError(
             f"there is no rival {unknown[0]!r}: choose from {listed([*TITLES][1:], 9)}"
         )
-    return [name for name in TITLES if name in wanted or (name, kernel) == ("series_svm", "series")]
+    return [name for name in TITLES if name in wanted or name == f"{kernel}_svm"]
 
 
 def _outer_splits(data: Dataset, folds: int | None, seed: int, notes: Notes) -> list[Split]:

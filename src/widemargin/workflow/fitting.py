@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
+from widemargin.auto import AutoSVC, AutoSVR
 from widemargin.device.named import sent
 from widemargin.engine.conformal import Errors, error_sizes
 from widemargin.engine.cross_validation import HeldOut
@@ -31,6 +32,7 @@ from widemargin.tuning import SubsampleWarning, TunedSVC, TunedSVR
 from widemargin.tuning.scorers import OF_ONE_CLASS, scorer_of
 from widemargin.workflow.cutoff import asked_cutoff, placed, positive_of
 from widemargin.workflow.held_out import Refitting, count_units, pooled_score, samples_of
+from widemargin.workflow.learnt import has_ordered_header
 from widemargin.workflow.options import Options
 
 _SHARE_OF_OUTLIERS = 0.1
@@ -42,6 +44,8 @@ def with_kernel(options: Options, data: Dataset) -> Options:
     """Series get their own kernel, unless the options are such as only flat rows have."""
     flat = {"gamma", "nu"} & options.parameters.keys() or options.task == "one-class"
     by_default = "series" if data.is_series and not flat else "rbf"
+    if options.kernel == "auto" and data.is_series:
+        return replace(options, kernel="series")
     return replace(options, kernel=options.kernel or by_default)
 
 
@@ -158,18 +162,19 @@ def _fit_estimator(data: Dataset, options: Options, notes: Notes) -> Any:
             _warn(f"{listed(idle)} has no effect: {type(estimator).__name__} is not searched")
         return _fitted(estimator, data, options)
 
+    if options.kernel == "auto":
+        if options.folds:
+            _warn(f"{option('folds')} has no effect: the learnt kernel makes its own")
+        ordered = has_ordered_header(data) or None
+        estimator.set_params(scoring=_scoring(data, options), ordered=ordered)
+        return _chosen(estimator, data, options, notes)
+
     searchable = [name for name in _GRIDS if (name, options.kernel) != ("gamma", "linear")]
     left_open = [name for name in searchable if hasattr(estimator, name) and name not in given]
     left_open += ["kernel"] * isinstance(options.kernel, list)
     if not left_open and (not asked or "nu" in given):
         return _fitted(estimator, data, options)
-    search = _searched(data, options, given)
-    rows = len(data) if data.weights is None else np.count_nonzero(data.weights)
-    if search.n_search_samples_ < rows:
-        notes.add(
-            f"the search used a subsample of {search.n_search_samples_:,} of the {rows:,} rows "
-            f"(a larger {option('cache_size')} allows more); the model is fitted on them all"
-        )
+    search = _chosen(_search(data, options, given), data, options, notes)
     if "nu" not in given:
         return search
     # The nu and C formulations have the same solutions, so they suit the same kernel.
@@ -180,14 +185,18 @@ def _fit_estimator(data: Dataset, options: Options, notes: Notes) -> Any:
 
 def _formulation(options: Options) -> Any:
     if options.task == "one-class":
-        if options.kernel == "series":
-            raise ValueError(f"there is no one-class series model; use {option('kernel', 'rbf')}")
+        if options.kernel in ("series", "auto"):
+            raise ValueError(
+                f"there is no one-class {options.kernel} model; use {option('kernel', 'rbf')}"
+            )
         if isinstance(options.kernel, list):
             raise ValueError("a one-class model has no labels to search with: give one kernel")
         return OneClassSVM(nu=_SHARE_OF_OUTLIERS)
     classifies = options.task == "classification"
     if options.kernel == "series":
         return SeriesSVC() if classifies else SeriesSVR()
+    if options.kernel == "auto":
+        return AutoSVC() if classifies else AutoSVR()
     if "nu" in options.parameters:
         return NuSVC() if classifies else NuSVR()
     return SVC() if classifies else SVR()
@@ -196,7 +205,14 @@ def _formulation(options: Options) -> Any:
 def _given(estimator: Any, data: Dataset, options: Options) -> dict[str, Any]:
     """The parameters that the caller fixed, as the estimator takes them."""
     given = dict(options.parameters)
-    if foreign := [option(name) for name in given if name not in estimator.get_params()]:
+    if isinstance(estimator, AutoSVC):  # it always has probabilities
+        given.pop("probability", None)
+    accepted = (
+        estimator.get_params().keys() - {"loss"}
+        if options.task == "regression"
+        else estimator.get_params()
+    )
+    if foreign := [option(name) for name in given if name not in accepted]:
         model = f"{options.task} with {type(estimator).__name__}"
         raise ValueError(f"{listed(foreign)} does not apply to {model}")
     kernels = options.kernel if isinstance(options.kernel, list) else [str(options.kernel)]
@@ -215,7 +231,7 @@ def _given(estimator: Any, data: Dataset, options: Options) -> dict[str, Any]:
     return given
 
 
-def _searched(data: Dataset, options: Options, given: dict[str, Any]) -> Any:
+def _search(data: Dataset, options: Options, given: dict[str, Any]) -> Any:
     classifies = options.task == "classification"
     grids = {_GRIDS[name]: [value] for name, value in given.items() if name in _GRIDS}
     search = (TunedSVC if classifies else TunedSVR)(scoring=_scoring(data, options)).set_params(
@@ -226,9 +242,14 @@ def _searched(data: Dataset, options: Options, given: dict[str, Any]) -> Any:
         if folds > most:
             raise ValueError(f"{option('folds', folds)} is more than the {most:,} {noun}")
         search.set_params(cv=Folds(folds, stratified=classifies, seed=options.seed))
+    return _set_accepted(search, options, given)
+
+
+def _chosen(search: Any, data: Dataset, options: Options, notes: Notes) -> Any:
+    """Fit an estimator that chooses by cross-validation."""
     try:
         with warnings.catch_warnings(action="ignore", category=SubsampleWarning):
-            return _fitted(_set_accepted(search, options, given), data, options)
+            _fitted(search, data, options)
     except ValueError as error:
         if options.metric is None:
             raise
@@ -236,6 +257,14 @@ def _searched(data: Dataset, options: Options, given: dict[str, Any]) -> Any:
         cause = str(error).replace("probability=True", option("probability", True))
         metric = option("metric", options.metric)
         raise ValueError(f"{options.task} with {metric} failed: {cause}") from error
+    rows = len(data) if data.weights is None else np.count_nonzero(data.weights)
+    if search.n_search_samples_ < rows:
+        more = f" (a larger {option('cache_size')} allows more)" * hasattr(search, "cache_size")
+        notes.add(
+            f"the search used a subsample of {search.n_search_samples_:,} of the {rows:,} rows"
+            f"{more}; the model is fitted on them all"
+        )
+    return search
 
 
 def _set_accepted(estimator: Any, options: Options, given: dict[str, Any]) -> Any:

@@ -156,8 +156,9 @@ def layout_of(X: Any) -> Layout:
 
 def preparation_for(data: Dataset, options: Options) -> Preparation:
     """An unfitted preparation that knows the names and declared kinds of the data's columns."""
+    scales_itself = options.kernel == options.scaling == "auto"
     return Preparation(
-        options.scaling,
+        "none" if scales_itself and not sparse.issparse(data.X) else options.scaling,
         series=options.kernel == "series",
         channel=options.channel,
         columns=None if data.is_series else data.feature_names,

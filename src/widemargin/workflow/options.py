@@ -25,7 +25,7 @@ _PARAMETERS = (
 _READING = (
     "format", "date_order", "encoding", "header", "transpose", "labels", "window", "step", "time",
 )  # fmt: skip
-_KERNELS = [name for name in NAMES if name != "precomputed"] + ["series"]
+_KERNELS = [name for name in NAMES if name != "precomputed"] + ["series", "auto"]
 _ALIASES = {"polynomial": "poly", "gaussian": "rbf"}
 _CHOICES = {
     "task": ("classification", "regression", "one-class"),
@@ -117,9 +117,9 @@ def checked(name: str, value: Any) -> Any:
         case "kernel", _:
             typed = value if isinstance(value, list | tuple) and value else str(value).split(",")
             kernels = list(dict.fromkeys(_chosen(name, kernel, _KERNELS) for kernel in typed))
-            if "series" in kernels and len(kernels) > 1:
+            if len(kernels) > 1 and (alone := {"series", "auto"}.intersection(kernels)):
                 raise ValueError(
-                    f"{option(name, 'series')} cannot be searched beside other kernels"
+                    f"{option(name, min(alone))} cannot be searched beside other kernels"
                 )
             return kernels if len(kernels) > 1 else kernels[0]
         case "device", _:

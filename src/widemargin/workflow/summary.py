@@ -5,6 +5,7 @@ from typing import Any
 from widemargin.preparation import Model
 from widemargin.preparation.notes import listed
 from widemargin.workflow.cutoff import in_words
+from widemargin.workflow.learnt import importance_by_column, members_of
 
 _KERNEL_PARAMETERS = {"poly": ["degree", "coef0"], "sigmoid": ["coef0"]}
 
@@ -14,8 +15,11 @@ def of(model: Model) -> dict[str, Any]:
     estimator, svm = model.estimator, model.svm
     rows, features = getattr(svm, "shape_fit_", (None, None))  # series have no such shape
     classifies = model.task == "classification"
-    searched = hasattr(estimator, "best_params_")
+    searched = hasattr(estimator, "best_score_")
     classes = model.spelled(model.classes_).tolist() if classifies else None
+    learnt: dict[str, Any] = {}
+    if hasattr(estimator, "members_"):
+        learnt = {"members": members_of(model), "importance": importance_by_column(model)}
     return {
         "task": model.task,
         "estimator": type(svm).__name__,
@@ -31,7 +35,7 @@ def of(model: Model) -> dict[str, Any]:
         "selection": _selection(model),
         "cutoff": _cutoff(model),
         "n_held_out": len(model.errors.sizes) if model.errors else None,
-    }
+    } | learnt
 
 
 def facts(summary: dict[str, Any]) -> dict[str, str]:
@@ -40,6 +44,11 @@ def facts(summary: dict[str, Any]) -> dict[str, str]:
     lines = {"Model": f"{summary['estimator']}, {parameters.pop('kernel')} kernel"}
     if parameters:
         lines["Parameters"] = ", ".join(f"{k} = {_shown(v)}" for k, v in parameters.items())
+    if members := summary.get("members"):
+        shares = (f"{m['weight']:.0%} {m['kernel']} ({m['design']})" for m in members)
+        lines["Sum of"] = "; ".join(shares)
+        first = list(summary["importance"].items())[:8]
+        lines["Columns that matter"] = ", ".join(f"{name} {share:.0%}" for name, share in first)
     sizes = [(summary["n_samples"], "rows"), (summary["n_features"], "features")]
     if known := [f"{size:,} {noun}" for size, noun in sizes if size]:
         lines["Training data"] = ", ".join(known)
@@ -93,12 +102,15 @@ def _cutoff(model: Model) -> dict[str, Any] | None:
 def _parameters(svm: Any) -> dict[str, Any]:
     """The parameters that shape this model. LIBSVM's files record only the kernel's."""
     values = svm.get_params()
+    if hasattr(svm, "members_"):
+        weighted = values.get("class_weight") is not None
+        return {"kernel": "auto"} | ({"class_weight": values["class_weight"]} if weighted else {})
     kernel = values.get("kernel", "series")
     names = ["C", "nu", "epsilon"] if kernel == "series" or svm.shape_fit_[0] else []
     if kernel not in ("linear", "precomputed", "series"):
         values["gamma"] = svm.gamma_
         names += ["gamma", *_KERNEL_PARAMETERS.get(kernel, [])]
-    usual = {"loss": "hinge", "multi_class": "ovo", "class_weight": None}
+    usual = {"loss": getattr(type(svm), "loss", None), "multi_class": "ovo", "class_weight": None}
     names += [name for name, default in usual.items() if values.get(name, default) != default]
     return {"kernel": kernel} | {name: values[name] for name in names if name in values}
 
@@ -107,7 +119,7 @@ def _search(tuned: Any, task: str) -> dict[str, Any]:
     by_default = "accuracy" if task == "classification" else "r2"
     return {
         "metric": str(getattr(tuned.scoring, "description", tuned.scoring) or by_default),
-        "n_candidates": len(tuned.cv_results_["params"]),
+        "n_candidates": getattr(tuned, "n_candidates_", None) or len(tuned.cv_results_["params"]),
         "n_splits": tuned.n_splits_,
         "n_samples": tuned.n_search_samples_,
     }

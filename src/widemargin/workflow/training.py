@@ -119,7 +119,8 @@ def train(
     ignore, channel, preprocess, range, scaling
         As for `Preparation`.
     kernel : str or list of str, optional
-        One of `SVC`'s, or several to search. By default "series" for series, and else "rbf".
+        "auto" learns it, as `AutoSVC` does. Or one of `SVC`'s, or several to search. By default
+        "series" for series, and else "rbf".
     C, gamma, epsilon, nu, degree, coef0, loss, multi_class, probability, class_weight, tol
         As for the estimators. Each of the first three is tuned unless it is given.
     metric, folds : str and int, optional
@@ -150,6 +151,8 @@ def train(
     options, notes = Options.among(locals()), text.Notes()
     intake = Intake.of(X, y, groups, sample_weight, test, options, notes)
     data, tested, options, preparation, _ = intake
+    if not (kernel or options.parameters or data.is_series or options.task == "one-class"):
+        notes.add("--kernel auto (kernel='auto') learns which columns matter, and may do better")
 
     start = perf_counter()
     model = fit_model(data, preparation, options, notes, to_keep=True)

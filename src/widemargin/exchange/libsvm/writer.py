@@ -70,7 +70,7 @@ def model_text(svm: Any, labels: list[int], index_base: int) -> str:
 
 def _check_expressible(svm: Any) -> None:
     if type(svm) not in SVM_TYPES.values():
-        raise _inexpressible("the series kernel")
+        raise _inexpressible(f"the {'learnt' if hasattr(svm, 'members_') else 'series'} kernel")
     if svm.kernel not in KERNELS.values():
         raise _inexpressible(f"the {svm.kernel} kernel")
     if getattr(svm, "multi_class", "ovo") == "ovr" and len(svm.classes_) > 2:

@@ -148,7 +148,7 @@ def _was_trained_on(svm: Any, X: Any) -> bool:
     X = check_array(X, accept_sparse="csr", dtype=float)
     if getattr(svm, "shape_fit_", (None,))[0] != X.shape[0]:
         return False
-    if not svm.support_vectors_.shape[0]:  # a callable kernel keeps none
+    if not np.shape(getattr(svm, "support_vectors_", []))[0]:  # as with a callable kernel
         return True
     kept = sparse.csr_array(svm.support_vectors_)
     return abs(sparse.csr_array(X[svm.support_]) - kept).max() <= 1e-6 * abs(kept).max()

@@ -1,0 +1,172 @@
+"""The candidate SVMs for a table of some shape, and their held-out decision values."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from widemargin import progress
+from widemargin.auto.losses import SETTINGS, formulation_for, mean_loss
+from widemargin.auto.scaling import NARROW, Scaling
+from widemargin.auto.steps import STEPS, by_correlation
+from widemargin.auto.stretch import Stretch, View
+from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.folds import Split
+from widemargin.engine.kernels import PRECOMPUTED, Kernel
+from widemargin.engine.paths import Paths
+from widemargin.engine.samples import Samples
+
+# A way to a distance: where it starts, and then its steps. Each beginning of one is a design too.
+Design = tuple[str, ...]
+
+FOR_NARROW: list[Design] = [
+    ("soft", "gradient", "gradient", "gradient"),
+    ("soft", "gradient matrix", "gradient matrix"),
+    ("soft", "relevance"),
+    ("plain", "gradient"),
+    ("plain", "gradient matrix"),
+    ("plain", "whiten"),
+]
+FOR_WIDE: list[Design] = [
+    ("soft", "gradient", "gradient"),
+    ("soft", "relevance", "gradient"),
+    ("soft", "sharp relevance"),
+    ("correlated", "gradient"),
+    ("correlated", "relevance"),
+]
+FOR_WIDE_DENSE: list[Design] = [("soft", "shrink"), ("soft", "relevance", "relevance", "shrink")]
+FOR_SPARSE: list[Design] = [("plain", "gradient"), ("plain", "relevance")]
+FOR_ORDERED: list[Design] = [("plain", "whiten"), ("plain", "whiten deeply")]
+
+# Gamma is in units of the median distance. Every design is tried with the first kernel; and with
+# many columns the second, which is nearly linear.
+FIRST_KERNELS = Kernel("exponential", 0.25), Kernel("rbf", 1 / 32)
+# With more rows than columns, the best few designs get these too.
+FINALISTS = 5
+MORE_KERNELS = (
+    *(Kernel("rbf", gamma) for gamma in (0.125, 0.5, 2.0)),
+    Kernel("exponential", 1.5),
+    *(Kernel("laplacian", gamma) for gamma in (0.25, 1.5)),
+)
+CS_FOR_CLASSES, CS_FOR_NUMBERS, CS_FOR_FEW_ROWS = (0.15, 1, 6, 36), (0.3, 2, 16, 128), (4, 32)
+# Each thread holds about this many bytes for each pair of rows.
+BYTES_FOR_A_PAIR, MOST_BYTES = 40, 2**30
+
+
+class Candidate(NamedTuple):
+    design: Design
+    kernel: Kernel
+    C: float
+
+
+class Candidates:
+    """The samples' weights include their classes', and a regression's target is standardised."""
+
+    def __init__(self, samples: Samples, ordered: bool, threads: int) -> None:
+        self.samples, count = samples, len(samples.weights)
+        self.threads = max(1, min(threads, MOST_BYTES // (BYTES_FOR_A_PAIR * count**2)))
+        plain, soft = Scaling.learn(samples.X)
+        if not (width := len(soft.columns)):
+            raise ValueError("Every column of X is constant, so there is nothing to learn from.")
+        self.scalings = {"plain": plain, "soft": soft, "correlated": soft}
+        self.designs = FOR_NARROW
+        if width > NARROW:
+            self.designs = FOR_WIDE + (FOR_SPARSE if soft.sparse else FOR_WIDE_DENSE)
+        if ordered and not soft.sparse:
+            self.designs = list(dict.fromkeys(self.designs + FOR_ORDERED))
+        self.first_kernels = FIRST_KERNELS[: 1 + (width > NARROW or ordered)]
+        self.more_kernels = MORE_KERNELS if width <= count or ordered else ()
+        self.Cs: Sequence[float] = CS_FOR_NUMBERS if samples.classes is None else CS_FOR_CLASSES
+        self.Cs = self.Cs if self.more_kernels else CS_FOR_FEW_ROWS
+
+        self._starts: dict[str, View] = {}
+        for name in dict.fromkeys(["soft", *(design[0] for design in self.designs)]):
+            shares_soft = name == "correlated"
+            scaled = (
+                self._starts["soft"].scaled if shares_soft else self.scalings[name].apply(samples.X)
+            )
+            stretch = by_correlation(scaled) if shares_soft else Stretch.of_columns(np.ones(width))
+            self._starts[name] = View(scaled, stretch)
+            self._starts[name].measures(FIRST_KERNELS[0])
+
+    def views(self, design: Design, samples: Samples) -> Iterator[tuple[Design, View]]:
+        """Each beginning of the design with its view, as these samples teach it."""
+        view = self._starts[design[0]]
+        for length in range(1, len(design) + 1):
+            if length > 1:
+                view = View(view.scaled, STEPS[design[length - 1]](view, samples))
+            yield design[:length], view
+
+    def cross_validate(self, splits: Sequence[Split]) -> dict[Candidate, np.ndarray]:
+        """Each candidate's values, by entry of `HeldOut.of(splits)` and by function."""
+        stretches: dict[tuple[int, Design], Stretch] = {}
+        owner = {d[:n]: d for d in reversed(self.designs) for n in range(1, len(d) + 1)}
+
+        def screen(k: int, design: Design) -> dict[Candidate, np.ndarray]:
+            weights = np.zeros(len(self.samples.weights))
+            weights[splits[k][0]] = self.samples.weights[splits[k][0]]
+            found: dict[Candidate, np.ndarray] = {}
+            for part, view in self.views(design, self.samples._replace(weights=weights)):
+                if owner[part] == design:
+                    stretches[k, part] = view.stretch
+                    found |= self._values(part, view, self.first_kernels, splits[k])
+            return found
+
+        def refine(k: int, design: Design) -> dict[Candidate, np.ndarray]:
+            view = View(self._starts[design[0]].scaled, stretches[k, design])
+            return self._values(design, view, self.more_kernels, splits[k])
+
+        with progress.part(0, 0.5 if self.more_kernels else 1):
+            values = self._on_each_split(screen, self.designs, len(splits))
+        if self.more_kernels:
+            rows = HeldOut.of(splits, np.empty(0)).rows
+            held_out = self.samples.take(rows, None)
+            ranked = sorted(values, key=lambda candidate: mean_loss(values[candidate], held_out))
+            finalists = list(dict.fromkeys(candidate.design for candidate in ranked))[:FINALISTS]
+            with progress.part(0.5, 1):
+                values |= self._on_each_split(refine, finalists, len(splits))
+        return values
+
+    def _values(
+        self, design: Design, view: View, kernels: Sequence[Kernel], split: Split
+    ) -> dict[Candidate, np.ndarray]:
+        found, unit = {}, formulation_for(self.samples, 1.0)
+        for kernel in kernels:
+            # A flatter kernel needs a larger C to fit as closely.
+            Cs = np.array(self.Cs) * max(1, 0.25 / kernel.gamma)
+            paths = Paths(self.samples._replace(X=view.matrix(kernel)), [split], one_vs_rest=True)
+            held_out, support, _ = paths.cross_validate(PRECOMPUTED, unit, Cs, SETTINGS, True)
+            for j in np.flatnonzero(~np.isnan(support[0])):
+                found[Candidate(design, kernel, float(Cs[j]))] = held_out.values[..., j]
+        return found
+
+    def _on_each_split(
+        self, work: Callable[[int, Design], dict[Candidate, Any]], designs: list[Design], count: int
+    ) -> dict[Candidate, np.ndarray]:
+        """The values of the candidates that every split could solve."""
+        tasks = list(product(range(count), designs))
+        found: list[dict[Candidate, Any]] = [{} for _ in range(count)]
+        pool = ThreadPoolExecutor(self.threads)
+        try:
+            for done, values in enumerate(pool.map(lambda task: work(*task), tasks)):
+                found[tasks[done][0]] |= values
+                progress.report("Learning the kernel", (done + 1) / len(tasks))
+        finally:
+            pool.shutdown(cancel_futures=True)
+        solved = (key for key in found[0] if all(key in values for values in found))
+        return {key: np.concatenate([values[key] for values in found]) for key in solved}
+
+
+def looks_ordered(X: Any) -> bool:
+    """Whether neighbouring columns are nearly the same, and distant ones less so, as in spectra."""
+    if sp.issparse(X) or X.shape[1] < 30:
+        return False
+    Z = X[:: len(X) // 200 + 1]
+    Z = Z - Z.mean(axis=0)
+    Z /= np.maximum(np.abs(Z).max(axis=0), 1e-300)
+    Z /= np.maximum(np.linalg.norm(Z, axis=0), 1e-300)
+    near, far = (1 - np.median((Z[:, lag:] * Z[:, :-lag]).sum(axis=0)) for lag in (1, 10))
+    return bool(near < 0.02 and near < far / 3)

@@ -1,0 +1,75 @@
+"""From candidates' held-out values to a short weighted sum of them (Caruana et al. 2004)."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from widemargin.auto.losses import mean_loss
+from widemargin.engine.multiclass import class_columns
+from widemargin.engine.probability import fit_sharpness
+from widemargin.engine.samples import Samples
+
+SHORTLIST = 60
+USUAL_SHARPNESS = 2.0
+
+
+def choose(
+    values: np.ndarray, held_out: Samples, picks: int, score: Callable[[np.ndarray], float] | None
+) -> dict[int, float]:
+    """Add `picks` times the candidate that most improves the mean. Gives each one's share.
+
+    The best has the highest `score`, if there is one, and among equals the least loss.
+    """
+
+    def ranked(options: np.ndarray) -> np.ndarray:
+        scores = [score(option) for option in options] if score else np.zeros(len(options))
+        return np.lexsort((mean_loss(options, held_out), -np.nan_to_num(scores, nan=-np.inf)))
+
+    shortlist, total, picked = ranked(values)[:SHORTLIST], np.zeros(values.shape[1:]), []
+    for count in range(1, picks + 1):
+        picked.append(int(shortlist[ranked((total + values[shortlist]) / count)[0]]))
+        total += values[picked[-1]]
+    return {candidate: times / picks for candidate, times in Counter(picked).most_common()}
+
+
+def log_probabilities(values: np.ndarray, sharpness: float, class_weight: np.ndarray) -> np.ndarray:
+    """A class's weight has multiplied its odds in the values, and is taken out again."""
+    odds = np.log(class_weight, where=class_weight > 0, out=np.full(len(class_weight), np.inf))
+    return log_softmax(sharpness * class_columns(values) - odds, axis=1)
+
+
+def sharpness_of(values: np.ndarray, held_out: Samples, repeats: int = 1) -> float:
+    columns, weights = class_columns(values), held_out.weights / repeats
+    return fit_sharpness(columns, held_out.y, weights, USUAL_SHARPNESS)
+
+
+class HeldOutRegressor(RegressorMixin, BaseEstimator):
+    """Shows a scorer held-out predictions, as if one model had made them."""
+
+    def __init__(self, predicted: np.ndarray) -> None:
+        self.predicted = predicted
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.predicted
+
+
+class HeldOutClassifier(ClassifierMixin, BaseEstimator):
+    """Likewise, from decision values."""
+
+    def __init__(self, values: np.ndarray, held_out: Samples, class_weight: np.ndarray) -> None:
+        self.values, self.held_out, self.class_weight = values, held_out, class_weight
+        self.classes_ = held_out.classes
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self.values[:, 0] if len(self.classes_) == 2 else self.values
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[class_columns(self.values).argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        sharpness = sharpness_of(self.values, self.held_out)
+        return np.exp(log_probabilities(self.values, sharpness, self.class_weight))

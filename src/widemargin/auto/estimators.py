@@ -1,0 +1,254 @@
+"""AutoSVC and AutoSVR."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from widemargin.auto import ensemble
+from widemargin.auto.learning import Learnt, learn
+from widemargin.auto.members import Member, values_of
+from widemargin.engine.certificate import Certificate
+from widemargin.engine.multiclass import class_columns
+from widemargin.engine.pickling import Versioned
+from widemargin.engine.samples import Samples, class_weights
+from widemargin.svm import certify, validation
+from widemargin.svm.parameters import check_parameters
+from widemargin.threads import thread_count
+from widemargin.tuning.parameters import RULES
+from widemargin.tuning.scorers import general_scorer
+
+# Rows are predicted in batches of about this many values, since each member makes its own copy.
+BATCH_VALUES = 2**23
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BaseAuto(Versioned, BaseEstimator):
+    scoring: str | Callable[..., float] | None = None
+    ordered: bool | None = None
+    n_jobs: int | None = None
+    random_state: int | np.random.RandomState | None = 0
+
+    members_: list[Member] = field(init=False)
+    feature_importances_: np.ndarray = field(init=False)
+    best_score_: float = field(init=False)
+    n_candidates_: int = field(init=False)
+    n_splits_: int = field(init=False)
+    n_search_samples_: int = field(init=False)
+    shape_fit_: tuple[int, ...] = field(init=False)
+    n_features_in_: int = field(init=False)
+    feature_names_in_: np.ndarray = field(init=False)
+
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn the kernels, and fit their SVMs on all the rows. A failure changes nothing.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            On any scale, without NaN.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), optional
+            Weights count in the fits and in the choice. Only their proportions matter.
+        groups : array-like of shape (n_samples,), optional
+            Rows of one group stay in one fold.
+        """
+        with validation.all_or_nothing(self):
+            check_parameters(self, RULES)
+            X = validation.check_rows(self, X, reset=True, threads=thread_count(self.n_jobs))
+            samples = validation.check_samples(self, X, y, sample_weight, groups)
+            self._begin(samples)
+            weighted = sample_weight is not None
+
+            def scoring(held_out: Samples) -> Callable[[np.ndarray], float]:
+                scorer = general_scorer(self.scoring, held_out.classes, weighted)
+                truth = held_out.X, held_out.labels, held_out.weights / self._factors(held_out)
+                return lambda values: scorer(self._stand_in(values, held_out), *truth)
+
+            seed, choosing = validation.check_seed(self.random_state), self.scoring and scoring
+            learnt = learn(
+                self._with_costs(samples), self.ordered, choosing or None, seed, self.n_jobs
+            )
+            self.best_score_ = scoring(learnt.held_out)(learnt.values)
+            self.shape_fit_ = X.shape
+            self._keep(learnt)
+        return self
+
+    @property
+    def support_(self) -> np.ndarray:
+        """The rows that are a support vector of any member."""
+        return np.unique(np.concatenate([member.svm.support_ for member in self.members_]))
+
+    def _begin(self, samples: Samples) -> None:
+        """Keep what the samples alone decide."""
+
+    def _factors(self, samples: Samples) -> Any:
+        """Each row's class weight."""
+        return 1.0
+
+    def _stand_in(self, values: np.ndarray, held_out: Samples) -> Any:
+        return ensemble.HeldOutRegressor(values[:, 0])
+
+    def _with_costs(self, samples: Samples) -> Samples:
+        costs = samples.weights / samples.weights.max() * self._factors(samples)
+        return samples._replace(weights=costs / costs[costs > 0].mean())
+
+    def _keep(self, learnt: Learnt) -> None:
+        self.members_, self.feature_importances_ = learnt.members, learnt.importances
+        self.n_candidates_, self.n_splits_ = learnt.candidates, learnt.folds.get_n_splits()
+        self.n_search_samples_ = len(learnt.values) // learnt.folds.repeats
+
+    def _check_rows(self, X: Any) -> Any:
+        check_is_fitted(self, "members_")
+        return validation.check_rows(self, X, reset=False, threads=thread_count(self.n_jobs))
+
+    def _values(self, X: Any) -> np.ndarray:
+        X, classes = self._check_rows(X), getattr(self, "classes_", None)
+
+        def total(rows: Any, scaled: dict[bool, Any]) -> Any:
+            members = self.members_
+            return sum(
+                m.weight * values_of(m.svm, m.transform(rows, scaled), classes) for m in members
+            )
+
+        step = max(256, BATCH_VALUES * X.shape[0] // max(X.size, 1))
+        return np.concatenate([total(X[at : at + step], {}) for at in range(0, X.shape[0], step)])
+
+    def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
+        X = self._check_rows(X)
+        samples = validation.check_samples(self, X, y, sample_weight)
+        if samples.classes is not None and not np.array_equal(
+            samples.classes, vars(self)["classes_"]
+        ):
+            raise ValueError("y does not have the classes that the model was fitted on.")
+        samples = self._with_costs(samples)
+        return Certificate(
+            [
+                replace(problem, name=f"member {number}, {problem.name}")
+                for number, member in enumerate(self.members_, 1)
+                for problem in certify(member.svm, member.transform(X), y, samples.weights).problems
+            ]
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AutoSVC(ClassifierMixin, BaseAuto):
+    """A classifier with nothing to set: a short weighted sum of SVMs whose kernels are learnt.
+
+    It learns how to scale the columns, which of them matter, and which kernels and C to use, each
+    inside folds of the training rows.
+
+    Parameters
+    ----------
+    class_weight : dict or "balanced", optional
+        The relative cost of missing each class. It moves `predict`, and not `predict_proba`.
+    scoring : str or callable, optional
+        A scikit-learn scorer to choose by, on the pooled held-out predictions. By default the
+        choice is by the squared hinge loss, which is steadier than any count of errors.
+    ordered : bool, optional
+        Whether the columns are in order, as wavelengths are. The series kernel and whitened ones
+        are then candidates too. By default they are if neighbouring columns are nearly the same.
+    n_jobs : int, optional
+        Threads: by default every core allowed. No result depends on it.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds and any subsample.
+
+    Attributes
+    ----------
+    classes_, class_weight_ : ndarray of shape (n_classes,)
+        The sorted classes, and their weights.
+    feature_importances_ : ndarray of shape (n_features,)
+        Each column's share of the model's squared gradients, in units of the column's own spread.
+    members_ : list
+        Each has a `weight`, a fitted `svm`, the `transform` that gives it its rows, and a `design`.
+    best_score_ : float
+        The held-out score by `scoring`, or the accuracy. It was chosen, and so it flatters.
+    n_candidates_, n_splits_, n_search_samples_ : int
+        The SVMs that were tried, on how many splits, of how many rows.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> model = AutoSVC().fit(X, X[:, 2] * X[:, 5] > 0)
+    >>> sorted(model.feature_importances_.argsort()[-2:].tolist())
+    [2, 5]
+    """
+
+    class_weight: dict[Any, float] | str | None = None
+
+    classes_: np.ndarray = field(init=False)
+    class_weight_: np.ndarray = field(init=False)
+    sharpness_: float = field(init=False)
+
+    def _begin(self, samples: Samples) -> None:
+        totals = samples.totals(samples.weights)
+        given = validation.check_class_weight(self.class_weight, samples)
+        self.classes_, self.class_weight_ = samples.classes, class_weights(given, totals)
+        validation.require_two_classes(totals * self.class_weight_)
+
+    def _weights_of(self, classes: np.ndarray) -> np.ndarray:
+        return self.class_weight_[np.searchsorted(self.classes_, classes)]
+
+    def _factors(self, samples: Samples) -> np.ndarray:
+        return self._weights_of(samples.classes)[samples.y]
+
+    def _stand_in(self, values: np.ndarray, held_out: Samples) -> Any:
+        return ensemble.HeldOutClassifier(values, held_out, self._weights_of(held_out.classes))
+
+    def _keep(self, learnt: Learnt) -> None:
+        super()._keep(learnt)
+        self.sharpness_ = ensemble.sharpness_of(
+            learnt.values, learnt.held_out, learnt.folds.repeats
+        )
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """For each row of X, a value for each class; or with two, one for the second."""
+        values = self._values(X)
+        return values[:, 0] if len(self.classes_) == 2 else values
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of each row of X."""
+        best = class_columns(self._values(X)).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability at each row of X, calibrated on held-out values."""
+        return np.exp(self.predict_log_proba(X))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of `predict_proba(X)`."""
+        return ensemble.log_probabilities(self._values(X), self.sharpness_, self.class_weight_)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AutoSVR(RegressorMixin, BaseAuto):
+    """A regressor with nothing to set: a short weighted sum of SVMs whose kernels are learnt.
+
+    Parameters
+    ----------
+    scoring : str or callable, optional
+        A scikit-learn scorer to choose by. By default the choice is by the squared error.
+    ordered, n_jobs, random_state
+        As for `AutoSVC`, whose attributes it has too, apart from those of classes.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 8))
+    >>> y = 1000 * np.sin(X[:, 3])
+    >>> AutoSVR().fit(X[:100], y[:100]).score(X[100:], y[100:]) > 0.95
+    True
+    """
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The number predicted for each row of X."""
+        return self._values(X)[:, 0]
