@@ -60,3 +60,18 @@ def test_options_that_it_has_no_use_for_are_refused(options, message):
 def test_compare_can_run_it():
     result = compare(TABLE, target="outcome", rivals=["auto_svm"], folds=2)
     assert result["auto_svm"].accuracy > 0.85
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_intervals_and_sets_from_its_own_folds_cover_what_they_say(task):
+    X = rng.normal(size=(4500, 4))
+    y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.5 * rng.normal(size=4500)
+    y = y if task == "regression" else np.digitize(y, [-0.7, 0.7])
+    model = train(X[:500], y[:500], kernel="auto", task=task)
+    assert len(model.errors.sizes) == 500
+    if task == "regression":
+        low, high = model.predict_interval(X[500:], 0.9)
+        covered = (low <= y[500:]) & (y[500:] <= high)
+    else:
+        covered = model.predict_set(X[500:], 0.9)[np.arange(4000), y[500:]]
+    assert covered.mean() == pytest.approx(0.9, abs=0.035)

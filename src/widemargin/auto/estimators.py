@@ -35,6 +35,7 @@ class BaseAuto(Versioned, BaseEstimator):
     members_: list[Member] = field(init=False)
     feature_importances_: np.ndarray = field(init=False)
     best_score_: float = field(init=False)
+    cv_predictions_: np.ndarray = field(init=False)
     n_candidates_: int = field(init=False)
     n_splits_: int = field(init=False)
     n_search_samples_: int = field(init=False)
@@ -101,7 +102,13 @@ class BaseAuto(Versioned, BaseEstimator):
     def _keep(self, learnt: Learnt) -> None:
         self.members_, self.feature_importances_ = learnt.members, learnt.importances
         self.n_candidates_, self.n_splits_ = learnt.candidates, learnt.folds.get_n_splits()
-        self.n_search_samples_ = len(learnt.values) // learnt.folds.repeats
+        self.n_search_samples_ = count = len(learnt.values) // learnt.folds.repeats
+        predictions = self._predictions(learnt.values[:count], learnt.held_out.classes)
+        self.cv_predictions_ = np.full((self.shape_fit_[0], *predictions.shape[1:]), np.nan)
+        self.cv_predictions_[learnt.rows[:count]] = predictions
+
+    def _predictions(self, values: np.ndarray, classes: Any) -> np.ndarray:
+        return values[:, 0]
 
     def _check_rows(self, X: Any) -> Any:
         check_is_fitted(self, "members_")
@@ -173,6 +180,8 @@ class AutoSVC(ClassifierMixin, BaseAuto):
         Each has a `weight`, a fitted `svm`, the `transform` that gives it its rows, and a `design`.
     best_score_ : float
         The held-out score by `scoring`, or the accuracy. It was chosen, and so it flatters.
+    cv_predictions_ : ndarray of shape (n_samples, n_classes)
+        The held-out probabilities behind that score; NaN for a row outside the subsample.
     n_candidates_, n_splits_, n_search_samples_ : int
         The SVMs that were tried, on how many splits, of how many rows.
 
@@ -206,10 +215,15 @@ class AutoSVC(ClassifierMixin, BaseAuto):
         return ensemble.HeldOutClassifier(values, held_out, self._weights_of(held_out.classes))
 
     def _keep(self, learnt: Learnt) -> None:
+        repeats = learnt.folds.repeats
+        self.sharpness_ = ensemble.sharpness_of(learnt.values, learnt.held_out, repeats)
         super()._keep(learnt)
-        self.sharpness_ = ensemble.sharpness_of(
-            learnt.values, learnt.held_out, learnt.folds.repeats
-        )
+
+    def _predictions(self, values: np.ndarray, classes: Any) -> np.ndarray:
+        logs = ensemble.log_probabilities(values, self.sharpness_, self._weights_of(classes))
+        probabilities = np.zeros((len(values), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, classes)] = np.exp(logs)
+        return probabilities
 
     def decision_function(self, X: Any) -> np.ndarray:
         """For each row of X, a value for each class; or with two, one for the second."""
@@ -239,7 +253,8 @@ class AutoSVR(RegressorMixin, BaseAuto):
     scoring : str or callable, optional
         A scikit-learn scorer to choose by. By default the choice is by the squared error.
     ordered, n_jobs, random_state
-        As for `AutoSVC`, whose attributes it has too, apart from those of classes.
+        As for `AutoSVC`, whose attributes it has too, apart from those of classes. Its
+        `cv_predictions_` are numbers.
 
     Examples
     --------

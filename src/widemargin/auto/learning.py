@@ -41,6 +41,7 @@ class Learnt(NamedTuple):
     members: list[Member]
     importances: np.ndarray
     held_out: Samples  # with an entry for each time that a row was held out
+    rows: np.ndarray  # those entries' places in X
     values: np.ndarray  # the members' sum at those entries
     folds: Folds
     candidates: int
@@ -50,7 +51,7 @@ def learn(
     samples: Samples, ordered: bool | None, scoring: Scoring | None, seed: int, n_jobs: int | None
 ) -> Learnt:
     """The samples' weights include their classes', and have a mean of 1."""
-    sample = _sample_of(samples, np.random.RandomState(seed))
+    used, sample = _sample_of(samples, np.random.RandomState(seed))
     folds = _folds(sample, seed)
     splits = list(folds.split(None, sample.y, sample.groups))
     rows = HeldOut.of(splits, np.empty(0)).rows
@@ -84,10 +85,12 @@ def learn(
         with progress.part(0.85, 1):
             members, importances = _fit_members(chosen, candidates, samples, seed, n_jobs)
     total = np.average(values[list(shares)], axis=0, weights=list(shares.values()))
-    return Learnt(members, importances, held_out, centre + unit * total, folds, len(found))
+    return Learnt(
+        members, importances, held_out, used[rows], centre + unit * total, folds, len(found)
+    )
 
 
-def _sample_of(samples: Samples, rng: np.random.RandomState) -> Samples:
+def _sample_of(samples: Samples, rng: np.random.RandomState) -> tuple[np.ndarray, Samples]:
     """The rows that the kernel is learnt on, as if their classes were all that there are."""
     usable = np.flatnonzero(samples.weights)
     present = np.sort(rng.permutation(np.unique(samples.codes[usable]))[:MOST_CLASSES])
@@ -103,8 +106,9 @@ def _sample_of(samples: Samples, rng: np.random.RandomState) -> Samples:
         )
     sample = samples.take(rows, samples.X[rows])
     if samples.classes is None:
-        return sample
-    return sample._replace(y=np.searchsorted(present, sample.y), classes=samples.classes[present])
+        return rows, sample
+    codes = np.searchsorted(present, sample.y)
+    return rows, sample._replace(y=codes, classes=samples.classes[present])
 
 
 def _folds(sample: Samples, seed: int) -> Folds:

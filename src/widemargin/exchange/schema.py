@@ -103,7 +103,8 @@ _SERIES = _DUAL | {"kernel_": Kernel, "coef_": Array, "n_channels_": int}
 _CHOICE = "scoring ordered n_jobs random_state"
 _LEARNT = _INPUT | {
     "members_": list[Member], "feature_importances_": Array, "best_score_": float,
-    "n_candidates_": int, "n_splits_": int, "n_search_samples_": int, "shape_fit_": tuple[int, ...],
+    "cv_predictions_": Array, "n_candidates_": int, "n_splits_": int, "n_search_samples_": int,
+    "shape_fit_": tuple[int, ...],
 }  # fmt: skip
 
 ESTIMATORS = {

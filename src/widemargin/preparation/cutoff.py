@@ -48,5 +48,9 @@ def class_values(estimator: Any, X: Any) -> np.ndarray:
     """
     if not learns_its_kernel(estimator):
         return by_class(estimator.decision_function(X))
-    logs = np.log(np.maximum(estimator.predict_proba(X), np.finfo(float).tiny))
+    return log_odds(estimator.predict_proba(X))
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    logs = np.log(np.maximum(probabilities, np.finfo(float).tiny))
     return logs - logs.mean(axis=1, keepdims=True)

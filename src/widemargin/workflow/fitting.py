@@ -32,7 +32,7 @@ from widemargin.tuning import SubsampleWarning, TunedSVC, TunedSVR
 from widemargin.tuning.scorers import OF_ONE_CLASS, scorer_of
 from widemargin.workflow.cutoff import asked_cutoff, placed, positive_of
 from widemargin.workflow.held_out import Refitting, count_units, pooled_score, samples_of
-from widemargin.workflow.learnt import has_ordered_header
+from widemargin.workflow.learnt import has_ordered_header, own_held_out
 from widemargin.workflow.options import Options
 
 _SHARE_OF_OUTLIERS = 0.1
@@ -77,7 +77,9 @@ def fit_model(
     if y is not None and (to_keep or by_rate):
         samples = samples_of(whole, getattr(model, "classes_", None))
         refitting = Refitting.of(model.svm, samples, select, options.device)
-        held_out = refitting.held_out(refitting.splits(options.seed, by_rate or bool(select)))
+        held_out = None if select else own_held_out(estimator, samples)
+        if held_out is None:
+            held_out = refitting.held_out(refitting.splits(options.seed, by_rate or bool(select)))
         _learn_from_errors(model, samples._replace(X=prepared.X), held_out, options)
     if to_keep:
         used = prepared if data.weights is None else prepared.take(data.weights > 0)
