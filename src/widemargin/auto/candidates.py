@@ -111,8 +111,9 @@ class Candidates:
             found: dict[Candidate, np.ndarray] = {}
             for part, view in self.views(design, self.samples._replace(weights=weights)):
                 if owner[part] == design:
-                    stretches[k, part] = view.stretch
                     found |= self._values(part, view, self.first_kernels, splits[k])
+                if self.more_kernels:
+                    stretches[k, part] = view.stretch
             return found
 
         def refine(k: int, design: Design) -> dict[Candidate, np.ndarray]:
