@@ -11,8 +11,14 @@ import time
 from pathlib import Path
 from statistics import median
 
-from widemargin.comparison.classifiers import TITLES
+from widemargin.comparison.rivals import RIVALS
 
+THE_PAPERS = "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest"
+TITLES = {
+    "svm": "Kernel SVM",
+    **{k: RIVALS[k].title for k in THE_PAPERS},
+    "series_svm": "Series SVM",
+}
 PUBLISHED = {
     "Epilepsy/EpilepsyDimension1": [89.85, 32.61, 60.87, 56.52, 68.84, 54.35, 73.19, None],
     "BasicMotions/BasicMotionsDimension6": [97.50, 60.00, 60.00, 85.00, 62.50, 67.50, 80.00, None],
@@ -33,7 +39,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     folder = parser.parse_args().folder
     for name, published in PUBLISHED.items():
-        runs, seconds = zip(*(run(folder / name, f"--seed={s}") for s in range(10)), strict=True)
+        rivals = f"--rivals={','.join(THE_PAPERS)}"
+        timed = (run(folder / name, f"--seed={seed}", rivals) for seed in range(10))
+        runs, seconds = zip(*timed, strict=True)
         series = [
             run(folder / name, f"--seed={seed}", "--kernel=series", "--rivals=series_svm")[0]
             for seed in range(10)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextvars import ContextVar
 
@@ -52,6 +53,11 @@ def delimited(rows: Iterable[Iterable[object]], separator: str = ",") -> str:
     cells = ([_FORMULA.sub("'", printable(cell)) for cell in row] for row in rows)
     csv.writer(out := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(cells)
     return out.getvalue()
+
+
+def wrapped(words: str) -> str:
+    """A paragraph for a terminal, in which no option is broken."""
+    return textwrap.fill(printable(words), 80, break_on_hyphens=False)
 
 
 def table(rows: Iterable[Sequence[object]], right: Container[int] = (), between: str = "  ") -> str:

@@ -26,12 +26,13 @@ def test(tmp_path):
     return write_table(tmp_path / "test.csv", 1)
 
 
-def test_json_has_all_seven_with_the_promised_fields(run, train, test):
+def test_json_has_all_nine_with_the_promised_fields(run, train, test):
     status, out, err = run("compare", train, "--test", test, "--json")
     results = json.loads(out)["results"]
     assert status == 0
     assert [row["name"] for row in results] == [
-        "svm", "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest",
+        "svm", "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest", "boosting",
+        "pls",
     ]  # fmt: skip
     assert all({"accuracy", "interval", "p_value", "fit_seconds"} <= {*row} for row in results)
     assert (results[0]["accuracy"], results[0]["p_value"]) == (1, None)
@@ -74,10 +75,10 @@ def test_labels_reach_the_terminal_as_text(run, train, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["sample:diabetes"], "or --task classification"),
-        (["sample:iris", "--task", "regression"], "can only be classification"),
+        (["sample:diabetes", "--metric", "roc_auc"], "--metric roc_auc is not for regression"),
+        (["sample:iris", "--task", "one-class"], "needs labels"),
         (["sample:iris", "--json", "--csv"], "choose one of"),
-        (["sample:iris", "--rivals", "boosting"], "no rival 'boosting'"),
+        (["sample:iris", "--rivals", "oracle"], "no rival 'oracle'"),
         (["sample:iris", "--groups", "farm"], "no feature column 'farm'"),
         (["sample:iris", "--report", "no/such/page.html"], "no/such/page.html"),
         (["absent.csv"], "absent.csv"),

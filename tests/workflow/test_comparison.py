@@ -7,19 +7,20 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse, stats
-from sklearn.datasets import load_iris, make_circles, make_classification
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.datasets import load_iris, make_circles, make_classification, make_regression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import balanced_accuracy_score, f1_score, mean_absolute_error, roc_auc_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from widemargin import TunedSVC, compare, read
-from widemargin.comparison import Skipped, classifiers, rivals
+from widemargin import TunedSVC, compare, evaluate, read
+from widemargin.comparison import Skipped, estimator, rivals
 from widemargin.engine.folds import Folds
 from widemargin.preparation import Preparation
 
 SEVEN = ["svm", "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest"]
+NINE = [*SEVEN, "boosting", "pls"]
 
 
 def halves(X, y):
@@ -36,9 +37,9 @@ def on_circles(circles):
     return compare(*circles[0], test=circles[1])
 
 
-def test_seven_classifiers_are_scored_on_the_test_cases(on_circles, circles):
+def test_nine_classifiers_are_scored_on_the_test_cases(on_circles, circles):
     truth = circles[1][1]
-    assert [row.name for row in on_circles.results] == SEVEN
+    assert [row.name for row in on_circles.results] == NINE
     for row in on_circles.results:
         assert row.accuracy == np.mean(row.predictions == truth)
         assert row.balanced_accuracy == pytest.approx(
@@ -51,11 +52,12 @@ def test_seven_classifiers_are_scored_on_the_test_cases(on_circles, circles):
 def test_only_a_clear_difference_is_called_one(on_circles, circles):
     svm, line = (on_circles[name].predictions == circles[1][1] for name in ("svm", "logistic"))
     raw = stats.binomtest(int(np.sum(svm & ~line)), int(np.sum(svm != line))).pvalue
-    assert on_circles["logistic"].p_value == pytest.approx(6 * raw)
+    assert on_circles["logistic"].p_value == pytest.approx(8 * raw)
     assert on_circles["logistic"].verdict == "worse"
     assert on_circles["knn"].verdict == "no clear difference"
     assert on_circles["svm"].p_value is None
-    assert "is significantly better than logistic regression" in on_circles.conclusion
+    assert "better than logistic regression, which unlike it was not tuned" in on_circles.conclusion
+    assert "is significantly better than PLS with LDA." in on_circles.conclusion
     assert "standard settings" in on_circles.method
 
 
@@ -63,6 +65,7 @@ def test_a_better_rival_is_called_better(circles):
     result = compare(*circles[0], test=circles[1], kernel="linear", rivals=["knn"])
     assert result["knn"].verdict == "better"
     assert "is significantly worse than KNN" in result.conclusion
+    assert result.conclusion.startswith("KNN scored highest")
 
 
 def test_changing_the_test_labels_changes_no_parameter(circles):
@@ -81,12 +84,12 @@ def test_changing_the_test_labels_changes_no_parameter(circles):
 def test_tuned_rivals_get_the_folds_of_the_svm(circles, monkeypatch):
     searches = []
 
-    class Search(classifiers.GridSearchCV):
+    class Search(estimator.GridSearchCV):
         def fit(self, X, y):
             searches.append(self)
             return super().fit(X, y)
 
-    monkeypatch.setattr(classifiers, "GridSearchCV", Search)
+    monkeypatch.setattr(estimator, "GridSearchCV", Search)
     svm = compare(
         *circles[0], test=circles[1], rivals=["bayes_net"], tune_rivals=True, n_jobs=1
     ).svm
@@ -111,13 +114,43 @@ def test_folds_give_what_a_scikit_learn_pipeline_gives():
     assert result.folds == len(result["svm"].params) == 3
 
 
+def test_a_quantity_is_compared_on_any_metric_as_evaluate_scores_it():
+    X, y = make_regression(100, 6, noise=10, random_state=0)
+    options = {"folds": 2, "metric": "neg_mean_absolute_error"}
+    result, alone = compare(X, y, **options), evaluate(X, y, **options)
+    assert (result["svm"].score, result["svm"].interval) == (alone.score, alone.interval)
+    assert (result.baseline, len(result.results), result.skipped) == (alone.baseline, 8, [])
+    ridge = cross_val_predict(make_pipeline(StandardScaler(), Ridge()), X, y, cv=Folds(2))
+    assert result["ridge"].score == pytest.approx(-mean_absolute_error(y, ridge))
+    assert (result["knn"].verdict, result["pls"].verdict) == ("worse", "no clear difference")
+    assert json.loads(json.dumps(result.to_dict()))["results"][0]["accuracy"] is None
+
+
+def test_classes_are_compared_on_their_probabilities_or_on_the_positive_class():
+    train, (X, y) = halves(*make_classification(120, 6, flip_y=0.2, random_state=0))
+    result = compare(*train, test=(X, y), rivals="logistic", metric="roc_auc")
+    line = make_pipeline(StandardScaler(), LogisticRegression()).fit(*train)
+    assert result["logistic"].score == pytest.approx(roc_auc_score(y, line.predict_proba(X)[:, 1]))
+    options = {"metric": "f1", "positive": 0, "tune_rivals": True, "jobs": 1}
+    for row in compare(*train, test=(X, y), rivals="bayes_net", **options).results:
+        assert row.score == pytest.approx(f1_score(y, row.predictions, pos_label=0))
+
+
+def test_a_comparison_warns_of_a_leak():
+    X, y = make_classification(20, 8, random_state=0)
+    result = compare(X.repeat(3, axis=0), y.repeat(3), folds=2, rivals=[])
+    assert result.leaks[0] in result.notes
+    assert "Beware: about 100% of the rows look like repeats" in str(result)
+
+
 def test_preparation_never_learns_from_the_rows_it_is_tested_on(monkeypatch):
     seen, fit = [], Preparation.fit
     monkeypatch.setattr(Preparation, "fit", lambda self, X: seen.append(X[:, 0]) or fit(self, X))
     y = np.arange(24) % 2
     compare(np.c_[np.arange(24.0), y], y, folds=3, rivals=[])
     splits = Folds(3, stratified=True).split(y, y)
-    assert [list(rows) for rows in seen] == [list(train) for train, _ in splits]
+    _for_the_notes, *for_the_models = map(list, seen)
+    assert for_the_models == [list(train) for train, _ in splits]
 
 
 def test_the_seed_fixes_everything_whatever_the_threads():
@@ -154,7 +187,7 @@ def test_a_mixed_table_with_gaps_and_tiny_classes():
         }
     )
     result = compare(table, y, folds=2)
-    assert [row.name for row in result.results] == SEVEN
+    assert [row.name for row in result.results] == NINE
     assert result["bayes_net"].accuracy >= 28 / 31
     assert "dropped 1 row with no label" in result.notes
     assert any(note.endswith("never both learnt and tested: lone") for note in result.notes)
@@ -198,7 +231,7 @@ def waves(lengths, channels=()):
 def test_series_add_the_series_svm():
     train, test = halves(*waves(range(40, 64)))
     result = compare(*train, test=test)
-    assert [row.name for row in result.results] == [*SEVEN, "series_svm"]
+    assert [row.name for row in result.results] == [*NINE, "series_svm"]
     assert result["series_svm"].accuracy == 1
 
 
@@ -215,7 +248,10 @@ def test_a_table_gets_the_series_svm_when_asked_and_a_channel_can_be_picked():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"y": np.linspace(0, 1, 150)}, "is a quantity"),
+        ({"y": np.linspace(0, 1, 150), "rivals": "logistic"}, "no rival 'logistic' for regression"),
+        ({"y": np.linspace(0, 1, 150), "metric": "f1"}, "metric='f1' is not for regression"),
+        ({"metric": "r2"}, "metric='r2' is not for classification"),
+        ({"task": "one-class"}, "needs labels"),
         ({"y": np.zeros(150)}, "only one class"),
         ({"y": np.arange(150) == 0}, "two classes with two rows each"),
         ({"y": [0, 1]}, "one label for each of the 150"),
@@ -225,7 +261,7 @@ def test_a_table_gets_the_series_svm_when_asked_and_a_channel_can_be_picked():
         ({"test": np.ones((3, 4))}, "a pair"),
         ({"test": ([[1, 2, 3, 4]], ["x"])}, "none of the test labels"),
         ({"test": ([[1, 2, 3]], [0])}, "has 3 columns"),
-        ({"rivals": ["boosting"]}, "no rival 'boosting'"),
+        ({"rivals": ["oracle"]}, "no rival 'oracle'"),
         ({"kernel": "precomputed"}, "kernel must be"),
         ({"groups": [1, 2]}, "groups must hold"),
         ({"channel": 2}, "no channel 2"),
@@ -252,7 +288,8 @@ def test_every_form_of_the_table_has_the_same_figures(on_circles):
 def test_a_reason_that_quotes_the_data_stays_text(on_circles):
     result = replace(on_circles, skipped=[Skipped("knn", "KNN", "=1+1 <b>|*a*")])
     assert r"=1+1 \<b\>\|\*a\*" in result.to_markdown()
-    assert [*csv.reader(io.StringIO(result.to_csv()))][-1][-1] == "skipped: =1+1 <b>|*a*"
+    *_, line = csv.DictReader(io.StringIO(result.to_csv()))
+    assert line["settings"] == "skipped: =1+1 <b>|*a*"
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ _KERNEL = (
     "for series formats; auto adds the learnt kernel."
 )
 _RIVALS = (
-    "Run only these: logistic, neural_net, bayes_net, knn, bagging, random_forest, series_svm, "
-    "auto_svm."
+    "Run only these: neural_net, knn, bagging, random_forest, boosting, pls, series_svm, auto_svm; "
+    "logistic and bayes_net for classes, ridge for a quantity."
 )
 
 
@@ -21,9 +21,7 @@ def compare(
     test: options.Test = None,
     target: options.Target = None,
     format: options.Format = None,
-    task: Annotated[
-        Text, flag("--task classification", "Take a target that looks like a quantity as classes.")
-    ] = None,
+    task: Annotated[Text, flag("--task TASK", "classification or regression. Inferred.")] = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     header: options.Header = None,
@@ -41,19 +39,19 @@ def compare(
     tune_rivals: Annotated[
         bool, flag("--tune-rivals", "Tune the rivals too, on the SVM's inner folds. Slow.")
     ] = False,
-    folds: Annotated[
-        int | None,
-        flag("--folds N", "Outer folds, without --test: 10, or 5 over 1,000 rows.", min=2),
-    ] = None,
+    metric: options.Score = None,
+    positive: options.Positive = None,
+    folds: options.OuterFolds = None,
     groups: options.Groups = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: Annotated[Text, flag("--scheduler ADDRESS", "Fit on this Dask cluster.")] = None,
     report: options.Report = None,
     json: options.Json = False,
     csv: Annotated[bool, flag("--csv", "Print the table as CSV.")] = False,
     markdown: Annotated[bool, flag("--markdown", "Print the table as Markdown.")] = False,
 ) -> None:
-    """Compare a tuned kernel SVM with six other classifiers."""
+    """Compare a tuned kernel SVM with other methods."""
     keywords = options.keywords(locals(), "report", "json", "csv", "markdown")
     if json + csv + markdown > 1:
         raise ValueError("choose one of --json, --csv and --markdown")

@@ -5,20 +5,17 @@ from typing import Annotated, Any
 
 import widemargin
 from widemargin.cli import options, terminal
-from widemargin.cli.options import File, Text, flag
+from widemargin.cli.options import File, flag
 from widemargin.cli.train import train, train_keywords
 from widemargin.signatures import with_options_of
-
-_FOLDS = "Outer folds: 10, or 5 over 1,000 rows. loo leaves out one group or row at a time."
-_METRIC = "The scikit-learn scorer to tune for and report, such as roc_auc."
 
 
 @with_options_of(train, but=["output"])
 def evaluate(
     data: options.Data,
     *,
-    metric: Annotated[Text, flag("--metric NAME", _METRIC)] = None,
-    folds: Annotated[Text, flag("--folds N|loo", _FOLDS)] = None,
+    metric: options.Score = None,
+    folds: options.OuterFolds = None,
     permutations: Annotated[
         int | None, flag("--permutations N", "Shuffle the labels N times, for a p-value.", min=0)
     ] = None,
@@ -30,8 +27,7 @@ def evaluate(
     **given: Any,
 ) -> None:
     """Score all that train does, on rows that it never saw."""
-    count = int(folds) if folds and folds.isdecimal() else folds and folds.lower()
-    own: dict[str, Any] = {"metric": metric, "folds": count, "permutations": permutations}
+    own: dict[str, Any] = {"metric": metric, "folds": folds, "permutations": permutations}
 
     from widemargin.io.atomic import check_outputs, replacing
 

@@ -67,6 +67,11 @@ Positive = Annotated[Text, flag("--positive LABEL", "Which of two classes is the
 Threshold = Annotated[
     Text, flag("--threshold RULE", "The cut-off: sensitivity=X, specificity=X or a probability.")
 ]
+OuterFolds = Annotated[
+    Text,
+    flag("--folds N|loo", "Outer folds: 10, or 5 over 1,000 rows. loo is one a group or row."),
+]
+Score = Annotated[Text, flag("--metric NAME", "The scikit-learn scorer to tune for and report.")]
 Seed = Annotated[int, flag("--seed N", "Seeds all randomness.", min=0, max=2**32 - 1)]
 Jobs = Annotated[int | None, flag("--jobs N", "Threads to use. Every core by default.", min=1)]
 Device = Annotated[Text, flag("--device NAME", "A GPU to work on, such as cuda.")]

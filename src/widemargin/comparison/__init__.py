@@ -1,4 +1,4 @@
-"""The kernel SVM against six other classifiers, on the same cases, with paired tests."""
+"""The kernel SVM against other methods, on the same cases, with paired tests."""
 
 from importlib import import_module
 from typing import Any

@@ -102,6 +102,11 @@ def needs_strengths(metric: str) -> bool:
     return bool(re.search("auc|average_precision|brier|log_loss|top_k", metric))
 
 
+def is_for_quantities(scorer: str) -> bool:
+    """Whether one of scikit-learn's scorers is for regression."""
+    return bool(re.search("^r2|explained_variance|_error|_deviance", scorer))
+
+
 def shown(metric: str, value: float | None) -> str:
     """A score as people write it."""
     if value is None or np.isnan(value):

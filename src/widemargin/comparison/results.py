@@ -3,33 +3,35 @@
 import csv
 import io
 import re
-import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from widemargin import text
+from widemargin.comparison.outcomes import METRIC_TITLES, shown
 from widemargin.comparison.statistics import LEVEL, Verdict
 from widemargin.io import Dataset
 from widemargin.preparation import Preparation
 
-HEADINGS = ("Classifier", "Correct", "95% interval", "Balanced", "Fit (s)", "p", "Against SVM")
 NUMERIC = range(1, 6)
 _FIELDS = "balanced_accuracy", "p_value", "verdict", "fit_seconds", "predict_seconds", "settings"
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """How one classifier did.
+    """How one method did.
 
     Attributes
     ----------
     name, title : its key in a `Comparison`, and its name in the table
-    accuracy, balanced_accuracy, interval : from 0 to 1; the interval is the accuracy's, at 95%
-    p_value : for being as accurate as the kernel SVM, adjusted for the number of comparisons
+    metric, score, interval : what the methods are compared on, and its 95% interval
+    metrics : that and the task's usual ones, by name
+    accuracy, balanced_accuracy : two of them, from 0 to 1; None in regression
+    p_value : for scoring as well as the kernel SVM, adjusted for the number of comparisons
     verdict : how it stands to the kernel SVM. Both are None for the SVM itself.
-    fit_seconds, predict_seconds : the mean over the folds; fitting includes any search
+    fit_seconds, predict_seconds : the folds' mean; fitting includes preparation and search
     settings : its standard settings in words, or what was searched
     params : what its search chose, in each fold
     predictions : one for each test case, in the order of `Comparison.truth`
@@ -43,9 +45,9 @@ class Result:
 
     name: str
     title: str
-    accuracy: float
+    accuracy: float | None
     interval: tuple[float, float]
-    balanced_accuracy: float
+    balanced_accuracy: float | None
     p_value: float | None
     verdict: Verdict | None
     fit_seconds: float
@@ -53,24 +55,47 @@ class Result:
     settings: str
     params: list[dict[str, Any]] = field(repr=False)
     predictions: np.ndarray = field(repr=False)
+    metric: str = "accuracy"
+    metrics: dict[str, float] | None = field(default=None, repr=False)
+
+    @property
+    def score(self) -> float:
+        """The value of `metric`."""
+        return self._value(self.metric)
+
+    def headings(self) -> tuple[str, ...]:
+        """Those of its row of the table."""
+        short = METRIC_TITLES | {"accuracy": "Correct", "balanced_accuracy": "Balanced"}
+        first, second = (short.get(name, name) for name in (self.metric, self._second))
+        noun = "Method" if self.accuracy is None else "Classifier"
+        return noun, first, "95% interval", second, "Fit (s)", "p", "Against SVM"
 
     def cells(self) -> tuple[str, ...]:
         """Its row of the table."""
-        (low, high), p = self.interval, self.p_value
+        (low, high), p, score = self.interval, self.p_value, shown(self.metric, self.score)
+        ends = f"{shown(self.metric, low)} to {shown(self.metric, high)}"
         return (
             self.title,
-            f"{self.accuracy:.2%}",
-            f"{100 * low:.1f} - {100 * high:.1f}",
-            f"{self.balanced_accuracy:.2%}",
+            score,
+            f"{100 * low:.1f} - {100 * high:.1f}" if score.endswith("%") else ends,
+            shown(self._second, self._value(self._second)),
             f"{self.fit_seconds:.2f}",
             "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
             "unclear" if self.verdict == "no clear difference" else self.verdict or "",
         )
 
+    @property
+    def _second(self) -> str:
+        usual = ["r2", "rmse"] if self.accuracy is None else ["accuracy", "balanced_accuracy"]
+        return usual[self.metric == usual[0]]
+
+    def _value(self, metric: str) -> float:
+        return self.metrics[metric] if self.metrics else getattr(self, metric)
+
 
 @dataclass(frozen=True)
 class Skipped:
-    """A classifier that could not be run, and why.
+    """A method that could not be run, and why.
 
     Attributes
     ----------
@@ -92,7 +117,7 @@ class Skipped:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A fitted `TunedSVC`, with the prepared rows that it learnt from."""
+    """A fitted `TunedSVC` or `TunedSVR`, with the prepared rows that it learnt from."""
 
     model: Any
     X: Any = field(repr=False)
@@ -106,14 +131,16 @@ class Comparison:
 
     Attributes
     ----------
-    results, skipped : the classifiers that ran, the kernel SVM first, and those that could not
-    truth : the class of each test case
+    results, skipped : the methods that ran, the kernel SVM first, and those that could not
+    truth : the label of each test case
     n_train : the labelled cases to train on, or to divide into folds
     folds : the number of outer folds, or None with a test set
     rivals_tuned, seed : the options `tune_rivals` and `seed`
     notes : what was inferred, dropped or filled in
     svm : the kernel SVM that was tested; with folds, the first fold's
     data, test_data : the checked rows
+    baseline, guess : the score of always giving one answer, and that answer in words
+    leaks : those of the notes that warn of a leak
 
     Examples
     --------
@@ -133,22 +160,31 @@ class Comparison:
     svm: Fitted
     data: Dataset | None = None
     test_data: Dataset | None = None
+    baseline: float | None = None
+    guess: str = ""
+    leaks: Sequence[str] = ()
 
     def __getitem__(self, name: str) -> Result:
         for result in self.results:
             if result.name == name:
                 return result
         reasons = {row.name: f"it was skipped: {row.reason}" for row in self.skipped}
-        ran = f"there are {_listed([row.name for row in self.results])}"
+        ran = f"there are {text.joined([row.name for row in self.results])}"
         raise KeyError(f"no result for {name!r}: {reasons.get(name, ran)}")
 
     def __repr__(self) -> str:
-        table = text.table([HEADINGS, *map(Result.cells, self.results)], NUMERIC)
-        return "\n\n".join([table, *(textwrap.fill(words, 80) for words in self._remarks())])
+        return "\n\n".join(
+            [text.table(self._table(), NUMERIC), *map(text.wrapped, self._remarks())]
+        )
+
+    @property
+    def metric(self) -> str:
+        """What the methods are compared on."""
+        return self.results[0].metric
 
     @property
     def method(self) -> str:
-        """How the classifiers were tuned and tested, in words."""
+        """How the methods were tuned and tested, in words."""
         rivals = (
             "The kernel SVM and its rivals were all tuned on the same inner folds."
             if self.rivals_tuned
@@ -156,12 +192,21 @@ class Comparison:
         )
         if self.rivals_tuned and any(row.name == "series_svm" for row in self.results):
             rivals = rivals.replace("its rivals", "its rivals, but for the series SVM,")
+        if not self.rivals_tuned and any(row.name == "pls" for row in self.results):
+            rivals += " PLS chose its own number of components."
+        groups = getattr(self.test_data or self.data, "groups", None)
         if self.folds is None:
             split = f"Trained on {self.n_train:,} cases and tested on {len(self.truth):,} others."
             test = "McNemar's exact test"
         else:
             split = f"Tested by {self.folds}-fold cross-validation on {self.n_train:,} cases."
             test = "the stricter of the corrected resampled t-test and McNemar's"
+        if groups is not None:
+            split = f"{split[:-1]}, in {len(set(groups)):,} groups."
+            test += " and a bootstrap of the groups" * (self.folds is None)
+        if self.metric != "accuracy":
+            test = f"a paired bootstrap of the {'cases' if groups is None else 'groups'}"
+            test += ", widened for the folds' overlap" * (self.folds is not None)
         if len(self.results) == 1:
             return split
         count = len(self.results) - 1
@@ -172,36 +217,48 @@ class Comparison:
     def conclusion(self) -> str:
         """What may be claimed, in words."""
         claims = {
-            "worse": "is significantly better than",
             "better": "is significantly worse than",
+            "worse": "is significantly better than",
             "no clear difference": "cannot be told apart from",
         }
         clauses = []
         for verdict, claim in claims.items():
-            if titles := [_in_prose(row.title) for row in self.results if row.verdict == verdict]:
-                clauses.append(f"{claim} {_listed(titles)}")
+            rows = [row for row in self.results if row.verdict == verdict]
+            untuned = [r for r in rows if verdict == "worse" and r.settings.startswith("standard")]
+            caveat = f", which unlike it {'was' if len(untuned) == 1 else 'were'} not tuned"
+            for some, ending in (
+                ([row for row in rows if row not in untuned], ""),
+                (untuned, caveat),
+            ):
+                if titles := [text.in_prose(row.title) for row in some]:
+                    clauses.append(f"{claim} {text.joined(titles)}{ending}")
         if not clauses:
             return "No rival was compared with the kernel SVM."
-        return f"At the {LEVEL:.0%} level the kernel SVM {'. It '.join(clauses)}."
+        words = f"At the {LEVEL:.0%} level the kernel SVM {'. It '.join(clauses)}."
+        if (best := max(self.results, key=lambda row: row.score)).name == "svm":
+            return words
+        highest, ours = (shown(self.metric, row.score) for row in (best, self["svm"]))
+        return f"{best.title} scored highest: {highest}, to the kernel SVM's {ours}. {words}"
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the predictions, as JSON values."""
-        keys = "name", "accuracy", *_FIELDS, "params"
+        keys = "name", "score", "metrics", "accuracy", *_FIELDS, "params"
         own = "n_train", "folds", "rivals_tuned", "seed", "method", "conclusion", "notes"
         return {
             "results": [_pick(row, keys) | {"interval": [*row.interval]} for row in self.results],
             "skipped": [_pick(row, ("name", "reason")) for row in self.skipped],
             "n_test": len(self.truth),
-        } | _pick(self, own)
+            "leaks": [*self.leaks],
+        } | _pick(self, ("metric", "baseline", *own))
 
     def to_csv(self) -> str:
-        """One line for each classifier, with unrounded numbers."""
-        names = ["name", "accuracy", "interval_low", "interval_high", *_FIELDS]
+        """One line for each method, with unrounded numbers."""
+        names = ["name", "accuracy", "interval_low", "interval_high", *_FIELDS, "metric", "score"]
         writer = csv.DictWriter(out := io.StringIO(), names, lineterminator="\n")
         writer.writeheader()
         for row in self.results:
             ends = {"interval_low": row.interval[0], "interval_high": row.interval[1]}
-            writer.writerow(_pick(row, ("name", "accuracy", *_FIELDS)) | ends)
+            writer.writerow(_pick(row, ("name", "accuracy", *_FIELDS, "metric", "score")) | ends)
         writer.writerows(
             {"name": row.name, "verdict": "skipped", "settings": f"skipped: {row.reason}"}
             for row in self.skipped
@@ -210,7 +267,7 @@ class Comparison:
 
     def to_markdown(self) -> str:
         """The table, the conclusion and the method."""
-        rows = [["", *cells, ""] for cells in [HEADINGS, *map(Result.cells, self.results)]]
+        rows = [["", *cells, ""] for cells in self._table()]
         head, *body = map(str.strip, text.table(rows, range(2, 7), " | ").splitlines())
         dashes = ["-" * len(cell) for cell in head[2:-2].split(" | ")]
         rule = " | ".join(d[1:] + ":" if i in NUMERIC else d for i, d in enumerate(dashes))
@@ -218,17 +275,15 @@ class Comparison:
         escaped = [re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", words) for words in self._remarks()]
         return "\n\n".join(["\n".join([head, f"| {rule} |", *body]), *escaped]) + "\n"
 
+    def _table(self) -> list[tuple[str, ...]]:
+        return [self.results[0].headings(), *map(Result.cells, self.results)]
+
     def _remarks(self) -> list[str]:
-        return [*map(str, self.skipped), self.conclusion, self.method]
+        guessing = f" Always answering {self.guess} scores {shown(self.metric, self.baseline)}."
+        method = self.method + guessing * bool(self.guess)
+        warnings = (f"Beware: {leak}." for leak in self.leaks)
+        return [*map(str, self.skipped), self.conclusion, method, *warnings]
 
 
 def _pick(record: Any, names: tuple[str, ...]) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names}
-
-
-def _in_prose(title: str) -> str:
-    return title if title.startswith(("Bayes", "KNN")) else title[0].lower() + title[1:]
-
-
-def _listed(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

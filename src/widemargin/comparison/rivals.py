@@ -1,55 +1,37 @@
-"""The six rivals: a new one is a function and an entry in RIVALS."""
+"""The rivals: a new one is a function and an entry in RIVALS, or in REGRESSORS."""
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.neural_network import MLPClassifier
+from sklearn import ensemble
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, StandardScaler
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from widemargin.comparison.bayes_network import BayesNetwork
-from widemargin.preparation.categories import Categories
-from widemargin.preparation.table import Table
+from widemargin.comparison.pls import MOST_COMPONENTS, PLS
+from widemargin.engine.folds import Split
 
 _MOST_NETWORK_INPUTS = 50_000
-# Rivals are far quicker on a dense copy of sparse data that is narrow and not too long.
-_MOST_DENSE_COLUMNS, _MOST_DENSE_CELLS = 500, 2**25
+_MOST_BINNED_COLUMNS, _FEWEST_BINNED_ROWS = 200, 1000
 
 
-@dataclass(frozen=True, eq=False)
-class RivalRows:
-    """A split's prepared rows, with `y` as positions in `classes`, and each nominal's columns."""
+class RivalRows(NamedTuple):
+    """Prepared rows, with classes coded from 0, each nominal's columns, and inner folds."""
 
     X: Any
     y: np.ndarray
-    test_X: Any
-    classes: np.ndarray
+    classifies: bool
     categories: list[range]
-
-    @classmethod
-    def of(cls, X: Any, y: np.ndarray, test_X: Any, table: Table | None) -> Self:
-        if sparse.issparse(X):
-            if table is None:  # a rival's size grows with the width, used or not
-                used = np.unique(X.indices)
-                X, test_X = X[:, used], test_X[:, used]
-            cells = (X.shape[0] + test_X.shape[0]) * X.shape[1]
-            if X.shape[1] <= _MOST_DENSE_COLUMNS and cells <= _MOST_DENSE_CELLS:
-                X, test_X = X.toarray(), test_X.toarray()
-        stop, categories = 0, []
-        for encoder in table.encoders if table else ():
-            start, stop = stop, stop + len(encoder.feature_names)
-            if isinstance(encoder, Categories):
-                categories.append(range(start, stop))
-        classes, codes = np.unique(y, return_inverse=True)
-        return cls(X, codes, test_X, classes, categories)
+    splits: list[Split]
 
 
 @dataclass(frozen=True)
@@ -62,7 +44,7 @@ class Rival:
     title: str
     settings: str
     build: Callable[[RivalRows], Any]
-    grid: dict[str, list[Any]]
+    grid: dict[str, list[Any]] = field(default_factory=dict)
 
     def grid_for(self, rows: int) -> dict[str, list[Any]]:
         """The grid, without more neighbours than a fold has rows."""
@@ -72,25 +54,36 @@ class Rival:
         }
 
 
-class _Network(MLPClassifier):
+class _Interruptible:
     """Passes on Ctrl-C, which scikit-learn's network turns into a warning and a shorter fit."""
 
     def fit(self, X: Any, y: Any) -> Self:
         with warnings.catch_warnings():
             warnings.filterwarnings("error", "Training interrupted")
             try:
-                return super().fit(X, y)
+                return super().fit(X, y)  # type: ignore[misc]
             except UserWarning:
                 raise KeyboardInterrupt from None
 
 
-def _neural_network(training: RivalRows) -> MLPClassifier:
+class _Network(_Interruptible, MLPClassifier):
+    pass
+
+
+class _RegressionNetwork(_Interruptible, MLPRegressor):
+    pass
+
+
+def _neural_network(training: RivalRows) -> Any:
     rows, inputs = training.X.shape
     if inputs > _MOST_NETWORK_INPUTS:
         raise ValueError(
             f"its dense first layer would take {inputs:,} inputs, "
             f"and the limit is {_MOST_NETWORK_INPUTS:,}"
         )
+    if not training.classifies:  # squared errors are soon overfitted
+        network = _RegressionNetwork(max_iter=1000, early_stopping=rows >= 100)
+        return TransformedTargetRegressor(network, transformer=StandardScaler())
     if rows <= 1000:  # an epoch is only a few steps, so the usual 200 would stop it short
         return _Network(max_iter=1000)
     sizes = np.bincount(training.y)
@@ -100,7 +93,19 @@ def _neural_network(training: RivalRows) -> MLPClassifier:
 
 def _nearest_neighbour(training: RivalRows) -> Pipeline:
     scaler = MaxAbsScaler() if sparse.issparse(training.X) else MinMaxScaler()
-    return Pipeline([("scale", scaler), ("knn", KNeighborsClassifier(1, weights="distance"))])
+    kind, k = (KNeighborsClassifier, 1) if training.classifies else (KNeighborsRegressor, 5)
+    return Pipeline([("scale", scaler), ("knn", kind(min(k, len(training.y)), weights="distance"))])
+
+
+def _boosting(training: RivalRows) -> Any:
+    """Histograms pay on many rows of few columns. Otherwise a split tries only some columns."""
+    X, classifies = training.X, training.classifies
+    is_wide = sparse.issparse(X) or X.shape[1] > _MOST_BINNED_COLUMNS
+    if is_wide or X.shape[0] < _FEWEST_BINNED_ROWS:
+        exact = ensemble.GradientBoostingClassifier, ensemble.GradientBoostingRegressor
+        return exact[not classifies](max_features="sqrt" if is_wide else None)
+    binned = ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor
+    return binned[not classifies](early_stopping=False)
 
 
 RIVALS = {
@@ -131,13 +136,49 @@ RIVALS = {
     "bagging": Rival(
         "Bagging",
         "10 decision trees",
-        lambda _: BaggingClassifier(DecisionTreeClassifier()),
+        lambda _: ensemble.BaggingClassifier(DecisionTreeClassifier()),
         {"n_estimators": [10, 50], "estimator__min_samples_leaf": [1, 5]},
     ),
     "random_forest": Rival(
         "Random forest",
         "100 trees, the square root of the features tried at a split",
-        lambda _: RandomForestClassifier(),
+        lambda _: ensemble.RandomForestClassifier(),
         {"max_features": ["sqrt", 0.3], "min_samples_leaf": [1, 5]},
     ),
+    "boosting": Rival(
+        "Gradient boosting",
+        "100 rounds of trees, at a rate of 0.1",
+        _boosting,
+        {"learning_rate": [0.1, 0.03, 0.3]},
+    ),
+    "pls": Rival(
+        "PLS with LDA",
+        f"up to {MOST_COMPONENTS} components",
+        lambda training: PLS(int(training.y.max()) + 1, training.splits),
+    ),
+}
+REGRESSORS = {
+    "ridge": Rival(
+        "Ridge regression",
+        "alpha = 1",
+        lambda _: Ridge(),
+        {"alpha": [1, 10, 0.1, 100, 0.01, 1000, 0.001]},
+    ),
+    "neural_net": replace(RIVALS["neural_net"], grid={"regressor__alpha": [0.0001, 0.1, 1, 10]}),
+    "knn": replace(
+        RIVALS["knn"],
+        settings="k = 5, features scaled to their range",
+        grid={"knn__n_neighbors": [5, 1, 3, 9, 15, 25]},
+    ),
+    "bagging": replace(
+        RIVALS["bagging"], build=lambda _: ensemble.BaggingRegressor(DecisionTreeRegressor())
+    ),
+    "random_forest": replace(
+        RIVALS["random_forest"],
+        settings="100 trees, a third of the features tried at a split",
+        build=lambda _: ensemble.RandomForestRegressor(max_features=1 / 3),
+        grid={"max_features": [1 / 3, 1.0], "min_samples_leaf": [1, 5]},
+    ),
+    "boosting": RIVALS["boosting"],
+    "pls": replace(RIVALS["pls"], title="PLS", build=lambda training: PLS(None, training.splits)),
 }

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from sklearn.base import clone
 
-from widemargin.comparison.results import HEADINGS, NUMERIC, Comparison
+from widemargin.comparison.results import NUMERIC, Comparison
 from widemargin.preparation import Model
 from widemargin.preparation.notes import Tally
 from widemargin.report import plot, sections
@@ -39,17 +39,18 @@ def training_page(model: Model) -> bytes:
 
 
 def comparison_page(result: Comparison) -> bytes:
-    """The report on a comparison of classifiers."""
+    """The report on a comparison of methods."""
     train, test, rows = result.data, result.test_data, [row.cells() for row in result.results]
     assert train
-    scores = Table(HEADINGS, rows, NUMERIC, marked=[0], note=result.method)
+    classes = train.task == "classification"
+    scores = Table(result.results[0].headings(), rows, NUMERIC, marked=[0], note=result.method)
     ran = {row.name: row for row in result.results}
     height = 1.1 + 0.42 * len(ran)
-    figures = [figure("Accuracy", partial(plot.comparison, result), wide=True, height=height)]
+    figures = [figure("The scores", partial(plot.comparison, result), wide=True, height=height)]
     rivals = [row for row in result.results if row.name != "svm"]
-    for row in [ran["svm"], *sorted(rivals, key=lambda row: -row.accuracy)[:1]]:
+    for row in [ran["svm"], *sorted(rivals, key=lambda row: -row.score)[:1]]:
         title = row.title if row.name == "svm" else f"{row.title}, the best of the others"
-        figures += _predictions(title, result.truth, row.predictions, classes=True)
+        figures += _predictions(title, result.truth, row.predictions, classes)
     settings = [[row.title, row.settings] for row in result.results]
 
     svm, whose = result.svm, "" if result.folds is None else " of the first fold"
@@ -57,15 +58,15 @@ def comparison_page(result: Comparison) -> bytes:
     series = []
     if train.is_series or "series_svm" in ran:
         X = clone(svm.preparation).set_params(series=True, channel=None).fit_transform(train.X)
-        series = sections.series_figures(X, train.y, svm.preparation.channel)
+        series = sections.series_figures(X, train.y if classes else None, svm.preparation.channel)
     page = [
         Section("Results", tables=[scores], notes=[*map(str, result.skipped)], figures=figures),
         sections.model_section(f"The kernel SVM{whose}", svm.model, svm.X, svm.y, svm.preparation),
         replace(certificate, title=f"Certificate{whose}"),
-        sections.data_section(train, test, result.notes, classes=True, series=series),
-        Section("Settings", tables=[Table(["Classifier", "Settings"], settings)]),
+        sections.data_section(train, test, result.notes, classes=classes, series=series),
+        Section("Settings", tables=[Table(["Method", "Settings"], settings)]),
     ]
-    return render("The kernel SVM against other classifiers", result.conclusion, page)
+    return render("The kernel SVM against other methods", result.conclusion, page)
 
 
 def _predictions(

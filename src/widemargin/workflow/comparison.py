@@ -1,4 +1,4 @@
-"""`compare`: run every classifier on the same splits, then score them against the kernel SVM."""
+"""`compare`: evaluate several methods on the same splits, and test each against the kernel SVM."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,20 +7,15 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from widemargin.comparison import Comparison
-from widemargin.comparison.classifiers import TITLES, Classifiers
-from widemargin.comparison.rivals import RIVALS
-from widemargin.engine.cross_validation import cross_validate
-from widemargin.engine.folds import Folds, Split
-from widemargin.io import Dataset
+from widemargin import progress
+from widemargin.comparison import Comparison, Result, Skipped, statistics
 from widemargin.preparation.notes import listed
-from widemargin.text import Notes, option
+from widemargin.text import Notes
 from widemargin.threads import thread_count
-from widemargin.tuning import TunedSVC
-from widemargin.workflow.inputs import preparation_for, testing_data, training_data
-from widemargin.workflow.options import Options, checked
-
-_MOST_ROWS_FOR_TEN_FOLDS = 1000
+from widemargin.workflow.contenders import Contender, Run, contenders
+from widemargin.workflow.intake import Intake
+from widemargin.workflow.options import Options, checked, outer_folds
+from widemargin.workflow.validation import Validation
 
 
 def compare(
@@ -47,18 +42,21 @@ def compare(
     kernel: str | None = None,
     rivals: Sequence[str] | None = None,
     tune_rivals: bool = False,
-    folds: int | None = None,
+    metric: str | None = None,
+    positive: Any = None,
+    folds: int | str | None = None,
     seed: int | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Comparison:
-    """Compare a tuned kernel SVM with six other classifiers, as `widemargin compare` does.
+    """Compare a tuned kernel SVM with other methods, as `widemargin compare` does.
 
     Parameters
     ----------
     data, y, groups, target, task, ignore, channel, preprocess, range
-        The data, as for `train`. The target must be classes.
+        The data, as for `train`.
     format, date_order, encoding, header, transpose, labels, window, step, time
         As for `read`.
     test : path, Dataset or (X, y), optional
@@ -66,10 +64,14 @@ def compare(
     kernel : str, "rbf" by default
         The SVM's. "series" and "auto" keep the default, and add the SVM with that kernel.
     rivals : list of str, by default all that apply
-        Of logistic, neural_net, bayes_net, knn, bagging, random_forest, series_svm and auto_svm.
+        Of neural_net, knn, bagging, random_forest, boosting, pls, series_svm and auto_svm; logistic
+        and bayes_net for classes, and ridge for a quantity.
     tune_rivals : bool
         Search the rivals' main parameters too, on the SVM's own inner folds.
-    folds : int, by default 10, or 5 for more than 1,000 cases
+    metric : str, optional
+        The scikit-learn scorer to tune for and compare on. Accuracy or R² by default.
+    positive, folds, scheduler
+        As for `evaluate`.
     seed, jobs, random_state, n_jobs : int, optional
         The seed of all randomness, and the threads. The last two are other names for them.
 
@@ -83,70 +85,67 @@ def compare(
     >>> result["svm"].accuracy > 0.9, len(result["knn"].predictions)
     (True, 178)
     """
-    options, notes = Options.among(locals()), Notes()
-    if options.task not in (None, "classification"):
-        raise ValueError(f"compare ranks classifiers: {option('task')} can only be classification")
-    if test is not None and folds is not None:
-        raise ValueError(
-            f"{option('folds')} is for cross-validation: it cannot be set with a test set"
-        )
-    train, options = training_data(data, y, groups, None, options, notes)
-    if options.task != "classification":
-        raise ValueError(
-            "compare ranks classifiers, and the target is a quantity. Use train for regression, "
-            f"{option('target', ...)} for another column, or {option('task', 'classification')} "
-            "if the values name classes"
-        )
-    if train.weights is not None and np.ptp(train.weights):
-        notes.add("the rows' weights are not used, as not every classifier takes them")
-    tested = None if test is None else testing_data(test, train, options, notes)
-
-    names = _names(rivals, options.kernel, train.is_series)
+    options, notes = Options.among(locals() | {"folds": None}), Notes()
+    folds = outer_folds(folds)
     seed = checked("random_state", random_state) if seed is None else options.seed
-    jobs = options.jobs or n_jobs
-    options = replace(
-        options, kernel="rbf" if options.kernel in ("series", "auto") else options.kernel
-    )
-    svm = TunedSVC(kernel=options.kernel or "rbf", n_jobs=jobs, random_state=seed)
-    classifiers = Classifiers(names, preparation_for(train, options), svm, tune_rivals, notes)
-    with threadpool_limits(jobs and thread_count(jobs)):
-        if tested:
-            predictions = classifiers.fit_predict(train, tested.X)
-            return classifiers.scored(train, tested, predictions, np.zeros(len(tested), dtype=int))
-        held_out = cross_validate(
-            lambda rows, others: classifiers.fit_predict(train.take(rows), train.take(others).X),
-            _outer_splits(train, options.folds, seed, notes),
+    if options.task == "one-class":
+        raise ValueError("compare needs labels: a one-class model has no rivals here")
+    asked = options.kernel
+    flat = "rbf" if asked in (None, "series", "auto") else asked
+    options = replace(options, kernel=flat, seed=seed, jobs=options.jobs or n_jobs)
+    intake = Intake.of(data, y, groups, None, test, options, notes)
+    if intake.data.weights is not None and np.ptp(intake.data.weights):
+        notes.add("the rows' weights are not used, as not every method takes them")
+    intake = intake._replace(data=replace(intake.data, weights=None))
+    validation = Validation.of(intake, folds, notes)
+    methods = contenders(validation, rivals, tune_rivals, asked)
+
+    runs, skipped = {}, []
+    for place, method in enumerate(methods):
+        try:
+            with (
+                progress.part(place / len(methods), (place + 1) / len(methods)),
+                threadpool_limits(options.jobs and thread_count(options.jobs)),
+            ):
+                runs[method] = method.run(validation)
+        except (ValueError, MemoryError) as error:
+            if method.name == "svm":
+                raise
+            reason = str(error).strip().partition("\n")[0].rstrip(".") or "out of memory"
+            skipped.append(Skipped(method.name, method.title, reason))
+    if any(method.name == "series_svm" for method in runs):
+        notes.add("the series SVM takes the series as they are, not as prepared rows")
+    if short := [method.title for method, run in runs.items() if not run.converged]:
+        notes.add(f"stopped at the limit on iterations in some fit: {listed(short)}")
+    svm = runs[methods[0]]
+    return Comparison(
+        _results(validation, runs), skipped, svm.outcomes.labelled(svm.outcomes.truth),
+        len(intake.data), len(validation.splits) or None, tune_rivals, seed, list(notes), svm.first,
+        intake.data, intake.test, validation.baselines(svm.outcomes)[validation.metric],
+        validation.guess(svm.outcomes), intake.leaks,
+    )  # fmt: skip
+
+
+def _results(validation: Validation, runs: dict[Contender, Run]) -> list[Result]:
+    metric, (svm, *others) = validation.metric, (run.outcomes for run in runs.values())
+    validation.require_a_score(svm)
+    adjusted = statistics.holm([statistics.p_value_of(other, svm, metric) for other in others])
+    return [
+        Result(
+            method.name,
+            method.title,
+            (scores := validation.scores(run.outcomes)).get("accuracy"),
+            statistics.interval_of(run.outcomes, metric),
+            scores.get("balanced_accuracy"),
+            p_value=p,
+            verdict=None if p is None else statistics.verdict(p, scores[metric], svm.score(metric)),
+            fit_seconds=run.fit_seconds,
+            predict_seconds=run.predict_seconds,
+            settings=method.settings(run.params),
+            params=run.params,
+            predictions=run.outcomes.labelled(run.outcomes.predicted),
+            metric=metric,
+            metrics=scores,
         )
-    order = np.argsort(held_out.rows)
-    return classifiers.scored(train, None, held_out.values[order], held_out.split[order])
-
-
-def _names(rivals: Sequence[str] | None, kernel: Any, is_series: bool) -> list[str]:
-    if rivals is None:
-        rivals = [*RIVALS, "series_svm"] if is_series and kernel is None else [*RIVALS]
-    typed = rivals if isinstance(rivals, str) else ",".join(rivals)
-    wanted = {"svm", *typed.lower().replace(",", " ").split()}
-    if unknown := sorted(wanted - set(TITLES)):
-        raise ValueError(
-            f"there is no rival {unknown[0]!r}: choose from {listed([*TITLES][1:], 9)}"
-        )
-    return [name for name in TITLES if name in wanted or name == f"{kernel}_svm"]
-
-
-def _outer_splits(data: Dataset, folds: int | None, seed: int, notes: Notes) -> list[Split]:
-    classes, y, sizes = np.unique(np.asarray(data.y), return_inverse=True, return_counts=True)
-    most = int(sizes.max() if data.groups is None else min(sizes.max(), data.groups.max() + 1))
-    if np.sum(sizes > 1) < 2 or most < 2:
-        raise ValueError(
-            "too few rows to cross-validate: it takes two classes with two rows each"
-            + ("" if data.groups is None else ", in at least two groups")
-        )
-    folds = folds or min(most, 10 if len(y) <= _MOST_ROWS_FOR_TEN_FOLDS else 5)
-    if folds > most:
-        raise ValueError(f"{option('folds')} must be from 2 to {most} here, not {folds}")
-    if lone := list(classes[sizes == 1]):
-        notes.add(f"a class of one row is never both learnt and tested: {listed(lone)}")
-    splits = list(Folds(folds, stratified=True, seed=seed).split(data.X, y, data.groups))
-    if any(np.ptp(y[rows]) == 0 for rows, _ in splits):
-        raise ValueError("holding out a group leaves only one class to learn from")
-    return splits
+        for (method, run), p in zip(runs.items(), [None, *adjusted], strict=True)
+    ]

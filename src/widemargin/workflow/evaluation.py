@@ -15,7 +15,7 @@ from widemargin.text import Notes, option
 from widemargin.workflow.findings import Evaluation, findings
 from widemargin.workflow.inputs import is_path
 from widemargin.workflow.intake import Intake
-from widemargin.workflow.options import Options, checked
+from widemargin.workflow.options import Options, checked, outer_folds
 from widemargin.workflow.permutations import permuted_scores
 from widemargin.workflow.training import train
 from widemargin.workflow.validation import Fold, Validation, calibrating
@@ -62,9 +62,7 @@ def evaluate(
     (True, 0.05)
     """
     settings, notes, test = Options.among(options), Notes(), options["test"]
-    if isinstance(folds, str) and folds != "loo":
-        raise ValueError(f"{option('folds')} must be a whole number or loo; not {folds!r}")
-    folds = folds if folds in (None, "loo") else checked("folds", folds)
+    folds = outer_folds(folds)
     permutations = checked("permutations", permutations or 0)
     check_outputs([predictions], inputs=filter(is_path, [X, test, options["labels"]]))
     intake = Intake.of(X, y, options["groups"], options["sample_weight"], test, settings, notes)

@@ -1,6 +1,5 @@
 """What `evaluate` found."""
 
-import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -184,8 +183,7 @@ class Evaluation:
             )
         remarks = [self.conclusion, f"Scored by {self.validation.design}."]
         remarks += [f"Beware: {leak}." for leak in self.leaks]
-        wrapped = (textwrap.fill(text.printable(x), 80, break_on_hyphens=False) for x in remarks)
-        return "\n\n".join([*parts, *wrapped])
+        return "\n\n".join([*parts, *map(text.wrapped, remarks)])
 
 
 def findings(

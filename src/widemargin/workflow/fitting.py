@@ -70,7 +70,7 @@ def fit_model(
         selection = Selection([sources.names[column] for column in columns], data.layout)
         preparation = narrowed(preparation, sources, columns)
         prepared = replace(whole, X=taken(whole.X, sources.features_of(columns)))
-    estimator = _fit_estimator(prepared, options, notes)
+    estimator = _fit_estimator(prepared, options, notes, to_keep)
     spelled = {} if classes is None else spellings(np.asarray(y), data.labels)
     model = Model(estimator, preparation, _layout(data, preparation), spelled, selection, cutoff)
     by_rate = cutoff is not None and cutoff.rule in ("sensitivity", "specificity")
@@ -150,7 +150,7 @@ def _scoring(data: Dataset, options: Options) -> Any:
     return metric if positive == positive_class(classes) else scorer_of(metric, classes[positive])
 
 
-def _fit_estimator(data: Dataset, options: Options, notes: Notes) -> Any:
+def _fit_estimator(data: Dataset, options: Options, notes: Notes, to_keep: bool) -> Any:
     """Fit the estimator that the options describe, searching for what they leave open."""
     estimator = _formulation(options)
     given = _given(estimator, data, options)
@@ -158,7 +158,8 @@ def _fit_estimator(data: Dataset, options: Options, notes: Notes) -> Any:
     asking = {"metric": options.metric, "folds": options.folds, "groups": data.groups}
     if data.layout.windows and not data.layout.windows.group:  # nobody asked for these groups
         del asking["groups"]
-    asked = [name for name, value in asking.items() if value is not None]
+    # They ask for a cross-validated score, which a fold's model has no use for.
+    asked = [name for name, value in asking.items() if value is not None and to_keep]
     if options.kernel == "series" or options.task == "one-class":
         if idle := [option(name) for name in asked if not has_fit_parameter(estimator, name)]:
             _warn(f"{listed(idle)} has no effect: {type(estimator).__name__} is not searched")

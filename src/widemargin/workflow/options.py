@@ -139,6 +139,15 @@ def checked(name: str, value: Any) -> Any:
     return _number(name, value) if name in _NUMBERS else value
 
 
+def outer_folds(value: Any) -> int | str | None:
+    """The `folds` of `evaluate` and `compare`: a number, perhaps as it was typed, or "loo"."""
+    if value is None or str(value).lower() == "loo":
+        return value and "loo"
+    if isinstance(value, str) and not value.isdecimal():
+        raise ValueError(f"{option('folds')} must be a whole number or loo; not {value!r}")
+    return checked("folds", int(value) if isinstance(value, str) else value)
+
+
 def _chosen(name: str, typed: Any, choices: Collection[str]) -> str:
     """Letter case does not matter, nor whether words are joined by - or _."""
     by_key = {choice.replace("-", "_"): choice for choice in choices}

@@ -1,13 +1,10 @@
 """`predict`: apply a model to data, a few megabytes at a time."""
 
-import csv
-import re
 import sys
 from codecs import getwriter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from io import StringIO
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -22,7 +19,7 @@ from widemargin.io.atomic import check_outputs, naming, replacing_slowly
 from widemargin.preparation import Model
 from widemargin.preparation.categories import as_text
 from widemargin.preparation.notes import Tally, counted, listed
-from widemargin.text import Notes, option, printable
+from widemargin.text import Notes, delimited, option, printable
 from widemargin.workflow.carried import column_of, reading_also
 from widemargin.workflow.cutoff import in_words
 from widemargin.workflow.inputs import about, as_dataset, is_path, is_raw, with_labels
@@ -32,7 +29,7 @@ from widemargin.workflow.scores import Batches, Scores, scores_of
 Rows = Iterable[Iterable[str]]
 
 _SPREADSHEET_SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_FORMULA = re.compile(r"^(?![+-][\d.]+([eE][+-]?\d+)?$)(?=[=+\-@\t\r])")
+
 _BY_ROW = "predictions", "probabilities", "origins", "intervals", "sets", "unfamiliar", "kept"
 _BY_VOTES = "labels come from the signs of the decision values, with any class weights"
 _LISTED = 10
@@ -265,11 +262,6 @@ def _joined(parts: list[Any]) -> Any:
 
 
 def _write(rows: Rows, stream: Any, separator: str | None) -> None:
-    text = StringIO()
-    if separator is None:
-        text.writelines(f"{printable(cell)}\n" for [cell] in rows)
-    else:  # An apostrophe keeps a spreadsheet from running a label as a formula.
-        cells = ([_FORMULA.sub("'", printable(cell)) for cell in row] for row in rows)
-        csv.writer(text, delimiter=separator, lineterminator="\n").writerows(cells)
+    text = delimited(rows, separator) if separator else "".join(f"{printable(x)}\n" for [x] in rows)
     with naming("stdout") if stream is sys.stdout else nullcontext():
-        print(text.getvalue(), end="", file=stream, flush=True)
+        print(text, end="", file=stream, flush=True)

@@ -18,7 +18,7 @@ from widemargin.workflow.inputs import preparation_for
 from widemargin.workflow.options import Options
 
 T = TypeVar("T")
-Learner = Callable[[Dataset, Options], Model]
+Learner = Callable[[Dataset, Options], Any]  # gives whatever `measure` takes for a model
 
 
 def learn(data: Dataset, options: Options, preparation: Preparation | None = None) -> Model:

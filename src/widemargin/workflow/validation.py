@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from widemargin.comparison.outcomes import METRIC_TITLES, SHARES, Outcomes
+from widemargin.comparison.outcomes import METRIC_TITLES, SHARES, Outcomes, is_for_quantities
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Folds, Split, codes_of
 from widemargin.io import Dataset
@@ -84,6 +84,8 @@ class Validation:
             raise ValueError(
                 f"{option('folds')} is for cross-validation: it cannot be set with a test set"
             )
+        if options.metric and is_for_quantities(options.metric) != (options.task == "regression"):
+            raise ValueError(f"{option('metric', options.metric)} is not for {options.task}")
         preparation.transform(data.X, tally := Tally())
         notes.add(*preparation.notes_, *tally.notes())
         return cls(data, options, test) if test else cls.by_folds(data, options, folds, notes)
@@ -156,7 +158,7 @@ class Validation:
         return np.array([own.get(text, text) for text in as_text(labels)], dtype=object)
 
     def run(
-        self, options: Options, measure: Callable[[Model, Dataset], T], learner: Learner = learn
+        self, options: Options, measure: Callable[[Any, Dataset], T], learner: Learner = learn
     ) -> list[T]:
         """`measure(model, rows)` for each fold, or for the test set."""
         if self.test:

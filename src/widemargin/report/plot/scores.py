@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import offset_copy
 
 from widemargin.comparison import Comparison
+from widemargin.comparison.outcomes import METRIC_TITLES, shown
 from widemargin.report.plot import style
 from widemargin.report.plot.style import BLUE, FAINT, GREY, INK, ORANGE
 
@@ -86,7 +87,7 @@ def predictions(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
 
 
 def comparison(result: Comparison, ax: Axes | None = None) -> Axes:
-    """Draw what `compare` found: each classifier's accuracy with its 95% interval, best first.
+    """Draw what `compare` found: each method's score with its 95% interval, best first.
 
     Parameters
     ----------
@@ -98,23 +99,28 @@ def comparison(result: Comparison, ax: Axes | None = None) -> Axes:
     >>> from widemargin import compare
     >>> ax = comparison(compare("sample:iris", rivals=["knn"], folds=2))
     """
-    ranked = sorted(result.results, key=lambda row: -row.accuracy)
+    ranked = sorted(result.results, key=lambda row: -row.score)
+    in_percent = shown(result.metric, 0).endswith("%")
+    unit = 100 if in_percent else 1
     ax = style.axes(ax)
-    ax.axvline(100 * result["svm"].accuracy, color=BLUE, lw=0.8, ls="--")
+    ax.axvline(unit * result["svm"].score, color=BLUE, lw=0.8, ls="--")
     above = offset_copy(ax.transData, ax.figure.figure, y=6, units="points")
     for place, row in enumerate(ranked):
         colour = {None: BLUE, "better": ORANGE}.get(row.verdict, GREY)
         filled = row.verdict != "no clear difference"
-        percent = 100 * row.accuracy
-        ax.hlines(place, *(100 * end for end in row.interval), color=colour, lw=5, alpha=0.3)
-        ax.plot(percent, place, "o", ms=8, mec=colour, mew=1.5, mfc=colour if filled else "white")
+        score = unit * row.score
+        ax.hlines(place, *(unit * end for end in row.interval), color=colour, lw=5, alpha=0.3)
+        ax.plot(score, place, "o", ms=8, mec=colour, mew=1.5, mfc=colour if filled else "white")
         ax.text(
-            percent, place, f"{percent:.1f}", transform=above, ha="center", va="bottom",
-            fontsize=9, color=INK, bbox={"fc": "white", "ec": "none", "pad": 0.5},
+            score, place, f"{score:.1f}" if in_percent else shown(result.metric, score),
+            transform=above, ha="center", va="bottom", fontsize=9, color=INK,
+            bbox={"fc": "white", "ec": "none", "pad": 0.5},
         )  # fmt: skip
     ax.set_yticks(range(len(ranked)), [row.title for row in ranked], size=10)
-    ax.set(ylim=(len(ranked) - 0.5, -0.8), xlabel="Percentage correct, with its 95% interval")
-    ax.set_xticks([tick for tick in ax.get_xticks()[1:-1] if 0 <= tick <= 100])
+    titles = METRIC_TITLES | {"accuracy": "Percentage correct"}
+    title = titles.get(result.metric, result.metric)
+    ax.set(ylim=(len(ranked) - 0.5, -0.8), xlabel=f"{title}, with its 95% interval")
+    ax.set_xticks([tick for tick in ax.get_xticks()[1:-1] if 0 <= tick <= 100 or not in_percent])
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x", color=FAINT)
