@@ -72,3 +72,8 @@ def test_too_many_attributes_are_refused_before_any_is_parsed(tmp_path, monkeypa
     monkeypatch.setattr(limits, "MAX_COLUMNS", 10)
     with pytest.raises(DataError, match="more columns than the limit"):
         read_text(tmp_path, "@relation r\n" + "@attribute a unparsable\n" * 11 + "@data\n")
+
+
+def test_a_title_does_not_hide_the_separator_of_very_long_lines(tmp_path):
+    line = ";".join(["1.0000000000000000000000000000000000000000000000000"] * 25_000)
+    assert read_text(tmp_path, "Title\n" + f"{line}\n" * 3, target=False).X.shape == (3, 25_000)

@@ -47,7 +47,10 @@ def joined(tmp_path):
         MATRIX.replace("\t", ";").replace(".", ","),
         "#1.2\n2\t3\nName\tDescription\tS1\tS2\tS3\nTP53\ta b\t1.5\t2.5\t3.5\nMYC\tc\t4\t\t6\n",
         gzip.compress(GEO.encode()),
+        pd.DataFrame(X, ["S1", "S2", "S3"], ["TP53", "MYC"]).T.to_parquet(),
+        GEO.replace("Text", "long " * 500_000),
     ],
+    ids=range(9),
 )
 def test_samples_are_joined_to_labels_and_groups_by_name(joined, matrix):
     data = joined(matrix, groups="donor")
@@ -82,6 +85,7 @@ def test_a_sample_missing_from_either_is_named(joined):
         ({"transpose": False}, "names none of 'TP53', 'MYC', so try transpose=True"),
         ({"sheet": SHEET + "S4,1\n"}, r"sheet\.csv: line 5 has 2 cell"),
         ({"matrix": MATRIX + "RAS\t1.5\toops\t2\n"}, "'RAS'.*'oops'"),
+        ({"sheet": "sample,twin,y\nS1,S2,a\nS2,S3,b\nS3,S1,a\n"}, "of 'sample', 'twin'"),
         ({"groups": "ward"}, "no column is named 'ward'"),
         ({"matrix": "1 1:2\n"}, "for a table"),
     ],

@@ -68,7 +68,8 @@ class TextColumn:
         return typed or (Column(self.name, known.kind if known else "string"), objects(self.cells))
 
     def fault(self, row: int, fault: str) -> str:
-        place = f"{self.table.line_word} {self.table.lines[row]}, column {shown(self.name)}"
+        across = "row" if self.table.layout.transposed else "column"
+        place = f"{self.table.line_word} {self.table.lines[row]}, {across} {shown(self.name)}"
         return f"{place}: {shown(self.cells[row])} {fault}"
 
     def _as_numbers(self, required: bool) -> Typed | None:

@@ -56,7 +56,7 @@ class _Text:
     def blocks(self, sheet: Sheet) -> Iterator[Block]:
         """The rest of the table. A block that is not a regular row a line is mended row by row."""
         # pandas takes as long to set up a column as to read a few hundred of its cells.
-        count = min(2 + sheet.width // 300, 32 if sheet.request.in_chunks else 128)
+        count = min(4 + sheet.width // 300, 32 if sheet.request.in_chunks else 128)
         while taken := list(islice(self._ahead(), count)):
             first, text = taken[0][0], "\n".join([text for _, text in taken]).rstrip("\n")
             end = first + count_lines(text)
@@ -112,7 +112,7 @@ def _separator(head: list[str], request: Request) -> str:
         is_csv = len(head) > 2 and all(re.match(r"[^\s,;]+[,;]", line) for line in head)
         if is_lone_name or (had_tabs and not is_csv and ".csv" not in request.name):
             return "\t"
-    limits.check_width(max(map(head[0].count, "\t;,|")) + 1)
+    limits.check_width(max(map(head[-1].count, "\t;,|")) + 1)
 
     def rows(separator: str) -> list[list[str]]:
         return list(_dialect(head, separator, request).reader(head, strict=False))

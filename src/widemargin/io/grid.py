@@ -112,9 +112,8 @@ def numbers_of(blocks: list[Block], decimal: str) -> np.ndarray:
     ends = np.cumsum([len(block.lines) for block in blocks])
     for block, part in zip(blocks, np.split(values, ends[:-1]), strict=True):
         frame = (block if block.decimal == decimal else block.parse(decimal)).frame
-        numeric = frame.select_dtypes("number")
-        part[:, numeric.columns] = numeric
-        part[:, frame.columns.difference(numeric.columns)] = np.inf
+        frame[[at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "Ob"]] = np.inf
+        part[:] = frame.to_numpy(float)
     return values
 
 

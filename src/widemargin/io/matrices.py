@@ -48,7 +48,9 @@ def geo_sheet(table: Table, traits: dict[str, dict[int, str]], request: Request)
 
 def transposed(table: Table, request: Request) -> Table:
     """The first column names the features, and the header the samples."""
-    first, *others = used_positions(table)
+    first, *others = used = used_positions(table)
+    if table.layout.format == "parquet" and np.isinf(table.numbers[:, used[-1]]).all():
+        *others, first = used  # pandas' index comes last
     odd = [position for position in others if np.isinf(table.numbers[:, position]).any()]
     texts, values = dict(zip(odd, table.cells(odd), strict=True)), table.numbers
     for position, column in texts.items():
@@ -93,6 +95,8 @@ def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request
     if not matches[key := max(used, key=matches.__getitem__)][0]:
         advice = "" if table.layout.transposed else f", so try {option('transpose', True)}"
         raise DataError(f"the sheet of labels names none of {some(samples.tolist())}{advice}")
+    if rivals := [p for p in used if matches[p] == matches[key] and columns[p] != columns[key]]:
+        raise DataError(f"keep one column of samples, of {some(sheet.named([key, *rivals]))}")
     _refuse_twins(listed := pd.Series(columns[key], dtype=object).dropna(), "the sheet of labels")
     if absent := samples[~samples.isin(listed)].tolist():
         request.note(f"the sheet of labels lacks these samples of the data: {some(absent)}")

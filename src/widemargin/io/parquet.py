@@ -32,6 +32,7 @@ def read(file: IO[bytes], request: Request) -> Iterator[Table]:
 
         schema = meta.schema.to_arrow_schema()
         index = (schema.pandas_metadata or {}).get("index_columns", [])
+        index = [] if request.transpose else index
         fields = [field for field in schema if field.name not in index]
         if skipped := [name for name in schema.names if name in index]:
             request.note(f"skipped pandas' index, {shown(skipped[0])}")
@@ -50,18 +51,15 @@ def read(file: IO[bytes], request: Request) -> Iterator[Table]:
         start = 1
         for part in parts:
             pairs = zip(part.schema.names, part.columns, strict=True)
-            columns = [_stored(column) for name, column in pairs if name not in index]
+            # A UUID is read as its bytes, a period as its number, and so on.
+            kept = [column for name, column in pairs if name not in index]
+            columns = [c.cast(getattr(c.type, "storage_type", c.type)) for c in kept]
             for position in nested:
                 columns.insert(position, nulls(part.num_rows))
             if part.num_rows and columns:
                 names = [tidy(field.name) for field in fields]
                 yield _table(names, columns, declared, np.arange(start, start + part.num_rows))
             start += part.num_rows
-
-
-def _stored(column: Any) -> Any:
-    """A UUID as its bytes, a period as its number, and so on."""
-    return column.cast(getattr(column.type, "storage_type", column.type))
 
 
 def _refuse_unless_unused(nested: list[str], request: Request) -> None:
@@ -90,9 +88,8 @@ def _table(names: list[str], columns: list[Any], declared: dict[int, Column], ro
         with blaming_the_file("a Parquet file", extra="parquet"):
             return [_texts(columns[position]) for position in positions]
 
-    return Table(
-        Layout("parquet", header=True, decimal="."), names, values, cells, rows, "row", declared
-    )
+    layout = Layout("parquet", header=True, decimal=".")
+    return Table(layout, names, values, cells, rows, "row", declared)
 
 
 def _declared(field: Any) -> Column | None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, dropwhile, islice
 from typing import Any
 
 import numpy as np
@@ -202,7 +202,9 @@ def _parts(source: Source | None, request: Request, traits: Any = None) -> Itera
     blocks = source.text()
     if source.is_geo:
         blocks = matrices.without_geo_header(blocks, {} if traits is None else traits)
-    first = next(blocks, (1, ""))
+    # Two blocks, as the first may hold only a title over very long lines.
+    head = list(islice(dropwhile(lambda block: not block[1].strip(), blocks), 2)) or [(1, "")]
+    first = head[0][0], "\n".join(text for _, text in head)
     format = format or _text_format(first[1].split("\n"), request)
     return _TEXT_READERS.get(format, delimited.read)(chain([first], blocks), request)
 

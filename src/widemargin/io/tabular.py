@@ -79,7 +79,7 @@ def _dataset(
         y = labels = _without_missing(labels, request)
     if y.dtype == float:
         labels[np.isnan(y)] = None
-    if not like and column.kind in ("number", "string"):
+    if not like and column.kind in ("number", "string") and not _are_measures(labels):
         _note_lookalikes(labels, y, request)
     return replace(
         dataset,
@@ -129,13 +129,19 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
         column, y = class_labels(text.cells, known)
         return replace(column, name=text.name), y
     # The label "None" is likelier to be a class than missing, and a float would round a long code.
-    if not (known or declared) and (words := set(filter(None, text.cells))):
+    is_plain = known or declared or _are_measures(text.cells)
+    if not is_plain and (words := set(filter(None, text.cells))):
         names_a_class = {"None", "none"} & words and selection.looks_like_classes(text.cells)
         are_long_codes = all(word.isdecimal() for word in words) and max(map(len, words)) > 15
         if names_a_class or are_long_codes or all(map(is_missing, words)):
             known = Column(text.name, "string")
     column, y = text.typed(_wanted(declared, known))
     return column, whole_if_possible(y) if column.kind == "number" else y
+
+
+def _are_measures(labels: Any) -> bool:
+    """Whether the first labels already rule out classes and codes, which spares a look at all."""
+    return len(set(labels[:200])) > 100 and "." in "".join(filter(None, labels[:200]))
 
 
 def _blank_placeholders(text: TextColumn, known: Column) -> None:

@@ -67,7 +67,5 @@ def _has_labels(cases: list[Line], request: Request) -> bool:
         return widths == {length + 1}
     first = numbers.parse([text.partition("\0")[0] for _, text in cases])
     labelled = _are_whole(first[~np.isinf(first)])
-    request.note(
-        f"took each line to start with {'a label' if labelled else 'a value, not a label'}"
-    )
+    request.note(f"took each line to start with a {'label' if labelled else 'value, not a label'}")
     return labelled

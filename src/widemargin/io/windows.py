@@ -9,7 +9,7 @@ import pandas as pd
 
 from widemargin.io import limits, tabular
 from widemargin.io.columns import TextColumn, shown, some
-from widemargin.io.dataset import DataError, Dataset, Windows
+from widemargin.io.dataset import Column, DataError, Dataset, Windows
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of
 from widemargin.io.table import Table
@@ -20,43 +20,26 @@ _EPOCH = np.datetime64(0, "us")
 
 def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
     """The windows, in the order in which they end. Each group's last rows join the next chunk."""
-    plan, layout = _plan(request), request.like
-    held, count, longest = None, 0, 0
-    for data in tabular.datasets((_with_origins(t, plan, request) for t in tables), request):
-        X, rows = pd.DataFrame(data.X, columns=data.feature_names), pd.DataFrame(data.origins)
-        given = {"y": data.y, "labels": data.labels}
-        labels = {k: pd.Series(v, dtype=v.dtype) for k, v in given.items() if v is not None}
-        rows = rows.reindex(X.index).assign(reading=0, **labels)
-        rows["row"] = rows["recording"] = count + 1 + np.arange(len(rows))
-        if held:
-            X, rows = (pd.concat(p, ignore_index=True) for p in zip(held, (X, rows), strict=True))
-        groups = _codes(rows, "group")
-        order = np.argsort(groups, kind="stable")
-        X, rows, groups = X.iloc[order], rows.iloc[order], groups[order]
+    from widemargin.preparation import readings  # which is slow to import
 
-        breaks = (np.diff(groups) != 0) | (np.diff(_codes(rows, "y")) != 0)
-        if "seconds" in rows:
-            steps = np.diff(rows["seconds"])
-            plan = _with_pace(plan, steps[~breaks], request)
-            breaks |= ~((steps >= 0) & (steps <= plan.gap))
-        firsts = np.maximum.accumulate(np.arange(len(rows)) * np.append(False, breaks))
-        reading = rows["reading"].to_numpy()[firsts] + np.arange(len(rows)) - firsts
-        rows = rows.assign(reading=reading, recording=rows["recording"].to_numpy()[firsts])
-        is_last = (reading + 1 >= plan.size) & ((reading + 1 - plan.size) % plan.step == 0)
-        ends = np.flatnonzero(is_last & (rows["row"] > count))
-        ends = ends[np.argsort(rows["row"].iloc[ends].to_numpy())]
-        is_held = rows.groupby(groups).cumcount(ascending=False).to_numpy() < plan.size
-        held, count = (X[is_held], rows[is_held]), count + len(data)
-        longest = max(longest, reading.max() + 1)
-        if not len(ends):
-            continue
-        limits.check_size(8 * len(ends) * plan.size * X.shape[1])
-        places = ends[:, None] + np.arange(1 - plan.size, 1)
-        channels = [c.name for c in layout.columns] if layout else _channels(X, places, request)
-        columns = tuple(column for column in data.layout.columns if column.name in channels)
-        layout = replace(data.layout, columns=columns, is_series=True, windows=plan)
-        values = X[channels].to_numpy(float)[places].transpose(0, 2, 1).copy()
-        yield _cases(replace(data, X=values, layout=layout), rows.iloc[places[:, 0]])
+    plan, layout = _plan(request), request.like
+    X, rows, count, longest = None, None, 0, 0
+    for data in tabular.datasets((_with_origins(t, plan, request) for t in tables), request):
+        X = pd.concat([X, pd.DataFrame(data.X, columns=data.feature_names)])
+        rows = pd.concat([rows, _described(data, count)], ignore_index=True)
+        X, rows = X.iloc[order := readings.by_group(rows)], rows.iloc[order]
+        plan = _with_pace(plan, readings.steps_of(rows), request)
+        rows = readings.in_recordings(rows, plan.gap or 0)
+        if len(firsts := readings.windows_after(rows, count, plan.size, plan.step)):
+            limits.check_size(8 * len(firsts) * plan.size * X.shape[1])
+            places = firsts[:, None] + np.arange(plan.size)
+            reasons = {} if layout else {n: readings.why_no_channel(X[n], places) for n in X}
+            columns = layout.columns if layout else _channels(data, reasons, request)
+            layout = replace(data.layout, columns=columns, is_series=True, windows=plan)
+            values = X[[c.name for c in columns]].to_numpy(float)[places].transpose(0, 2, 1).copy()
+            yield _cases(replace(data, X=values, layout=layout), rows.iloc[firsts])
+        count, longest = count + len(data), max(longest, rows["reading"].max() + 1)
+        X, rows = X[held := readings.last_of_each_group(rows, plan.size)], rows[held]
     if longest < plan.size:
         raise DataError(
             f"{option('window', plan.size)} fits nowhere: at most {longest:,} rows in turn have "
@@ -64,8 +47,10 @@ def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
         )
 
 
-def _codes(rows: pd.DataFrame, name: str) -> np.ndarray:
-    return pd.factorize(rows[name])[0] if name in rows else np.zeros(len(rows), int)
+def _described(data: Dataset, rows_before: int) -> pd.DataFrame:
+    given = {"y": data.y, "labels": data.labels, "row": rows_before + 1 + np.arange(len(data))}
+    own = {name: pd.Series(v, dtype=v.dtype) for name, v in given.items() if v is not None}
+    return pd.concat([pd.DataFrame(own), data.origins], axis="columns")
 
 
 def _plan(request: Request) -> Windows:
@@ -109,21 +94,12 @@ def _with_pace(plan: Windows, steps: np.ndarray, request: Request) -> Windows:
     return plan
 
 
-def _channels(X: pd.DataFrame, places: np.ndarray, request: Request) -> list[str]:
-    """The columns of numbers, but for those that only tell when or on whom a window was taken."""
-    reasons = {}
-    for name, column in X.items():
-        if column.dtype != float:
-            reasons[name] = "not numbers"
-        elif not np.any(steps := np.nan_to_num(np.diff(column.to_numpy()[places]))):
-            reasons[name] = f"constant in each window (for subjects, give {option('groups')})"
-        elif np.mean(steps > 0) > 0.99 and np.mean(np.diff(column) > 0) > 0.99:
-            reasons[name] = f"always rising (for a clock, give {option('time')})"
-    for name in (name for name in reasons if name not in request.strings):
+def _channels(data: Dataset, reasons: dict[str, Any], request: Request) -> tuple[Column, ...]:
+    for name in (name for name in reasons if reasons[name] and name not in request.strings):
         request.note(f"{shown(name)} is no channel: it is {reasons[name]}")
-    if not (channels := [name for name in X if name not in reasons]):
-        raise DataError(f"no column is a channel of readings, among {some(list(X))}")
-    request.note(f"cut {len(places):,} windows of {places.shape[1]:,} rows from {some(channels)}")
+    if not (channels := tuple(c for c in data.layout.columns if not reasons[c.name])):
+        raise DataError(f"no column is a channel of readings, among {some(list(reasons))}")
+    request.note(f"each window is a series with the channels {some([c.name for c in channels])}")
     return channels
 
 
