@@ -34,6 +34,12 @@ def test_a_row_between_the_training_rows_is_flagged_though_each_value_is_in_rang
     assert flags.tolist() == [True, False]
 
 
+def test_the_learnt_kernel_sees_a_strange_value_in_a_column_of_small_units():
+    X = np.random.default_rng(0).normal(size=(60, 2)) * [1e4, 1e-3]
+    model = train(X, X[:, 1] > 0, kernel="auto")
+    assert model.is_unfamiliar([[0, 0.1], [1e4, 1e-3]]).tolist() == [True, False]
+
+
 def test_a_rare_kind_of_training_row_stays_familiar_in_large_data():
     X = np.random.default_rng(0).normal(size=(6000, 3))
     X[:3] += 40 * np.eye(3)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.stats import zscore
 from sklearn.feature_selection import f_classif, f_regression
 from sklearn.metrics import recall_score
 
@@ -215,3 +216,14 @@ def test_evaluate_repeats_the_cut_off_for_the_positive_class():
     assert result.metrics["sensitivity"] == recall_score(y, result.predictions, pos_label=0)
     assert result.metrics["sensitivity"] == pytest.approx(0.9, abs=0.04)
     assert "for a sensitivity of 0.9" in result.method
+
+
+def test_a_spectrum_is_corrected_whole_before_its_bands_are_selected(tmp_path):
+    X, y = np.random.default_rng(0).normal(size=(60, 50)), np.arange(60) % 2
+    X[:, 20] += 4 * y
+    table = pd.DataFrame(X, columns=np.arange(900, 950).astype(str))
+    table.assign(y=y).to_csv(path := tmp_path / "spectra.csv", index=False)
+    model = train(path, preprocess="snv", select=1, C=1, gamma=1)
+    expected = zscore(zscore(X, axis=1)[:, [20]])
+    assert model.preparation.transform(table) == pytest.approx(expected)
+    assert predict(model, path).scores.score > 0.9

@@ -171,3 +171,23 @@ def test_what_cannot_be_explained_is_refused():
     ]:
         with pytest.raises(ValueError, match=message):
             explain(*arguments, **keywords)
+
+
+def test_the_learnt_kernel_is_explained_on_training_rows_and_on_new_ones():
+    X = noise(300, 8) * 10.0 ** np.arange(8)
+    y = abs(X["x1"]) > 7
+    model = train(X[:120], y[:120], kernel="auto")
+    for rows, refit in (slice(120), True), (slice(120, None), False):
+        ranking = explain(model, X[rows], y[rows])
+        assert (ranking["name"][0], ranking.attrs["refit"]) == ("x1", refit)
+
+
+def test_windows_of_one_recording_stay_in_one_fold():
+    """Each recording has a level of its own, which tells nothing about any other."""
+    random, recording = np.random.default_rng(0), np.arange(40).repeat(60)
+    log = pd.DataFrame({"x": random.normal(size=40)[recording] + random.normal(0, 1e-3, 2400)})
+    log["y"] = np.where(recording % 2, "walk", "sit")
+    model = train(log, target="y", window=12, step=6, C=1000, gamma=100)
+    assert (
+        explain(model, log).attrs["score"] < 0.3 < explain(model, log, refit=False).attrs["score"]
+    )

@@ -166,6 +166,9 @@ _FILTERS = {
 _SELECTION = {
     "columns": list[str], "layout": Layout | None, "metric": str | None, "cv_score": float | None,
 }  # fmt: skip
+_FAMILIAR = {
+    "points": Array, "radius": float, "rows": int, "spreads": Array | None, "of_series": bool,
+}  # fmt: skip
 _CUTOFF = {
     "positive": int, "rule": str | None, "level": float, "value": float,
     "probability": float | None,
@@ -216,9 +219,7 @@ RECORDS = MODELS | {
     "Selection": Record(Selection, _SELECTION),
     "Cutoff": Record(Cutoff, _CUTOFF),
     "Errors": Record(Errors, {"sizes": Array, "units": int, "grouped_by": str | None}),
-    "Familiar": Record(
-        Familiar, {"points": Array, "radius": float, "rows": int, "spreads": Array | None}
-    ),
+    "Familiar": Record(Familiar, _FAMILIAR),
     "Member": Record(Member, _MEMBER),
     "Scaling": Record(Scaling, _SCALING | {"sparse": bool}),
     "Stretch": Record(Stretch, dict.fromkeys(["weights", "axes", "gains"], Array)),

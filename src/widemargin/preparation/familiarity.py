@@ -23,21 +23,22 @@ _FIRST_LOOK, _BATCH = 32, 4096
 class Familiar:
     """Balls of one `radius` round `points`, which are sketches of some of the training `rows`.
 
-    Series have `spreads`, which their features are divided by.
+    Features that have no common scale, such as those `of_series`, are divided by `spreads`.
     """
 
     points: np.ndarray
     radius: float
     rows: int
     spreads: np.ndarray | None = None
+    of_series: bool = False
 
     def __post_init__(self) -> None:
         if not (self.points.ndim == 2 and 0 < len(self.points) <= self.rows and self.radius >= 0):
             raise ValueError("the sketch of the training rows is not valid")
 
     @classmethod
-    def learn(cls, X: Any, groups: np.ndarray | None, is_series: bool) -> Self:
-        """From prepared rows."""
+    def learn(cls, X: Any, groups: np.ndarray | None, is_series: bool, rescale: bool) -> Self:
+        """From prepared rows. `rescale` is for a model that does not care about their units."""
         spreads = None
         if is_series:
             features = _series_features(X)
@@ -45,6 +46,10 @@ class Familiar:
             spreads = np.maximum(features.std(axis=0), _LEAST_SPREAD * sizes[:, None]).ravel()
             spreads[spreads == 0] = np.inf
             X = features.reshape(len(features), -1) / spreads
+        elif rescale and not sparse.issparse(X):
+            spreads = np.where(np.isin(X, [0, 1]).all(axis=0), 1, X.std(axis=0))
+            spreads[np.ptp(X, axis=0) == 0] = np.inf
+            X = X / spreads
         sketches = _sketch(X)
         _, distinct = np.unique(_keys(sketches), return_index=True)
         order = np.random.default_rng(0).permutation(distinct)
@@ -57,7 +62,7 @@ class Familiar:
         deviation = np.sqrt(sketches[chosen].var(axis=0, dtype=float).sum())
         radius = float(max(_MARGIN * np.quantile(reach, _NEARLY_EVERY), deviation))
         left_out = order[_far(sketches[order], sketches[chosen], radius)][:_MOST_POINTS]
-        return cls(sketches[np.append(chosen, left_out)], radius, len(distinct), spreads)
+        return cls(sketches[np.append(chosen, left_out)], radius, len(distinct), spreads, is_series)
 
     def lacks(self, X: Any) -> np.ndarray:
         """Whether each prepared row is far from every training row."""
@@ -70,9 +75,9 @@ class Familiar:
         return min(1.0, float(found) * self.rows / len(self.points))
 
     def _sketch(self, X: Any) -> np.ndarray:
-        if self.spreads is not None:
-            X = _series_features(X).reshape(-1, len(self.spreads)) / self.spreads
-        return _sketch(X)
+        if self.of_series:
+            X = (features := _series_features(X)).reshape(len(features), -1)
+        return _sketch(X if self.spreads is None else X / self.spreads)
 
 
 def _sketch(X: Any) -> np.ndarray:

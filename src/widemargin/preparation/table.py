@@ -90,6 +90,7 @@ class Table:
     @property
     def used_columns(self) -> list[str]:
         used = {name for encoder in self.encoders for name in encoder.columns}
+        used.update(self.spectra.columns if self.spectra else ())
         return [name for name in self.columns if name in used]
 
     @property

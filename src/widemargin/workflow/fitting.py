@@ -17,7 +17,7 @@ from widemargin.engine.samples import Samples
 from widemargin.io import Dataset, Layout
 from widemargin.preparation import Model, Preparation
 from widemargin.preparation.categories import as_text, positions
-from widemargin.preparation.cutoff import Cutoff
+from widemargin.preparation.cutoff import Cutoff, learns_its_kernel
 from widemargin.preparation.familiarity import Familiar
 from widemargin.preparation.kept import taken
 from widemargin.preparation.model import Selection
@@ -83,7 +83,9 @@ def fit_model(
         _learn_from_errors(model, samples._replace(X=prepared.X), held_out, options)
     if to_keep:
         used = prepared if data.weights is None else prepared.take(data.weights > 0)
-        model.familiar = Familiar.learn(used.X, used.groups, preparation.series)
+        model.familiar = Familiar.learn(
+            used.X, used.groups, preparation.series, learns_its_kernel(estimator)
+        )
     return model
 
 

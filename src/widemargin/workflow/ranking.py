@@ -24,7 +24,7 @@ from widemargin.workflow.importance import Importance, Shuffling
 Row = dict[str, Any]
 
 # About this many multiplications in all buy predictions of each part, and columns to weigh.
-_MOST_WORK = 2e11
+_MOST_WORK, _SPARSE_PRICE = 2e11, 50  # the second of a stored entry, against a dense one
 _FEWEST_DRAWS, _MOST_DRAWS = 300, 2000
 _FEWEST_COLUMNS, _MOST_COLUMNS = 30, 1000
 
@@ -115,7 +115,8 @@ def _predictions(subject: Subject) -> float:
     estimator, X = subject.folds[0][0].estimator, subject.samples.X
     svm = getattr(estimator, "best_estimator_", estimator)
     vectors = len(svm.support_) if hasattr(svm, "support_") else 4 * svm.shape_fit_[0]
-    return _MOST_WORK / ((entries_in_a_row(X) + 20) * (vectors + 200))
+    entries = entries_in_a_row(X) * (_SPARSE_PRICE if sparse.issparse(X) else 1)
+    return _MOST_WORK / ((entries + 20) * (vectors + 200))
 
 
 def _draws(subject: Subject, count: int) -> int:
