@@ -178,3 +178,9 @@ def test_a_relation_keeps_its_orientation_in_a_later_file(tmp_path):
 def test_aeons_closing_colon_is_no_channel(tmp_path):
     data = read_text(tmp_path, "@problemName a\n@classLabel false\n@data\n1,2:3,4:\n")
     assert rows(data.X) == [[[1, 2], [3, 4]]]
+
+
+def test_dates_may_be_centuries_away(tmp_path):
+    for cells in ("1631-10-15", "9999-12-31"), ("15/10/1631", "31/12/9999"):
+        X = read_text(tmp_path, "day,y\n{},a\n{},b\n".format(*cells)).X
+        assert rows(X) == [[datetime.datetime(1631, 10, 15)], [datetime.datetime(9999, 12, 31)]]

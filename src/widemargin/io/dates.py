@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,10 @@ def parse(cells: Sequence[str | None], format: str) -> np.ndarray:
             form = "ISO8601" if format == ISO else f"{format}{time}"
             found = pd.to_datetime(part, format=form, errors="coerce", utc=True)
             moments[part.index] = found.dt.tz_localize(None)
+            for place, cell in part[found.isna()].items():  # pandas 2 spans 1678 to 2261
+                with suppress(ValueError):
+                    iso = cell if format == ISO else datetime.strptime(cell, form).isoformat()
+                    moments[place] = pd.Timestamp(datetime.fromisoformat(iso)).to_datetime64()
     return moments[codes]
 
 
