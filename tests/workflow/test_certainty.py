@@ -143,7 +143,8 @@ def test_the_cut_off_that_class_weights_make_is_told():
 def test_the_search_scores_the_positive_class():
     X, y, _ = simulated(0, 200, classes=[1.2])
     options = {"metric": "recall", "C": 1e-3, "gamma": 0.1}  # it always answers 0
-    assert [train(X, y, positive=k, **options).training.cv_score for k in (0, 1)] == [1, 0]
+    said = [train(X, y, positive=k, **options).training.summary for k in (0, 1)]
+    assert [(s["search"]["metric"], s["cv_score"]) for s in said] == [("recall", 1), ("recall", 0)]
 
 
 @pytest.mark.parametrize(

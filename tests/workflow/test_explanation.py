@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn.inspection import permutation_importance
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.pipeline import make_pipeline
 
 from widemargin import SVC, SVR, explain, load, save, train
 
@@ -63,6 +65,17 @@ def test_a_bare_estimator_cannot_tell_its_rows_and_so_is_fitted_again():
     y = pd.qcut(X["x2"], 4, labels=False)
     by_pair = SVC(decision_function_shape="ovo").fit(X, y)
     assert explain(by_pair, X, y, refit=False)["name"][0] == "x2"
+
+
+@pytest.mark.parametrize("other", [LogisticRegression(), make_pipeline(RidgeClassifier())])
+def test_another_librarys_estimator_is_explained_too(other):
+    X = noise(120, 3).to_numpy()
+    assert explain(other.fit(X, X[:, 1] > 0), X, X[:, 1] > 0)["name"][0] == "feature 2"
+
+
+def test_a_frame_without_names_has_its_columns_selected_again():
+    X = pd.DataFrame(noise(60, 4).to_numpy())
+    assert explain(train(X, X[2], select=2, C=1), X, X[2])["name"][0] == "feature 3"
 
 
 @pytest.mark.parametrize("by", ["name", "array"])
@@ -161,6 +174,7 @@ def test_what_cannot_be_explained_is_refused():
     model = train(X, y, C=1, gamma=1)
     for arguments, keywords, message in [
         ((train(X, task="one-class"), X), {}, "one-class model has no labels"),
+        ((train(X, X["x1"], select=1), X[["x1"]], X["x1"]), {}, "need them all, and lack x0"),
         ((model, X), {}, "no labels"),
         ((model, X, y + 5), {}, "none of the test labels"),
         ((model, X[:1] + 1, y[:1]), {}, "too few rows"),

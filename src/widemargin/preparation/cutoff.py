@@ -46,7 +46,7 @@ def class_values(estimator: Any, X: Any) -> np.ndarray:
 
     That is the decision values' scale; but where each fit learns a kernel, the log odds'.
     """
-    if not learns_its_kernel(estimator):
+    if not (learns_its_kernel(estimator) and hasattr(estimator, "predict_proba")):
         return by_class(estimator.decision_function(X))
     return log_odds(estimator.predict_proba(X))
 

@@ -91,8 +91,9 @@ def _sketch(X: Any) -> np.ndarray:
     else:
         places, signs = _hashed(np.arange(X.shape[1]))
         narrow = np.array([np.bincount(places, row * signs, _WIDTH) for row in X])
+        narrow = narrow.reshape(-1, _WIDTH)
     most = np.finfo(np.float32).max
-    return np.clip(narrow, -most, most).astype(np.float32).reshape(X.shape[0], -1) + np.float32(0)
+    return np.clip(narrow, -most, most).astype(np.float32) + np.float32(0)  # which turns -0 into 0
 
 
 def _hashed(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

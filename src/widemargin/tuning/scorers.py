@@ -60,7 +60,9 @@ def general_scorer(scoring: Any, classes: np.ndarray | None, weighted: bool) -> 
 def scorer_of(name: str, positive: Any) -> Any:
     """One of the scorers `OF_ONE_CLASS`, for this class."""
     function = getattr(metrics, f"{name}_score")
-    return metrics.make_scorer(function, response_method=OF_ONE_CLASS[name], pos_label=positive)
+    scorer = metrics.make_scorer(function, response_method=OF_ONE_CLASS[name], pos_label=positive)
+    scorer.__name__ = scorer.description = name  # as a model file and a summary call it
+    return scorer
 
 
 def _declines_weights(scorer: Any) -> bool:

@@ -14,8 +14,9 @@ from widemargin.engine.folds import codes_of
 from widemargin.engine.samples import Samples
 from widemargin.io import Dataset, Layout, read
 from widemargin.preparation import Model, Preparation
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.sources import Sources
+from widemargin.preparation.table import has_names
 from widemargin.text import Notes, option
 from widemargin.workflow.carried import column_of, reading_also
 from widemargin.workflow.held_out import Fitted, Refitting, count_units, samples_of
@@ -190,7 +191,15 @@ def _groups_of_training(model: Model, data: Dataset, notes: Notes) -> Any:
 def _with_every_column(preparation: Preparation, data: Dataset) -> Preparation:
     """The preparation as it was before columns were selected."""
     X, names = data.X, preparation.columns
-    return clone(preparation).fit(X[list(names)] if names and hasattr(X, "columns") else X)
+    if names and has_names(X):
+        present = {*X.columns, *preparation.ignore}
+        if absent := [name for name in names if name not in present]:
+            raise ValueError(
+                f"to select columns again in each fold, the training rows need them all, and lack "
+                f"{listed(absent)}"
+            )
+        X = X.reindex(columns=names)
+    return clone(preparation).fit(X)
 
 
 def _refitted(refitting: Refitting, seed: int) -> list[tuple[Fitted, np.ndarray]]:

@@ -119,7 +119,8 @@ class Refitting:
         part = self.samples.take(rows, rows_of(self.samples.X, rows))
         features = self.choose(part) if self.choose else None
         estimator = clone(self.estimator)
-        grouping = {"groups": part.groups} if has_fit_parameter(estimator, "groups") else {}
+        offered = {"sample_weight": part.weights, "groups": part.groups}
+        accepted = {k: v for k, v in offered.items() if has_fit_parameter(estimator, k)}
         if isinstance(weights := getattr(estimator, "class_weight", None), dict):
             present = set(part.labels.tolist())
             estimator.set_params(class_weight={k: w for k, w in weights.items() if k in present})
@@ -127,7 +128,7 @@ class Refitting:
         with warnings.catch_warnings(action="ignore"), progress.listening(None):
             try:
                 with sent(X, self.device, estimator) as there:
-                    estimator.fit(there, part.labels, sample_weight=part.weights, **grouping)
+                    estimator.fit(there, part.labels, **accepted)
             except ValueError:
                 return None
         return Fitted(estimator, part.classes, features)

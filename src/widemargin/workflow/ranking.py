@@ -25,6 +25,7 @@ Row = dict[str, Any]
 
 # About this many multiplications in all buy predictions of each part, and columns to weigh.
 _MOST_WORK, _SPARSE_PRICE = 2e11, 50  # the second of a stored entry, against a dense one
+_MEMBERS = 4  # a model that does not list its support vectors counts as this many of every row
 _FEWEST_DRAWS, _MOST_DRAWS = 300, 2000
 _FEWEST_COLUMNS, _MOST_COLUMNS = 30, 1000
 
@@ -97,24 +98,26 @@ def _by_column(subject: Subject, sources: Sources, notes: Notes) -> tuple[list[R
 
 def _promise(subject: Subject, sources: Sources) -> np.ndarray:
     """Each column's better rank: by how it follows the labels, or by its weight in a model."""
-    ranks = [rankdata(-relevance(subject.samples, sources))]
+    ranks = rankdata(-relevance(subject.samples, sources))
     fitted = subject.folds[0][0]
     svm = getattr(fitted.estimator, "best_estimator_", fitted.estimator)
-    if fitted.features is None:
-        if hasattr(svm, "feature_importances_"):
-            weights = svm.feature_importances_[sources.features]
-        else:  # those of a linear kernel, which most kernels resemble on wide data
-            vectors = taken(svm.support_vectors_, sources.features)
-            weights = np.ravel(abs(sparse.csr_matrix(svm.dual_coef_) @ vectors).sum(axis=0))
-        ranks.append(rankdata(-sources.greatest(weights)))
-    return np.min(ranks, axis=0)
+    if fitted.features is not None:
+        return ranks
+    if hasattr(svm, "feature_importances_"):
+        weights = svm.feature_importances_[sources.features]
+    elif hasattr(svm, "support_vectors_"):  # on wide data, most kernels resemble the linear one
+        vectors = taken(svm.support_vectors_, sources.features)
+        weights = np.ravel(abs(sparse.csr_matrix(svm.dual_coef_) @ vectors).sum(axis=0))
+    else:
+        return ranks
+    return np.minimum(ranks, rankdata(-sources.greatest(weights)))
 
 
 def _predictions(subject: Subject) -> float:
     """How many the bound allows. Copying a row costs as much as hundreds of support vectors."""
     estimator, X = subject.folds[0][0].estimator, subject.samples.X
     svm = getattr(estimator, "best_estimator_", estimator)
-    vectors = len(svm.support_) if hasattr(svm, "support_") else 4 * svm.shape_fit_[0]
+    vectors = len(svm.support_) if hasattr(svm, "support_") else _MEMBERS * X.shape[0]
     entries = entries_in_a_row(X) * (_SPARSE_PRICE if sparse.issparse(X) else 1)
     return _MOST_WORK / ((entries + 20) * (vectors + 200))
 
