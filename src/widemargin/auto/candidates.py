@@ -45,7 +45,7 @@ FOR_ORDERED: list[Design] = [("plain", "whiten"), ("plain", "whiten deeply")]
 # many columns the second, which is nearly linear.
 FIRST_KERNELS = Kernel("exponential", 0.25), Kernel("rbf", 1 / 32)
 # With more rows than columns, the best few designs get these too.
-FINALISTS = 5
+FINALISTS = 7
 MORE_KERNELS = (
     *(Kernel("rbf", gamma) for gamma in (0.125, 0.5, 2.0)),
     Kernel("exponential", 1.5),
@@ -75,8 +75,8 @@ class Candidates:
         self.designs = FOR_NARROW
         if width > NARROW:
             self.designs = FOR_WIDE + (FOR_SPARSE if soft.sparse else FOR_WIDE_DENSE)
-        if ordered and not soft.sparse:
-            self.designs = list(dict.fromkeys(self.designs + FOR_ORDERED))
+        self._for_spectra = FOR_ORDERED if ordered and not soft.sparse else []
+        self.designs = list(dict.fromkeys(self.designs + self._for_spectra))
         self.first_kernels = FIRST_KERNELS[: 1 + (width > NARROW or ordered)]
         self.more_kernels = MORE_KERNELS if width <= count or ordered else ()
         self.Cs: Sequence[float] = CS_FOR_NUMBERS if samples.classes is None else CS_FOR_CLASSES
@@ -118,7 +118,10 @@ class Candidates:
 
         def refine(k: int, design: Design) -> dict[Candidate, np.ndarray]:
             view = View(self._starts[design[0]].scaled, stretches[k, design])
-            return self._values(design, view, self.more_kernels, splits[k])
+            # Plain columns keep their outliers, round which an RBF kernel swings widely.
+            tame = design[0] != "plain" or design in self._for_spectra
+            kernels = [kernel for kernel in self.more_kernels if tame or kernel.name != "rbf"]
+            return self._values(design, view, kernels, splits[k])
 
         with progress.part(0, 0.5 if self.more_kernels else 1):
             values = self._on_each_split(screen, self.designs, len(splits))

@@ -1,6 +1,5 @@
 """From candidates' held-out values to a short weighted sum of them (Caruana et al. 2004)."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +13,8 @@ from widemargin.engine.probability import fit_sharpness
 from widemargin.engine.samples import Samples
 
 SHORTLIST = 60
+# A ridge on the shares, as a part of the least loss. It fades as the rows pass this many.
+RIDGE, ENOUGH_ROWS = 0.06, 500
 USUAL_SHARPNESS = 2.0
 
 
@@ -22,18 +23,22 @@ def choose(
 ) -> dict[int, float]:
     """Add `picks` times the candidate that most improves the mean. Gives each one's share.
 
-    The best has the highest `score`, if there is one, and among equals the least loss.
+    The best has the highest `score`, if there is one, and among equals the least loss. The ridge
+    shares the weight among near equals, since which of them is best is mostly chance.
     """
 
-    def ranked(options: np.ndarray) -> np.ndarray:
+    def ranked(options: np.ndarray, penalty: Any = 0.0) -> np.ndarray:
         scores = [score(option) for option in options] if score else np.zeros(len(options))
-        return np.lexsort((mean_loss(options, held_out), -np.nan_to_num(scores, nan=-np.inf)))
+        losses = mean_loss(options, held_out) + penalty
+        return np.lexsort((losses, -np.nan_to_num(scores, nan=-np.inf)))
 
-    shortlist, total, picked = ranked(values)[:SHORTLIST], np.zeros(values.shape[1:]), []
+    shortlist = ranked(values)[:SHORTLIST]
+    values, times = values[shortlist], np.zeros(len(shortlist))
+    ridge = RIDGE * min(1, ENOUGH_ROWS / values.shape[1]) * mean_loss(values, held_out).min()
     for count in range(1, picks + 1):
-        picked.append(int(shortlist[ranked((total + values[shortlist]) / count)[0]]))
-        total += values[picked[-1]]
-    return {candidate: times / picks for candidate, times in Counter(picked).most_common()}
+        total = np.tensordot(times, values, 1)
+        times[ranked((total + values) / count, 2 * ridge * times / count**2)[0]] += 1
+    return {int(shortlist[k]): float(times[k] / picks) for k in np.flatnonzero(times)}
 
 
 def log_probabilities(values: np.ndarray, sharpness: float, class_weight: np.ndarray) -> np.ndarray:
