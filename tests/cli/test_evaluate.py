@@ -24,6 +24,14 @@ def test_the_table_has_the_score_its_interval_and_its_baseline(run, people):
     assert lines[1].split() == ["Accuracy", "100.00%", "88.65%", "to", "100.00%", "50.00%"]
 
 
+def test_evaluate_and_explain_write_their_reports(run, people):
+    assert run("evaluate train.csv -C 1 --gamma 0.1 --folds 2 --report e.html").lines
+    assert run("train train.csv -C 1 --gamma 0.1 -o m").lines
+    assert run("explain m test.csv --report x.html").lines
+    assert "stratified 2-fold cross-validation of 60 rows" in Path("e.html").read_text("utf-8")
+    assert "<td>height</td>" in Path("x.html").read_text("utf-8")
+
+
 def test_it_has_every_flag_of_train_but_the_models_file():
     commands = typer.main.get_command(cli._application()).commands
     ours, theirs = ({p.opts[-1] for p in commands[name].params} for name in ("evaluate", "train"))

@@ -4,11 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from widemargin.comparison import statistics
+from widemargin.comparison.outcomes import Outcomes
 from widemargin.comparison.statistics import (
     corrected_t_test,
     holm,
     interval,
+    interval_of,
     mcnemar,
+    p_value_of,
     paired_test,
 )
 
@@ -109,3 +113,29 @@ def test_folds_find_false_differences_rarely_and_true_ones_often():
     assert np.mean(np.less(true, 0.05)) > 0.9
     low, high = np.transpose(intervals)
     assert np.mean((low <= np.mean(accuracies)) & (np.mean(accuracies) <= high)) >= 0.95
+
+
+def test_a_perfect_score_on_groups_is_worth_only_the_groups():
+    groups = np.repeat(np.arange(10), 20)
+    expected = stats.binomtest(10, 10).proportion_ci(method="wilson")
+    perfect = Outcomes(groups % 2, groups % 2, 0 * groups, groups, [0, 1], np.eye(2)[groups % 2])
+    for metric in "accuracy", "balanced_accuracy", "roc_auc", "f1":
+        assert interval_of(perfect, metric) == pytest.approx(tuple(expected))
+
+
+def two_regressions(rng, errors):
+    """Two methods on 20 groups of 5 rows, whose errors are mostly their group's."""
+    groups = np.repeat(np.arange(20), 5)
+    truth, *noises = rng.normal(size=(3, 20))[:, groups] * 0.96 + rng.normal(size=(3, 100)) * 0.28
+    pairs = zip(errors, noises, strict=True)
+    return [Outcomes(truth, truth + size * noise, 0 * groups, groups) for size, noise in pairs]
+
+
+def test_bootstraps_of_groups_keep_their_level_and_find_a_true_difference(monkeypatch):
+    monkeypatch.setattr(statistics, "_DRAWS", (60, 60))
+    rng = np.random.default_rng(0)
+    alike = [two_regressions(rng, (0.5, 0.5)) for _ in range(200)]
+    assert np.mean([p_value_of(*pair, "r2") < 0.05 for pair in alike]) <= 0.07
+    low, high = np.transpose([interval_of(one, "r2") for one, _ in alike])
+    assert 0.92 <= np.mean((low < 0.75) & (high > 0.75)) < 1
+    assert p_value_of(*two_regressions(rng, (0.2, 0.8)), "r2") < 0.05

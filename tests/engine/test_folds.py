@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from widemargin.engine.folds import Folds, default_folds, sampling_order
+from widemargin.engine.folds import Folds, default_folds, sampling_order, shuffled_by_group
 
 
 @given(st.lists(st.integers(1, 30), min_size=3, max_size=6))
@@ -61,3 +61,21 @@ def test_a_subsample_keeps_the_proportions_and_the_rare_classes():
     order = sampling_order(strata, np.random.RandomState(0))
     assert sorted(order) == list(range(len(strata)))
     np.testing.assert_allclose(np.bincount(strata[order[:902]]), [600, 300, 2], atol=1)
+
+
+def test_shuffled_labels_move_as_whole_groups_within_their_blocks():
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(6), [1, 2, 3, 3, 2, 3])
+    groups = rng.permutation(groups)
+    orders = [shuffled_by_group(groups, groups, groups // 3, rng) for _ in range(200)]
+    moves = [{*zip(groups, groups[order], strict=True)} for order in orders]
+    assert all(len(move) == len({donor for _, donor in move}) == 6 for move in moves)
+    assert len({frozenset(move) for move in moves}) == 6 * 6
+    assert all(a // 3 == b // 3 for move in moves for a, b in move)
+
+
+def test_groups_of_mixed_labels_swap_with_their_own_size_and_rotate():
+    rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [2, 3, 2])
+    orders = {tuple(shuffled_by_group(np.arange(7), groups, 0 * groups, rng)) for _ in range(400)}
+    assert all(sorted(order) == [*range(7)] for order in orders)
+    assert {order[2:5] for order in orders} == {(2, 3, 4), (3, 4, 2), (4, 2, 3)}
+    assert len(orders) == 2 * 2 * 2 * 3

@@ -8,11 +8,17 @@ import pytest
 import sklearn
 from sklearn.datasets import make_blobs
 
-from widemargin import SVR, certify, compare, train
-from widemargin.report.pages import comparison_page, training_page
+from widemargin import SVR, certify, compare, evaluate, explain, train
+from widemargin.report.pages import (
+    comparison_page,
+    evaluation_page,
+    explanation_page,
+    training_page,
+)
 from widemargin.report.sections import certificate_section
 
 HOSTILE = ["<script>f()</script>", "$\\frac{a$ 猫 &amp;"]
+OF_CLASSES = ["Held-out predictions", "ROC curve", "Calibration", "Importance"]
 
 
 class Page(HTMLParser):
@@ -74,10 +80,10 @@ def test_a_training_page_has_the_facts_the_search_and_the_certificate():
     ("options", "figures"),
     [
         ({"task": "one-class"}, ["The boundary"]),
-        ({"C": np.inf, "gamma": "scale"}, ["Predictions on the training data", "The boundary"]),
+        ({"C": np.inf, "gamma": "scale"}, [*OF_CLASSES, "The boundary"]),
         (
             {"task": "regression", "epsilon": 0.1, "kernel": "linear", "folds": 2},
-            ["Predictions on the training data", "Score and support vectors against C"],
+            ["Held-out predictions", "Importance", "Score and support vectors against C"],
         ),
     ],
 )
@@ -88,12 +94,62 @@ def test_each_kind_of_model_gets_the_figures_that_apply(options, figures):
     assert "Certificate" in page.texts
 
 
+def test_a_training_page_shows_held_out_predictions_and_not_the_models_memory():
+    X, y = np.random.default_rng(0).normal(size=(40, 5)), np.arange(40) % 2
+    model, result = (function(X, y, C=100, gamma=1) for function in (train, evaluate))
+    page = Page(training_page(model))
+    assert model.score(X, y) == 1
+    assert f"{round(40 * result.score)} of 40 correct" in page.figures["Held-out predictions"]
+    assert {result.conclusion, result.method} <= {*page.texts}
+    assert result.conclusion.endswith("which this does not clearly beat.")
+
+
+def test_an_evaluation_page_opens_with_score_and_leak_ends_with_methods_and_keeps_text():
+    X, codes = make_blobs(40, 3, centers=2, cluster_std=4, random_state=0)
+    table = pd.DataFrame(X, columns=["x<u>", "$y$", "z"]).assign(**{"<b> id": np.arange(40) // 2})
+    result = evaluate(table, np.array(HOSTILE)[codes], C=1, gamma=1, folds=2, select=3)
+    page = Page(evaluation_page(result))
+    texts = [text for text in page.texts if text]
+    assert not page.tags & {"script", "u", "b"}
+    at = texts.index(result.conclusion)
+    assert texts[at + 1 : at + 4] == ["Beware.", f"{result.leaks[0]}.", "On unseen rows"]
+    assert texts[-4:-2] == ["Methods", result.method]
+    assert {*OF_CLASSES} <= {*page.figures}
+    assert {*result.selected} <= {*texts}
+    assert {*result.selected} & {*page.figures["Importance"]}
+
+
+def test_a_spectrums_importance_is_drawn_against_its_wavelengths():
+    rng, nm = np.random.default_rng(0), np.arange(1000, 1400, 4)
+    amounts = rng.normal(size=(30, 4))
+    X = amounts @ np.exp(-(((nm - np.array([[1050], [1150], [1250], [1350]])) / 30) ** 2))
+    spectra = pd.DataFrame(X, columns=[*map(str, nm)])
+    ranking = explain(train(spectra, amounts[:, 2], kernel="linear", C=1), spectra, amounts[:, 2])
+    page = Page(explanation_page(ranking))
+    assert {"Wavelength or band", "1250"} <= {*page.figures["Importance"]}
+    assert ranking["name"][0] in page.texts
+
+
+def test_rows_too_few_to_hold_out_still_get_a_page_that_says_so():
+    page = Page(training_page(train([[0], [1]], ["a", "b"], C=1, gamma=1)))
+    assert any(text.startswith("There is no score on unseen rows: too few") for text in page.texts)
+    assert "The boundary" in page.figures
+
+
+def test_a_comparison_of_regressions_has_a_page():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    page = Page(comparison_page(compare(X, X @ [1.5, 2], folds=2, rivals="ridge")))
+    assert "R², with its 95% interval" in page.figures["The scores"]
+    assert "Predicted value" in page.figures["Ridge regression, the best of the others"]
+
+
 def test_a_series_model_shows_each_class_in_each_channel():
     rng, y = np.random.default_rng(0), np.array(["walk", "run"] * 3)
     X = [rng.normal(size=(2, length)) for length in range(20, 26)]
     page = Page(training_page(train(X, y)))
     assert {"walk", "run"} <= {*page.figures["The series of each class, channel 2 of 2"]}
     assert "20 to 25" in page.texts
+    assert {"Channel 1", "Channel 2"} <= {*page.figures["Importance"]}
 
 
 def test_a_regressions_certificate_counts_the_cases_outside_the_tube():

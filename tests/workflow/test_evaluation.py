@@ -14,6 +14,7 @@ from sklearn.svm import SVC, SVR
 from widemargin import evaluate, train
 from widemargin.engine.folds import Folds
 from widemargin.preparation import Preparation
+from widemargin.workflow import permutations
 
 FIXED = {"C": 1, "gamma": 0.1}
 
@@ -130,6 +131,33 @@ def test_permutations_find_a_signal_and_prepare_each_fold_once_more(two_classes,
     assert (result.p_value, len(result.permuted)) == (0.05, 19)
     assert result.permuted.mean() == pytest.approx(result.baseline, abs=0.05)
     assert fits == [90] + [60] * 6
+
+
+@pytest.mark.parametrize("options", [{}, {"select": 2}, {"metric": "roc_auc"}, {"threshold": 0.2}])
+def test_a_permutation_that_moves_nothing_gives_the_score(two_classes, monkeypatch, options):
+    X, y = two_classes
+    table = pd.DataFrame(X * 50).add_prefix("x").assign(kind=[*"abc"] * 30)
+    monkeypatch.setattr(permutations, "shuffled_by_group", lambda y, *_: np.arange(len(y)))
+    result = evaluate(table, y, folds=3, permutations=1, **FIXED, **options)
+    assert (result.permuted.tolist(), result.p_value) == ([result.score], 1)
+
+
+def test_the_methods_say_what_was_done_and_nothing_else(two_classes):
+    X, y = two_classes
+    table = pd.DataFrame(X).add_prefix("x").assign(farm=np.arange(90) % 9)
+    plain = evaluate(table, y, folds=2, scaling="none", kernel="linear", C=2).method
+    table.loc[0, "x1"] = np.nan
+    options = {"groups": "farm", "ignore": "x0", "select": 2, "threshold": "specificity=0.8"}
+    full = evaluate(table, y, folds=3, gamma="scale", permutations=2, **options).method
+    assert "with the linear kernel" in plain
+    assert "It had C = 2." in plain
+    for words in (
+        "did not see x0.", "filled in with the training median.", "standardised", "The 2 columns",
+        "It had gamma = scale.", "Its C was chosen by inner cross-validation by group",
+        "specificity of 0.8", "in 9 groups by farm", "of the labels among the groups",
+    ):  # fmt: skip
+        assert words in full
+        assert words not in plain
 
 
 def test_the_file_of_predictions_numbers_the_rows_as_read_and_keeps_text_as_text(tmp_path):

@@ -32,8 +32,16 @@ def evaluate(
     from widemargin.io.atomic import check_outputs, replacing
 
     check_outputs([predictions, report], inputs=[data, given["test"], given["labels"]])
-    with terminal.progress(), ExitStack() as drafts:
+    with terminal.progress():
         result = widemargin.evaluate(data, **train_keywords(given), **own)
+        page = b""
+        if report:
+            from widemargin.report.pages import evaluation_page
+
+            page = evaluation_page(result)
+    with ExitStack() as drafts:
         if predictions:
             drafts.enter_context(replacing(predictions)).write(result.to_csv().encode())
+        if report:
+            drafts.enter_context(replacing(report)).write(page)
         terminal.result(terminal.json_text(result.to_dict()) if json else str(result))

@@ -31,15 +31,25 @@ def explain(
     step: options.Step = None,
     time: options.Time = None,
     seed: options.Seed = 0,
+    report: options.Report = None,
     json: options.Json = False,
 ) -> None:
     """Rank the columns, bands or stretches of time by what they add on held-out rows."""
-    keywords = options.keywords(locals(), "model", "data", "json")
+    keywords = options.keywords(locals(), "model", "data", "report", "json")
+
+    from widemargin.io.atomic import check_outputs, replacing
+
+    check_outputs([report], inputs=[model, data, labels])
     with terminal.progress():
         ranking = widemargin.explain(model, data, **keywords)
     rows = ranking.to_dict("records")
     described = ranking.attrs | {"ranking": rows}
     terminal.result(terminal.json_text(described) if json else _text(rows, ranking.attrs))
+    if report:
+        from widemargin.report.pages import explanation_page
+
+        with replacing(report) as file:
+            file.write(explanation_page(ranking))
 
 
 def _text(rows: list[dict[str, Any]], about: dict[str, Any]) -> str:

@@ -82,13 +82,16 @@ def train(
     check_outputs([output, report], inputs=[data, test, labels])
     with terminal.progress():
         model = widemargin.train(data, **keywords)
+        page = b""
+        if report:
+            from widemargin.report.pages import training_page
+
+            page = training_page(model)
     with ExitStack() as drafts:
         if output:
             widemargin.save(model, drafts.enter_context(replacing(output)))
         if report:
-            from widemargin.report.pages import training_page
-
-            drafts.enter_context(replacing(report)).write(training_page(model))
+            drafts.enter_context(replacing(report)).write(page)
         saved = {k: str(path) for k, path in [("Model file", output), ("Report", report)] if path}
         result = model.training
         terminal.result(terminal.json_text(result.to_dict()) if json else result.to_text(saved))

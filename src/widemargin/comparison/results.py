@@ -240,6 +240,12 @@ class Comparison:
         highest, ours = (shown(self.metric, row.score) for row in (best, self["svm"]))
         return f"{best.title} scored highest: {highest}, to the kernel SVM's {ours}. {words}"
 
+    @property
+    def guessing(self) -> str:
+        """The baseline, in words."""
+        score = shown(self.metric, self.baseline)
+        return self.guess and f"Always answering {self.guess} scores {score}."
+
     def to_dict(self) -> dict[str, Any]:
         """Everything but the predictions, as JSON values."""
         keys = "name", "score", "metrics", "accuracy", *_FIELDS, "params"
@@ -279,8 +285,7 @@ class Comparison:
         return [self.results[0].headings(), *map(Result.cells, self.results)]
 
     def _remarks(self) -> list[str]:
-        guessing = f" Always answering {self.guess} scores {shown(self.metric, self.baseline)}."
-        method = self.method + guessing * bool(self.guess)
+        method = f"{self.method} {self.guessing}".strip()
         warnings = (f"Beware: {leak}." for leak in self.leaks)
         return [*map(str, self.skipped), self.conclusion, method, *warnings]
 

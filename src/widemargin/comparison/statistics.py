@@ -37,20 +37,27 @@ def interval_of(outcomes: Outcomes, metric: str) -> tuple[float, float]:
         return interval(part.truth == part.predicted, outcomes.fold, part.groups)
     draws = _bootstrap(lambda drawn: drawn.score(metric), outcomes)
     quantile = stats.t.isf(LEVEL / 2, max(1, min(_units(outcomes).max(), len(draws) - 1)))
-    if re.match("r2|d2_|explained|neg_|brier", metric) or metric in ERRORS:  # a loss, or 1 less one
-        best = float(metric.startswith(("r2", "d2_", "explained")))
+    if (best := _best_of_a_loss(metric)) is not None:
         losses = np.abs(draws - best)
         reach = quantile * _error(np.log(losses[losses > 0]), outcomes)
         low, high = sorted(best + (score - best) * np.exp([-reach, reach]))
+        if metric == "brier":  # a mean of bounded losses varies no more than a share of rows does
+            most = 1 if len(outcomes.classes) == 2 else 2
+            units = (_units(outcomes).max() + 1) / _overlap(outcomes.fold)
+            high = min(high, most * _wilson(score / most, units)[1])
         return float(low), float(high)
     error = _error(draws, outcomes)
     if re.search("mutual_info_score|likelihood", metric):
         return float(score - quantile * error), float(score + quantile * error)
     least = -1.0 if re.match("matthews|adjusted", metric) else 0.0
     share, error = (score - least) / (1 - least), error / (1 - least) * quantile / _Z
-    rows, groups = (_balanced_size(outcomes, by) for by in (None, outcomes.groups))
-    worth = min(rows, share * (1 - share) / error**2) if error > 1e-9 else 0
-    low, high = _wilson(share, worth or groups / 2 / _overlap(outcomes.fold))
+    if error > 1e-9:  # near the best score a bootstrap sees too little, so the rows bound it
+        sizes = _class_sizes(outcomes, np.arange(len(outcomes.truth)))
+        worth = min(share * (1 - share) / error**2, len(sizes) ** 2 / np.sum(1 / sizes))
+    else:
+        sizes = _class_sizes(outcomes, _units(outcomes))
+        worth = min(len(sizes) * sizes.min(), _units(outcomes).max() + 1) / _overlap(outcomes.fold)
+    low, high = _wilson(share, worth)
     return least + (1 - least) * low, least + (1 - least) * high
 
 
@@ -68,8 +75,15 @@ def p_value_of(first: Outcomes, second: Outcomes, metric: str) -> float:
         p = paired_test(first.predicted == first.truth, second.predicted == first.truth, first.fold)
         if first.groups is None or first.fold.any():  # the folds' t-test sees the groups
             return p
-    draws = _bootstrap(lambda a, b: a.score(metric) - b.score(metric), first, second)
-    difference, error = abs(first.score(metric) - second.score(metric)), _error(draws, first)
+    best = _best_of_a_loss(metric)
+
+    def gap(a: Outcomes, b: Outcomes) -> float:
+        """Of two losses their log ratio, from which the spread of the target cancels."""
+        scores = np.array([a.score(metric), b.score(metric)])
+        return np.diff(scores if best is None else np.log(np.abs(scores - best) + 1e-300))[0]
+
+    draws = _bootstrap(gap, first, second)
+    difference, error = abs(gap(first, second)), _error(draws, first)
     if not difference > 1e-12:
         return 1.0
     units = int(_units(first).max()) + 1
@@ -117,6 +131,13 @@ def _overlap(fold: np.ndarray) -> float:
     return 1.0 if k == 1 else 1 + k / (k - 1)
 
 
+def _best_of_a_loss(metric: str) -> float | None:
+    """The score of no loss, if the metric is a loss, its negative, or 1 less a loss."""
+    if metric.startswith(("r2", "d2_", "explained")):
+        return 1.0
+    return 0.0 if metric.startswith(("neg_", "brier", *ERRORS)) and "ratio" not in metric else None
+
+
 def _wilson(share: float, n: float) -> tuple[float, float]:
     centre = share + _Z**2 / (2 * n)
     half = _Z * np.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
@@ -140,11 +161,9 @@ def _worth(correct: np.ndarray, groups: np.ndarray | None) -> float:
     return max(least, correct.var() / max(variance, correct.var() / len(correct)))
 
 
-def _balanced_size(outcomes: Outcomes, groups: np.ndarray | None) -> float:
-    """The rows or groups in classes of equal size that would fix their mean recall as well."""
-    units = np.arange(len(outcomes.truth)) if groups is None else groups
-    sizes = np.unique(np.unique([outcomes.truth, units], axis=1)[0], return_counts=True)[1]
-    return min(len(sizes) ** 2 / np.sum(1 / sizes), 2 * (units.max() + 1))
+def _class_sizes(outcomes: Outcomes, units: np.ndarray) -> np.ndarray:
+    """How many of the rows or groups have each class that occurs."""
+    return np.unique(np.unique([outcomes.truth, units], axis=1)[0], return_counts=True)[1]
 
 
 def _units(outcomes: Outcomes) -> np.ndarray:

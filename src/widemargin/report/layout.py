@@ -35,6 +35,7 @@ class Figure:
     title: str
     source: str
     wide: bool
+    narrow: bool = False  # three go side by side
 
 
 @dataclass(frozen=True)
@@ -48,23 +49,36 @@ class Section:
 
 
 def figure(
-    title: str, draw: Callable[[Any], Any], *, wide: bool = False, height: float = 4.1, **axes: Any
+    title: str,
+    draw: Callable[[Any], Any],
+    *,
+    wide: bool = False,
+    narrow: bool = False,
+    height: float = 4.1,
+    **axes: Any,
 ) -> Figure:
     """What `draw(ax)` draws, as SVG, whose text the browser sets in any script."""
     svg = io.BytesIO()
     settings = {"svg.fonttype": "none", "svg.hashsalt": "widemargin", "axes.labelsize": 9.5}
     with mpl.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        canvas = mpl.figure.Figure((11 if wide else 5.4, height), layout="compressed")
+        canvas = mpl.figure.Figure(
+            (3.5, 3.5) if narrow else (11 if wide else 5.4, height), layout="compressed"
+        )
         draw(canvas.add_subplot(**axes))
         canvas.savefig(svg, format="svg", dpi=150, metadata=dict.fromkeys(["Date", "Creator"]))
     return Figure(
-        title, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", wide
+        title,
+        f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}",
+        wide,
+        narrow,
     )
 
 
-def render(title: str, lead: str, sections: Sequence[Section]) -> bytes:
-    """The page, ending with the command and the versions that made it. All text is escaped."""
+def render(
+    title: str, lead: str, sections: Sequence[Section], leaks: Sequence[str] = (), method: str = ""
+) -> bytes:
+    """The page, ending with the method, command and versions that made it. All text is escaped."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("widemargin.report", ""),
         autoescape=True,
@@ -76,6 +90,8 @@ def render(title: str, lead: str, sections: Sequence[Section]) -> bytes:
     page = environment.get_template("page.html.j2").render(
         title=title,
         lead=lead,
+        leaks=leaks,
+        method=method,
         sections=sections,
         command=shlex.join(["widemargin", *sys.argv[1:]]),
         versions=", ".join(versions + [f"{name} {version(name)}" for name in _LIBRARIES]),

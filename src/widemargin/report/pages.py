@@ -1,31 +1,56 @@
-"""The HTML reports of `train` and `compare`."""
+"""The HTML reports of `train`, `evaluate`, `explain` and `compare`."""
 
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 from widemargin.comparison.results import NUMERIC, Comparison
 from widemargin.preparation import Model
-from widemargin.preparation.notes import Tally
 from widemargin.report import plot, sections
-from widemargin.report.layout import Figure, Section, Table, figure, render
-
-_MOST_CLASSES = 1000  # in a confusion matrix
+from widemargin.report.layout import Section, Table, figure, render
+from widemargin.report.results import importance_section, prediction_figures, scores_section
+from widemargin.workflow.account import Account
+from widemargin.workflow.findings import Evaluation
 
 
 def training_page(model: Model) -> bytes:
     """The report on a model that `train` has just given."""
-    result, preparation, classes = model.training, model.preparation, model.task == "classification"
-    train, test = result.data, result.test_data
+    return _page("A trained support vector machine", Account.of_model(model))
+
+
+def evaluation_page(result: Evaluation) -> bytes:
+    """The report on an evaluation, and on the model that the same options make of all the rows."""
+    return _page("How well a support vector machine predicts", Account.of_evaluation(result))
+
+
+def explanation_page(ranking: pd.DataFrame) -> bytes:
+    """The report on what `explain` found."""
+    rows = [
+        [sections.brief(row.name), f"{row.importance:z.4f}", f"{row.spread:.4f}"]
+        for row in ranking[: sections.MOST_ROWS].itertuples()
+    ]
+    table = Table(
+        ["", "Importance", "Spread"], rows, [1, 2], note=sections.more(len(ranking), "rows")
+    )
+    return render(
+        "A model explained", "", [importance_section(ranking), Section("Ranking", tables=[table])]
+    )
+
+
+def _page(title: str, account: Account) -> bytes:
+    model, result, (train, test, *_, leaks) = account.model, account.evaluation, account.intake
+    preparation, classes = model.preparation, model.task == "classification"
     X, y = preparation.transform(train.X), None if model.task == "one-class" else train.y
-    figures = []
-    for name, data in ("test", test), ("training", train):
-        if data and y is not None:
-            predicted = model.predict(data.X, Tally())
-            figures += _predictions(f"Predictions on the {name} data", data.y, predicted, classes)
-    page = [Section("Model", result.facts(), figures=figures)]
+    page = [scores_section(result)] if result else []
+    if account.ranking is not None:
+        page.append(importance_section(account.ranking, result.selected if result else None))
+    words = "Fitted on all the training rows."
+    unranked = [
+        f"No importance is shown: {why}." for why in [account.reasons.get("ranking")] if why
+    ]
+    page.append(Section("Model", account.facts, words, notes=unranked))
     if not preparation.series:
         inside = sections.model_section("Inside the model", model.estimator, X, y, preparation)
         page += [inside] if inside.figures else []
@@ -34,8 +59,12 @@ def training_page(model: Model) -> bytes:
     if preparation.series or train.is_series:
         cases = X if preparation.series else train.X
         series = sections.series_figures(cases, y if classes else None)
-    page.append(sections.data_section(train, test, result.notes, classes=classes, series=series))
-    return render("A trained support vector machine", "", page)
+    notes = [note for note in account.notes if note not in leaks]
+    page.append(sections.data_section(train, test, notes, classes=classes, series=series))
+    if result is None:
+        lead = f"There is no score on unseen rows: {account.reasons['evaluation']}."
+        return render(title, lead, page, sections.sentences(leaks))
+    return render(title, result.conclusion, page, sections.sentences(leaks), result.method)
 
 
 def comparison_page(result: Comparison) -> bytes:
@@ -43,6 +72,7 @@ def comparison_page(result: Comparison) -> bytes:
     train, test, rows = result.data, result.test_data, [row.cells() for row in result.results]
     assert train
     classes = train.task == "classification"
+    leaks = sections.sentences(result.leaks)
     scores = Table(result.results[0].headings(), rows, NUMERIC, marked=[0], note=result.method)
     ran = {row.name: row for row in result.results}
     height = 1.1 + 0.42 * len(ran)
@@ -50,7 +80,7 @@ def comparison_page(result: Comparison) -> bytes:
     rivals = [row for row in result.results if row.name != "svm"]
     for row in [ran["svm"], *sorted(rivals, key=lambda row: -row.score)[:1]]:
         title = row.title if row.name == "svm" else f"{row.title}, the best of the others"
-        figures += _predictions(title, result.truth, row.predictions, classes)
+        figures += prediction_figures(title, result.truth, row.predictions, classes)
     settings = [[row.title, row.settings] for row in result.results]
 
     svm, whose = result.svm, "" if result.folds is None else " of the first fold"
@@ -59,21 +89,18 @@ def comparison_page(result: Comparison) -> bytes:
     if train.is_series or "series_svm" in ran:
         X = clone(svm.preparation).set_params(series=True, channel=None).fit_transform(train.X)
         series = sections.series_figures(X, train.y if classes else None, svm.preparation.channel)
+    notes = [note for note in result.notes if note not in result.leaks]
     page = [
-        Section("Results", tables=[scores], notes=[*map(str, result.skipped)], figures=figures),
+        Section(
+            "Results",
+            words=result.guessing,
+            tables=[scores],
+            notes=[*map(str, result.skipped)],
+            figures=figures,
+        ),
         sections.model_section(f"The kernel SVM{whose}", svm.model, svm.X, svm.y, svm.preparation),
         replace(certificate, title=f"Certificate{whose}"),
-        sections.data_section(train, test, result.notes, classes=classes, series=series),
+        sections.data_section(train, test, notes, classes=classes, series=series),
         Section("Settings", tables=[Table(["Method", "Settings"], settings)]),
     ]
-    return render("The kernel SVM against other methods", result.conclusion, page)
-
-
-def _predictions(
-    title: str, true: np.ndarray, predicted: np.ndarray, classes: bool
-) -> list[Figure]:
-    if not classes:
-        return [figure(title, partial(plot.predictions, true, predicted))]
-    if len({*true, *predicted}) > _MOST_CLASSES:
-        return []
-    return [figure(title, partial(plot.confusion, true, predicted))]
+    return render("The kernel SVM against other methods", result.conclusion, page, leaks)

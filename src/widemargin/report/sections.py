@@ -17,7 +17,7 @@ from widemargin.report.layout import Figure, Section, Table, figure
 from widemargin.report.plot.cases import one_by_one
 from widemargin.svm import certify
 
-_MOST_ROWS = 20  # of a table
+MOST_ROWS = 20  # of a table
 _MOST_BANDS = 12
 _MOST_CHANNELS = 6
 # The certificate's places, and what each means for each kind of model.
@@ -45,7 +45,7 @@ def data_section(
         facts = {"Training cases": f"{len(train):,}", "Test cases": f"{len(test):,}"}
     facts |= _shape(train)
     if train.target_name:
-        facts["Target"] = _brief(train.target_name)
+        facts["Target"] = brief(train.target_name)
     tables = []
     if classes:
         facts["Classes"] = f"{len(pd.unique(train.y)):,}"
@@ -54,8 +54,7 @@ def data_section(
         facts["Range of the target"] = f"{np.nanmin(train.y):.4g} to {np.nanmax(train.y):.4g}"
     if isinstance(train.X, pd.DataFrame) or (train.feature_names and _is_narrow(train)):
         tables.append(_column_table(train))
-    notes = [note[:1].upper() + note[1:] for note in notes]
-    return Section("Data", facts, tables=tables, notes=notes, figures=series)
+    return Section("Data", facts, tables=tables, notes=sentences(notes), figures=series)
 
 
 def series_figures(X: Any, y: np.ndarray | None, channel: int | None = None) -> list[Figure]:
@@ -111,13 +110,13 @@ def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -
     worst = sorted(problems, key=lambda problem: -problem.kkt_violation)
     rows = [
         [
-            _brief(problem.name),
+            brief(problem.name),
             *(f"{value:,.6g}" for value in (problem.primal, problem.dual)),
             *(f"{value:.1e}" for value in (problem.duality_gap, problem.kkt_violation)),
             f"{problem.margin_width:.3g}",
             *(f"{np.sum(np.asarray(problem.place) == place):,}" for place in places),
         ]
-        for problem in (problems if len(problems) <= _MOST_ROWS else worst[: _MOST_ROWS // 2])
+        for problem in (problems if len(problems) <= MOST_ROWS else worst[: MOST_ROWS // 2])
     ]
     headings = ["Problem", "Primal", "Dual", "Duality gap", "KKT violation", "Margin width"]
     headings += places.values()
@@ -156,24 +155,24 @@ def _class_table(train: Dataset, test: Dataset | None) -> Table:
     classes = sorted(set().union(*parts), key=lambda label: (-parts[0][label], label))
     rows = [
         [
-            _brief(spelling.get(label, label)),
+            brief(spelling.get(label, label)),
             *(cell for n in parts for cell in (f"{n[label]:,}", f"{n[label] / n.total():.1%}")),
         ]
-        for label in classes[:_MOST_ROWS]
+        for label in classes[:MOST_ROWS]
     ]
     counts = ["Cases", "Share"] if len(parts) == 1 else ["Training", "Share", "Test", "Share"]
-    return Table(["Class", *counts], rows, range(1, 5), note=_more(len(classes), "classes"))
+    return Table(["Class", *counts], rows, range(1, 5), note=more(len(classes), "classes"))
 
 
 def _is_narrow(data: Dataset) -> bool:
     return (
-        isinstance(data.X, np.ndarray) and not data.is_series and data.X.shape[1] <= 2 * _MOST_ROWS
+        isinstance(data.X, np.ndarray) and not data.is_series and data.X.shape[1] <= 2 * MOST_ROWS
     )
 
 
 def _column_table(data: Dataset) -> Table:
     table, rows = pd.DataFrame(data.X), []
-    for position, column in enumerate(data.layout.columns[:_MOST_ROWS]):
+    for position, column in enumerate(data.layout.columns[:MOST_ROWS]):
         values = table.iloc[:, position].dropna()
         if values.empty or column.kind == "relational":
             summary = ""
@@ -183,15 +182,19 @@ def _column_table(data: Dataset) -> Table:
             summary = f"{values.min().date()} to {values.max().date()}"
         else:
             summary = f"{values.nunique():,} different"
-        rows.append([_brief(column.name), column.kind, summary, f"{len(table) - len(values):,}"])
-    note = _more(table.shape[1], "columns")
+        rows.append([brief(column.name), column.kind, summary, f"{len(table) - len(values):,}"])
+    note = more(table.shape[1], "columns")
     return Table(["Column", "Kind", "Values", "Missing"], rows, [3], note=note)
 
 
-def _more(total: int, things: str) -> str:
-    return f"And {total - _MOST_ROWS:,} more {things}." if total > _MOST_ROWS else ""
+def sentences(notes: Sequence[str]) -> list[str]:
+    return [note[:1].upper() + note[1:] for note in notes]
 
 
-def _brief(text: object) -> str:
+def more(total: int, things: str) -> str:
+    return f"And {total - MOST_ROWS:,} more {things}." if total > MOST_ROWS else ""
+
+
+def brief(text: object) -> str:
     line = "".join(c if c.isprintable() else " " for c in str(text))
     return line if len(line) <= 80 else f"{line[:79]}…"

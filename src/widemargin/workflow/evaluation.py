@@ -92,7 +92,7 @@ def evaluated(intake: Intake, notes: Notes, folds: Any = None, permutations: int
         with progress.part(share, 1):
             alike = calibrating(options) if needs_strengths(metric) else options
             permuted = permuted_scores(validation, alike, outcomes, metric, permutations)
-    return findings(validation, outcomes, fits, permuted, intake.leaks, notes)
+    return findings(intake, validation, outcomes, fits, permuted, notes)
 
 
 def _require_two_groups_of_each_class(data: Dataset) -> None:

@@ -13,6 +13,7 @@ from widemargin.comparison.outcomes import METRIC_TITLES, Outcomes, shown
 from widemargin.comparison.statistics import interval_of
 from widemargin.preparation.target import as_classes
 from widemargin.workflow import methods
+from widemargin.workflow.intake import Intake
 from widemargin.workflow.permutations import p_value
 from widemargin.workflow.validation import Fold, Validation
 
@@ -51,8 +52,8 @@ class Evaluation:
     permuted: np.ndarray
     params: list[dict[str, Any]]
     notes: list[str]
-    leaks: list[str]
     outcomes: Outcomes
+    intake: Intake
     validation: Validation
     method: str = ""
     group_metric: str | None = None
@@ -74,6 +75,10 @@ class Evaluation:
     @property
     def p_value(self) -> float | None:
         return p_value(self.score, self.permuted) if len(self.permuted) else None
+
+    @property
+    def leaks(self) -> list[str]:
+        return self.intake.leaks
 
     @property
     def n_samples(self) -> int:
@@ -187,11 +192,11 @@ class Evaluation:
 
 
 def findings(
+    intake: Intake,
     validation: Validation,
     outcomes: Outcomes,
     fits: Sequence[Fold],
     permuted: np.ndarray,
-    leaks: list[str],
     notes: Sequence[str],
 ) -> Evaluation:
     """Score the outcomes of these fits."""
@@ -203,10 +208,10 @@ def findings(
         permuted,
         [fit.summary["params"] for fit in fits],
         list(notes),
-        leaks,
         outcomes,
+        intake,
         validation,
-        methods.paragraph(validation, outcomes, fits, len(permuted)),
+        methods.paragraph(validation, outcomes, fits, len(permuted), notes),
         *_by_group(validation, outcomes),
         _selected(fits),
     )

@@ -68,6 +68,9 @@ def _answers(
 ) -> list[Answers]:
     learnt, held_out, answers = data.take(train), data.take(test), []
     preparation = preparation_for(learnt, options).fit(learnt.X)
+    if options.select is None:  # then nothing in preparing the rows depends on their labels
+        learnt, held_out = (replace(d, X=preparation.transform(d.X)) for d in (learnt, held_out))
+        preparation.steps_ = []
     for done, order in enumerate(orders):
         progress.report("Permutations", done / len(orders))
         with progress.listening(None):

@@ -66,7 +66,7 @@ def facts(summary: dict[str, Any]) -> dict[str, str]:
         lines["Cross-validation"] = (
             f"{_scored(search['metric'], score)}, the best of {search['n_candidates']:,} settings "
             f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
-        )
+        ) + (", and so optimistic: evaluate gives the honest score" * (search["n_candidates"] > 1))
     if cutoff := summary.get("cutoff"):
         lines["Cut-off"] = cutoff["description"]
     return lines

@@ -24,7 +24,7 @@ class Training:
     cv_score, test_score : the search's best score, and accuracy or R² on `test`; or None
     fit_seconds, notes : the time to search and fit; what was inferred, dropped or filled in
     test, summary : the test's scores in full, and the model's parameters and size
-    data, test_data : the checked rows. A pickle leaves them out.
+    data, test_data, intake : the checked rows; with the options too. A pickle leaves them out.
     """
 
     cv_score: float | None
@@ -35,6 +35,7 @@ class Training:
     summary: dict[str, Any] = field(repr=False)
     data: Dataset = field(repr=False)
     test_data: Dataset | None = field(repr=False)
+    intake: Any = field(default=None, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""
@@ -54,7 +55,7 @@ class Training:
     __str__ = to_text
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"data": None, "test_data": None}
+        return vars(self) | {"data": None, "test_data": None, "intake": None}
 
 
 def train(
@@ -161,6 +162,6 @@ def train(
     about_it = summary.of(model) | {"n_samples": len(data)}
     model.training = Training(
         about_it["cv_score"], scores.score if scores else None, seconds, list(notes), scores,
-        about_it, data, tested,
+        about_it, data, tested, intake,
     )  # fmt: skip
     return model
