@@ -1,4 +1,4 @@
-"""The tables of docs/evaluating.md: whether `evaluate` keeps its promises on simulated data.
+"""Whether `evaluate` keeps its promises on simulated data.
 
 python benchmarks/levels.py [TRIALS]
 
