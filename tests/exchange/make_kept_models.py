@@ -65,11 +65,13 @@ def estimators():
     yield "tuned-svc", wm.TunedSVC(**grid, scoring=scorer).fit(ROWS, WORDS)
     yield "tuned-svr", wm.TunedSVR(**grid, epsilons=[0.1]).fit(ROWS, CODES)
     yield "tuned-folds", wm.TunedSVC(**grid | {"cv": Folds(2, 2, True, 1)}).fit(ROWS, WORDS)
+    yield "auto-svr", wm.AutoSVR().fit(ROWS, CODES)
     yield "series-svr", wm.SeriesSVR().fit(ROWS, CODES)
 
 
 COMMANDS = {
     "table": "table.csv -C 10 --gamma 0.1",
+    "auto-svc": "table.csv --kernel auto",
     "sparse": "counts.svm -C 10 --gamma 0.1",
     "tf-idf": "counts.svm -C 10 --gamma 0.1 --scaling tfidf",
     "flat-series": "waves.ts -C 10 --gamma 0.1",
