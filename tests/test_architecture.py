@@ -15,9 +15,9 @@ from widemargin import _core
 ROOT = Path(widemargin.__file__).parent
 # From the bottom up.
 LAYERS = [
-    "_core", "progress", "signatures", "text", "threads", "engine", "device", "svm", "tuning",
-    "distributed", "series", "auto", "preparation", "io", "exchange", "comparison", "workflow",
-    "report", "plot", "cli", "__main__",
+    "_core", "lazy", "progress", "signatures", "text", "threads", "engine", "device", "svm",
+    "tuning", "distributed", "series", "auto", "preparation", "io", "exchange", "comparison",
+    "workflow", "report", "plot", "cli", "__main__",
 ]  # fmt: skip
 
 
@@ -29,7 +29,7 @@ FILES = {name_of(path): path for path in [*ROOT.rglob("*.py"), ROOT / "_core.pyi
 
 
 def imported_by(module):
-    """Every import counts, also inside a function, but for those that only an editor reads."""
+    """Every import counts, also inside a function, but for the public names of `widemargin`."""
     pending = [ast.parse(FILES[module].read_text(encoding="utf-8"))]
     while pending:
         node = pending.pop()
@@ -45,7 +45,7 @@ def imported_by(module):
                 else:
                     yield node.module
         for_editors = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
-        reexports = for_editors and FILES[module].name == "__init__.py"
+        reexports = for_editors and module == "widemargin"
         pending += node.orelse if reexports else ast.iter_child_nodes(node)
 
 

@@ -3,7 +3,6 @@
 import os
 from functools import cache
 
-import joblib
 import threadpoolctl
 
 from widemargin import _core
@@ -28,7 +27,9 @@ def _cores() -> int:
 
 @cache
 def _within_quota(cores: int) -> int:
-    return min(cores, joblib.cpu_count())  # slow: it reads the container's limits
+    import joblib  # slow, both to import and to read the container's limits
+
+    return min(cores, joblib.cpu_count())
 
 
 def _environment_limit() -> int:

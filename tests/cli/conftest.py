@@ -1,4 +1,6 @@
 import json
+import shutil
+import subprocess
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +45,15 @@ def run(capsys, tmp_path, monkeypatch):
         return Outcome(main(words), *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture
+def libsvm():
+    if not shutil.which("svm-predict"):
+        pytest.skip("LIBSVM's programs are not installed")
+    return lambda line: (
+        subprocess.run(line.split(), check=True, capture_output=True, text=True, timeout=60).stdout
+    )
 
 
 @pytest.fixture

@@ -1,8 +1,11 @@
 """svm-train, svm-predict and export, against LIBSVM's own programs and files."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -10,16 +13,8 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import dump_svmlight_file
 
-from widemargin import SVC, save
-
-
-@pytest.fixture
-def libsvm():
-    if not shutil.which("svm-predict"):
-        pytest.skip("LIBSVM's programs are not installed")
-    return lambda line: (
-        subprocess.run(line.split(), check=True, capture_output=True, text=True).stdout
-    )
+from widemargin import SVC, load, read, save
+from widemargin.exchange.libsvm import density
 
 
 def write_data(labels=(7, -2, 3), density=0.8):
@@ -34,7 +29,7 @@ def write_data(labels=(7, -2, 3), density=0.8):
 
 
 def numbers(path):
-    return np.loadtxt(path, comments="labels")
+    return np.loadtxt(path, comments="label")
 
 
 def header(path):
@@ -114,6 +109,49 @@ def test_a_row_on_the_one_class_boundary_is_an_outlier(run, libsvm):
     Path("test").write_text("1 1:1\n1 1:2\n")
     assert run("svm-predict test m out").out == libsvm("svm-predict test m expected")
     assert numbers("out").tolist() == [-1, 1]
+
+
+def test_one_class_probabilities_go_both_ways(run, libsvm):
+    write_data((1,))
+    flags = "-q -s 2 -b 1 -e 1e-7 -n 0.4 -g 0.01"
+    run("svm-train", flags, "train ours")
+    try:
+        libsvm(f"svm-train {flags} train theirs")
+    except subprocess.CalledProcessError as error:
+        pytest.skip(f"this LIBSVM is too old: {error.stderr.strip()}")
+    for model in "ours", "theirs":
+        printed = libsvm(f"svm-predict -b 1 test {model} expected")
+        assert run("svm-predict -b 1 test", model, "out").out == printed
+        assert Path("out").read_text() == Path("expected").read_text()
+    # The free support vectors lie on the boundary, where rounding puts them on either side.
+    ours, theirs = (np.array(header(m)["prob_density_marks"], float) for m in ("ours", "theirs"))
+    assert_allclose(ours, theirs, atol=0.03 * np.ptp(theirs))
+    values = load("theirs").decision_function(read("train").X)
+    assert_allclose(density.marks_of(values), theirs, atol=1e-7)
+
+
+def test_one_class_probabilities_are_tenths_of_the_training_rows(run):
+    Path("train").write_text("".join(f"1 1:{x}\n" for x in range(1, 21)))
+    run("svm-train -s 2 -t 0 -n 0.5 -b 1 train m")  # f(x) = 55 (x - 10.5)
+    edges = 55 * (np.array([1, 3, 5, 7, 9, 10.5, 12, 14, 16, 18, 20]) - 10.5)
+    marks = np.array(header("m")["prob_density_marks"], float)
+    assert_allclose(marks, (edges[1:] + edges[:-1]) / 2)
+    Path("test").write_text("1:0\n1:5\n1:10.4\n1:11.5\n1:30\n")
+    run("svm-predict -b 1 test m out")
+    assert Path("out").read_text().splitlines() == [
+        "label normal outlier", "-1 0.001 0.999", "-1 0.2 0.8", "-1 0.5 0.5", "1 0.6 0.4",
+        "1 0.999 0.001",
+    ]  # fmt: skip
+    save(load("m"), "saved")
+    run("export saved exported")
+    assert Path("exported").read_text() == Path("m").read_text()
+
+
+def test_too_few_rows_for_one_class_probabilities_still_give_a_model(run):
+    write_blobs(8)
+    assert "5 training rows on each side" in run("svm-train -s 2 -b 1 train m").err
+    assert run("svm-predict train m out").status == 0
+    assert "5 training rows on each side" in run("svm-predict -b 1 train m out").error
 
 
 def test_leave_one_out_is_libsvms_and_writes_no_model(run, libsvm):
@@ -223,6 +261,67 @@ def test_libsvm_gives_our_predictions_from_an_export(run, libsvm, labels, densit
     assert_allclose(numbers("ours"), numbers("theirs"), atol=1e-3)
 
 
+@pytest.mark.parametrize("flags", ["-t 0", "-g 0.1", "-s 3 -t 1 -g 0.1"])
+def test_wide_sparse_rows_give_what_libsvms_give(run, libsvm, monkeypatch, flags):
+    random = np.random.default_rng(0)
+    with open("train", "w") as train, open("test", "w") as test:
+        for row in range(120):
+            rare = f"{random.integers(4, 5000 + 100 * row)}:{random.normal():.3f}"
+            line = f"{row % 3} {1 + row % 3}:{random.normal(1):.3f} {rare}"
+            print(line, file=train if row < 60 else test)
+    monkeypatch.setattr("widemargin.io.source.BLOCK", 256)  # so that later chunks are wider
+    run("svm-train -e 1e-7", flags, "train m")
+    run("svm-predict test m out")
+    libsvm(f"svm-train -e 1e-7 {flags} train theirs")
+    libsvm("svm-predict test theirs expected")
+    assert_allclose(numbers("out"), numbers("expected"), atol=1e-4)
+
+
+def test_svm_predict_takes_our_own_model_of_such_data(run):
+    write_data()
+    run("train train -C 3 --gamma 0.1 --probability -o m")
+    run("predict m test -o expected")
+    assert run("svm-predict test m out").out.startswith("Accuracy")
+    assert numbers("out").tolist() == numbers("expected").tolist()
+    run("svm-predict -b 1 test m out")
+    expected = load("m").predict_proba(read("test").X[:, :6])
+    assert_allclose(numbers("out")[:, 1:], expected, atol=1e-6)
+
+
+def test_libsvms_grid_search_drives_our_program(run, libsvm):
+    if not (grid := shutil.which("svm-grid")):
+        pytest.skip("LIBSVM's grid.py is not installed as svm-grid")
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    module, function = project["scripts"]["widemargin-svm-train"].split(":")
+    Path("ours").write_text(f"#!{sys.executable}\nimport {module}\nexit({module}.{function}())")
+    os.chmod("ours", 0o755)
+    write_blobs(15, 15, apart=2)
+    search = "-gnuplot null -log2c -3,3,6 -log2g -2,-2,1 -v 30 -e 1e-7 train"  # leaves one out
+    ours, theirs = (
+        libsvm(f"{sys.executable} {grid} -svmtrain {program} {search}")
+        for program in ("./ours", shutil.which("svm-train"))
+    )
+    assert ours == theirs
+    assert ours.splitlines()[-1].startswith("8.0 0.25 ")
+
+
+def test_the_programs_import_nothing_heavy(run):
+    write_data()
+    lines = [
+        "svm-scale -s ranges train", "svm-train -v 3 train", "svm-train -b 1 train m",
+        "svm-predict -b 1 test m out", "svm-train -s 3 -t 0 train m", "svm-predict test m out",
+        "svm-train -s 2 -b 1 train m",
+    ]  # fmt: skip
+    heavy = {"sklearn", "pandas", "scipy", "joblib", "rich", "typer"}
+    program = (
+        "import sys; from widemargin.cli import main\n"
+        f"assert not any(main(line.split()) for line in {lines})\n"
+        f"sys.exit(' '.join({heavy} & set(sys.modules)) or 0)"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ended.returncode == 0, ended.stderr
+
+
 def test_export_numbers_labels_that_are_words(run):
     save(SVC().fit([[0], [1]], ["no", "yes"]), "m")
     assert "1 is no, 2 is yes" in run("export m exported").err
@@ -250,6 +349,9 @@ def test_export_says_what_it_cannot_express(run, people, options, cause):
         ("svm-train -s 5 train", "-s takes a whole number from 0 to 4"),
         ("svm-train train -c", "-c takes a number"),
         ("svm-train -c -1 train", "'C'"),
+        ("svm-train -w7 -1 train", "-w7 takes a finite number"),
+        ("svm-train -w7 0 -w3 0 train", "fewer than two classes"),
+        ("svm-train -t 4 train", "each row starts 0:N"),
         ("svm-train -x 1 train", "unknown option -x"),
         ("svm-train -v 1 train", "at least 2"),
         ("svm-predict -b 1 test train.model out", "no probabilities"),

@@ -84,6 +84,8 @@ def test_a_file_from_windows_is_the_same_model(loaded):
         ("nr_sv 1 1", "nr_sv 3 -1", "nr_sv"),
         ("label 1 -1", "label 1 1", "twice"),
         ("probB 0.5\n", "", "only one of"),
+        ("nr_sv", "prob_density_marks 1 2\nnr_sv", "has 2 values, not 10"),
+        ("nr_sv", "prob_density_marks 0 1 2 3 4 5 6 7 9 8\nnr_sv", "must ascend"),
         ("-1 2:1", "-1 99999999999:1", "line 13"),
         ("-1 2:1", "2:1", "line 13"),
         ("-1 2:1", "nan 2:1", "line 13"),

@@ -9,14 +9,14 @@ import sys
 from collections.abc import Sequence
 from contextvars import copy_context
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import typer
 
 _COMMANDS = (
-    "train", "evaluate", "explain", "predict", "compare", "inspect", "export", "svm_train",
-    "svm_predict",
+    "train", "evaluate", "explain", "predict", "compare", "inspect", "export", "svm_scale",
+    "svm_train", "svm_predict",
 )  # fmt: skip
 
 
@@ -44,28 +44,43 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+def svm_train_main() -> int:
+    """`widemargin svm-train` as a program of its own, which is what LIBSVM's grid.py can call."""
+    return main(["svm-train", *sys.argv[1:]])
+
+
 def _application() -> "typer.Typer":
     import typer
 
     from widemargin.cli import options
-    from widemargin.cli.libsvm_flags import RAW_ARGUMENTS
+    from widemargin.cli.libsvm_flags import RAW_ARGUMENTS, for_typer
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback()(options.program)
     for name in _COMMANDS:
-        command = getattr(import_module(f"widemargin.cli.{name}"), name)
+        command = for_typer(_function(name)) if name.startswith("svm_") else _function(name)
         app.command(context_settings=RAW_ARGUMENTS if name.startswith("svm_") else None)(command)
     return app
 
 
-def _run(arguments: list[str]) -> int:
-    import typer
+def _function(name: str) -> Any:
+    return getattr(import_module(f"widemargin.cli.{name}"), name)
 
+
+def _run(arguments: list[str]) -> int:
     from widemargin import text
     from widemargin.cli import terminal
 
     text.on_command_line.set(True)
     text.note_listener.set(terminal.note)
+    # LIBSVM's programs parse their own flags, and Typer takes longer to start than they to run.
+    libsvms = {name.replace("_", "-"): name for name in _COMMANDS if name.startswith("svm_")}
+    if arguments and arguments[0] in libsvms and "--help" not in arguments:
+        _function(libsvms[arguments[0]])(arguments[1:])
+        return 0
+
+    import typer
+
     command = typer.main.get_command(_application())
     try:
         with command.make_context("widemargin", arguments or ["--help"]) as context:

@@ -1,12 +1,12 @@
 """`widemargin svm-predict`: LIBSVM's program of that name, with its flags and files."""
 
-import typer
-
 from widemargin.cli import terminal
-from widemargin.cli.libsvm_flags import SWITCH, parse_flags
+from widemargin.cli.libsvm_flags import NOTHING, SWITCH, Flags, parse_flags
+
+_FLAGS: Flags = {"-b": ("probability", SWITCH), "-q": ("quiet", NOTHING)}
 
 
-def svm_predict(context: typer.Context) -> None:
+def svm_predict(arguments: list[str]) -> None:
     """Predict as LIBSVM's svm-predict does, with its flags and files.
 
     \b
@@ -15,7 +15,8 @@ def svm_predict(context: typer.Context) -> None:
     -q      print nothing
     """
     usage = "svm-predict [options] test_file model_file output_file"
-    options, files, quiet = parse_flags(context.args, {"-b": ("probability", SWITCH)}, usage, (3,))
+    options, files = parse_flags(arguments, _FLAGS, usage, files=(3,))
+    quiet = options.pop("quiet", False)
     test_file, model_file, output_file = files
 
     from widemargin.exchange.libsvm.prediction import predict_file

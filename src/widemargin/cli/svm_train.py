@@ -1,22 +1,21 @@
 """`widemargin svm-train`: LIBSVM's program of that name, with its flags, defaults and files."""
 
+import sys
 from pathlib import Path
 
-import typer
-
 from widemargin.cli import terminal
-from widemargin.cli.libsvm_flags import SWITCH, Flags, parse_flags
+from widemargin.cli.libsvm_flags import NOTHING, SWITCH, Flags, parse_flags
 
 _FLAGS: Flags = {
     "-s": ("svm_type", range(5)), "-t": ("kernel_type", range(5)), "-d": ("degree", int),
     "-g": ("gamma", float), "-r": ("coef0", float), "-c": ("C", float), "-n": ("nu", float),
     "-p": ("epsilon", float), "-m": ("cache_size", float), "-e": ("tol", float),
     "-h": ("shrinking", SWITCH), "-b": ("probability", SWITCH), "-w": ("weights", float),
-    "-v": ("folds", int),
+    "-v": ("folds", int), "-q": ("quiet", NOTHING),
 }  # fmt: skip
 
 
-def svm_train(context: typer.Context) -> None:
+def svm_train(arguments: list[str]) -> None:
     """Train as LIBSVM's svm-train does, with its flags and files.
 
     \b
@@ -38,13 +37,15 @@ def svm_train(context: typer.Context) -> None:
     -q         print nothing else
     """
     usage = "svm-train [options] training_file [model_file]"
-    options, files, quiet = parse_flags(context.args, _FLAGS, usage, files=(1, 2))
+    options, files = parse_flags(arguments, _FLAGS, usage, files=(1, 2))
+    quiet = options.pop("quiet", False)
 
     from widemargin.exchange.libsvm.training import Training
     from widemargin.io.atomic import check_outputs, write_text
 
     if (folds := options.pop("folds", None)) is not None:
-        with terminal.progress(hidden=quiet):
+        # grid.py never reads our stderr, and would wait for ever once that pipe was full.
+        with terminal.progress(hidden=quiet or not sys.stderr.isatty()):
             scores = Training(files[0], **options).validate(folds)
         for name, value in scores.items():
             print(f"Cross Validation {name} = {value:g}{'%' * (name == 'Accuracy')}")

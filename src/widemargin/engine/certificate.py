@@ -1,10 +1,12 @@
 """Evidence that a model is optimal, recomputed in float64 from the model and its training data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 import numpy as np
-import scipy.sparse as sp
 
+from widemargin.engine import sparse as sp
 from widemargin.engine.dual import Problems
 from widemargin.engine.fitting import Recipe
 from widemargin.engine.samples import Samples

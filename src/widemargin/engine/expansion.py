@@ -3,18 +3,20 @@
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import _core
+from widemargin.engine import sparse as sp
 from widemargin.engine.kernels import Kernel
-from widemargin.engine.storage import Storage, core_matrix, narrowed
+from widemargin.engine.storage import Storage, compressed, core_matrix, narrowed
 
 # Sparse rows are made dense, for a model that is stored so, this many values at a time.
 BLOCK_VALUES = 2**23
 
 
 class Expansion:
-    """`weights` is CSR, with a row for each function and a column for each vector.
+    """`weights` has a row for each function and a column for each vector.
+
+    It is CSR, or for a small model on dense vectors may be dense.
 
     Values are within `accuracy` of the float64 formula, and 0 asks for float64 itself.
     """
@@ -25,13 +27,14 @@ class Expansion:
         self.functions = weights.shape[0]
         if kernel.name == "linear":
             vectors = linear_weights(weights, vectors)
-            weights = sp.eye_array(self.functions, format="csr")
+            count = self.functions
+            weights = sp.eye_array(count, format="csr") if sp.issparse(weights) else np.eye(count)
         self.storage = Storage.suiting(vectors, kernel)
         arranged = self.storage.arrange(vectors)
         # A linear model's w is often dense where its rows are far too wide to be made so.
         self.w = arranged.T.copy() if kernel.name == "linear" and self.storage.dense else None
         self.core = _core.Expansion(
-            core_matrix(arranged), kernel.for_core(), core_matrix(weights), accuracy, threads
+            core_matrix(arranged), kernel.for_core(), _terms(weights), accuracy, threads
         )
 
     def __call__(self, X: Any, threads: int, cuts: np.ndarray | None = None) -> np.ndarray:
@@ -49,8 +52,17 @@ class Expansion:
         return values
 
 
+def _terms(weights: Any) -> _core.Matrix:
+    """The core takes the weights that are not zero."""
+    if sp.issparse(weights):
+        return core_matrix(weights)
+    return _core.Matrix(*compressed(weights), weights.shape[1])
+
+
 def linear_weights(weights: Any, vectors: Any) -> Any:
     """w = Σ coefᵢ vᵢ for each function."""
+    if not sp.issparse(weights):
+        return np.einsum("fv,vj->fj", weights, vectors)  # whatever BLAS's threads
     if not sp.issparse(vectors) or vectors.shape[1] <= vectors.nnz:
         return weights @ vectors
     # SciPy's product takes memory for every column, in use or not.

@@ -1,14 +1,16 @@
 """The road from samples to a model: training sets, dual problems, solutions, coefficients."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import progress
 from widemargin.engine import probability, solver
+from widemargin.engine import sparse as sp
 from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
 from widemargin.engine.expansion import linear_weights
 from widemargin.engine.folds import FOLDS, assign_folds

@@ -1,11 +1,12 @@
 """Kernel matrices for many values of gamma, from distances that are computed once."""
 
+import warnings
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import _core
+from widemargin.engine import sparse as sp
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.storage import Storage, core_matrix, distant_centre, moved
 
@@ -62,6 +63,21 @@ def dot_products(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     products = np.empty((len(A), len(B)))
     _core.measure_matrix(core_matrix(A), core_matrix(B), _core.Measure.dot, products, 1)
     return products
+
+
+def is_symmetric(K: np.ndarray) -> bool:
+    """A grid of entries is compared, since reading all of K can take longer than the fit."""
+    step = len(K) // 128 + 1
+    grid = K[::step, ::step]
+    return bool(np.abs(grid - grid.T).max() <= 1e-4 * np.abs(grid).max())
+
+
+def symmetric(K: np.ndarray) -> np.ndarray:
+    """The dual depends only on K's symmetric part, and on any other K the solver circles."""
+    if is_symmetric(K):
+        return K
+    warnings.warn("The kernel matrix K is not symmetric, so (K + K.T) / 2 is fitted.", stacklevel=4)
+    return np.add(K, K.T, order="C") / 2
 
 
 def rows_that_fit(cache_size: float) -> int:

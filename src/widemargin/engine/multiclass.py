@@ -1,12 +1,14 @@
 """From classes to binary functions, and from the functions' values back to classes."""
 
+from __future__ import annotations
+
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import _core
+from widemargin.engine import sparse as sp
 from widemargin.engine.formulations import TrainingSets
 from widemargin.engine.probability import couple
 from widemargin.engine.runs import Runs
@@ -32,6 +34,11 @@ class Scheme:
     @property
     def coef_rows(self) -> int:
         return len(self)
+
+    @property
+    def libsvm_sign(self) -> int:
+        """With two classes a positive value means the second to us, and the first to LIBSVM."""
+        return -1 if self.classes == 2 else 1
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -79,9 +86,9 @@ class Scheme:
         coef[self._coef_row(functions, codes[rows]), column[rows]] = values
         return support, coef
 
-    def unpack(self, coef: np.ndarray, n_support: np.ndarray) -> sp.csr_array:
-        """`dual_coef_` with a row for each function."""
-        return sp.csr_array(coef)
+    def unpack(self, coef: np.ndarray, n_support: np.ndarray, dense: bool = False) -> Any:
+        """`dual_coef_` with a row for each function, as CSR unless `dense`."""
+        return coef if dense else sp.csr_array(coef)
 
     def _coef_row(self, functions: np.ndarray, own: np.ndarray) -> np.ndarray:
         return functions
@@ -150,13 +157,18 @@ class OneVsOne(Scheme):
         other = self.members.sum(axis=1)[functions] - own
         return other - (other > own)
 
-    def unpack(self, coef: np.ndarray, n_support: np.ndarray) -> sp.csr_array:
+    def unpack(self, coef: np.ndarray, n_support: np.ndarray, dense: bool = False) -> Any:
         row, column = np.nonzero(coef)
         own = np.repeat(np.arange(self.classes), n_support)[column]
         other = row + (row >= own)
         i, j = np.minimum(own, other), np.maximum(own, other)
         pair = i * (2 * self.classes - i - 1) // 2 + j - i - 1
-        return sp.csr_array((coef[row, column], (pair, column)), shape=(len(self), coef.shape[1]))
+        shape = len(self), coef.shape[1]
+        if not dense:
+            return sp.csr_array((coef[row, column], (pair, column)), shape=shape)
+        weights = np.zeros(shape)
+        weights[pair, column] = coef[row, column]
+        return weights
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """scikit-learn's: the votes, with 0 for the earlier class, and the sums to break ties."""
@@ -175,6 +187,15 @@ class OneVsOne(Scheme):
 
     def probabilities(self, p: np.ndarray) -> np.ndarray:
         return couple(p, self.members)
+
+
+def check_nu(nu: float, scheme: Scheme, totals: np.ndarray, labels: np.ndarray) -> None:
+    highest, function = scheme.highest_nu(totals)
+    if nu > highest * (1 + 1e-12):
+        raise ValueError(
+            f"specified nu is infeasible: nu={nu:g}, but for {scheme.name(function, labels)} it "
+            f"can be at most {highest:.12g}, twice the smaller side's share."
+        )
 
 
 def class_columns(values: np.ndarray) -> np.ndarray:

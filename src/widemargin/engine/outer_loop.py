@@ -12,9 +12,9 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import progress
+from widemargin.engine import sparse as sp
 from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.kernels import Kernel

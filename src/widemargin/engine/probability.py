@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import expit, log_softmax
 
 from widemargin.engine.folds import FOLDS
 from widemargin.engine.formulations import TrainingSets
@@ -72,7 +70,7 @@ def fit_sigmoids(runs: Runs, values: np.ndarray, y: np.ndarray, weights: np.ndar
     rate = runs.sum(weights * targets)
     prior = line = np.array([np.zeros(len(runs)), np.log(rate / (1 - rate))])
     for _ in range(100):  # Newton's method, with backtracking
-        p = expit(logits(line))
+        p = _logistic(logits(line))
         gradient = runs.sum(design * (weights * (p - targets)))
         hessian = runs.sum(design * design[:, None] * (weights * p * (1 - p))).T
         step = np.linalg.solve(hessian + 1e-12 * np.eye(2), gradient.T[..., None])[..., 0].T
@@ -93,6 +91,9 @@ def fit_sharpness(columns: np.ndarray, y: np.ndarray, weights: np.ndarray, usual
     A log-normal prior about the usual value keeps it finite when no held-out row is wrong. A class
     that a fold did not learn may have the value -inf, and its rows there tell nothing.
     """
+    from scipy.optimize import minimize_scalar  # both are slow to import
+    from scipy.special import log_softmax
+
     told = np.isfinite(columns[np.arange(len(y)), y])
     columns, y, weights = columns[told], y[told], weights[told]
 
@@ -104,7 +105,11 @@ def fit_sharpness(columns: np.ndarray, y: np.ndarray, weights: np.ndarray, usual
 
 
 def sigmoid(values: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return np.clip(expit(-(A * values + B)), LEAST, 1 - LEAST)
+    return np.clip(_logistic(-(A * values + B)), LEAST, 1 - LEAST)
+
+
+def _logistic(x: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(np.minimum(-x, 700)))  # which cannot overflow
 
 
 def couple(pairwise: np.ndarray, pairs: np.ndarray) -> np.ndarray:

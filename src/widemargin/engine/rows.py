@@ -1,14 +1,16 @@
 """What a fit asks of its rows, whether they are in this process's memory or elsewhere."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import _core, progress
+from widemargin.engine import sparse as sp
 from widemargin.engine.dual import Problems, Solutions
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.solver import Settings

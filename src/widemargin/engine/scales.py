@@ -4,8 +4,8 @@ from math import isqrt
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
+from widemargin.engine import sparse as sp
 from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.matrices import entries_in_a_row, measures_of

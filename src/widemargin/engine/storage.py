@@ -1,11 +1,13 @@
 """How rows are handed to the core: dense or sparse, which columns, and from what origin."""
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import _core
+from widemargin.engine import sparse as sp
 from widemargin.engine.kernels import Kernel
 
 # A matrix this small is made dense, so that its model is the same to the last digit either way.
@@ -40,8 +42,18 @@ class Storage(NamedTuple):
 def core_matrix(X: Any) -> _core.Matrix:
     if not sp.issparse(X):
         return _core.Matrix(X)
+    return _core.Matrix(*compressed(X), X.shape[1])
+
+
+def compressed(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The values, their columns, and where each row starts. X is CSR or dense."""
+    if sp.issparse(X):
+        values, columns, starts = X.data, X.indices, X.indptr
+    else:
+        rows, columns = X.nonzero()
+        values, starts = X[rows, columns], np.searchsorted(rows, np.arange(len(X) + 1))
     # The copies keep what the core has checked safe from later changes to X.
-    return _core.Matrix(X.data, X.indices.astype(np.int32), X.indptr.astype(np.int64), X.shape[1])
+    return values, columns.astype(np.int32), starts.astype(np.int64)
 
 
 def distant_centre(X: Any) -> sp.csr_array | None:

@@ -1,6 +1,15 @@
 """Models to and from files: our own, and LIBSVM's."""
 
-from widemargin.exchange.container import ModelFileError
-from widemargin.exchange.files import load, save
+from typing import TYPE_CHECKING
+
+from widemargin.lazy import offering
 
 __all__ = ["ModelFileError", "load", "save"]
+
+if TYPE_CHECKING:
+    from widemargin.exchange.container import ModelFileError
+    from widemargin.exchange.files import load, save
+else:
+    __getattr__ = offering(
+        __name__, {"ModelFileError": ".container", "load": ".files", "save": ".files"}
+    )

@@ -18,6 +18,7 @@ _PARAMETER_RULES = {name: rule for name, rule in RULES.items() if name != "rando
 def check_svm(svm: Any) -> None:
     check_parameters(svm, _PARAMETER_RULES)
     _check_arrays(svm, "support_vectors_", "dual_coef_", "intercept_", "probA_", "probB_")
+    _check_arrays(svm, "prob_density_marks_")
     require(0 <= svm.gamma_ < np.inf, "gamma_")
     require(len(svm.shape_fit_) == 2, "shape_fit_")
     require(not hasattr(svm, "classes_") or len(svm.classes_) > 1, "classes_")

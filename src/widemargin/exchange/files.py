@@ -1,7 +1,6 @@
 """Saving a model, and loading whichever kind of model a file holds."""
 
 import io
-from codecs import BOM_UTF8
 from contextlib import nullcontext
 from typing import IO, Any
 
@@ -9,7 +8,7 @@ from scipy import sparse
 
 from widemargin.exchange import container, values
 from widemargin.exchange.container import ModelFileError
-from widemargin.exchange.libsvm import reader
+from widemargin.exchange.libsvm import model_file, reader
 from widemargin.io.atomic import StrPath, replacing
 from widemargin.io.dataset import Column, Layout
 from widemargin.preparation import Model
@@ -66,15 +65,12 @@ def load(path: StrPath | IO[bytes]) -> Any:
     >>> load(io.BytesIO(file.getvalue())).predict([[0.9]]).tolist()
     ['yes']
     """
-    return _read(path, index_base=None)
+    return _read(path)
 
 
-def load_model(path: StrPath, index_base: int | None = None) -> Model:
-    """Any saved model as a `Model`, with the layout of the files that it takes.
-
-    `index_base` tells a model of LIBSVM's which feature index is its first column.
-    """
-    model = as_model(_read(path, index_base))
+def load_model(path: StrPath) -> Model:
+    """Any saved model as a `Model`, with the layout of the files that it takes."""
+    model = as_model(_read(path))
     if model.layout is None:
         raise ValueError(f"{path}: this Model was saved without the layout of its files")
     return model
@@ -110,15 +106,15 @@ def _input(path: Any) -> Any:
     return io.BufferedReader(io.BytesIO(path.read())) if _is_open(path) else open(path, "rb")
 
 
-def _read(path: Any, index_base: int | None) -> Any:
+def _read(path: Any) -> Any:
     name = "" if _is_open(path) else f"{path}: "
     with _input(path) as file:
         start = file.peek()
         try:
             if start.startswith(container.SIGNATURE):
                 return values.decode(container.read(file))
-            if start.removeprefix(BOM_UTF8).lstrip().startswith(b"svm_type"):
-                return reader.read(file, index_base)
+            if model_file.recognises(start):
+                return reader.model_of(model_file.read(file))
             raise ModelFileError(_what_it_is_instead(start))
         except ValueError as error:
             raise ModelFileError(f"{name}{error}") from error

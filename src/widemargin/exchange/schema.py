@@ -113,7 +113,10 @@ ESTIMATORS = {
     "SVR": Record(SVR, _untyped("C epsilon loss", _SOLVER), _SVM, check_svm),
     "NuSVR": Record(NuSVR, _untyped("C nu", _SOLVER), _SVM, check_svm),
     "OneClassSVM": Record(
-        OneClassSVM, _untyped("nu", _SOLVER), _SVM | {"offset_": Array}, check_svm
+        OneClassSVM,
+        _untyped("nu", _SOLVER),
+        _SVM | {"offset_": Array, "prob_density_marks_": NotRequired[Array]},
+        check_svm,
     ),
     "TunedSVC": Record(
         TunedSVC, _untyped("loss", _CLASSES, _GRID), _SEARCH | {"classes_": Array}, check_search

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from widemargin.io.numbers import is_missing
+from widemargin.io.request import ORDERS
 
 ISO = "iso"
-ORDERS = ("dmy", "mdy", "ymd")
 SHAPE = re.compile(
     r"\d{1,4}(?:[-/.年]|\. )\d\d?(?:[-/.月]|\. )\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d"
     r"|(?:[A-Za-z]{3,6}day, )?[A-Za-z]{3,9} \d\d?, \d"

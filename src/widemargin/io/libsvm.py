@@ -6,11 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from widemargin import _core
 from widemargin.io import limits, numbers
-from widemargin.io.columns import objects, whole_if_possible
 from widemargin.io.dataset import Column, DataError, Dataset, Layout
 from widemargin.io.request import Request
 from widemargin.io.source import Line
@@ -53,6 +51,11 @@ def recognises(head: list[str], request: Request) -> bool:
 
 
 def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
+    # Slow to import, and LIBSVM's programs need only `parse`.
+    from scipy import sparse
+
+    from widemargin.io.columns import objects, whole_if_possible
+
     request.allow_only("a LIBSVM file has its label first", 1)
     like = request.like or Layout("libsvm")
     base, width = like.index_base, like.n_features or 1
@@ -72,9 +75,9 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
         X = sparse.csr_matrix(rows[:3], shape=(len(rows.labels), width))
 
         labels = objects(rows.labels)
-        groups = rows.qids if _all_or_none(rows.qids >= 0, rows.lines, "qid") else None
+        groups = rows.qids if all_or_none(rows.qids >= 0, rows.lines, "qid") else None
         layout = Layout("libsvm", n_features=width, index_base=base)
-        if _all_or_none(labels != "", rows.lines, "label") and request.target is not False:
+        if all_or_none(labels != "", rows.lines, "label") and request.target is not False:
             y = whole_if_possible(numbers.parse(rows.labels))
             yield Dataset(X, y, replace(layout, target=Column("label")), labels, groups=groups)
         else:
@@ -93,7 +96,7 @@ def joined(parts: list[Rows]) -> Rows:
     )
 
 
-def _all_or_none(present: np.ndarray, lines: np.ndarray, what: str) -> bool:
+def all_or_none(present: np.ndarray, lines: np.ndarray, what: str) -> bool:
     if present.any() and not present.all():
         raise DataError(
             f"line {lines[present.argmin()]} has no {what}, but line {lines[present.argmax()]} has"

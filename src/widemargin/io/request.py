@@ -8,10 +8,10 @@ from numbers import Integral
 from typing import Any, Literal, TypeVar
 
 from widemargin.io.dataset import DataError, Layout
-from widemargin.io.dates import ORDERS
 from widemargin.text import option
 
 FORMATS = ("csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx", "parquet")
+ORDERS = ("dmy", "mdy", "ymd")  # of a date
 _ALIASES = {"svmlight": "libsvm", "excel": "xlsx"}
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
 

@@ -13,6 +13,7 @@ from widemargin.engine.certificate import Certificate, certificate_of
 from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.formulations import Formulation
 from widemargin.engine.kernels import resolve_gamma
+from widemargin.engine.matrices import symmetric
 from widemargin.engine.multiclass import scheme_for
 from widemargin.engine.rows import variance_of
 from widemargin.engine.samples import Samples
@@ -69,7 +70,7 @@ class BaseSVM(KernelModel):
             check_parameters(self)
             threads = thread_count(self.n_jobs)
             data = validation.check_training_rows(self, X, self.kernel, threads)
-            data = validation.symmetric(data) if self._has_own_kernel() else data
+            data = symmetric(data) if self._has_own_kernel() else data
             samples = validation.check_samples(self, data, y, sample_weight, groups)
             recipe = self._recipe(samples)
             self.gamma_ = 0.0

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from widemargin.engine.formulations import Formulation, c_classification, nu_classification
-from widemargin.engine.multiclass import Scheme
+from widemargin.engine.multiclass import Scheme, check_nu
 from widemargin.svm.classification import BaseClassifier
 from widemargin.svm.validation import require_two_classes
 
@@ -122,12 +122,3 @@ class NuSVC(BaseClassifier):
     def _check_classes(self, scheme: Scheme, totals: np.ndarray, labels: Any) -> None:
         require_two_classes(totals, "specified nu is infeasible:")
         check_nu(self.nu, scheme, totals, labels)
-
-
-def check_nu(nu: float, scheme: Scheme, totals: np.ndarray, labels: np.ndarray) -> None:
-    highest, function = scheme.highest_nu(totals)
-    if nu > highest * (1 + 1e-12):
-        raise ValueError(
-            f"specified nu is infeasible: nu={nu:g}, but for {scheme.name(function, labels)} it "
-            f"can be at most {highest:.12g}, twice the smaller side's share."
-        )

@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from widemargin.engine.dual import NOT_FINITE, Status
 from widemargin.engine.samples import Samples
@@ -50,6 +49,8 @@ def fit_status(outcomes: np.ndarray, samples: Samples, parameters: dict[str, Any
         message = _NO_MARGIN_FROM_ORIGIN if samples.y is None else _NO_MARGIN_BETWEEN_CLASSES
     else:
         message = f"{stopped}: float64 has too few digits for this problem. {advice}"
+    from sklearn.exceptions import ConvergenceWarning  # here, since svm-train seldom needs it
+
     warnings.warn(message, ConvergenceWarning, stacklevel=4)
     return 1
 

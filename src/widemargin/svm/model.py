@@ -181,8 +181,7 @@ class KernelModel(Versioned, BaseEstimator):
 
 
 def libsvm_sign(model: KernelModel) -> int:
-    """With two classes a positive value means the second to us, and the first to LIBSVM."""
-    return -1 if len(getattr(model, "classes_", ())) == 2 else 1
+    return scheme_for(len(getattr(model, "classes_", ()))).libsvm_sign
 
 
 def has_consistent_shapes(model: KernelModel) -> bool:

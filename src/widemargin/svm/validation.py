@@ -203,21 +203,6 @@ def _check_weights(sample_weight: Any, rows: int) -> np.ndarray:
     return np.maximum(weights, 0)
 
 
-def is_symmetric(K: np.ndarray) -> bool:
-    """A grid of entries is compared, since reading all of K can take longer than the fit."""
-    step = len(K) // 128 + 1
-    grid = K[::step, ::step]
-    return bool(np.abs(grid - grid.T).max() <= 1e-4 * np.abs(grid).max())
-
-
-def symmetric(K: np.ndarray) -> np.ndarray:
-    """The dual depends only on K's symmetric part, and on any other K the solver circles."""
-    if is_symmetric(K):
-        return K
-    warnings.warn("The kernel matrix K is not symmetric, so (K + K.T) / 2 is fitted.", stacklevel=4)
-    return np.add(K, K.T, order="C") / 2
-
-
 def count_rows(X: Any) -> int:
     return X.shape[0] if hasattr(X, "shape") else len(X)
 

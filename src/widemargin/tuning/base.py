@@ -15,6 +15,7 @@ from widemargin import progress
 from widemargin.device.arrays import to_host
 from widemargin.engine.folds import Folds, Split, default_folds
 from widemargin.engine.kernels import Kernel
+from widemargin.engine.matrices import is_symmetric
 from widemargin.engine.metrics import metric_named
 from widemargin.engine.pickling import Versioned
 from widemargin.engine.rows import RemoteRows
@@ -124,7 +125,7 @@ class BaseSearch(Versioned, BaseEstimator):
             totals = samples.totals(samples.weights)
             validation.require_two_classes(totals if balanced else totals * class_weight)
         # A fit takes a kernel's symmetric part and a prediction does not: only models can do both.
-        plain = model.kernel != "precomputed" or validation.is_symmetric(samples.X)
+        plain = model.kernel != "precomputed" or is_symmetric(samples.X)
         metric = metric_named(self.scoring, samples.classes) if plain else None
         scorer = metric or general_scorer(self.scoring, samples.classes, weighted)
         splitter = self._splitter(samples)

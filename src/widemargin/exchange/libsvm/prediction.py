@@ -1,58 +1,54 @@
 """What `svm-predict` does: its output file and its scores."""
 
-from typing import Any
+import io
+from collections.abc import Iterator
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from widemargin.engine.metrics import score
-from widemargin.exchange.files import load_model
-from widemargin.io import read_chunks
+from widemargin.exchange.libsvm import data, density, model_file
+from widemargin.exchange.libsvm.machine import CLASSIFIERS, REGRESSORS, Machine, Predictor
 from widemargin.io.atomic import StrPath, replacing_slowly
-from widemargin.preparation import Model
 
 Scores = dict[str, float]  # under LIBSVM's names
+# Of each chunk of the test file: its labels, if it has any, and its lines of output.
+Chunks = Iterator[tuple[np.ndarray | None, np.ndarray]]
+
+
+class _Job(NamedTuple):
+    chunks: Chunks
+    svm_type: str
+    labels: np.ndarray
+    probA: np.ndarray
 
 
 def predict_file(
-    test_file: StrPath, model_file: StrPath, output_file: StrPath, probability: bool = False
+    test_file: StrPath, model_path: StrPath, output_file: StrPath, probability: bool = False
 ) -> list[str]:
     """Write the predictions. Returns the lines that `svm-predict` prints of them."""
-    model = load_model(model_file, index_base=0)  # LIBSVM takes each index as it is written
-    if model.layout.format != "libsvm":
-        raise ValueError(f"{model_file} is not LIBSVM's: use `widemargin predict`, or export it")
-    if probability and not len(getattr(model.svm, "probA_", ())):
-        raise ValueError(f"{model_file} has no probabilities: train it with -b 1")
-    truth, predicted = [], []
+    with open(model_path, "rb") as file:
+        prepare = _with_libsvms if model_file.recognises(file.peek()) else _with_ours
+        try:
+            job = prepare(file, test_file, probability)
+        except ValueError as error:
+            raise ValueError(f"{model_path}: {error}") from error
     with replacing_slowly(output_file) as output:
-        if probability and model.task == "classification":
-            output.write(f"labels {' '.join(map(str, model.svm.classes_))}\n".encode())
-        for chunk in read_chunks(test_file, format="libsvm", like=model.layout):
-            rows = output_rows(model, chunk.X, probability)
-            np.savetxt(output, rows, ["%.17g"] + ["%g"] * (rows.shape[1] - 1))
-            if chunk.y is not None:
-                truth.append(chunk.y)
-                predicted.append(rows[:, 0].copy())
-    if not truth:
+        if probability and job.svm_type in CLASSIFIERS:
+            output.write(f"labels {' '.join(map(str, job.labels))}\n".encode())
+        if probability and job.svm_type == "one_class":
+            output.write(b"label normal outlier\n")
+        labelled = _written(job.chunks, output)
+    if not labelled:
         return []
-    count = sum(map(len, truth))
-    found = scores(np.concatenate(truth), np.concatenate(predicted), model.task == "regression")
+    truth, predicted = np.hstack(labelled)
+    found, count = scores(truth, predicted, job.svm_type in REGRESSORS), len(truth)
     if (percent := found.get("Accuracy")) is not None:
         return [f"Accuracy = {percent:g}% ({percent * count / 100:.0f}/{count}) (classification)"]
     lines = [f"{name} = {value:g} (regression)" for name, value in found.items()]
     if probability:
-        lines.insert(0, f"The error has a Laplace distribution with sigma={model.svm.probA_[0]:g}")
+        lines.insert(0, f"The error has a Laplace distribution with sigma={job.probA[0]:g}")
     return lines
-
-
-def output_rows(model: Model, X: Any, probability: bool) -> np.ndarray:
-    """The label; or the likeliest, then the probabilities in the order of the model's file."""
-    if model.task == "one-class":  # to LIBSVM, a row on the boundary is outside
-        return np.where(model.decision_function(X) > 0, 1, -1)[:, None]
-    if not probability or model.task == "regression":
-        return model.predict(X)[:, None]
-    labels = model.svm.classes_
-    probabilities = model.predict_proba(X)[:, np.searchsorted(model.classes_, labels)]
-    return np.column_stack([labels[probabilities.argmax(axis=1)], probabilities])
 
 
 def scores(truth: np.ndarray, predicted: np.ndarray, regression: bool) -> Scores:
@@ -62,3 +58,56 @@ def scores(truth: np.ndarray, predicted: np.ndarray, regression: bool) -> Scores
         "Mean squared error": -score("neg_mean_squared_error", truth, predicted),
         "Squared correlation coefficient": score("squared_correlation", truth, predicted),
     }
+
+
+def _written(chunks: Chunks, output: IO[bytes]) -> list[np.ndarray]:
+    """Returns the labels over the predictions, of each chunk that has labels."""
+    labelled = []
+    for y, lines in chunks:
+        np.savetxt(output, lines, ["%.17g"] + ["%g"] * (lines.shape[1] - 1))
+        if y is not None:
+            labelled.append(np.array([y, lines[:, 0]]))
+    return labelled
+
+
+def _with_libsvms(file: io.BufferedReader, test_file: StrPath, probability: bool) -> _Job:
+    machine = model_file.read(file)
+    if probability and not machine.has_probabilities:
+        more = f"; {density.NEEDS}" * (machine.svm_type == "one_class")
+        raise ValueError(f"the model has no probabilities: train it with -b 1{more}")
+    chunks = _chunks(machine, test_file, probability)
+    return _Job(chunks, machine.svm_type, machine.labels, machine.probA)
+
+
+def _chunks(machine: Machine, test_file: StrPath, probability: bool) -> Chunks:
+    predictor = None
+    for features, y, _ in data.read_chunks(test_file):
+        # A feature that no support vector has still counts in distances.
+        if not predictor or features.width > predictor.width:
+            predictor = Predictor(machine, max(machine.width, features.width))
+        yield y, predictor.outputs(features.matrix(predictor.width), probability)
+
+
+def _with_ours(file: io.BufferedReader, test_file: StrPath, probability: bool) -> _Job:
+    """One of our own model files serves too, if it takes LIBSVM's data. It may scale that."""
+    from widemargin.exchange.files import as_model, load
+    from widemargin.io import read_chunks
+
+    model = as_model(load(file))
+    if not model.layout or model.layout.format != "libsvm":
+        raise ValueError("the model is not LIBSVM's: use `widemargin predict`, or export it")
+    labels, probA = (getattr(model.svm, name, np.empty(0)) for name in ("classes_", "probA_"))
+    if probability and not len(probA):
+        raise ValueError("the model has no probabilities: train one with svm-train -b 1")
+
+    def outputs(X: np.ndarray) -> np.ndarray:
+        if model.task == "one-class":
+            return np.where(model.decision_function(X) > 0, 1, -1)[:, None]
+        if not probability or model.task == "regression":
+            return model.predict(X)[:, None]
+        shares = model.predict_proba(X)[:, np.searchsorted(model.classes_, labels)]
+        return np.column_stack([labels[shares.argmax(axis=1)], shares])
+
+    parts = read_chunks(test_file, format="libsvm", like=model.layout)
+    svm_type = "epsilon_svr" if model.task == "regression" else "c_svc"
+    return _Job(((part.y, outputs(part.X)) for part in parts), svm_type, labels, probA)

@@ -1,14 +1,18 @@
 """Our models as LIBSVM's model file and `svm-scale`'s range file."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from widemargin.engine.kernels import Kernel
 from widemargin.exchange.files import as_model
-from widemargin.exchange.libsvm.names import KERNEL_PARAMETERS, KERNELS, SVM_TYPES
+from widemargin.exchange.libsvm.data import Features
+from widemargin.exchange.libsvm.machine import NONE, Machine, dense, serial_numbers
+from widemargin.exchange.libsvm.model_file import KERNELS, PROBABILITIES, text_of
+from widemargin.exchange.libsvm.ranges import Ranges
+from widemargin.exchange.libsvm.reader import ESTIMATORS
 from widemargin.io.atomic import StrPath, replacing, write_text
 from widemargin.preparation import Preparation
 from widemargin.preparation.kept import Kept
@@ -34,7 +38,7 @@ def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
     ranges = _ranges(model.preparation, base, notes)
     labels = _labels(svm.classes_, notes) if hasattr(svm, "classes_") else []
     with replacing(path) as file:  # so a failure of either leaves both as they were
-        file.write(model_text(svm, labels, base).encode())
+        file.write(text_of(_machine(svm, labels, base)).encode())
         file.flush()
         if ranges:
             write_text(range_file, ranges)
@@ -43,33 +47,28 @@ def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
     return range_file if ranges else None, notes
 
 
-def model_text(svm: Any, labels: list[int], index_base: int) -> str:
+def _machine(svm: Any, labels: list[int], base: int) -> Machine:
     """`labels` stand for the classes, in the order of `svm.classes_`."""
-    kernel = {"degree": svm.degree, "gamma": svm.gamma_, "coef0": svm.coef0}
-    header = {
-        "svm_type": _key_of(SVM_TYPES, type(svm)),
-        "kernel_type": _key_of(KERNELS, svm.kernel),
-        **{name: _joined([kernel[name]]) for name in KERNEL_PARAMETERS.get(svm.kernel, [])},
-        "nr_class": len(getattr(svm, "classes_", (-1, 1))),
-        "total_sv": len(svm.support_),
-        "rho": _joined(-libsvm_sign(svm) * svm.intercept_),
-    }
-    if labels:
-        header["label"] = _joined(labels)
-    for name in "probA", "probB":
-        if len(values := getattr(svm, f"{name}_", ())):
-            header[name] = _joined(values)
-    if labels:
-        header["nr_sv"] = _joined(svm.n_support_)
-
-    coefficients = libsvm_sign(svm) * sparse.csr_matrix(svm.dual_coef_).toarray().T
-    rows = zip(map(_joined, coefficients), _vectors(svm, index_base), strict=True)
-    lines = [*header.items(), ("SV",), *rows]
-    return "".join(" ".join(map(str, parts)) + "\n" for parts in lines)
+    if svm.kernel == "precomputed":
+        vectors = serial_numbers(svm.support_ + base)
+    else:
+        vectors = Features.of(sparse.csr_matrix(svm.support_vectors_).sorted_indices())
+        vectors = vectors._replace(indices=vectors.indices + base)
+    sign = libsvm_sign(svm)
+    return Machine(
+        next(name for name, kind in ESTIMATORS.items() if kind is type(svm)),
+        Kernel(svm.kernel, svm.gamma_, svm.coef0, svm.degree),
+        vectors,
+        sign * dense(svm.dual_coef_),
+        -sign * svm.intercept_,
+        svm.n_support_,
+        np.array(labels),
+        *(getattr(svm, f"{name}_", NONE) for name in PROBABILITIES),
+    )
 
 
 def _check_expressible(svm: Any) -> None:
-    if type(svm) not in SVM_TYPES.values():
+    if type(svm) not in ESTIMATORS.values():
         raise _inexpressible(f"the {'learnt' if hasattr(svm, 'members_') else 'series'} kernel")
     if svm.kernel not in KERNELS.values():
         raise _inexpressible(f"the {svm.kernel} kernel")
@@ -125,23 +124,4 @@ def _range_text(indices: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> 
     if centre[indices == 0].any():
         raise _inexpressible("the centring of feature 0: svm-scale counts features from 1")
     half_width = np.where(np.isinf(spread), 0, spread)  # svm-scale drops a feature of no range
-    rows = zip(indices, centre - half_width, centre + half_width, strict=True)
-    return "x\n-1 1\n" + "".join(f"{_joined(row)}\n" for row in rows)
-
-
-def _vectors(svm: Any, base: int) -> Iterable[str]:
-    if svm.kernel == "precomputed":
-        yield from (f"0:{row + base}" for row in svm.support_)
-        return
-    vectors = sparse.csr_matrix(svm.support_vectors_).sorted_indices()
-    for start, end in zip(vectors.indptr[:-1], vectors.indptr[1:], strict=True):
-        indices, values = vectors.indices[start:end] + base, vectors.data[start:end]
-        yield " ".join(map("{}:{:.17g}".format, indices.tolist(), values.tolist()))
-
-
-def _joined(numbers: Iterable[float]) -> str:
-    return " ".join(f"{number + 0.0:.17g}" for number in numbers)  # adding zero turns -0 into 0
-
-
-def _key_of(names: dict[str, Any], value: Any) -> str:
-    return next(name for name, known in names.items() if known == value)
+    return Ranges((-1, 1), indices, centre - half_width, centre + half_width).text()
