@@ -342,6 +342,13 @@ def test_export_says_what_it_cannot_express(run, people, options, cause):
     assert not Path("exported").exists()
 
 
+@pytest.mark.parametrize("line", ["svm-train junk", "svm-scale junk", "svm-scale -r junk train"])
+def test_a_binary_file_gets_no_advice_of_a_flag_that_would_be_refused(run, line):
+    Path("junk").write_bytes(np.random.default_rng(0).bytes(300))
+    assert run(line).error.startswith("error: junk: ")
+    assert "--encoding" not in run(line).error
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -1,7 +1,9 @@
 """LIBSVM's data files as its programs take them: each feature's column is its index."""
 
+import io
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +12,6 @@ from widemargin.engine import sparse as sp
 from widemargin.engine.storage import DENSE_ENOUGH, SMALL, compressed
 from widemargin.io import libsvm, limits, numbers
 from widemargin.io.atomic import StrPath
-from widemargin.io.dataset import DataError
 from widemargin.io.request import Request
 from widemargin.io.source import Source
 
@@ -69,20 +70,27 @@ def read_chunks(path: StrPath) -> Iterator[Data]:
     return _parts(Request(path, in_chunks=True))
 
 
+@contextmanager
+def opened(path: StrPath) -> Iterator[io.BufferedReader]:
+    """A ValueError in the block gets the file's name. These programs have no flag for encodings."""
+    try:
+        with open(path, "rb") as file:
+            yield file
+    except ValueError as error:
+        raise ValueError(f"{path}: {str(error).partition('; if it is text')[0]}") from error
+
+
 def _parts(request: Request) -> Iterator[Data]:
     rows = None
-    try:
-        with open(request.path, "rb") as file:
-            if not request.in_chunks:
-                limits.check_size(os.fstat(file.fileno()).st_size)
-            parsed = (libsvm.parse(block, line) for line, block in Source(file, request).text())
-            for chunk in request.chunks(part for part in parsed if part.labels):
-                rows = libsvm.joined(chunk)
-                labelled = np.array(list(map(bool, rows.labels)))
-                has_labels = libsvm.all_or_none(labelled, rows.lines, "label")
-                y = numbers.parse(rows.labels) if has_labels else None
-                yield Data(Features(*rows[:3]), y, rows.qids)
+    with opened(request.path) as file:
+        if not request.in_chunks:
+            limits.check_size(os.fstat(file.fileno()).st_size)
+        parsed = (libsvm.parse(block, line) for line, block in Source(file, request).text())
+        for chunk in request.chunks(part for part in parsed if part.labels):
+            rows = libsvm.joined(chunk)
+            labelled = np.array(list(map(bool, rows.labels)))
+            has_labels = libsvm.all_or_none(labelled, rows.lines, "label")
+            y = numbers.parse(rows.labels) if has_labels else None
+            yield Data(Features(*rows[:3]), y, rows.qids)
         if rows is None:
-            raise DataError("there are no rows of data")
-    except DataError as error:
-        raise DataError(f"{request.path}: {error}") from None
+            raise ValueError("there are no rows of data")

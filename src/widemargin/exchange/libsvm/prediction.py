@@ -27,12 +27,9 @@ def predict_file(
     test_file: StrPath, model_path: StrPath, output_file: StrPath, probability: bool = False
 ) -> list[str]:
     """Write the predictions. Returns the lines that `svm-predict` prints of them."""
-    with open(model_path, "rb") as file:
+    with data.opened(model_path) as file:
         prepare = _with_libsvms if model_file.recognises(file.peek()) else _with_ours
-        try:
-            job = prepare(file, test_file, probability)
-        except ValueError as error:
-            raise ValueError(f"{model_path}: {error}") from error
+        job = prepare(file, test_file, probability)
     with replacing_slowly(output_file) as output:
         if probability and job.svm_type in CLASSIFIERS:
             output.write(f"labels {' '.join(map(str, job.labels))}\n".encode())

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from widemargin.exchange.libsvm.data import opened
 from widemargin.exchange.libsvm.model_file import in_full
 from widemargin.io.atomic import StrPath
 from widemargin.io.limits import MAX_FEATURE_INDEX
@@ -40,12 +41,9 @@ class Ranges(NamedTuple):
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
-        try:
-            with open(path, "rb") as file:
-                numbered = lines(Source(file, Request(path)).text())
-                return cls._parse((number, line) for number, line in numbered if line.strip())
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+        with opened(path) as file:
+            numbered = lines(Source(file, Request(path)).text())
+            return cls._parse((number, line) for number, line in numbered if line.strip())
 
     @classmethod
     def _parse(cls, rest: Iterator[Line]) -> Self:
