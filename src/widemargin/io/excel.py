@@ -31,33 +31,35 @@ def read(file: IO[bytes], request: Request) -> Iterator[Table]:
 def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
     """The rows of the first visible sheet that holds a table."""
     with blaming_the_file("an xlsx workbook", extra="excel"):
-        import openpyxl
+        from openpyxl.reader.excel import ExcelReader
 
         size = file.seek(0, os.SEEK_END)
         unpacked = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
         limits.check_packing(unpacked, size)
         limits.check_size(unpacked)
         with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            (reader := ExcelReader(file, read_only=True, data_only=True)).read()
+        sheets = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
         if sheets:
             sheet = max(sheets, key=lambda s: _likeness_to_a_table(_filled_rows(s, size, [])))
             if len(sheets) > 1:
                 request.note(f"read the sheet {shown(sheet.title)}, and no other")
-            yield from _filled_rows(sheet, size, _merged(sheet, request))
+            parts = {entry.name: link.target for entry, link in reader.parser.find_sheets()}
+            with reader.archive.open(parts[sheet.title]) as xml:
+                merged = _merged(xml, request)
+            yield from _filled_rows(sheet, size, merged)
 
 
-def _merged(sheet: Any, request: Request) -> list[Any]:
+def _merged(xml: IO[bytes], request: Request) -> list[Any]:
     """The merged ranges, last first. openpyxl streams neither them nor which cells are formulas."""
     from openpyxl.worksheet.cell_range import CellRange
 
     ranges: set[bytes] = set()
     results: set[bool] = set()
     part = b""
-    with sheet._get_source() as xml:
-        for block in iter(partial(xml.read, BLOCK), b""):
-            ranges.update(_MERGED.findall(part := part[-100:] + block))
-            results.update(b"".join(result) not in (b"", b"0") for result in _RESULT.findall(part))
+    for block in iter(partial(xml.read, BLOCK), b""):
+        ranges.update(_MERGED.findall(part := part[-100:] + block))
+        results.update(b"".join(result) not in (b"", b"0") for result in _RESULT.findall(part))
     if results == {False}:
         request.note(
             "every formula was saved as 0 or empty, as if never calculated; if so, open the "
