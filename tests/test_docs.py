@@ -26,7 +26,6 @@ PUBLIC = {
     for value in (getattr(module, name) for name in module.__all__)
     if callable(value)
 }
-PARAMETERS_IN_PROSE = {"Column", "Layout", "read_chunks", "infer_task"}
 FENCED = re.compile(r"^(?P<indent> *)```(?P<info>.*)\n(?P<code>(?:.*\n)*?) *```$", re.MULTILINE)
 
 
@@ -71,8 +70,7 @@ def test_what_is_public_describes_its_parameters_and_has_an_example(value):
     text, _, example = inspect.getdoc(value).partition("\nExamples\n--------\n")
     assert ">>> " in example
     entries = re.findall(r"(?m)^(\w+(?:, \w+)*)(?: :|$)", text)
-    if value.__name__ not in PARAMETERS_IN_PROSE:
-        assert set(inspect.signature(value).parameters) <= set(", ".join(entries).split(", "))
+    assert set(inspect.signature(value).parameters) <= set(", ".join(entries).split(", "))
     for name, member in inspect.getmembers(value, inspect.isfunction):
         if member.__module__.startswith("widemargin") and not name.startswith("_"):
             assert inspect.getdoc(member), name

@@ -30,6 +30,7 @@ NAMED = "".join(f'"r{k}",{line}\n' for k, line in enumerate(BODY.splitlines()))
         ("u,v,kind\n" + BODY).replace(",", "   ").replace("   a", '\t"a"').replace("   b", "\tb")
         .replace("   kind", "\tkind"),
         "u,v,kind\n" + BODY + "Mean,2.25,\nSD,1.4,\n",
+        "u,v,kind\n" + BODY + "Mean,2.25,\nStandard deviation,1.4,\nCV (%),62,\nN,8,\n",
         *(bz2.compress(f"u,v,kind\n{BODY}".encode(), level) for level in (1, 5)),
     ],
 )  # fmt: skip
@@ -103,6 +104,30 @@ def test_durations_are_seconds_and_serial_dates_are_noted(tmp_path):
     data = read_text(tmp_path, 'took,visit_date,y\n1:30,45321,a\n"1 day, 0:00:01.5",45400,b\n')
     assert rows(data.X) == [[5400, 45321], [86401.5, 45400]]
     assert "'visit_date' as numbers, though they look like Excel's serial" in str(data.notes)
+
+
+def test_times_are_read_as_clocks_and_stopwatches_write_them(tmp_path):
+    cells = ["12:00:01 AM", "1:30 PM", "10:00:00,25", "01:30.5", "75:00.0"]
+    data = read_text(tmp_path, "at;y\n" + "".join(f"{cell};a\n" for cell in cells))
+    assert data.X[:, 0].tolist() == [1, 48600, 36000.25, 90.5, 4500]
+
+
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";,", "\t."])
+def test_long_rows_are_read_as_short_ones_are(tmp_path, separator, mark):
+    values = np.random.default_rng(0).normal(size=(12, 700))
+    values[3, -1] = np.nan
+    frame = pd.DataFrame(values).add_prefix("x").assign(y=["+1", "02"] * 6)
+    frame.insert(300, "site", ["a", " b", ""] * 4)
+    head, *lines = frame.to_csv(index=False, sep=separator, decimal=mark).splitlines(True)
+    for extra in "", head, separator * 701 + "\n":
+        data = read_text(tmp_path, "".join([head, *lines, extra, *lines]))
+        assert rows(data.X.drop(columns="site")) == rows(values) * 2
+        assert (rows(data.X["site"]), list(data.labels)) == (
+            ["a", "b", None] * 8,
+            ["+1", "02"] * 12,
+        )
+    with pytest.raises(DataError, match="line 14 has 701 cell"):
+        read_text(tmp_path, "".join([head, *lines, lines[0].partition(separator)[2], *lines]))
 
 
 @pytest.mark.parametrize("fault", ["1,2\n", "1,2,a,4\n", '1,"2,a\n', "1,x,a\n"])

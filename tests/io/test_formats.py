@@ -106,6 +106,8 @@ def test_ucr_is_told_by_its_name_or_by_format_and_never_guessed(tmp_path):
     for data in (read_text(tmp_path, text, "A_TRAIN.tsv"), read_text(tmp_path, text, format="ucr")):
         assert rows(data.X) == [[0.5, 1.5], [2.5], [None, 3.5], [4.5, 5.5]]
         assert (list(data.y), data.is_series) == ([1, 2, 1, 2], True)
+    with pytest.raises(DataError, match="line 1 has a label but no series"):
+        read_text(tmp_path, "Title\t\t\n" + text, format="ucr")
     with pytest.raises(DataError, match="target=1"):
         read_text(tmp_path, text, "a.tsv")
     table = read_text(tmp_path, text, "A_TRAIN.tsv", format="tsv", target=3)

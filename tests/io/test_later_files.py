@@ -30,6 +30,12 @@ def test_columns_are_found_by_name_and_the_label_may_be_absent(later):
         later("a,b,y\n1,2,u\n", "a,y\n1,u\n")
 
 
+def test_wavelengths_are_found_however_a_spreadsheet_wrote_them(later):
+    training = "fat,900.0,902.0,904.0,906.0,908.0\n" + "1.5,2,3,5,4,1\n" * 3
+    data = later(training, "908,906,904,902,900\n" + "1,7,6,9,5\n" * 3)
+    assert rows(data.X)[0] == [5, 9, 6, 7, 1]
+
+
 def test_codes_and_labels_stay_strings_and_numbers_stay_numbers(later):
     training = "code,x,y\nA1,1,one\n007,2,two\nB2,3,3\n"
     data = later(training, "code,x,y\n007,5,3\n")

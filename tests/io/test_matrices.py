@@ -59,6 +59,49 @@ def test_samples_are_joined_to_labels_and_groups_by_name(joined, matrix):
     assert list(data.take([2, 0]).origins["sample"]) == ["S3", "S1"]
 
 
+@pytest.mark.parametrize(
+    ("matrix", "names"),
+    [
+        (",gene,S1,S2,S3\n1,TP53,1.5,2.5,3.5\n2,MYC,4,NA,6\n", ["TP53", "MYC"]),
+        ("S1,S2,S3,gene\n1.5,2.5,3.5,TP53\n4,NA,6,MYC\n", ["TP53", "MYC"]),
+        ("S1,S2,S3\n1.5,2.5,3.5\n4,NA,6\n", ["row 1", "row 2"]),
+        (",S1,S2,S3\n7157,1.5,2.5,3.5\n4609,4,#DIV/0!,6\n", ["7157", "4609"]),
+        ("m/z,ion,S1,S2,S3\n90.5,Ala,1.5,2.5,3.5\n76.1,Gly,4,NA,6\n", ["90.5", "76.1"]),
+    ],
+)
+def test_neither_row_numbers_nor_a_sample_name_the_features(joined, matrix, names):
+    data = joined(matrix)
+    assert (data.feature_names, rows(data.X), list(data.y)) == (names, X, ["well", "ill", "ill"])
+
+
+def test_a_matrix_may_have_no_header(tmp_path):
+    data = read_text(tmp_path, MATRIX.partition("\n")[2], transpose=True, header="no")
+    assert (data.feature_names, rows(data.X)) == (["TP53", "MYC"], X)
+
+
+def test_a_sample_may_be_spelled_another_way_if_that_leaves_no_doubt(joined):
+    data = joined(sheet=SHEET.replace("S1", "s1"))
+    assert (list(data.y), "another way: 's1'" in str(data.notes)) == (["well", "ill", "ill"], True)
+    data = joined("gene,3,1\na,1,2\n", "id,y\n1.0,u\n3.0,v\n")
+    assert list(data.y) == ["v", "u"]
+    with pytest.raises(DataError, match="data names these samples twice: 'S1'"):
+        joined(MATRIX.replace("S2", "s1"))
+
+
+def test_a_sheet_has_the_stated_encoding_unless_it_is_unicode(joined):
+    for encoding in "cp1250", "utf-8":
+        data = joined(
+            sheet=("Title\n" + SHEET.replace("well", "Łódź")).encode(encoding), encoding="cp1250"
+        )
+        assert data.y[0] == "Łódź"
+        assert "in the sheet of labels: skipped the text above" in str(data.notes)
+
+
+def test_a_sheet_may_be_one_column_from_r(joined):
+    sheet = '"state"\n' + "".join(f'"S{k}" "{"ab"[k % 2]}"\n' for k in range(9))
+    assert list(joined(sheet=sheet).y) == ["b", "a", "b"]
+
+
 def test_samples_named_by_numbers_are_not_matched_with_row_numbers(joined):
     data = joined("gene,3,1,2\na,1,2,3\n", ",patient,y\n1,2,u\n2,3,v\n3,1,w\n")
     assert list(data.y) == ["v", "w", "u"]
@@ -81,7 +124,7 @@ def test_a_sample_missing_from_either_is_named(joined):
     [
         ({"sheet": SHEET + "S2,8,well\n"}, "sheet of labels names these samples twice: 'S2'"),
         ({"matrix": MATRIX.replace("S3", "S1")}, "header names these samples twice: 'S1'"),
-        ({"sheet": SHEET.replace("S", "T")}, "names none of 'S1', 'S2', 'S3'"),
+        ({"sheet": SHEET.replace("S", "T")}, "names none of 'S1', 'S2', 'S3'; it has 'T3'"),
         ({"transpose": False}, "names none of 'TP53', 'MYC', so try transpose=True"),
         ({"sheet": SHEET + "S4,1\n"}, r"sheet\.csv: line 5 has 2 cell"),
         ({"matrix": MATRIX + "RAS\t1.5\toops\t2\n"}, "'RAS'.*'oops'"),

@@ -122,6 +122,22 @@ def test_the_target_is_a_name_or_a_position(tmp_path, target, name):
     assert read_text(tmp_path, "a,b,c,3\n1,2,3,4\n", target=target).target_name == name
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"labels": ["a", "b"]}, "a path or a data frame, not list"),
+        ({"target": 1.5}, "target must be"),
+        ({"transpose": "maybe"}, "transpose must be"),
+        ({"like": "train.csv"}, "like must be"),
+        ({"encoding": 8}, "encoding must be"),
+        ({"window": 5, "step": 10**30}, "step must be"),
+    ],
+)
+def test_an_option_of_the_wrong_kind_is_named(tmp_path, options, message):
+    with pytest.raises(ValueError, match=message):
+        read_text(tmp_path, CLEAN, **options)
+
+
 def test_a_wrong_target_is_refused_and_false_means_none(tmp_path):
     with pytest.raises(DataError, match="no column is named 'z'; there are 'a', 'b'"):
         read_text(tmp_path, "a,b\n1,2\n", target="z")

@@ -90,7 +90,7 @@ def test_a_later_log_needs_only_its_channels(tmp_path, log):
 def test_what_cannot_be_cut_is_refused(log):
     with pytest.raises(DataError, match="window=100 fits nowhere: at most 55 rows"):
         read(log, **CUT | {"window": 100})
-    with pytest.raises(DataError, match="at most 1 rows"):
+    with pytest.raises(DataError, match=r"at most 1 rows in turn have one label in 'x'.*target="):
         read(log, **CUT, target="x")
     with pytest.raises(DataError, match="runs backwards"):
         read(log[::-1], **CUT)

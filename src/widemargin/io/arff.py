@@ -1,10 +1,9 @@
 """Weka's ARFF, whole: no Python library reads its sparse rows, weights and relations together."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -16,16 +15,15 @@ from widemargin.io import dates, limits, numbers, series, tabular
 from widemargin.io.arff_syntax import Attribute
 from widemargin.io.columns import TextColumn, shown
 from widemargin.io.dataset import DataError, Dataset, Layout
-from widemargin.io.grid import Block, cells_of, numbers_of
 from widemargin.io.request import Request
-from widemargin.io.source import Line, batches, lines
+from widemargin.io.source import Line, in_chunks, statements
 from widemargin.io.table import Table
 
 
 def read(text: Iterator[Line], request: Request) -> Iterator[Table | Dataset]:
-    rows = ((n, line.strip()) for n, line in lines(text) if line.lstrip()[:1] not in "%")
+    rows = statements(text, comments="%")
     attributes = syntax.header(rows)
-    chunks = (list(chain(*chunk)) for chunk in request.chunks(batches(rows)))
+    chunks = in_chunks(rows, request)
     if not (first := next(chunks, None)):
         return
     is_sparse = 2 * sum(text.startswith("{") for _, text in first) > len(first)
@@ -51,77 +49,42 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Table | Dataset]:
 def _table(
     attributes: list[Attribute], rows: list[Line], is_sparse: bool, request: Request
 ) -> Table:
-    width, lines = len(attributes), np.array([line for line, _ in rows], int)
-    weights: dict[int, float] = {}
-
-    def parsed() -> Iterator[tuple[int, list[str] | dict[int, str]]]:
-        for place, (line, text) in enumerate(rows):
-            tokens, weight = syntax.row(text, width, line)
-            if weight is not None:
-                weights[place] = weight
-            yield line, tokens
-
-    declared = {position: attribute.column for position, attribute in enumerate(attributes)}
-    if is_sparse:
-        values, texts = _sparse_cells(attributes, parsed())
-        # As numbers, the binary features of a sparse file stay sparse.
-        binary = tuple(p for p, a in enumerate(attributes) if a.levels == ["0", "1"])
-    else:
-        limits.check_size(8 * width * len(rows))
-        full = ((line, _dense(attributes, tokens)) for line, tokens in parsed())
-        blocks = [Block.of(batch).parse() for batch in batches(full)]
-        texts = partial(cells_of, blocks, clean=syntax.value)
-        values, binary = numbers_of(blocks, "."), ()
+    """The rows' numbers as CSR, which is made dense unless `is_sparse`."""
+    width, texts, indices, weights = len(attributes), [], [], []
+    limits.check_size(0 if is_sparse else 8 * width * len(rows))
+    every, value = np.arange(width, dtype=np.int32), lru_cache(1 << 12)(syntax.value)
+    for line, text in rows:
+        tokens, weight = syntax.row(text, width, line)
+        weights.append(weight)
+        texts.append("\0".join(tokens.values() if isinstance(tokens, dict) else tokens))
+        indices.append(np.fromiter(tokens, np.int32) if isinstance(tokens, dict) else every)
+    data = np.concatenate([[], *map(numbers.parse, compress(texts, map(len, indices)))])
+    starts = np.cumsum([0, *map(len, indices)])
+    values = sparse.csr_matrix((data, np.concatenate(indices), starts), (len(rows), width))
 
     def cells(positions: list[int]) -> list[list[Any]]:
-        pairs = zip(positions, texts(positions), strict=True)
-        return [_checked(attributes[p], TextColumn(table, p, c, request)) for p, c in pairs]
-
-    names = [attribute.column.name for attribute in attributes]
-    weight_array = np.array([weights.get(i, 1.0) for i in range(len(rows))]) if weights else None
-    layout = Layout("arff", header=True, decimal=".")
-    table = Table(layout, names, values, cells, lines, "line", declared, weight_array, binary)
-    return table
-
-
-def _omitted(attribute: Attribute) -> str:
-    """The token that a sparse row leaves out: 0, or a nominal attribute's first value."""
-    if attribute.levels:
-        return "'" + re.sub(r"['\\]", r"\\\g<0>", attribute.levels[0]) + "'"
-    return "0" if attribute.column.kind == "number" else "?"
-
-
-def _dense(attributes: list[Attribute], tokens: list[str] | dict[int, str]) -> list[str]:
-    if isinstance(tokens, list):
-        return tokens
-    return [tokens.get(position) or _omitted(a) for position, a in enumerate(attributes)]
-
-
-def _sparse_cells(
-    attributes: list[Attribute], rows: Iterator[tuple[int, list[str] | dict[int, str]]]
-) -> tuple[Any, Any]:
-    """The numbers as CSR, and the function that gives columns as text."""
-    texts, indices = [], []
-    for _, tokens in rows:
-        entries = tokens if isinstance(tokens, dict) else dict(enumerate(tokens))
-        texts.append("\0".join(entries.values()))
-        indices.append(np.fromiter(entries, np.int32, len(entries)))
-    starts = np.cumsum([0, *map(len, indices)])
-    data = np.concatenate([[], *(numbers.parse(text) for text in texts if text)])
-    values = sparse.csr_matrix(
-        (data, np.concatenate(indices), starts), (len(texts), len(attributes))
-    )
-
-    def cells(positions: list[int]) -> list[list[str | None]]:
-        limits.check_size(8 * len(positions) * len(texts))
-        columns = {p: [syntax.value(_omitted(attributes[p]))] * len(texts) for p in positions}
+        limits.check_size(8 * len(positions) * len(rows))
+        found = {p: [attributes[p].omitted] * len(rows) for p in positions}
         for row, (text, places) in enumerate(zip(texts, indices, strict=True)):
             for position, token in zip(places.tolist(), text.split("\0"), strict=False):
-                if position in columns:
-                    columns[position][row] = syntax.value(token)
-        return [columns[position] for position in positions]
+                if position in found:
+                    found[position][row] = value(token)
+        return [_checked(attributes[p], TextColumn(table, p, found[p], request)) for p in positions]
 
-    return values, cells
+    table = Table(
+        Layout("arff", header=True, decimal="."),
+        [attribute.column.name for attribute in attributes],
+        values if is_sparse else values.toarray(),
+        cells,
+        np.array([line for line, _ in rows]),
+        declared={position: attribute.column for position, attribute in enumerate(attributes)},
+        weights=None if {*weights} == {None} else np.nan_to_num(np.array(weights, float), nan=1),
+        # As numbers, the binary features of a sparse file stay sparse.
+        indicators=tuple(
+            p for p, a in enumerate(attributes) if is_sparse and a.levels == ["0", "1"]
+        ),
+    )
+    return table
 
 
 def _checked(attribute: Attribute, column: TextColumn) -> list[Any]:
@@ -159,20 +122,17 @@ def _series(
     request.allow_only(
         "these are series with a label", label.column.name if label else None, 2 - position
     )
-    bags = []
+    bags, width = [], len(relation.inner)
     for text, line in zip(cases.cells([position])[0], cases.lines, strict=True):
         if not (text and text.strip()):
             raise DataError(f"line {line} has no series")
-        rows = (row.strip() for row in text.split("\n") if row.strip())
-        tokens = [
-            _dense(relation.inner, syntax.row(row, len(relation.inner), line)[0]) for row in rows
-        ]
-        values = series.values("\0".join(chain(*tokens)), "\0", line)
-        bags.append(values.reshape(len(tokens), -1))
+        rows = [syntax.row(row.strip(), width, line)[0] for row in text.split("\n") if row.strip()]
+        full = (r if isinstance(r, list) else [r.get(p, "0") for p in range(width)] for r in rows)
+        bags.append(series.values("\0".join(chain(*full)), "\0", line).reshape(len(rows), width))
 
     # The UEA archive has a row for each channel and numbered attributes for the time points.
     # Weka's own filters have a row for each time point.
-    width, heights = len(relation.inner), {len(bag) for bag in bags}
+    heights = {len(bag) for bag in bags}
     is_numbered = all(attribute.column.name[-1].isdigit() for attribute in relation.inner)
     rows_are_channels = len(heights) == 1 and (width > max(heights) or (is_numbered and width >= 8))
     if request.like and request.like.rows_are_channels is not None:

@@ -38,6 +38,11 @@ class Attribute:
     inner: list["Attribute"] = field(default_factory=list)
     date_format: str = dates.ISO
 
+    @property
+    def omitted(self) -> str | None:
+        """What a sparse row leaves out: 0, or a nominal attribute's first value."""
+        return self.levels[0] if self.levels else "0" if self.column.kind == "number" else None
+
 
 def value(token: str) -> str | None:
     """What a token says; None if it is missing."""

@@ -9,6 +9,7 @@ from widemargin.io import dates, numbers
 from widemargin.io.dataset import Column, DataError
 from widemargin.io.request import Request
 from widemargin.io.table import Table
+from widemargin.preparation.notes import listed
 from widemargin.text import option
 
 Typed = tuple[Column, np.ndarray]
@@ -21,8 +22,7 @@ def shown(cell: object) -> str:
 
 
 def some(names: Sequence[object]) -> str:
-    more = f" and {len(names) - 8:,} more" if len(names) > 8 else ""
-    return ", ".join(map(shown, names[:8])) + more
+    return listed([*map(shown, names)], 8)
 
 
 def objects(cells: Sequence[object]) -> np.ndarray:
@@ -73,11 +73,10 @@ class TextColumn:
         return f"{place}: {shown(self.cells[row])} {fault}"
 
     def _as_numbers(self, required: bool) -> Typed | None:
+        values = self.table.numbers[:, self.position]
+        if isinstance(values, np.ndarray) and not np.isinf(values).any():
+            return Column(self.name), values.copy()
         settled = self.table.layout.decimal
-        if settled != "," and all(self.cells):
-            values = numbers.parse(self.cells)  # type: ignore[arg-type]
-            if not np.isinf(values).any():
-                return Column(self.name), values
         cells, unit = numbers.without_unit(self.cells) or (self.cells, None)
         text, decimal = "\0".join(filter(None, cells)), settled or "."
         if ":" in text and (seconds := dates.seconds(cells)) is not None:

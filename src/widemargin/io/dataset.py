@@ -17,9 +17,14 @@ class DataError(ValueError):
 class Column:
     """One column of a table.
 
-    In a DataFrame a "number" is float64 and a "date" datetime64. A "nominal" (which the file
-    declares) and a "string" (which may be a category or free text) are objects, None where
-    missing. Each cell of a "relational" column is a DataFrame, or None.
+    Attributes
+    ----------
+    name : str
+    kind : "number", "date", "nominal", "string" or "relational"
+        In a DataFrame, float64, datetime64, or objects with None where missing. The file declares
+        a nominal, a string may be a category or free text, and a relational cell is a DataFrame.
+    date_format : str or None
+        A `strptime` pattern, or "iso".
 
     Examples
     --------
@@ -49,9 +54,23 @@ class Windows:
 class Layout:
     """What reading one file settled, and `read(path, like=layout)` imposes on the next.
 
-    `columns` are those of X; sparse and series formats name none. `target_position` counts from 0
-    among all the file's columns. `n_features` is the width of a two-dimensional X. `encoding` is
-    one that the caller named, and `rows_are_channels` is about ARFF's relations.
+    Attributes
+    ----------
+    format : str
+    columns, target : tuple of Column, Column or None
+        Those of X and y. Sparse and series formats name no columns.
+    target_position, n_features : int or None
+        The target's place among the columns, from 0, and the width of a two-dimensional X.
+    header, is_series, transposed : bool
+        Whether the columns had names, each case is a series, and each column was a sample.
+    separator, quote, decimal, encoding : str or None
+        How the text was written. The encoding is kept only if the caller named it.
+    index_base : int or None
+        Whether LIBSVM's indices count from 0 or 1.
+    rows_are_channels : bool or None
+        Whether each row inside an ARFF relation is a channel, or a point in time.
+    windows : Windows or None
+        How a log was cut.
 
     Examples
     --------

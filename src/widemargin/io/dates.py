@@ -25,7 +25,9 @@ _DAYS = [
 ]
 # Only on request: most dates with a short year last would fit these too.
 _SHORT_YEAR_FIRST = [f"%y{s}%m{s}%d" for s in "-/."]
-_DURATION = re.compile(r"(-?\d{1,4} days?,? \+?)?[0-9]{1,4}:[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?")
+_DURATION = re.compile(
+    r"(-?\d{1,4} days?,? \+?)?([0-9]{1,4})(:[0-5][0-9])(:[0-5][0-9])?([.,][0-9]+)?(?:\s([AP])M)?"
+)
 _TIME = re.compile(r"(,? )\d\d?:\d\d(:\d\d)?(\.\d+)?(\s[AP]M)?$", re.IGNORECASE)
 
 
@@ -54,10 +56,19 @@ def parse(cells: Sequence[str | None], format: str) -> np.ndarray:
 
 def seconds(cells: Sequence[str | None]) -> np.ndarray | None:
     """The cells in seconds, if each is missing, a duration or a time of day."""
-    if not all(is_missing(cell) or _DURATION.fullmatch(cell or "") for cell in cells):
-        return None
-    full = [c + ":00" * (c.count(":") == 1) if c and ":" in c else None for c in cells]
+    full: list[str | None] = []
+    for cell in cells:
+        if not ((match := _DURATION.fullmatch(cell or "")) or is_missing(cell)):
+            return None
+        full.append(match and _in_full(*match.groups("")))
     return pd.to_timedelta(full, errors="coerce").total_seconds().to_numpy(copy=True)
+
+
+def _in_full(days: str, first: str, second: str, third: str, fraction: str, half: str) -> str:
+    """As hours, minutes and seconds. Only seconds have a fraction, so 1:30.5 has no hours."""
+    first = str(int(first) % 12 + 12 * (half == "P")) if half else first
+    clock = f"0:{first}{second}" if fraction and not third else first + second + (third or ":00")
+    return days + clock + fraction.replace(",", ".")
 
 
 def _time_of(cell: str) -> str:

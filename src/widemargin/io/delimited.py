@@ -58,8 +58,9 @@ class _Text:
         # pandas takes as long to set up a column as to read a few hundred of its cells.
         count = min(4 + sheet.width // 300, 32 if sheet.request.in_chunks else 128)
         while taken := list(islice(self._ahead(), count)):
-            first, text = taken[0][0], "\n".join([text for _, text in taken]).rstrip("\n")
-            end = first + count_lines(text)
+            first, (last, tail) = taken[0][0], taken[-1]
+            text = "\n".join([*(text for _, text in taken[:-1]), tail := tail.rstrip("\n")])
+            end = last + count_lines(tail)
             if block := sheet.if_regular(Block(text, np.arange(first, end), self._dialect)):
                 del self._seen[: len(taken)]
                 yield block
@@ -127,7 +128,8 @@ def _separator(head: list[str], request: Request) -> str:
         is_spaced = " " in head[-1] and merit(" ") == 1 and all(map(_has_run, rows(best)[-5:]))
         return " " if is_spaced else best
     words = np.isinf(numbers.parse(head[-1].split()))
-    is_regular = merit(" ") > 0.8 and len(head) > 4 and (len(words) > 2 or not words.all())
+    are_cells = len(words) > 2 or not words.all() or '" "' in head[-1]
+    is_regular = are_cells and len(head) > 4 and merit(" ") > 0.8
     is_spaced = is_regular and not (like and like.n_features == 1 and like.separator != " ")
     return " " if is_spaced or (len(words) > 1 and 2 * words.sum() <= len(words)) else ","
 

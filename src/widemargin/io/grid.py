@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Self
@@ -74,29 +75,51 @@ class Block:
         return cls(text.getvalue(), np.array([line for line, _ in rows]), Dialect())
 
     def parse(self, decimal: str = ".", as_text: Collection[int] = ()) -> Self:
-        """Make the `frame`. To ask for a column `as_text` now spares `cells` a second pass."""
+        """Make the `values`. To ask for a column `as_text` now spares `cells` a second pass."""
         self.decimal = decimal
+        self._texts: dict[int, list[str]] = {}
+        if self._is_wide:
+            rows = numbers.with_point(self.text, decimal).split("\n")
+            separator = numbers.with_point(self.dialect.separator, decimal)
+            self.values = np.array([numbers.parse(row, separator) for row in rows])
+            return self
         # A `dtype` costs pandas time for every column, and a converter for every row.
-        text = {"dtype": dict.fromkeys(as_text, object)}
-        options = text if len(self.lines) > 5000 else {"converters": dict.fromkeys(as_text, str)}
+        types = {"dtype": dict.fromkeys(as_text, object)}
+        options = types if len(self.lines) > 5000 else {"converters": dict.fromkeys(as_text, str)}
         missing = {"na_values": numbers.PLAINLY_MISSING, "keep_default_na": False}
-        self.frame = self.dialect.frame(self.text, decimal=decimal, **options, **missing)
-        texts = {position: self.frame[position] for position in as_text if position in self.frame}
-        self._texts = {p: column.tolist() for p, column in texts.items() if not column.hasnans}
+        frame = self.dialect.frame(self.text, decimal=decimal, **options, **missing)
+        for position in [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "Ob"]:
+            frame[position] = self._numbers_in(frame[position], position in as_text)
+        self.values = frame.to_numpy(float)
         return self
 
-    def has_gaps(self, position: int) -> bool:
-        """Whether a cell in this column is missing, or empty."""
-        if position in self._texts:
-            return not all(self._texts[position])
-        return self.frame[position].hasnans
+    def _numbers_in(self, column: pd.Series, keep: bool) -> Any:
+        with suppress(TypeError):  # from a gap, whose spelling pandas does not keep
+            if keep:
+                text = "\0".join(cells := column.tolist())
+                self._texts[column.name] = cells
+                return numbers.parse(numbers.with_point(text, self.decimal))
+        return np.where(column.isna(), np.nan, np.inf)
 
     def cells(self, positions: list[int]) -> dict[int, list[str]]:
-        found = dict(self._texts)
-        if others := [position for position in positions if position not in found]:
-            frame = self.dialect.frame(self.text, usecols=others, dtype=object, na_filter=False)
-            found |= {position: column.tolist() for position, column in frame.items()}
-        return found
+        if not (others := [position for position in positions if position not in self._texts]):
+            return self._texts
+        if self._is_wide:
+            width, lines = self.values.shape[1], self.text.split("\n")
+            rows = [line.rsplit(self.dialect.separator, width - min(others)) for line in lines]
+            return {position: [row[position - width] for row in rows] for position in others}
+        frame = self.dialect.frame(self.text, usecols=others, dtype=object, na_filter=False)
+        return self._texts | {position: column.tolist() for position, column in frame.items()}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether each separator in the text parts two cells."""
+        return self.dialect.separator != " " and (self.dialect.quote or "\0") not in self.text
+
+    @property
+    def _is_wide(self) -> bool:
+        """pandas takes as long to set up a column as to read a thousand of its cells."""
+        return len(self.text) > 10_000 * len(self.lines) and self.is_plain
 
     def shows(self, test: Callable[[str, str], bool], mark: str) -> bool:
         """Apply a test of `numbers` to the cells. Between commas, only a quoted one has a comma."""
@@ -107,26 +130,19 @@ class Block:
 
 
 def numbers_of(blocks: list[Block], decimal: str) -> np.ndarray:
-    """As `Table.numbers`: a column that has text in a block is infinite there."""
-    values = np.empty((sum(len(block.lines) for block in blocks), blocks[0].frame.shape[1]))
-    ends = np.cumsum([len(block.lines) for block in blocks])
-    for block, part in zip(blocks, np.split(values, ends[:-1]), strict=True):
-        frame = (block if block.decimal == decimal else block.parse(decimal)).frame
-        frame[[at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "Ob"]] = np.inf
-        part[:] = frame.to_numpy(float)
-    return values
+    """As `Table.numbers`. A column that has text in a block may be all infinite there."""
+    parsed = (block if block.decimal == decimal else block.parse(decimal) for block in blocks)
+    return np.concatenate([block.values for block in parsed])
 
 
-def cells_of(
-    blocks: list[Block], positions: list[int], clean: Callable[[str], str | None] = plain_cell
-) -> list[list[str | None]]:
+def cells_of(blocks: list[Block], positions: list[int]) -> list[list[str | None]]:
     """As `Table.cells`."""
     parts, columns = [block.cells(positions) for block in blocks], []
     for position in positions:
         cells: list[Any] = list(chain.from_iterable(part[position] for part in parts))
         text = "\0".join(["", *cells, ""])
-        if not text.isascii() or any(mark in text for mark in ["\0\0", *" \t\n?'\""]):
-            cleaned = {cell: clean(cell) for cell in set(cells)}
+        if not text.isascii() or any(mark in text for mark in ["\0\0", *" \t\n?"]):
+            cleaned = {cell: plain_cell(cell) for cell in set(cells)}
             cells = [cleaned[cell] for cell in cells]
         columns.append(cells)
     return columns

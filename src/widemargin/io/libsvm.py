@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -86,14 +87,9 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
 
 def joined(parts: list[Rows]) -> Rows:
     lengths = np.concatenate([[0], *(np.diff(part.row_starts) for part in parts)])
-    return Rows(
-        np.concatenate([part.values for part in parts]),
-        np.concatenate([part.indices for part in parts]),
-        lengths.cumsum(),
-        np.concatenate([part.lines for part in parts]),
-        np.concatenate([part.qids for part in parts]),
-        [label for part in parts for label in part.labels],
-    )
+    *arrays, labels = zip(*parts, strict=True)
+    rows = Rows._make([*map(np.concatenate, arrays), list(chain(*labels))])
+    return rows._replace(row_starts=lengths.cumsum())
 
 
 def all_or_none(present: np.ndarray, lines: np.ndarray, what: str) -> bool:

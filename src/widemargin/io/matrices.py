@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from widemargin.io.request import Request
 from widemargin.io.selection import position_of, used_positions
 from widemargin.io.source import Line
 from widemargin.io.table import Table
+from widemargin.preparation.categories import as_text, positions
 from widemargin.text import option
 
 
@@ -47,28 +49,46 @@ def geo_sheet(table: Table, traits: dict[str, dict[int, str]], request: Request)
 
 
 def transposed(table: Table, request: Request) -> Table:
-    """The first column names the features, and the header the samples."""
-    first, *others = used = used_positions(table)
-    if table.layout.format == "parquet" and np.isinf(table.numbers[:, used[-1]]).all():
-        *others, first = used  # pandas' index comes last
-    odd = [position for position in others if np.isinf(table.numbers[:, position]).any()]
-    texts, values = dict(zip(odd, table.cells(odd), strict=True)), table.numbers
+    """A column names the features, and the header the samples."""
+    used, values = used_positions(table), table.numbers
+    odd = [position for position in used if np.isinf(values[:, position]).any()]
+    texts = dict(zip(odd, table.cells(odd), strict=True))
     for position, column in texts.items():
         values[:, position] = parse_spelled(column, table.layout.decimal or ".")
-    words = [p for p in odd if np.isinf(values[:, p]).sum() > np.isfinite(values[:, p]).sum()]
+    surplus = np.isinf(values).sum(axis=0) - np.isfinite(values).sum(axis=0)
+    words = {position: cells for position, cells in texts.items() if surplus[position] > 0}
+    key, others = _key_and_samples(table, used, words, request)
     if not (kept := [position for position in others if position not in words]):
         raise DataError("no column holds numbers, so there is no sample to transpose")
-    if words:
-        request.note(f"skipped columns of text, as no samples: {some(table.named(words))}")
+    if skipped := table.named(position for position in words if position != key):
+        request.note(f"skipped columns of text, as no samples: {some(skipped)}")
 
     def cells(rows: list[int]) -> list[list[str | None]]:
         return [[texts[p][r] if p in texts else spelled(values[r, p]) for p in kept] for r in rows]
 
-    names = [name or "" for name in table.cells([first])[0]]
+    given = [None] * len(values) if key is None else texts.get(key) or table.cells([key])[0]
+    names = [name or f"row {row}" for row, name in enumerate(given, 1)]
     origins = pd.DataFrame({"sample": table.named(kept)})
     _refuse_twins(origins["sample"], "the header")
     layout, lines = replace(table.layout, transposed=True), np.array(kept) + 1
     return Table(layout, names, values.T[kept], cells, lines, "column", origins=origins)
+
+
+def _key_and_samples(
+    table: Table, used: list[int], words: dict[int, list[Any]], request: Request
+) -> tuple[int | None, list[int]]:
+    """The features' names are in the first column, unless that holds row numbers or a sample."""
+    if table.layout.format == "parquet" and used[-1] in words:
+        return used[-1], used[:-1]  # pandas' index comes last
+    if (first := used[0]) in words or len(used) == 1 or not table.layout.header:
+        return first, used[1:]
+    is_sample = len({re.sub(r"\d+", "0", name) for name in table.named(used[:2])}) == 1
+    key = None if is_sample else first
+    if is_sample or not table.names[first]:
+        key = next((p for p, cells in words.items() if len(set(cells)) > 0.8 * len(cells)), key)
+    source = "their rows" if key is None else f"column {key + 1}, {shown(table.names[key])}"
+    request.note(f"named the features by {source}")
+    return key, used if is_sample else used[1:]
 
 
 def label_row(table: Table, request: Request) -> str | None:
@@ -88,24 +108,12 @@ def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request
         own = [*shared, *used_positions(table)][0]
         table = table.setting_aside(own, "sample")
     assert table.origins is not None
-    _refuse_twins(samples := table.origins["sample"], "the data")
-    used = used_positions(sheet)
+    samples, used = table.origins["sample"].tolist(), used_positions(sheet)
     columns = dict(zip(used, sheet.cells(used), strict=True))
-    matches = {p: (samples.isin(columns[p]).sum(), bool(sheet.names[p])) for p in used}
-    if not matches[key := max(used, key=matches.__getitem__)][0]:
-        advice = "" if table.layout.transposed else f", so try {option('transpose', True)}"
-        raise DataError(f"the sheet of labels names none of {some(samples.tolist())}{advice}")
-    if rivals := [p for p in used if matches[p] == matches[key] and columns[p] != columns[key]]:
-        raise DataError(f"keep one column of samples, of {some(sheet.named([key, *rivals]))}")
-    _refuse_twins(listed := pd.Series(columns[key], dtype=object).dropna(), "the sheet of labels")
-    if absent := samples[~samples.isin(listed)].tolist():
-        request.note(f"the sheet of labels lacks these samples of the data: {some(absent)}")
-    if absent := listed[~listed.isin(samples)].tolist():
-        request.note(f"the data lacks these samples of the sheet of labels: {some(absent)}")
-    rows = dict(zip(listed, listed.index, strict=True))
+    key, rows = _rows_of(samples, columns, sheet, request)
 
     def column(position: int) -> list[str | None]:
-        return [columns[position][rows[sample]] if sample in rows else None for sample in samples]
+        return [None if row < 0 else columns[position][row] for row in rows]
 
     group = None
     if request.groups and (table.layout.transposed or request.groups in sheet.names):
@@ -128,6 +136,36 @@ def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request
     return labelled, replace(request, target=-1)
 
 
-def _refuse_twins(samples: pd.Series, place: str) -> None:
+def _rows_of(
+    samples: list[Any], columns: dict[int, list[Any]], sheet: Table, request: Request
+) -> tuple[int, np.ndarray]:
+    """The sheet's column that names most samples, and each sample's row in it, or -1."""
+    # A blank names no sample, not even a blank one.
+    found = {p: positions(as_text(samples), [c or "\0" for c in columns[p]]) for p in columns}
+    exact = {position: len({*samples} & {*cells}) for position, cells in columns.items()}
+    merit = {p: (np.sum(found[p] >= 0), exact[p], bool(sheet.names[p])) for p in columns}
+    if not merit[key := max(merit, key=merit.__getitem__)][0]:
+        theirs = some(max(columns.values(), key=lambda cells: len(set(cells)))[:3])
+        advice = (
+            f"; it has {theirs}" if request.transpose else f", so try {option('transpose', True)}"
+        )
+        raise DataError(f"the sheet of labels names none of {some(samples)}{advice}")
+    rows, listed = found[key], columns[key]
+    if rivals := [p for p in columns if merit[p] == merit[key] and any(found[p] != rows)]:
+        raise DataError(f"keep one column of samples, of {some(sheet.named([key, *rivals]))}")
+    _refuse_twins(filter(None, listed), "the sheet of labels")
+    matched = [listed[row] for row in rows if row >= 0]
+    _refuse_twins([*matched, *(unmatched := [*compress(samples, rows < 0)])], "the data")
+    for fault, names in {
+        "the sheet of labels lacks these samples of the data": unmatched,
+        "the data lacks these samples of the sheet of labels": sorted({*listed} - {*matched, None}),
+        "the data spells these samples of the sheet another way": sorted({*matched} - {*samples}),
+    }.items():
+        if names:
+            request.note(f"{fault}: {some(names)}")
+    return key, rows
+
+
+def _refuse_twins(samples: Iterable[Any], place: str) -> None:
     if twins := [name for name, count in Counter(samples).items() if count > 1]:
         raise DataError(f"{place} names these samples twice: {some(twins)}")

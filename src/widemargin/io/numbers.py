@@ -50,12 +50,12 @@ def is_missing(cell: str | None) -> bool:
 
 def shows_decimal(text: str, mark: str) -> bool:
     """Whether one of the NUL-separated cells is a number only if `mark` is the decimal mark."""
-    return mark in text and bool(_EVIDENCE.search(_with_point(f"\0{text}\0", mark)))
+    return mark in text and bool(_EVIDENCE.search(with_point(f"\0{text}\0", mark)))
 
 
 def could_be_thousands(text: str, mark: str) -> bool:
     """Whether one of the NUL-separated cells is like 1.234, with `mark` for the point."""
-    return mark in text and bool(_AMBIGUOUS.search(_with_point(f"\0{text}\0", mark)))
+    return mark in text and bool(_AMBIGUOUS.search(with_point(f"\0{text}\0", mark)))
 
 
 def shows_thousands(cells: Sequence[str | None], mark: str) -> bool:
@@ -68,7 +68,7 @@ def shows_thousands(cells: Sequence[str | None], mark: str) -> bool:
 
 def parse_spelled(cells: Sequence[str | None], decimal: str) -> np.ndarray:
     """As `parse`, also for thousands marks, accountants' negatives and more words for missing."""
-    values = parse(_with_point("\0".join([cell or "" for cell in cells]), decimal))[: len(cells)]
+    values = parse(with_point("\0".join([cell or "" for cell in cells]), decimal))[: len(cells)]
     if odd := [cells[place] for place in np.flatnonzero(np.isinf(values)).tolist()]:
         plain = {cell: _plain(cell, decimal) for cell in set(odd)}
         values[np.isinf(values)] = parse([plain[cell] for cell in odd])
@@ -90,7 +90,7 @@ def without_unit(cells: Sequence[str | None]) -> tuple[list[str | None], str] | 
     return [bare.get(cell) for cell in cells], units.pop()
 
 
-def _with_point(text: str, mark: str) -> str:
+def with_point(text: str, mark: str) -> str:
     return text.translate(SWAP_MARKS) if mark == "," else text
 
 
@@ -102,7 +102,7 @@ def _plain(cell: str | None, decimal: str) -> str:
     # Only spaces, signs and full-width digits are folded: 2² must not become 22.
     if not cell.isascii() and not any(c.isdigit() and not c.isdecimal() for c in cell):
         cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    cell = _with_point(cell.strip(), decimal)
+    cell = with_point(cell.strip(), decimal)
     if cell.startswith("(") and cell.endswith(")"):
         cell = "-" + cell[1:-1]
     elif cell.endswith("-"):

@@ -18,6 +18,7 @@ from widemargin.io.request import FORMATS, Request, Target
 from widemargin.io.source import Source
 from widemargin.io.table import Table
 from widemargin.io.windows import windows_of
+from widemargin.signatures import with_options_of
 
 # A reader gives Datasets, or Tables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
@@ -96,33 +97,24 @@ def read(
     return dataset
 
 
-def read_chunks(
-    path: str | os.PathLike[str] | pd.DataFrame,
-    *,
-    target: Target = None,
-    format: str | None = None,
-    like: Layout | None = None,
-    date_order: str | None = None,
-    strings: Sequence[str] = (),
-    encoding: str | None = None,
-    header: bool | str | None = None,
-    transpose: bool | None = None,
-    labels: Any = None,
-    groups: str | None = None,
-    window: int | None = None,
-    step: int | None = None,
-    time: str | None = None,
-) -> Iterator[Dataset]:
+@with_options_of(read)
+def read_chunks(path: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> Iterator[Dataset]:
     """As `read`, a few megabytes at a time, for a file of any size.
 
-    Without `like`, the first chunk settles the columns' types and the index base for the rest.
+    Parameters
+    ----------
+    path : str, path or DataFrame
+        The file.
+    {options}
+        As for `read`. Without `like`, the first chunk settles the columns' types and the index
+        base for the rest.
 
     Examples
     --------
     >>> sum(len(chunk) for chunk in read_chunks("sample:iris"))
     150
     """
-    return _datasets(Request(**locals(), in_chunks=True))
+    return _datasets(Request(path, **options, in_chunks=True))
 
 
 def _datasets(request: Request) -> Iterator[Dataset]:
@@ -151,15 +143,18 @@ def _shaped(source: Source | None, request: Request) -> Iterator[Dataset]:
 def _samples(source: Source | None, request: Request) -> tuple[list[Table], Request]:
     """A table with a sample in each row and its labels, and the request that finds them there."""
     request.in_chunks, sheet = False, request.labels
-    turned = replace(request, like=None, header=True, target=False)
+    turned = replace(request, like=None, header=request.header is not False, target=False)
     traits: dict[str, dict[int, str]] = {}
     table = _as_table(next(_parts(source, turned if request.transpose else request, traits), None))
     table = matrices.transposed(table, request) if request.transpose else table
     if sheet is None and traits:
         sheet = matrices.geo_sheet(table, traits, request)
     if sheet is not None:
-        with _opened(own := Request(sheet)) as other:
+        own = Request(sheet, code_page=request.encoding or request.code_page)
+        with _opened(own) as other:
             labels = _as_table(next(_parts(other, own), None))
+        for note in own.notes:
+            request.note(f"in the sheet of labels: {note.partition('; ')[0]}")
         table, request = matrices.joined(table, labels, request)
     elif request.target is None and not request.like:
         request = replace(request, target=matrices.label_row(table, request) or False)

@@ -13,7 +13,7 @@ from widemargin.text import option
 FORMATS = ("csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx", "parquet")
 ORDERS = ("dmy", "mdy", "ymd")  # of a date
 _ALIASES = {"svmlight": "libsvm", "excel": "xlsx"}
-_ANSWERS = {"yes": True, "true": True, "no": False, "false": False}
+_ANSWERS = {"yes": True, "true": True, "no": False, "false": False, "none": None}
 
 T = TypeVar("T")
 Target = str | int | Literal[False] | None
@@ -38,24 +38,32 @@ class Request:
     step: int | None = None
     time: str | None = None
     in_chunks: bool = False
+    code_page: str | None = None  # of text that is not Unicode
     notes: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        for table in [self.path] if self.labels is None else [self.path, self.labels]:
+            if not (isinstance(table, str | os.PathLike) or hasattr(table, "iloc")):
+                raise ValueError(f"expected a path or a data frame, not {type(table).__name__}")
         if self.format is not None:
-            self.format = _ALIASES.get(self.format.lower(), self.format.lower())
+            self.format = _ALIASES.get(format := str(self.format).lower(), format)
             self._require("format", self.format in FORMATS, f"one of {', '.join(FORMATS)}")
-        is_zero = self.target == 0 and self.target is not False
-        self._require("target", not (is_zero or self.target is True), "a name or a position from 1")
+        is_position = isinstance(self.target, Integral) and str(self.target) not in ("0", "True")
+        is_target = is_position or isinstance(self.target, str | None)
+        self._require("target", is_target, "a name or a position from 1")
+        self._require("like", isinstance(self.like, Layout | None), "a Dataset's layout")
         self._require("date_order", self.date_order in (None, *ORDERS), "dmy, mdy or ymd")
         self.strings = [self.strings] if isinstance(self.strings, str) else self.strings
-        if self.header is not None:
-            self._require("header", str(self.header).lower() in _ANSWERS, "yes or no")
-            self.header = _ANSWERS[str(self.header).lower()]
+        for name in "header", "transpose":
+            answer = str(getattr(self, name)).lower()
+            self._require(name, answer in _ANSWERS, "yes or no")
+            setattr(self, name, _ANSWERS[answer])
         for name, size, least in ("window", self.window, 2), ("step", self.step, 1):
-            is_valid = size is None or (isinstance(size, Integral) and int(size) >= least)
+            is_valid = size is None or (isinstance(size, Integral) and least <= int(size) < 2**62)
             self._require(name, is_valid, f"a whole number of rows, {least} or more")
         if self.transpose is None:
             self.transpose = bool(self.like and self.like.transposed)
+        self.code_page = self.code_page or (self.like.encoding if self.like else None)
         if (self.step or self.time) and not self.is_log:
             raise ValueError(f"{option('step' if self.step else 'time')} needs {option('window')}")
         if self.is_log and (self.transpose or self.labels is not None):
@@ -63,7 +71,7 @@ class Request:
         try:
             "".encode(self.encoding or "utf-8")
             self.encoding = self.encoding and codecs.lookup(self.encoding).name
-        except LookupError:
+        except (LookupError, TypeError):
             self._require("encoding", False, "one that Python knows, such as utf-8 or cp1250")
 
     def _require(self, name: str, holds: bool, wanted: str) -> None:

@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from widemargin.io import header, numbers
-from widemargin.io.columns import shown, some
-from widemargin.io.dataset import DataError, Layout
+from widemargin.io.columns import objects, shown, some
+from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.request import Request
 from widemargin.io.table import Table
+from widemargin.preparation.categories import positions
 from widemargin.text import option
 
 _BAND = re.compile(r"-?[\d.,]+([eE][-+]?\d+)?|[^\W\d]{0,12}\d{3}[\d.,]* ?(nm|cm-1)?")
@@ -147,12 +147,10 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
         return _match_by_position(table, like, used, target, request)
 
     names = distinct(table.names, request)
-    find = replace(table, names=names).find
-    found = [find(column.name) for column in like.columns]
-    features = [position for position in found if position is not None]
-    if len(set(features)) < len(found):
-        uses, pairs = Counter(found), zip(like.columns, found, strict=True)
-        absent = [c.name for c, at in pairs if at is None or (uses[at] > 1 and names[at] != c.name)]
+    wanted = [column.name for column in [*like.columns, like.target or Column("\0")]]
+    *features, label = positions(objects(wanted), names).tolist()
+    uses, pairs = Counter(features), zip(wanted, features, strict=False)
+    if absent := [name for name, at in pairs if at < 0 or (uses[at] > 1 and names[at] != name)]:
         raise DataError(f"columns that the training data had are missing: {some(absent)}")
     counts, known = Counter(table.names), {column.name for column in like.columns}
     for position, name in enumerate(table.names):
@@ -161,8 +159,8 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
             first, second = table.cells([table.names.index(name), position])
             if first != second:
                 raise DataError(f"two different columns are named {shown(name)}; rename one")
-    if request.target is None and like.target and find(like.target.name) not in features:
-        target = find(like.target.name)
+    if request.target is None and label >= 0 and label not in uses:
+        target = label
     if extra := sorted(set(used) - {*features, target}):
         request.note(f"ignored columns that the model does not use: {some(table.named(extra))}")
     return features, target

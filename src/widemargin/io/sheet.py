@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from pandas.errors import EmptyDataError, ParserError
 
 from widemargin.io import header, limits, numbers
 from widemargin.io.columns import shown
@@ -19,7 +18,11 @@ from widemargin.io.table import Table
 from widemargin.text import option
 
 _SUMS_UP = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)|mean|average|avg|median"
-_SUMMARY = rf"(?i)(?:({_SUMS_UP})|sd|sem?|st\.? ?dev|std(?:\.? ?dev)?|min|max|variance)[.:]?"
+_DESCRIBES = (
+    r"r?sd|sem?|(?:std?|standard)\.? ?(?:dev(?:iation)?|err(?:or)?)|std|variance|cv|iqr|range"
+    r"|m(?:in|ax)(?:imum)?|n|count|25%|50%|75%"
+)
+_SUMMARY = re.compile(rf"(?i)%? ?(?:{_SUMS_UP}|{_DESCRIBES})(?: value| ?%| \(%\))?[.:]?")
 _DASHES = re.compile(r"(?=.*[-–—])[-–—=:+\[\]()\s]+")  # a rule, or units where there are none
 
 
@@ -83,21 +86,23 @@ class Sheet:
     def if_regular(self, block: Block) -> Block | None:
         """The block, parsed, if each of its lines is one whole row of data."""
         text, separator = block.text, block.dialect.separator
-        if re.match(rf"{_SUMMARY}\b", text[text.rfind("\n") + 1 :].lstrip("\"' \t,;|")):
+        if self.is_summary(next(block.dialect.reader([text[text.rfind("\n") + 1 :]], False), [])):
             return None
         try:
-            frame, (at, name) = block.parse(*self._expected).frame, self._word
-        except (ParserError, EmptyDataError):
+            values, (at, name) = block.parse(*self._expected).values, self._word
+        except ValueError:  # The rows are of several lengths, or a quote is open.
             return None
-        if frame.shape != (len(block.lines), self.width):
+        if values.shape != (len(block.lines), self.width):
             return None
         # pandas fills a short row with gaps, which only a count tells from empty cells.
-        is_whole = not block.has_gaps(self.width - 1) or (
-            text.count(separator) == frame.size - len(frame)
-            and not (separator == " " or (block.dialect.quote or "\0") in text)
+        is_whole = not np.isnan(values[:, -1]).any() or (
+            block.is_plain
+            and text.count(separator) == values.size - len(values)
             and not re.search(rf"\n[ {separator}]*\n", f"\n{text}\n")
         )
-        has_header = frame[at].dtype.kind == "O" and name in frame[at].tolist()
+        has_header = (
+            np.isinf(values[:, at]).any() and name in text and name in block.cells([at])[at]
+        )
         return block if is_whole and not has_header else None
 
     def mended(self, rows: Iterable[Row], ends_table: bool = True) -> Iterator[Block]:
@@ -113,12 +118,16 @@ class Sheet:
     @cached_property
     def _expected(self) -> tuple[str, set[int]]:
         """The likely decimal mark and target. A wrong guess only costs time."""
-        text = "\0".join(["\0".join(cells[:100]) for _, cells in self.sample])
-        has_commas = numbers.shows_decimal(text, ",") and not numbers.shows_decimal(text, ".")
         target, like = self.request.target, self.request.like
         name = like.target.name if like and like.target and target is None else str(target)
         at = self.names.index(name) if self.names and name in self.names else self.width - 1
-        return "," if has_commas else ".", set() if target is False else {at}
+        return self._mark or ".", set() if target is False else {at}
+
+    @cached_property
+    def _mark(self) -> str | None:
+        """The decimal mark that the sample shows."""
+        text = "\0".join(["\0".join(cells[:100]) for _, cells in self.sample])
+        return next((mark for mark in ".," if numbers.shows_decimal(text, mark)), None)
 
     @cached_property
     def _word(self) -> tuple[int, str]:
@@ -156,7 +165,8 @@ class Sheet:
         return (cells + [""] * self.width)[: self.width]
 
     def _proven_mark(self, blocks: list[Block], layout: Layout) -> str | None:
-        if layout.format == "xlsx" or any(b.shows(numbers.shows_decimal, ".") for b in blocks):
+        is_plain = layout.format == "xlsx" or self._mark == "."
+        if is_plain or any(block.shows(numbers.shows_decimal, ".") for block in blocks):
             return "."
         if any(block.shows(numbers.shows_decimal, ",") for block in blocks):
             self.request.note("read ',' as the decimal mark")
@@ -182,7 +192,7 @@ def without_empty(rows: Iterable[Row]) -> Iterator[Row]:
 def _statistic(cells: list[str]) -> str:
     """The word that a row starts with, if it names a statistic."""
     word = next(filter(str.strip, cells), "").strip()
-    return word if re.fullmatch(_SUMMARY, word) else ""
+    return word if _SUMMARY.fullmatch(word) else ""
 
 
 def _first_rows(rows: Iterator[Row]) -> list[Row]:

@@ -112,7 +112,7 @@ def _encoding(blocks: list[bytes], request: Request) -> str:
     rest: Iterator[bytes] = dropwhile(bytes.isascii, blocks)
     telling = b"".join(islice(rest, 2)).lstrip(bytes(range(128)))
     # Offered more code pages, it takes the odd accent in a table of numbers for another alphabet.
-    known = (*_UNICODE, (request.like and request.like.encoding) or "cp1252")
+    known = (*_UNICODE, request.code_page or "cp1252")
     if not (encoding := chardet.detect(telling, include_encodings=known)["encoding"]):
         raise DataError(f"this is in no known format; if it is text, give {option('encoding')}")
     return encoding
@@ -126,6 +126,15 @@ def count_lines(text: str) -> int:
 def lines(blocks: Iterable[Line]) -> Iterator[Line]:
     """Each line with its number."""
     return chain.from_iterable(enumerate(block.split("\n"), first) for first, block in blocks)
+
+
+def statements(blocks: Iterable[Line], comments: str) -> Iterator[Line]:
+    """The lines, stripped, that are not empty and do not start with one of the `comments`."""
+    return ((n, line.strip()) for n, line in lines(blocks) if line.lstrip()[:1] not in comments)
+
+
+def in_chunks(rows: Iterable[Line], request: Request) -> Iterator[list[Line]]:
+    return (list(chain(*chunk)) for chunk in request.chunks(batches(rows)))
 
 
 def batches(rows: Iterable[Any]) -> Iterator[list[Any]]:

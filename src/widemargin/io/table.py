@@ -1,15 +1,14 @@
 """What every tabular format is read into, before a target is chosen or a column typed."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from widemargin.io.dataset import Column, Layout
+from widemargin.preparation import categories
 
 
 @dataclass
@@ -39,17 +38,13 @@ class Table:
         return [self.names[position] for position in positions]
 
     def find(self, name: str) -> int | None:
-        """Where a name is, as it stands or, if that leaves no doubt, in another letter case."""
-        exact, folded = self._positions
-        return exact.get(name, folded.get(name.casefold()))
+        """Where a name is, however it is spelled; but a whole number may mean a position."""
+        if name in self.names:
+            return self.names.index(name)
+        (at,) = categories.positions(np.array([name], object), self.names).tolist()
+        return None if at < 0 or name.lstrip("-").isdecimal() else at
 
     def setting_aside(self, position: int, role: str) -> Self:
         column = pd.Series(self.cells([position])[0], dtype=object)
         origins = pd.DataFrame(self.origins).assign(**{role: column})
         return replace(self, aside=(*self.aside, position), origins=origins)
-
-    @cached_property
-    def _positions(self) -> tuple[dict[str, int], dict[str, int]]:
-        exact = {name: position for position, name in reversed(list(enumerate(self.names)))}
-        counts = Counter(name.casefold() for name in self.names)
-        return exact, {n.casefold(): at for n, at in exact.items() if counts[n.casefold()] == 1}

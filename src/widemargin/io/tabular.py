@@ -46,7 +46,7 @@ def _dataset(
     known = dict(zip(features, like.columns, strict=False)) if like else {}
     if like and like.n_features and not known:
         known = {position: Column(table.names[position]) for position in features}
-    if as_text := {name.casefold() for name in request.strings}:
+    if as_text := {str(name).casefold() for name in request.strings}:
         for position in features:
             name = table.names[position]
             if {name.casefold(), name.removeprefix("column ")} & as_text:
@@ -79,7 +79,7 @@ def _dataset(
         y = labels = _without_missing(labels, request)
     if y.dtype == float:
         labels[np.isnan(y)] = None
-    if not like and column.kind in ("number", "string") and not _are_measures(labels):
+    if not like and column.kind in ("number", "string"):
         _note_lookalikes(labels, y, request)
     return replace(
         dataset,
@@ -105,7 +105,9 @@ def _matrix(
     table: Table, features: list[int], columns: tuple[Column, ...], typed: dict[int, Typed]
 ) -> Any:
     if not sparse.issparse(table.numbers):
-        X = table.numbers.take(features, axis=1)
+        run = slice(features[0], features[-1] + 1)  # which spares a copy
+        is_run = features == list(range(len(table.names))[run])
+        X = np.array(table.numbers[:, run if is_run else features], order="C")
     else:
         X = table.numbers[:, features].sorted_indices()
         X = X.toarray() if typed else X
@@ -129,7 +131,7 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
         column, y = class_labels(text.cells, known)
         return replace(column, name=text.name), y
     # The label "None" is likelier to be a class than missing, and a float would round a long code.
-    is_plain = known or declared or _are_measures(text.cells)
+    is_plain = known or declared or np.all(abs(text.table.numbers[:, text.position]) < 1e15)
     if not is_plain and (words := set(filter(None, text.cells))):
         names_a_class = {"None", "none"} & words and selection.looks_like_classes(text.cells)
         are_long_codes = all(word.isdecimal() for word in words) and max(map(len, words)) > 15
@@ -137,11 +139,6 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
             known = Column(text.name, "string")
     column, y = text.typed(_wanted(declared, known))
     return column, whole_if_possible(y) if column.kind == "number" else y
-
-
-def _are_measures(labels: Any) -> bool:
-    """Whether the first labels already rule out classes and codes, which spares a look at all."""
-    return len(set(labels[:200])) > 100 and "." in "".join(filter(None, labels[:200]))
 
 
 def _blank_placeholders(text: TextColumn, known: Column) -> None:
@@ -177,6 +174,8 @@ def _note_serial_dates(data: Dataset, request: Request) -> None:
 
 def _note_lookalikes(labels: np.ndarray, y: np.ndarray, request: Request) -> None:
     """Tells of classes that differ only in letter case, or that are one number spelt two ways."""
+    if len(set(labels[:200])) > 100:
+        return None
     firsts = np.flatnonzero(~pd.Series(labels, dtype=object).duplicated())[:101]
     classes = dict(zip(labels[firsts], y[firsts].tolist(), strict=True))
     seen: dict[object, str] = {}

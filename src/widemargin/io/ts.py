@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,64 +10,52 @@ from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Dataset, Task
 from widemargin.io.grid import plain_cell, tidy
 from widemargin.io.request import Request
-from widemargin.io.source import Line, batches, lines
+from widemargin.io.source import Line, in_chunks, statements
 
 _POINT = re.compile(r"\(([^(),]*),([^(),]*)\)")
 
 
-@dataclass
-class _Header:
-    has_timestamps: bool
-    task: Task | None
-    classes: set[str]
-    channels: int | None
-    length: int | None
+class _Header(dict[str, list[str]]):
+    """The words after each tag, which are taken from the rows up to @data."""
+
+    def __init__(self, rows: Iterator[Line]) -> None:
+        for line, text in rows:
+            tag, *words = text.split()
+            if tag.lower() == "@data":
+                break
+            if not tag.startswith("@"):
+                raise DataError(f"line {line}: expected an @ tag or @data, not {shown(text)}")
+            self[tag.lower()] = words
+        else:
+            raise DataError("there is no @data line")
+        self.has_timestamps = self._is_true("@timestamps")
+        task: Task | None = "regression" if self._is_true("@targetlabel") else None
+        self.task: Task | None = "classification" if self._is_true("@classlabel") else task
+        self.classes = {tidy(word).lower() for word in self.get("@classlabel", [])[1:]}
+        channels = self._count("@dimensions") or self._count("@dimension")
+        self.channels = 1 if self._is_true("@univariate") else channels
+        self.length = self._count("@serieslength") if self._is_true("@equallength") else None
+
+    def _is_true(self, tag: str) -> bool:
+        if (word := [*self.get(tag, []), "false"][0].lower()) not in ("true", "false"):
+            raise DataError(f"{tag} must be true or false, not {shown(word)}")
+        return word == "true"
+
+    def _count(self, tag: str) -> int | None:
+        return int(word) if re.fullmatch("[0-9]{1,9}", word := "".join(self.get(tag, []))) else None
 
 
 def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     request.allow_only("a .ts file declares its labels")
-    rows = ((n, line.strip()) for n, line in lines(text) if line.lstrip()[:1] not in "#%")
-    header = _header(rows)
+    rows = statements(text, comments="#%")
+    header = _Header(rows)
     if header.has_timestamps:
         request.note("used the timestamps to order and align the values, but not their spacing")
-    for chunk in request.chunks(batches(rows)):
-        numbered = [row for batch in chunk for row in batch]
+    for numbered in in_chunks(rows, request):
         cases, labels = zip(*(_case(header, *row) for row in numbered), strict=True)
         X = series.arranged(list(cases), [line for line, _ in numbered])
         is_labelled = header.task and request.target is None
         yield series.dataset("ts", X, list(labels) if is_labelled else None, header.task, request)
-
-
-def _header(rows: Iterator[Line]) -> _Header:
-    tags: dict[str, list[str]] = {}
-    for line, text in rows:
-        tag, *words = text.split() or [""]
-        if tag.lower() == "@data":
-            break
-        if not tag.startswith("@"):
-            raise DataError(f"line {line}: expected an @ tag or @data, not {shown(text)}")
-        tags[tag.lower()] = words
-    else:
-        raise DataError("there is no @data line")
-
-    def is_true(tag: str) -> bool:
-        word = [*tags.get(tag, []), "false"][0].lower()
-        if word not in ("true", "false"):
-            raise DataError(f"{tag} must be true or false, not {shown(word)}")
-        return word == "true"
-
-    def count(tag: str) -> int | None:
-        word = "".join(tags.get(tag, []))
-        return int(word) if re.fullmatch("[0-9]{1,9}", word) else None
-
-    task: Task | None = "regression" if is_true("@targetlabel") else None
-    return _Header(
-        has_timestamps=is_true("@timestamps"),
-        task="classification" if is_true("@classlabel") else task,
-        classes={tidy(word).lower() for word in tags.get("@classlabel", [])[1:]},
-        channels=1 if is_true("@univariate") else count("@dimensions") or count("@dimension"),
-        length=count("@serieslength") if is_true("@equallength") else None,
-    )
 
 
 def _case(header: _Header, line: int, text: str) -> tuple[np.ndarray, str | None]:

@@ -12,7 +12,7 @@ from widemargin.io.grid import plain_cell
 from widemargin.io.request import Request
 from widemargin.io.selection import looks_like_classes
 from widemargin.io.sheet import Sheet
-from widemargin.io.source import Line, Row, batches
+from widemargin.io.source import Line, Row, in_chunks
 
 
 def recognises(sheet: Sheet, request: Request) -> bool:
@@ -36,15 +36,14 @@ def recognises(sheet: Sheet, request: Request) -> bool:
 def read(rows: Iterable[Row], request: Request) -> Iterator[Dataset]:
     request.allow_only("a UCR file has its label first", 1)
     labelled = None
-    for chunk in request.chunks(batches((line, "\0".join(cells)) for line, cells in rows)):
-        cases = [row for batch in chunk for row in batch]
+    for cases in in_chunks(((line, "\0".join(cells)) for line, cells in rows), request):
         if labelled is None:
             labelled = _has_labels(cases, request)
         labels, values = [], []
         for line, text in cases:
             if labelled:
-                label, separator, text = text.partition("\0")
-                if not separator:
+                label, _, text = text.partition("\0")
+                if not text.strip("\0"):
                     raise DataError(f"line {line} has a label but no series")
                 labels.append(plain_cell(label))
             values.append(series.without_padding(series.values(text, "\0", line)[None]))

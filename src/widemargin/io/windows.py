@@ -13,6 +13,7 @@ from widemargin.io.dataset import Column, DataError, Dataset, Windows
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of
 from widemargin.io.table import Table
+from widemargin.preparation import readings
 from widemargin.text import option
 
 _EPOCH = np.datetime64(0, "us")
@@ -20,8 +21,6 @@ _EPOCH = np.datetime64(0, "us")
 
 def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
     """The windows, in the order in which they end. Each group's last rows join the next chunk."""
-    from widemargin.preparation import readings  # which is slow to import
-
     plan, layout = _plan(request), request.like
     X, rows, count, longest = None, None, 0, 0
     for data in tabular.datasets((_with_origins(t, plan, request) for t in tables), request):
@@ -41,9 +40,12 @@ def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
         count, longest = count + len(data), max(longest, rows["reading"].max() + 1)
         X, rows = X[held := readings.last_of_each_group(rows, plan.size)], rows[held]
     if longest < plan.size:
+        label = f"one label in {shown(data.target_name)}, " if count and data.target_name else ""
         raise DataError(
             f"{option('window', plan.size)} fits nowhere: at most {longest:,} rows in turn have "
-            "one label, one group and no gap in time"
+            f"{label}one group and no gap in time"
+            + f". If those are not the labels, give {option('target', ...)}"
+            * bool(label)
         )
 
 

@@ -13,6 +13,11 @@ _MOST_UNORDERED_CODES = 20
 def infer_task(y: np.ndarray) -> Literal["classification", "regression"]:
     """What a target without missing values is for, where the file does not say.
 
+    Parameters
+    ----------
+    y : ndarray
+        The labels: numbers or strings.
+
     Examples
     --------
     >>> infer_task(np.array([0, 1, 1])), infer_task(np.array([0.5, 1.5, 2.5]))

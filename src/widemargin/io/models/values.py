@@ -1,8 +1,5 @@
 """Where the first release's pickles look for `NotSaved`."""
 
-from importlib import import_module
-from typing import Any
+from widemargin.lazy import offering
 
-
-def __getattr__(name: str) -> Any:
-    return getattr(import_module("widemargin.exchange.schema"), name)
+__getattr__ = offering(__name__, {"NotSaved": "widemargin.exchange.schema"})
