@@ -83,3 +83,8 @@ def test_names_and_other_numbers_are_no_points_of_a_series(spectra):
 def test_a_wrong_correction_is_refused(spectra, options, message):
     with pytest.raises(ValueError, match=message):
         Preparation(**options).fit(spectra)
+
+
+@pytest.mark.parametrize("smoothing", ["savgol:5:3:0", "savgol:7:2:1"])
+def test_a_flat_spectrum_stays_flat_after_a_filter(spectra, smoothing):
+    assert not prepared(spectra, spectra * 0 + 0.7, f"{smoothing},snv").any()

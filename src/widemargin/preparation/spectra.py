@@ -124,24 +124,24 @@ def _corrected(spectra: np.ndarray, steps: list[str], references: list[np.ndarra
 
     if not (filled := ~np.isnan(spectra[:, 0])).any():
         return spectra
-    values = spectra[filled]
+    values, is_flat = spectra[filled], np.zeros(filled.sum(), dtype=bool)
     for place, step in enumerate(steps):
+        is_flat |= np.ptp(values, axis=1) == 0  # and it stays so, whatever a filter's rounding says
         centred = values - values.mean(axis=1, keepdims=True)
         if step == "snv":
-            values = _divided(centred, centred.std(axis=1, ddof=1), values)
+            values = _divided(centred, centred.std(axis=1, ddof=1), is_flat)
         elif step == "msc":
             if len(references) == (count := steps[:place].count("msc")):
                 references.append(values.mean(axis=0))
             level = references[count].mean()
             shape = references[count] - level
-            values = level + _divided(centred, centred @ shape / (shape @ shape or 1), values)
+            values = level + _divided(centred, centred @ shape / (shape @ shape or 1), is_flat)
         else:
             values = savgol_filter(values, *_settings(step))
     spectra[filled] = values
     return spectra
 
 
-def _divided(centred: np.ndarray, scales: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _divided(centred: np.ndarray, scales: np.ndarray, is_flat: np.ndarray) -> np.ndarray:
     """A flat row has no scale, and its rounding errors must not be given one."""
-    is_flat = (np.ptp(values, axis=1) == 0) | (scales == 0)
-    return centred / np.where(is_flat, np.inf, scales)[:, None]
+    return centred / np.where(is_flat | (scales == 0), np.inf, scales)[:, None]
