@@ -22,6 +22,7 @@ _HOMES = {
     "read": "io",
     "save": "exchange",
     "load": "exchange",
+    "to_onnx": "exchange.onnx",
     "train": "workflow.training",
     "predict": "workflow.prediction",
     "evaluate": "workflow.evaluation",
@@ -33,13 +34,14 @@ _HOMES = {
 __all__ = [
     "SVC", "SVR", "AutoSVC", "AutoSVR", "Model", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC",
     "SeriesSVR", "TunedSVC", "TunedSVR", "certify", "compare", "evaluate", "explain", "load",
-    "plot", "predict", "read", "save", "train",
+    "plot", "predict", "read", "save", "to_onnx", "train",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
     from widemargin import plot
     from widemargin.auto import AutoSVC, AutoSVR
     from widemargin.exchange import load, save
+    from widemargin.exchange.onnx import to_onnx
     from widemargin.io import read
     from widemargin.preparation import Model
     from widemargin.series import SeriesSVC, SeriesSVR

@@ -58,7 +58,7 @@ class Scaling:
             np.concatenate, zip(*parts, strict=True)
         )
         sparse = bool(len(columns) > NARROW and filled.mean() < SPARSE * X.shape[0])
-        knots, distinct = np.unique(knots + _offsets(np.arange(len(columns)))[:, None], True)
+        knots, distinct = np.unique(knots + offsets_of(np.arange(len(columns)))[:, None], True)
         soft = cls(columns, centre, spread, knots, levels.ravel()[distinct], sparse)
         if sparse:  # z-scores would make rare words loud, so those keep their own proportions
             rare = filled < X.shape[0] / 2
@@ -68,22 +68,22 @@ class Scaling:
     def apply(self, X: Any) -> Any:
         places = np.arange(len(self.columns))
         if not (self.sparse or sp.issparse(X)):
-            return self._curve(X[:, self.columns], places)
+            return self.curve(X[:, self.columns], places)
         X = narrowed(sp.csr_array(X), self.columns)[:, :-1]
         if not self.sparse:
-            return self._curve(X.toarray(), places)
-        X.data = self._curve(X.data, X.indices) - self._curve(0.0, places)[X.indices]
+            return self.curve(X.toarray(), places)
+        X.data = self.curve(X.data, X.indices) - self.curve(0.0, places)[X.indices]
         return X
 
-    def _curve(self, values: Any, places: np.ndarray) -> np.ndarray:
+    def curve(self, values: Any, places: np.ndarray) -> np.ndarray:
         z = np.ascontiguousarray((values - self.centre[places]) / self.spread[places])
         if not len(self.knots):
             return z
-        z = np.clip(np.arcsinh(z), 1 - REACH, REACH - 1) + _offsets(places)
+        z = np.clip(np.arcsinh(z), 1 - REACH, REACH - 1) + offsets_of(places)
         return np.ascontiguousarray(np.interp(z.T, self.knots, self.levels).T)
 
 
-def _offsets(places: np.ndarray) -> np.ndarray:
+def offsets_of(places: np.ndarray) -> np.ndarray:
     return 4 * REACH * places
 
 

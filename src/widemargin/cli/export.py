@@ -1,4 +1,4 @@
-"""`widemargin export`: a model in LIBSVM's format."""
+"""`widemargin export`: a model in ONNX's format or LIBSVM's."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,17 +10,24 @@ from widemargin.cli import options, terminal
 
 def export(
     model: options.ModelFile,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The LIBSVM model to write.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The model to write.")],
 ) -> None:
-    """Write a model in LIBSVM's format.
+    """Write a model for ONNX, if FILE ends in .onnx, or else for LIBSVM.
 
-    Where the model scales its input, FILE.range is written too, for svm-scale -r.
+    ONNX's graph includes the preparation. For LIBSVM, where the model scales its input,
+    FILE.range is written too, for svm-scale -r.
     """
-    from widemargin.exchange import load
+    from widemargin.exchange import load, onnx
     from widemargin.exchange.libsvm import writer
     from widemargin.io.atomic import check_outputs
+    from widemargin.text import table
 
     check_outputs([file], inputs=[model])
+    if file.suffix.lower() == ".onnx":
+        signature, notes = onnx.export(load(model), file)
+        terminal.note(*notes)
+        print(f"Wrote {terminal.printable(file)}", table(signature), sep="\n")
+        return
     range_file, notes = writer.export(load(model), file)
     terminal.note(*notes)
     print(f"Wrote {terminal.printable(file)}")

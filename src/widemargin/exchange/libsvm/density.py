@@ -6,6 +6,7 @@ Five bins lie on each side of the boundary, and hold equal numbers of that side'
 import numpy as np
 
 MARKS = 10
+LIMITS = 0.001, 0.999
 BINS_A_SIDE = MARKS // 2
 NEEDS = f"they take {BINS_A_SIDE} training rows on each side of the boundary"
 
@@ -24,4 +25,4 @@ def marks_of(values: np.ndarray) -> np.ndarray:
 
 def probabilities(values: np.ndarray, marks: np.ndarray) -> np.ndarray:
     """The share of the marks that each value has reached, short of certainty."""
-    return np.clip(np.searchsorted(marks, values, side="right") / MARKS, 0.001, 0.999)
+    return np.clip(np.searchsorted(marks, values, side="right") / MARKS, *LIMITS)

@@ -1,0 +1,129 @@
+"""A Model's preparation: from the graph's inputs to the rows that its estimator takes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from widemargin.exchange.onnx.graph import Value, inexpressible
+from widemargin.exchange.onnx.spectra import corrected
+from widemargin.preparation.categories import Categories, folded, positions
+from widemargin.preparation.dates import Dates
+from widemargin.preparation.kept import Kept
+from widemargin.preparation.notes import listed
+from widemargin.preparation.numbers import Numbers, Points
+from widemargin.preparation.series_rows import Channel, SeriesRows
+from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
+from widemargin.preparation.table import Table
+from widemargin.preparation.words import Words
+from widemargin.text import option
+
+
+class Columns(NamedTuple):
+    """The names of a table's columns in the input of numbers, and in that of strings."""
+
+    numbers: list[str]
+    categories: list[str]
+
+
+def check_steps(steps: Sequence[Any]) -> None:
+    """Refuse, by name, all that `prepared` does not do."""
+    for step in steps:
+        if isinstance(step, Channel | SeriesRows):
+            raise inexpressible("the flattening of series, or the choice of a channel")
+        if not isinstance(step, Table | SparseRows | SparseScaling | Kept):
+            raise inexpressible(f"the preparation's step {type(step).__name__}")
+        if isinstance(step, Table):
+            _check_table(step, is_first=step is steps[0])
+
+
+def _check_table(table: Table, is_first: bool) -> None:
+    kinds: dict[type, str] = {Dates: "dates", Words: "free text"}
+    if others := [e for e in table.encoders if not isinstance(e, Numbers | Points | Categories)]:
+        names = [f"{kinds.get(type(e), type(e).__name__)} ({listed(e.columns)})" for e in others]
+        raise inexpressible(listed(names), f"train with {option('ignore')}")
+    numeric = table.columns if not is_first else table.spectra.columns if table.spectra else []
+    if both := sorted({*columns_of(table).categories} & {*numeric}):
+        raise inexpressible(f"categories among a spectrum or sparse features: {listed(both)}")
+
+
+def columns_of(table: Table) -> Columns:
+    """Those that the model uses, in the table's order."""
+    nominal = {encoder.column for encoder in table.encoders if isinstance(encoder, Categories)}
+    used = table.used_columns
+    return Columns([n for n in used if n not in nominal], [n for n in used if n in nominal])
+
+
+def prepared(steps: Sequence[Any], x: Any, strings: Any) -> Value:
+    """`x` and `strings` are the inputs. A table may have no use for one, which is then None."""
+    if steps and x:
+        x = x.unless(x.op("IsInf"), "X holds infinity")
+    width = 0
+    for step in steps:
+        match step:
+            case SparseRows():
+                x, width = x.op("IsNaN").where(0.0, x), step.width
+            case SparseScaling():
+                x = _sparse_scaled(x, step, width)
+            case Kept():
+                x = x.take(step.features)
+            case Table():
+                columns = columns_of(step) if step is steps[0] else Columns(step.columns, [])
+                x = _encoded(step, columns, x, strings)
+    return x
+
+
+def _sparse_scaled(x: Value, scaling: SparseScaling, width: int) -> Value:
+    factors = np.zeros(width)
+    factors[scaling.features] = scaling.factors
+    if not scaling.tf_idf:
+        return x * factors
+    absent = x.op("Equal", 0.0)
+    x = x.unless((x < 1.0).op("Xor", absent), "TF-IDF takes counts, but X holds a value below 1")
+    x = absent.where(0.0, x.op("Max", 1.0).op("Log") + 1.0) * factors
+    length = (x * x).sum().op("Sqrt")
+    return x / (length > 0.0).where(length, 1.0)
+
+
+def _encoded(table: Table, columns: Columns, x: Any, strings: Any) -> Value:
+    graph, places = (x or strings).graph, {name: at for at, name in enumerate(columns.numbers)}
+    graph.holds(len(table.feature_names))
+    if spectra := table.spectra:  # the corrected columns go after the others, and take their names
+        x = graph.beside([x, corrected(x.take([places[n] for n in spectra.columns]), spectra)])
+        places |= {name: at for at, name in enumerate(spectra.columns, len(places))}
+    blocks = []
+    for encoder in table.encoders:
+        if isinstance(encoder, Categories):
+            column = strings.take([columns.categories.index(encoder.column)])
+            blocks.append(_indicators(column, encoder.categories))
+            continue
+        block = x.take([places[name] for name in encoder.columns])
+        if isinstance(encoder, Numbers):
+            block = (block.op("IsNaN").where(encoder.fill, block) - encoder.centre) / encoder.spread
+        blocks.append(block)
+    return graph.beside(blocks)
+
+
+def _indicators(column: Value, categories: list[str]) -> Value:
+    """ONNX matches strings exactly, so the table also lists the usual other spellings."""
+    texts = sorted({text for category in categories for text in _spellings(category)})
+    codes = positions(np.array(texts, dtype=object), categories).tolist()
+    found = column.op(
+        "LabelEncoder",
+        domain="ai.onnx.ml",
+        keys_strings=texts,
+        values_int64s=codes,
+        default_int64=-1,
+    )
+    return found.op("Equal", np.arange(len(categories))).cast()
+
+
+def _spellings(category: str) -> set[str]:
+    """Candidates only: `positions` decides what each of them means."""
+    stems = category, folded(category)
+    cases = {case(stem) for stem in stems for case in (str, str.upper, str.title, str.capitalize)}
+    with suppress(ValueError):
+        number = float(category)
+        cases |= {repr(number), repr(number).removesuffix(".0")}
+    return cases | {f"{text}." for text in cases}

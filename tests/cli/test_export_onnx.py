@@ -1,0 +1,36 @@
+"""`export MODEL FILE.onnx`. The graphs themselves are tested in `exchange/test_onnx.py`."""
+
+from pathlib import Path
+
+import pytest
+
+from widemargin import load
+
+pytest.importorskip("onnx", reason="needs the extra `onnx`")
+onnxruntime = pytest.importorskip("onnxruntime", reason="needs onnxruntime, to run the graphs")
+
+
+def test_the_file_predicts_from_the_inputs_that_were_printed(run, people):
+    run("train train.csv -C 1 --gamma 0.2 --ignore born --probability -o m")
+    done = run("export m m.ONNX")
+    assert [" ".join(line.split()) for line in done.lines] == [
+        "Wrote m.ONNX",
+        "input X float64 rows x 2 height, weight",
+        "input categories string rows x 1 town",
+        "output label string rows",
+        "output probabilities float64 rows x 2 short, tall",
+        "output scores float64 rows",
+    ]
+    assert "unusual spelling" in done.err
+    feed = {
+        "X": people[["height", "weight"]].to_numpy(),
+        "categories": people[["town"]].to_numpy(str),
+    }
+    [labels] = onnxruntime.InferenceSession(Path("m.ONNX").read_bytes()).run(["label"], feed)
+    assert labels.tolist() == load("m").predict(people).tolist()
+
+
+def test_a_refusal_names_the_column_and_leaves_no_file(run, people):
+    run("train train.csv -C 1 --gamma 0.2 -o m")
+    assert "dates (born); train with --ignore" in run("export m m.onnx").error
+    assert not Path("m.onnx").exists()
