@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 3.21)
 project(widemargin LANGUAGES CXX)
 
+# Visual C++ has no vector extensions, and GCC misaligns AVX vectors on the stack of Windows.
+if(WIN32 AND NOT (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
+  message(FATAL_ERROR "On Windows widemargin needs Clang for MinGW-w64: see docs/platforms.md.")
+endif()
+
 option(WIDEMARGIN_WERROR "Treat warnings as errors" OFF)
 option(WIDEMARGIN_PYTHON "Build the Python module, and not the native checks" ON)
 set(WIDEMARGIN_AVX2_BYTES 32 CACHE STRING "64 tests the logic of the AVX-512 build on AVX2")
@@ -19,6 +24,10 @@ target_include_directories(settings INTERFACE cpp)
 target_compile_options(settings INTERFACE
   -Wall -Wextra -Wno-psabi -fno-math-errno $<$<BOOL:${WIDEMARGIN_WERROR}>:-Werror>
   $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>)  # it avoids branches
+if(WIN32)
+  # Static, so that no DLL of MinGW's is needed. GNU ld would miss what libstdc++ needs of pthread.
+  target_link_options(settings INTERFACE -static -fuse-ld=lld)
+endif()
 
 file(GLOB plain_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
 file(GLOB simd_sources CONFIGURE_DEPENDS cpp/*/*.simd.cpp)
@@ -47,6 +56,9 @@ endif()
 if(WIDEMARGIN_PYTHON)
   find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(nanobind CONFIG REQUIRED)
+  if(WIN32)
+    add_compile_definitions(MS_WIN64=)  # Python 3.11's headers define it only for Visual C++
+  endif()
   nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${binding_sources})
   target_link_libraries(_core PRIVATE core)
   install(TARGETS _core LIBRARY DESTINATION widemargin)

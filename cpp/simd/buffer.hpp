@@ -1,7 +1,11 @@
 // Uninitialised, aligned memory for the hot loops.
 #pragma once
 
+#ifdef _WIN32
+#include <malloc.h>
+#else
 #include <sys/mman.h>
+#endif
 
 #include <cstddef>
 #include <cstdlib>
@@ -26,7 +30,7 @@ class Buffer {
         constexpr std::size_t kHugePage = 2 << 20;
         const bool huge = count * sizeof(T) >= kHugePage / 2;
         const std::size_t bytes = round_up(count * sizeof(T), huge ? kHugePage : 64);
-        memory_.reset(static_cast<T*>(std::aligned_alloc(huge ? kHugePage : 64, bytes)));
+        memory_.reset(static_cast<T*>(allocate(huge ? kHugePage : 64, bytes)));
         if (!memory_) throw std::bad_alloc();
 #ifdef MADV_HUGEPAGE
         if (huge) madvise(data(), bytes, MADV_HUGEPAGE);
@@ -39,8 +43,20 @@ class Buffer {
     std::size_t capacity() const { return capacity_; }
 
   private:
+#ifdef _WIN32
+    static void* allocate(std::size_t alignment, std::size_t bytes) {
+        return _aligned_malloc(bytes, alignment);
+    }
+    static void release(void* memory) { _aligned_free(memory); }
+#else
+    static void* allocate(std::size_t alignment, std::size_t bytes) {
+        return std::aligned_alloc(alignment, bytes);
+    }
+    static void release(void* memory) { std::free(memory); }
+#endif
+
     struct Free {
-        void operator()(T* memory) const { std::free(memory); }
+        void operator()(T* memory) const { release(memory); }
     };
     std::unique_ptr<T, Free> memory_;
     std::size_t capacity_ = 0;

@@ -1,7 +1,5 @@
 #include "simd/dispatch.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
@@ -24,8 +22,11 @@ Isa widest_supported() {
 Isa widest_allowed() {
     const char* cap = std::getenv("WIDEMARGIN_SIMD");
     if (!cap || !*cap) return Isa::avx512;
+    std::string name = cap;
+    for (char& c : name)
+        if ('A' <= c && c <= 'Z') c += 'a' - 'A';
     for (Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512})
-        if (strcasecmp(cap, isa_name(isa)) == 0) return isa;
+        if (name == isa_name(isa)) return isa;
     throw std::invalid_argument("WIDEMARGIN_SIMD must be baseline, avx2 or avx512, not '" +
                                 std::string(cap) + "'");
 }

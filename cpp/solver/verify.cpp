@@ -97,7 +97,8 @@ class Verifier {
     // values among themselves serve twice.
     void recompute(std::vector<int32_t> variables) {
         if (variables.empty()) return;
-        std::ranges::stable_partition(variables, [&](int32_t i) { return v_.state[i].beta != 0; });
+        std::stable_partition(variables.begin(), variables.end(),
+                              [&](int32_t i) { return v_.state[i].beta != 0; });
         Moves inside, outside;
         std::vector<double> residuals;
         std::vector<char> chosen(v_.size());

@@ -1,6 +1,8 @@
 #include "threads/team.hpp"
 
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 #include <algorithm>
 #include <condition_variable>
@@ -54,7 +56,9 @@ class Pool {
     // threads it does not have and whose lock may be held.
     static Pool& instance() {
         static Pool* pool = [] {
+#ifndef _WIN32
             pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+#endif
             return new Pool;
         }();
         return *pool;
@@ -201,11 +205,12 @@ void Team::poll_if_due() {
     last_poll_ = Clock::now();
 }
 
+// Not std::call_once, whose thread variables Clang and MinGW's libstdc++ keep in different ways.
 void Team::cancel(std::exception_ptr reason) {
-    std::call_once(first_failure_, [&] {
-        reason_ = reason;
-        cancelled_ = true;
-    });
+    std::lock_guard lock(cancelling_);
+    if (cancelled_) return;
+    reason_ = reason;
+    cancelled_ = true;
 }
 
 }  // namespace wm

@@ -53,7 +53,7 @@ class Team {
     const std::thread::id owner_ = std::this_thread::get_id();
     std::chrono::steady_clock::time_point last_poll_ = std::chrono::steady_clock::now();
     std::atomic<bool> cancelled_{false};
-    std::once_flag first_failure_;
+    std::mutex cancelling_;
     std::exception_ptr reason_;
 };
 
