@@ -8,6 +8,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_runtest_setup(item):
+    if os.name == "nt" and item.get_closest_marker("posix"):
+        pytest.skip("needs POSIX's signals, fork, named pipes, links or permissions")
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data and suites: `../shared`, or $WIDEMARGIN_SHARED."""

@@ -66,6 +66,15 @@ def test_a_label_that_stdout_cannot_encode_is_spelled_out(run):
     assert printed.split() == [rb"\u0141\xf3d", b"Bern"] * 2
 
 
+@pytest.mark.skipif(os.name != "nt", reason="the locale decides elsewhere")
+def test_redirected_output_is_utf_8(run, monkeypatch):
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    Path("d.csv").write_text("x,y\n" + "1,Łód\n9,Bern\n" * 2, encoding="utf-8")
+    run("train d.csv -C 1 --gamma 1 -o m")
+    printed = subprocess.check_output(command("predict m d.csv"))
+    assert printed.decode().split() == ["Łód", "Bern"] * 2
+
+
 @pytest.mark.parametrize("stream", ["stdout", "stderr"])
 def test_a_closed_stream_stops_nothing(run, people, monkeypatch, stream):
     monkeypatch.setattr(sys, stream, None)
@@ -73,7 +82,9 @@ def test_a_closed_stream_stops_nothing(run, people, monkeypatch, stream):
     assert run("predict m absent.csv").status == 1
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize(
+    "number", [signal.SIGTERM, signal.SIGBREAK if os.name == "nt" else signal.SIGHUP]
+)
 def test_a_request_to_end_leaves_no_draft(run, people, monkeypatch, number):
     before = signal.signal(number, signal.SIG_DFL)
     Path("m").write_text("earlier")
@@ -88,6 +99,7 @@ def test_a_request_to_end_leaves_no_draft(run, people, monkeypatch, number):
 @pytest.mark.parametrize(
     "arguments", ["predict m /dev/stdin -o out", "svm-predict /dev/stdin m out"]
 )
+@pytest.mark.posix
 def test_a_prediction_leaves_nothing_if_it_is_killed_while_it_reads(run, arguments):
     Path("rows").write_text("1 1:5.1 2:3.5\n2 1:0.2 2:1.4\n")
     run("svm-train rows m")

@@ -210,7 +210,7 @@ def fit_and_lose_a_worker(client, model, X, y, max_rows):
             busiest = max(client.has_what().items(), key=lambda item: len(item[1]))
             assert busiest[1]
             killed.append(held[busiest[0]])
-            os.kill(killed[0], signal.SIGKILL)
+            os.kill(killed[0], getattr(signal, "SIGKILL", signal.SIGTERM))
 
     with progress.listening(kill_half_way):
         fit(model, X, y, client=client, max_rows=max_rows)

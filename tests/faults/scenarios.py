@@ -1,7 +1,6 @@
 """Work that needs a process of its own, because it limits or forks the one that it runs in."""
 
 import os
-import resource
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -67,6 +66,8 @@ def fits_in_little_memory(spare_megabytes):
     model = SVC().fit(X[:100], y[:100])
     earlier = model.decision_function(X[:5])
     outcomes = []
+    import resource
+
     soft, hard = resource.getrlimit(resource.RLIMIT_AS)
     for spare in spare_megabytes:
         with open("/proc/self/statm") as file:

@@ -10,6 +10,7 @@ from faults.scenarios import data
 
 from widemargin import SVC, SVR, NuSVC, OneClassSVM, SeriesSVC, TunedSVC
 
+pytestmark = pytest.mark.posix
 DELAY = 0.3
 
 

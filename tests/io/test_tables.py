@@ -219,6 +219,7 @@ def test_parquet_keeps_its_types_and_loses_pandas_index(tmp_path):
     assert (rows(data.X), list(data.y), data.task) == (X, ["u", None, "v"], "classification")
 
 
+@pytest.mark.posix
 def test_a_pipe_is_read(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     threading.Thread(target=write, args=(tmp_path, SAME["gzip"], "pipe"), daemon=True).start()

@@ -2,7 +2,6 @@
 
 import io
 import multiprocessing
-import os
 import signal
 import threading
 import warnings
@@ -293,6 +292,7 @@ def test_an_indefinite_kernel_without_an_optimum_is_an_error_that_says_so():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.posix
 def test_a_forked_child_can_fit():
     X, y = sample(SVC, 1500)
     expected = SVC().fit(X, y).dual_coef_
@@ -308,7 +308,7 @@ def test_an_interrupted_fit_leaves_the_earlier_model():
     X, y = sample(SVC, 100_000, 20)
     model = SVC(C=1000).fit(X[:50], y[:50])
     expected = model.decision_function(X[:50])
-    timer = threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT])
+    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         timer.start()

@@ -4,6 +4,7 @@ A command imports NumPy, scikit-learn and the like inside its body, so that `--h
 once. It reports a problem by raising ValueError or OSError.
 """
 
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -32,11 +33,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _fail("interrupted", 130)
-    except BrokenPipeError:
-        return _fail("the pipe was closed before all the output was written", 141)
     except MemoryError as error:
         return _fail(f"out of memory: {error}".rstrip(": "))
     except OSError as error:
+        if _is_closed_pipe(error):
+            return _fail("the pipe was closed before all the output was written", 141)
         place = f"{error.filename}: " if error.filename else ""
         return _fail(f"{place}{error.strerror or error}")
     except (ValueError, ImportError) as error:
@@ -93,6 +94,14 @@ def _run(arguments: list[str]) -> int:
             raise
         return _fail(error.format_message(), 2)
     return 0
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    as_on_windows = sys.platform == "win32" and (error.errno, error.filename) == (
+        errno.EINVAL,
+        "stdout",
+    )
+    return isinstance(error, BrokenPipeError) or as_on_windows
 
 
 def _fail(message: str, status: int = 1) -> int:

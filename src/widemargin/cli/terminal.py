@@ -25,11 +25,13 @@ def line(kind: str, message: object) -> str:
 
 def open_streams() -> None:
     """A closed stream takes what it is given, and any stream spells out what it cannot encode."""
+    # Windows would write a redirected stream in a code page, which lacks most letters.
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
     for name in "stdout", "stderr":
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def result(text: str, end: str = "\n") -> None:

@@ -15,6 +15,11 @@ from typing import IO, BinaryIO
 
 StrPath = str | os.PathLike[str]
 
+if sys.platform == "win32":
+    _REQUESTS_TO_END = signal.SIGTERM, signal.SIGBREAK
+else:
+    _REQUESTS_TO_END = signal.SIGTERM, signal.SIGHUP
+
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
@@ -68,28 +73,35 @@ def write_text(path: StrPath, text: str) -> None:
 def check_writable(path: StrPath) -> None:
     """Raise now the error that `replacing(path)` would raise after long work."""
     if not _is_stream(path):
-        _, draft = _final_and_draft(path)
+        final, draft = _final_and_draft(path)
         with naming(path, draft):
             draft.touch(exist_ok=False)
             draft.unlink()
+        if sys.platform == "win32" and final.exists():
+            with naming(path, final):
+                os.replace(final, final)  # fails while a program, such as Excel, has it open
 
 
 def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | None]) -> None:
     """Each output must be writable, and be neither an input nor another output."""
-    taken = {os.path.realpath(path) for path in inputs if path and os.path.isfile(path)}
+    taken = {_identity(path) for path in inputs if path and os.path.isfile(path)}
     for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
+        if _identity(path) in taken:
             raise ValueError(f"{path} would be overwritten, but this command needs it too")
         check_writable(path)
         if os.path.isfile(path) or not os.path.exists(path):
-            taken.add(os.path.realpath(path))
+            taken.add(_identity(path))
+
+
+def _identity(path: StrPath) -> str:
+    return os.path.normcase(os.path.realpath(path))
 
 
 @contextmanager
 def _signals_as_exits() -> Iterator[None]:
     """Let a request to end unwind the stack, as Ctrl-C does, so that a draft is removed."""
     with ExitStack() as restore:
-        for number in signal.SIGTERM, signal.SIGHUP:
+        for number in _REQUESTS_TO_END:
             if signal.getsignal(number) == signal.SIG_DFL and current_thread() is main_thread():
                 restore.callback(signal.signal, number, signal.SIG_DFL)
                 signal.signal(number, lambda received, _: sys.exit(128 + received))
