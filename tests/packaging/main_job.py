@@ -1,8 +1,8 @@
 """Trains, saves and predicts with the installed package. It needs nothing but the package."""
 
-import os
 import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 import widemargin
@@ -10,8 +10,7 @@ from widemargin import _core
 from widemargin.cli import main
 
 assert Path(widemargin.__file__).is_relative_to(sys.prefix), "this is not the installed package"
-with tempfile.TemporaryDirectory() as folder:
-    os.chdir(folder)
+with tempfile.TemporaryDirectory() as folder, chdir(folder):
     assert main(["train", "sample:wine", "-o", "model", "--report", "report.html"]) == 0
     assert main(["predict", "model", "sample:wine", "-o", "predictions"]) == 0
     assert "<html" in Path("report.html").read_text(encoding="utf-8")
