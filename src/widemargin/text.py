@@ -2,10 +2,12 @@
 
 import csv
 import io
+import os
 import re
 import textwrap
 from collections.abc import Callable, Container, Iterable, Sequence
 from contextvars import ContextVar
+from pathlib import Path
 
 on_command_line = ContextVar("on_command_line", default=False)
 note_listener: ContextVar[Callable[[str], None] | None] = ContextVar("note_listener", default=None)
@@ -53,6 +55,13 @@ def delimited(rows: Iterable[Iterable[object]], separator: str = ",") -> str:
     cells = ([_FORMULA.sub("'", printable(cell)) for cell in row] for row in rows)
     csv.writer(out := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(cells)
     return out.getvalue()
+
+
+def separator_for(path: str | os.PathLike[str]) -> str | None:
+    """The one that a file of predictions promises by its name, if it promises any."""
+    if (suffix := Path(path).suffix.lower()) in (".xlsx", ".xls", ".parquet", ".gz"):
+        raise ValueError(f"predictions are text: name a .csv or .txt file, not {path}")
+    return {".csv": ",", ".tsv": "\t"}.get(suffix)
 
 
 def wrapped(words: str) -> str:

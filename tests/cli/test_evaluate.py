@@ -48,3 +48,9 @@ def test_it_has_every_flag_of_train_but_the_models_file():
 )
 def test_a_mistake_gets_one_line_that_names_it(run, people, flags, message):
     assert message in run("evaluate train.csv", flags).error
+
+
+def test_the_file_of_predictions_is_what_its_name_promises(run, people):
+    assert run("evaluate train.csv -C 1 --gamma 0.1 --folds 2 --predictions p.tsv").lines
+    assert Path("p.tsv").read_text().startswith("row\tfold\tactual\tprediction\t")
+    assert "predictions are text" in run("evaluate train.csv --predictions p.xlsx").error

@@ -101,7 +101,7 @@ def test_only_what_is_not_fixed_is_tuned(run, people):
 
 @pytest.mark.parametrize(
     ("metric", "cause"),
-    [("r2", "classification with --metric r2"), ("neg_log_loss", "--probability")],
+    [("r2", "--metric r2 is not for classification"), ("neg_log_loss", "--probability")],
 )
 def test_an_unsuitable_metric_is_named(run, people, metric, cause):
     assert cause in run("train train.csv --folds 2 --metric", metric).error
@@ -178,7 +178,7 @@ def test_any_table_can_be_taken_as_series(run):
 
 def test_the_report_is_written(run, people):
     assert run("train train.csv --test test.csv --report page.html", FIXED).status == 0
-    assert "100.00% (30 of 30)" in Path("page.html").read_text()
+    assert "Accuracy 100.00% (95% interval" in Path("page.html").read_text()
 
 
 def test_inspect_repeats_what_train_said(run, people):
@@ -217,7 +217,7 @@ def test_inspect_repeats_what_train_said(run, people):
 )
 def test_a_bad_option_gets_one_line_before_any_fit(run, people, monkeypatch, options, cause):
     monkeypatch.setattr(
-        "widemargin.workflow.fitting._fitted", lambda *_: pytest.fail("it was fitted")
+        "widemargin.workflow.estimators._fitted", lambda *_: pytest.fail("it was fitted")
     )
     assert cause in run("train train.csv", options).error
 

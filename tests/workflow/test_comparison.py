@@ -250,7 +250,7 @@ def test_a_table_gets_the_series_svm_when_asked_and_a_channel_can_be_picked():
     [
         ({"y": np.linspace(0, 1, 150), "rivals": "logistic"}, "no rival 'logistic' for regression"),
         ({"y": np.linspace(0, 1, 150), "metric": "f1"}, "metric='f1' is not for regression"),
-        ({"metric": "r2"}, "metric='r2' is not for classification"),
+        ({"y": [*"abc"] * 50, "metric": "r2"}, "metric='r2' is not for classification"),
         ({"task": "one-class"}, "needs labels"),
         ({"y": np.zeros(150)}, "only one class"),
         ({"y": np.arange(150) == 0}, "two classes with two rows each"),
@@ -324,7 +324,8 @@ def test_unequal_series_may_come_in_a_column_and_their_svm_is_not_called_tuned()
     X = pd.Series([np.sin(np.arange(20 + i) / (1 + 3 * (i % 2))) for i in range(8)])
     result = compare(X, np.arange(8) % 2, folds=2, rivals=["series_svm"], tune_rivals=True)
     assert result["series_svm"].accuracy == 1
-    assert "but for the series SVM" in result.method
+    assert "The series SVM has its standard settings" in result.method
+    assert "same inner folds" not in result.method
     with pytest.raises(KeyError, match="there are svm and series_svm"):
         result["knn"]
 

@@ -60,6 +60,7 @@ def test_options_that_it_has_no_use_for_are_refused(options, message):
 def test_compare_can_run_it():
     result = compare(TABLE, target="outcome", rivals=["auto_svm"], folds=2)
     assert result["auto_svm"].accuracy > 0.85
+    assert "standard settings" not in result.method
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
@@ -75,3 +76,9 @@ def test_intervals_and_sets_from_its_own_folds_cover_what_they_say(task):
     else:
         covered = model.predict_set(X[500:], 0.9)[np.arange(4000), y[500:]]
     assert covered.mean() == pytest.approx(0.9, abs=0.035)
+
+
+def test_a_comparison_on_series_takes_it_for_the_series_kernel_too():
+    X = np.random.default_rng(0).normal(size=(12, 1, 20))
+    result = compare(X, np.arange(12) % 2, kernel="auto", rivals=[], folds=2)
+    assert [row.name for row in result.results] == ["svm", "series_svm"]

@@ -8,6 +8,7 @@ from widemargin.cli import options, terminal
 from widemargin.cli.options import File, flag
 from widemargin.cli.train import train, train_keywords
 from widemargin.signatures import with_options_of
+from widemargin.text import separator_for
 
 
 @with_options_of(train, but=["output"])
@@ -31,6 +32,7 @@ def evaluate(
 
     from widemargin.io.atomic import check_outputs, replacing
 
+    separator = separator_for(predictions) if predictions else None
     check_outputs([predictions, report], inputs=[data, given["test"], given["labels"]])
     with terminal.progress():
         result = widemargin.evaluate(data, **train_keywords(given), **own)
@@ -41,7 +43,7 @@ def evaluate(
             page = evaluation_page(result)
     with ExitStack() as drafts:
         if predictions:
-            drafts.enter_context(replacing(predictions)).write(result.to_csv().encode())
+            drafts.enter_context(replacing(predictions)).write(result.to_csv(separator).encode())
         if report:
             drafts.enter_context(replacing(report)).write(page)
         terminal.result(terminal.json_text(result.to_dict()) if json else str(result))

@@ -62,6 +62,11 @@ class Outcomes:
             return metrics.score("accuracy", hits, np.ones_like(hits)) if hits.size else np.nan
         if metric in ERRORS:
             return -self.score(ERRORS[metric])
+        if self.classes is not None and is_for_quantities(metric):
+            graded = Outcomes(self.labelled(truth), self.labelled(self.predicted), self.fold)
+            return graded.score(metric)
+        if metric == "r2" and not np.ptp(truth):
+            return np.nan
         if metric == "brier":
             return metrics.brier_score(truth, self.strengths)
         if metric == "roc_auc" and self.strengths is not None:

@@ -17,6 +17,11 @@ from widemargin.preparation import Preparation
 
 NUMERIC = range(1, 6)
 _FIELDS = "balanced_accuracy", "p_value", "verdict", "fit_seconds", "predict_seconds", "settings"
+_SET_BY_ITSELF = {
+    "pls": "PLS chose its own number of components.",
+    "series_svm": "The series SVM has its standard settings.",
+    "auto_svm": "The learnt-kernel SVM chose its own kernels.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,15 +190,6 @@ class Comparison:
     @property
     def method(self) -> str:
         """How the methods were tuned and tested, in words."""
-        rivals = (
-            "The kernel SVM and its rivals were all tuned on the same inner folds."
-            if self.rivals_tuned
-            else "The kernel SVM was tuned on training cases; its rivals have standard settings."
-        )
-        if self.rivals_tuned and any(row.name == "series_svm" for row in self.results):
-            rivals = rivals.replace("its rivals", "its rivals, but for the series SVM,")
-        if not self.rivals_tuned and any(row.name == "pls" for row in self.results):
-            rivals += " PLS chose its own number of components."
         groups = getattr(self.test_data or self.data, "groups", None)
         if self.folds is None:
             split = f"Trained on {self.n_train:,} cases and tested on {len(self.truth):,} others."
@@ -211,7 +207,7 @@ class Comparison:
             return split
         count = len(self.results) - 1
         adjusted = f", Holm-adjusted for {count} comparisons" if count > 1 else ""
-        return f"{split} {rivals} p is against the kernel SVM, by {test}{adjusted}."
+        return f"{split} {self._tuning()} p is against the kernel SVM, by {test}{adjusted}."
 
     @property
     def conclusion(self) -> str:
@@ -280,6 +276,17 @@ class Comparison:
         # The reason for a skip can quote the user's data.
         escaped = [re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", words) for words in self._remarks()]
         return "\n\n".join(["\n".join([head, f"| {rule} |", *body]), *escaped]) + "\n"
+
+    def _tuning(self) -> str:
+        own = [_SET_BY_ITSELF[row.name] for row in self.results if row.name in _SET_BY_ITSELF]
+        rivals = f"its {'other ' * bool(own)}rivals"
+        if len(self.results) == 1 + len(own):
+            tuning = "The kernel SVM was tuned on training cases."
+        elif self.rivals_tuned:
+            tuning = f"The kernel SVM and {rivals} were all tuned on the same inner folds."
+        else:
+            tuning = f"The kernel SVM was tuned on training cases; {rivals} have standard settings."
+        return " ".join([*own, tuning])
 
     def _table(self) -> list[tuple[str, ...]]:
         return [self.results[0].headings(), *map(Result.cells, self.results)]

@@ -14,6 +14,8 @@ from widemargin.report.results import importance_section, prediction_figures, sc
 from widemargin.workflow.account import Account
 from widemargin.workflow.findings import Evaluation
 
+_BEFORE_THE_CUTOFF = "The boundary, like the certificate's counts, is that before the cut-off."
+
 
 def training_page(model: Model) -> bytes:
     """The report on a model that `train` has just given."""
@@ -53,6 +55,8 @@ def _page(title: str, account: Account) -> bytes:
     page.append(Section("Model", account.facts, words, notes=unranked))
     if not preparation.series:
         inside = sections.model_section("Inside the model", model.estimator, X, y, preparation)
+        if model.cutoff and model.cutoff.rule:
+            inside = replace(inside, words=f"{inside.words} {_BEFORE_THE_CUTOFF}")
         page += [inside] if inside.figures else []
         page.append(sections.certificate_section(model.estimator, X, y, train.weights))
     series = []

@@ -9,6 +9,7 @@ import pandas as pd
 from widemargin.preparation import Model
 from widemargin.text import Notes
 from widemargin.workflow import summary
+from widemargin.workflow.answers import Fold
 from widemargin.workflow.evaluation import evaluated
 from widemargin.workflow.explanation import explain
 from widemargin.workflow.findings import Evaluation, findings
@@ -16,7 +17,7 @@ from widemargin.workflow.fitting import fit_model
 from widemargin.workflow.inputs import IN_TEST
 from widemargin.workflow.intake import Intake
 from widemargin.workflow.resampling import quietly
-from widemargin.workflow.validation import Fold, Validation
+from widemargin.workflow.validation import Validation
 
 
 @dataclass(eq=False)

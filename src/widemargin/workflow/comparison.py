@@ -15,6 +15,7 @@ from widemargin.threads import thread_count
 from widemargin.workflow.contenders import Contender, Run, contenders
 from widemargin.workflow.intake import Intake
 from widemargin.workflow.options import Options, checked, outer_folds
+from widemargin.workflow.resampling import IN_A_FOLD
 from widemargin.workflow.validation import Validation
 
 
@@ -111,7 +112,8 @@ def compare(
         except (ValueError, MemoryError) as error:
             if method.name == "svm":
                 raise
-            reason = str(error).strip().partition("\n")[0].rstrip(".") or "out of memory"
+            cause = str(error).removeprefix(IN_A_FOLD).strip()
+            reason = cause.partition("\n")[0].rstrip(".") or "out of memory"
             skipped.append(Skipped(method.name, method.title, reason))
     if any(method.name == "series_svm" for method in runs):
         notes.add("the series SVM takes the series as they are, not as prepared rows")

@@ -18,11 +18,12 @@ from widemargin.preparation import Model
 from widemargin.preparation.notes import listed
 from widemargin.threads import thread_count
 from widemargin.tuning.scorers import OF_ONE_CLASS
+from widemargin.workflow.answers import Answers, calibrating
 from widemargin.workflow.cutoff import positive_of
 from widemargin.workflow.inputs import preparation_for
 from widemargin.workflow.options import Options
 from widemargin.workflow.resampling import learn
-from widemargin.workflow.validation import Answers, Validation, calibrating
+from widemargin.workflow.validation import Validation
 
 # The rivals that are SVMs of our own, each named for its kernel.
 _OURS = {"series_svm": "Series SVM", "auto_svm": "Learnt-kernel SVM"}
@@ -124,8 +125,10 @@ def contenders(
     rivals = RIVALS if options.task == "classification" else REGRESSORS
     if wanted is None:
         wanted = [*rivals, *["series_svm"] * (validation.data.is_series and kernel is None)]
-    typed = wanted if isinstance(wanted, str) else ",".join(wanted)
+    typed = wanted if isinstance(wanted, str) else ",".join(map(str, wanted))
     names = {*typed.lower().replace(",", " ").split(), *_OURS.keys() & {f"{kernel}_svm"}}
+    if validation.data.is_series and "auto_svm" in names:  # as for `train`
+        names = names - {"auto_svm"} | {"series_svm"}
     if unknown := sorted(names - {"svm", *rivals, *_OURS}):
         known = listed([*rivals, *_OURS], 20)
         raise ValueError(

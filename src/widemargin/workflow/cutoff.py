@@ -58,6 +58,18 @@ def placed(cutoff: Cutoff, estimator: Any, samples: Samples, held_out: HeldOut) 
     return replace(cutoff, value=value, probability=line and float(expit(np.polyval(line, value))))
 
 
+def class_of_rate(cutoff: Cutoff, samples: Samples, rows: np.ndarray) -> np.ndarray:
+    """Which of the rows a sensitivity or specificity is a share of. Too few are refused."""
+    code = cutoff.positive if cutoff.rule == "sensitivity" else 1 - cutoff.positive
+    own = samples.y[rows] == code
+    if (units := count_units(samples, rows[own])) < (needed := units_needed(cutoff.level)):
+        raise ValueError(
+            f"{_asked(cutoff)} takes at least {counted(needed, _unit(samples))} with the class "
+            f"{samples.classes.tolist()[code]!r}, and there are {units:,}"
+        )
+    return own
+
+
 def in_words(model: Model) -> str | None:
     """Such as "yes from a probability of 0.08, for a sensitivity of 90%".
 
@@ -81,24 +93,24 @@ def in_words(model: Model) -> str | None:
 def _bound(cutoff: Cutoff, samples: Samples, held_out: HeldOut) -> float:
     """The decision value that puts the wanted share of one class's new rows on their own side."""
     rows, values = held_out.rows, held_out.values[:, cutoff.positive]
-    finds = cutoff.rule == "sensitivity"
-    code = cutoff.positive if finds else 1 - cutoff.positive
-    own, label = samples.y[rows] == code, samples.classes.tolist()[code]
-    asked = option("threshold", f"{cutoff.rule}={cutoff.level:g}")
-    units, needed = count_units(samples, rows[own]), units_needed(cutoff.level)
-    noun = "row" if samples.groups is None else "group"
-    if units < needed:
-        raise ValueError(
-            f"{asked} takes at least {counted(needed, noun)} with the class {label!r}, "
-            f"and there are {units:,}"
-        )
+    own = class_of_rate(cutoff, samples, rows)
     if np.isnan(values).any():
         raise ValueError(
-            f"{asked} needs folds that each leave a model to fit, but a class is in too few {noun}s"
+            f"{_asked(cutoff)} needs folds that each leave a model to fit, but a class is in too "
+            f"few {_unit(samples)}s"
         )
-    if finds:
+    units = count_units(samples, rows[own])
+    if cutoff.rule == "sensitivity":
         return -upper_bound(-values[own], units, cutoff.level)
     return float(np.nextafter(upper_bound(values[own], units, cutoff.level), np.inf))
+
+
+def _asked(cutoff: Cutoff) -> str:
+    return option("threshold", f"{cutoff.rule}={cutoff.level:g}")
+
+
+def _unit(samples: Samples) -> str:
+    return "row" if samples.groups is None else "group"
 
 
 def _log_odds(estimator: Any, samples: Samples, positive: int) -> tuple[float, float] | None:

@@ -11,14 +11,15 @@ from widemargin.io import Dataset
 from widemargin.io.atomic import check_outputs, write_text
 from widemargin.preparation.notes import listed
 from widemargin.signatures import with_options_of
-from widemargin.text import Notes, option
+from widemargin.text import Notes, option, separator_for
+from widemargin.workflow.answers import Fold, calibrating
 from widemargin.workflow.findings import Evaluation, findings
 from widemargin.workflow.inputs import is_path
 from widemargin.workflow.intake import Intake
 from widemargin.workflow.options import Options, checked, outer_folds
 from widemargin.workflow.permutations import permuted_scores
 from widemargin.workflow.training import train
-from widemargin.workflow.validation import Fold, Validation, calibrating
+from widemargin.workflow.validation import Validation
 
 
 @with_options_of(train)
@@ -45,7 +46,7 @@ def evaluate(
     permutations : int, optional
         Do it all this many times more, with the labels shuffled among the groups, for a p-value.
     predictions : path, optional
-        Write each row's held-out prediction to this CSV file.
+        Write each row's held-out prediction to this CSV or TSV file.
     {options}
         As for `train`. `metric` is the score too, and `test` takes the place of the folds.
 
@@ -64,11 +65,12 @@ def evaluate(
     settings, notes, test = Options.among(options), Notes(), options["test"]
     folds = outer_folds(folds)
     permutations = checked("permutations", permutations or 0)
+    separator = predictions and separator_for(predictions)
     check_outputs([predictions], inputs=filter(is_path, [X, test, options["labels"]]))
     intake = Intake.of(X, y, options["groups"], options["sample_weight"], test, settings, notes)
     result = evaluated(intake, notes, folds, permutations)
     if predictions:
-        write_text(predictions, result.to_csv())
+        write_text(predictions, result.to_csv(separator))
     return result
 
 
@@ -80,8 +82,9 @@ def evaluated(intake: Intake, notes: Notes, folds: Any = None, permutations: int
     if intake.data.weights is not None:
         notes.add("the rows' weights count in the fits, and not in the scores")
     metric = validation.metric
-    if permutations and metric == "inliers":
-        raise ValueError(f"{option('permutations')} needs labels: 1 for an inlier, and else -1")
+    if metric == "inliers" and (permutations or options.metric):
+        asked = option("permutations" if permutations else "metric")
+        raise ValueError(f"{asked} needs labels: 1 for an inlier, and else -1")
 
     with progress.part(0, share := 1 / (1 + permutations * (not intake.test))):
         fits = validation.run(calibrating(options), Fold.of)

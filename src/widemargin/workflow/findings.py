@@ -13,9 +13,10 @@ from widemargin.comparison.outcomes import METRIC_TITLES, Outcomes, shown
 from widemargin.comparison.statistics import interval_of
 from widemargin.preparation.target import as_classes
 from widemargin.workflow import methods
+from widemargin.workflow.answers import Fold
 from widemargin.workflow.intake import Intake
 from widemargin.workflow.permutations import p_value
-from widemargin.workflow.validation import Fold, Validation
+from widemargin.workflow.validation import Validation
 
 HEADINGS = "Held out", "Score", "95% interval", "Baseline"
 _LISTED = 20
@@ -126,7 +127,7 @@ class Evaluation:
             values["positive"] = self.validation.spelled(self.outcomes.classes)[1]
         return values
 
-    def to_csv(self) -> str:
+    def to_csv(self, separator: str | None = None) -> str:
         """A line for each row: its number from 1, group, fold, truth and held-out prediction."""
         validation, rows = self.validation, self.validation.scored
         numbers = np.arange(len(rows)) if rows.rows is None else rows.rows
@@ -144,7 +145,7 @@ class Evaluation:
             shares = (map("{:.6g}".format, column) for column in self.probabilities.T)
             columns += zip(validation.spelled(self.classes), shares, strict=True)
         headings, cells = zip(*columns, strict=True)
-        return text.delimited([headings, *zip(*cells, strict=True)])
+        return text.delimited([headings, *zip(*cells, strict=True)], separator or ",")
 
     def cells(self) -> list[tuple[str, ...]]:
         """The rows of the table, under HEADINGS."""

@@ -86,7 +86,7 @@ class Refitting:
     ) -> Self:
         """For a fitted estimator, which took that many of those columns if they were selected."""
         estimator = clone(svm)
-        if hasattr(svm, "probA_"):  # its sigmoids change no decision value
+        if hasattr(svm, "decision_function_shape"):  # sigmoids change no decision value
             estimator.set_params(probability=False, decision_function_shape="ovr")
         if select is None:
             return cls(estimator, samples, None, device)

@@ -6,10 +6,10 @@ from widemargin.io import Dataset
 from widemargin.preparation import Preparation
 from widemargin.preparation.notes import Tally
 from widemargin.text import Notes
-from widemargin.workflow.fitting import with_kernel
 from widemargin.workflow.inputs import IN_TEST, about, preparation_for, testing_data, training_data
 from widemargin.workflow.leaks import leaks_in
 from widemargin.workflow.options import Options
+from widemargin.workflow.settling import settled
 
 
 class Intake(NamedTuple):
@@ -27,7 +27,7 @@ class Intake(NamedTuple):
     ) -> Self:
         data, options = training_data(X, y, groups, weights, options, notes)
         tested = None if test is None else testing_data(test, data, options, notes)
-        options = with_kernel(options, data)
+        options = settled(options, data)
         with about(X):
             preparation = preparation_for(data, options).fit(data.X)
         if tested:

@@ -10,7 +10,8 @@ from widemargin.comparison.outcomes import SHARES, Outcomes
 from widemargin.preparation.notes import listed
 from widemargin.preparation.transformer import SCALINGS
 from widemargin.text import joined
-from widemargin.workflow.validation import Fold, Validation
+from widemargin.workflow.answers import Fold
+from widemargin.workflow.validation import Validation
 
 _MODELS = {
     "classification": "a support vector classifier",

@@ -26,7 +26,15 @@ _READING = (
     "format", "date_order", "encoding", "header", "transpose", "labels", "window", "step", "time",
 )  # fmt: skip
 _KERNELS = [name for name in NAMES if name != "precomputed"] + ["series", "auto"]
-_ALIASES = {"polynomial": "poly", "gaussian": "rbf"}
+_ALIASES = {
+    "polynomial": "poly",
+    "gaussian": "rbf",
+    "auc": "roc_auc",
+    "sensitivity": "recall",
+    "brier": "neg_brier_score",
+    "rmse": "neg_root_mean_squared_error",
+    "mae": "neg_mean_absolute_error",
+}
 _CHOICES = {
     "task": ("classification", "regression", "one-class"),
     "loss": ("hinge", "squared_hinge"),

@@ -10,10 +10,11 @@ from widemargin.comparison.outcomes import Outcomes, needs_strengths
 from widemargin.engine.folds import shuffled_by_group
 from widemargin.io import Dataset
 from widemargin.text import Notes
+from widemargin.workflow.answers import Answers
 from widemargin.workflow.inputs import preparation_for
 from widemargin.workflow.options import Options
 from widemargin.workflow.resampling import learn, spread
-from widemargin.workflow.validation import Answers, Validation
+from widemargin.workflow.validation import Validation
 
 _BATCH = 20  # permutations that one task fits, on one preparation of its fold
 _FEWEST_GROUPS_A_FOLD = 3

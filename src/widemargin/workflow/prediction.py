@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from widemargin.io.atomic import check_outputs, naming, replacing_slowly
 from widemargin.preparation import Model
 from widemargin.preparation.categories import as_text
 from widemargin.preparation.notes import Tally, counted, listed
-from widemargin.text import Notes, delimited, option, printable
+from widemargin.text import Notes, delimited, option, printable, separator_for
 from widemargin.workflow.carried import column_of, reading_also
 from widemargin.workflow.cutoff import in_words
 from widemargin.workflow.inputs import about, as_dataset, is_path, is_raw, with_labels
@@ -27,8 +26,6 @@ from widemargin.workflow.options import Options
 from widemargin.workflow.scores import Batches, Scores, scores_of
 
 Rows = Iterable[Iterable[str]]
-
-_SPREADSHEET_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 _BY_ROW = "predictions", "probabilities", "origins", "intervals", "sets", "unfamiliar", "kept"
 _BY_VOTES = "labels come from the signs of the decision values, with any class weights"
@@ -112,9 +109,7 @@ def predict(
     (array([0, 1, 2]), 0.97)
     """
     options = Options.among(locals())
-    suffix = Path(output).suffix.lower() if is_path(output) else ""
-    if suffix in (".xlsx", ".xls", ".parquet", ".gz"):
-        raise ValueError(f"predictions are text: name a .csv or .txt file, not {output}")
+    promised = separator_for(output) if is_path(output) else None
     check_outputs(filter(is_path, [output]), inputs=filter(is_path, [model, X, labels]))
     model, notes, tally = model_from(model), Notes(), Tally()
     if probability and not hasattr(model.estimator, "predict_proba"):
@@ -125,7 +120,7 @@ def predict(
     names = [str(name) for name in ([keep] if isinstance(keep, str | int) else keep or ())]
     in_full = interval is not None or bool(names)
     is_table = probability or in_full or bool(model.layout and model.layout.windows)
-    separator = _SPREADSHEET_SEPARATORS.get(suffix, "," if is_table else None)
+    separator = promised or ("," if is_table else None)
     parts: list[Prediction] = []
     doubts = _Doubts()
 

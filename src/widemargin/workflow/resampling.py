@@ -17,6 +17,7 @@ from widemargin.workflow.fitting import fit_model
 from widemargin.workflow.inputs import preparation_for
 from widemargin.workflow.options import Options
 
+IN_A_FOLD = "on the training rows of one fold: "
 T = TypeVar("T")
 Learner = Callable[[Dataset, Options], Any]  # gives whatever `measure` takes for a model
 
@@ -63,4 +64,8 @@ def _on_split(
     train: np.ndarray,
     test: np.ndarray,
 ) -> T:
-    return measure(learner(data.take(train), options), data.take(test))
+    try:
+        model = learner(data.take(train), options)
+    except ValueError as error:  # its counts are not those of the user's data
+        raise ValueError(f"{IN_A_FOLD}{error}") from error
+    return measure(model, data.take(test))

@@ -14,8 +14,9 @@ from widemargin.engine.metrics import explained, score
 from widemargin.io import Dataset
 from widemargin.preparation import Model
 from widemargin.text import in_prose
+from widemargin.workflow.answers import Answers
 from widemargin.workflow.intake import Intake
-from widemargin.workflow.validation import Answers, Validation
+from widemargin.workflow.validation import Validation
 
 Batches = Iterable[tuple[Dataset, np.ndarray]]  # rows, and their predictions
 

@@ -1,9 +1,10 @@
 """What `train` and `inspect` say about a model."""
 
+from collections import defaultdict
 from typing import Any
 
 from widemargin.preparation import Model
-from widemargin.preparation.notes import listed
+from widemargin.preparation.notes import counted, listed
 from widemargin.workflow.cutoff import in_words
 from widemargin.workflow.learnt import importance_by_column, members_of
 
@@ -45,12 +46,15 @@ def facts(summary: dict[str, Any]) -> dict[str, str]:
     if parameters:
         lines["Parameters"] = ", ".join(f"{k} = {_shown(v)}" for k, v in parameters.items())
     if members := summary.get("members"):
-        shares = (f"{m['weight']:.0%} {m['kernel']} ({m['design']})" for m in members)
-        lines["Sum of"] = "; ".join(shares)
+        kernels: defaultdict[str, float] = defaultdict(float)
+        for member in members:
+            kernels[member["kernel"]] += member["weight"]
+        shares = ", ".join(f"{share:.0%} {kernel}" for kernel, share in kernels.items())
+        lines["Sum of"] = f"{counted(len(members), 'SVM')}: {shares}"
         first = list(summary["importance"].items())[:8]
         lines["Columns that matter"] = ", ".join(f"{name} {share:.0%}" for name, share in first)
-    sizes = [(summary["n_samples"], "rows"), (summary["n_features"], "features")]
-    if known := [f"{size:,} {noun}" for size, noun in sizes if size]:
+    sizes = [(summary["n_samples"], "row"), (summary["n_features"], "feature")]
+    if known := [counted(size, noun) for size, noun in sizes if size]:
         lines["Training data"] = ", ".join(known)
     if classes := summary["classes"]:
         lines["Classes"] = listed(classes, 10)
@@ -63,10 +67,13 @@ def facts(summary: dict[str, Any]) -> dict[str, str]:
                 f"{_scored(selection['metric'], score)}, with the columns chosen again in each fold"
             )
     elif search := summary["search"]:
-        lines["Cross-validation"] = (
-            f"{_scored(search['metric'], score)}, the best of {search['n_candidates']:,} settings "
-            f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
-        ) + (", and so optimistic: evaluate gives the honest score" * (search["n_candidates"] > 1))
+        folds = f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
+        lines["Cross-validation"] = _scored(search["metric"], score) + (
+            f", the best of {search['n_candidates']:,} settings {folds}, and so optimistic: "
+            "evaluate gives the honest score"
+            if search["n_candidates"] > 1
+            else f" {folds}"
+        )
     if cutoff := summary.get("cutoff"):
         lines["Cut-off"] = cutoff["description"]
     return lines

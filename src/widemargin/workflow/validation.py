@@ -1,23 +1,22 @@
-"""How a method is put to the test, by outer folds or a test set, and what it answered there."""
+"""How a method is put to the test: by outer folds, or by a test set."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from widemargin.comparison.outcomes import METRIC_TITLES, SHARES, Outcomes, is_for_quantities
+from widemargin.comparison.outcomes import METRIC_TITLES, SHARES, Outcomes
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Folds, Split, codes_of
 from widemargin.io import Dataset
-from widemargin.preparation import Model
 from widemargin.preparation.categories import as_text
 from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.target import spellings
 from widemargin.text import Notes, option
-from widemargin.workflow import summary
+from widemargin.workflow.answers import Answers
 from widemargin.workflow.cutoff import positive_of
 from widemargin.workflow.intake import Intake
 from widemargin.workflow.options import Options
@@ -27,44 +26,6 @@ T = TypeVar("T")
 
 _MOST_ROWS_FOR_TEN_FOLDS = 1000
 _FEWEST_GROUPS = 3  # one to hold out, and two for the folds of a search
-
-
-class Answers(NamedTuple):
-    """What one model said of some rows. `strengths` has a column for each of its `classes`."""
-
-    predicted: np.ndarray
-    classes: np.ndarray | None = None
-    strengths: np.ndarray | None = None
-    calibrated: bool = False
-
-    @classmethod
-    def of(cls, model: Model, rows: Dataset, with_strengths: bool = True) -> Self:
-        predicted = model.predict(rows.X, Tally())
-        if model.task == "regression" or not with_strengths:
-            return cls(predicted)
-        classes = np.array([-1, 1]) if model.task == "one-class" else model.classes_
-        if hasattr(model.estimator, "predict_proba"):
-            return cls(predicted, classes, model.predict_proba(rows.X, Tally()), True)
-        values = model.decision_function(rows.X, Tally())
-        return cls(predicted, classes, np.c_[-values, values] if values.ndim == 1 else values)
-
-
-class Fold(NamedTuple):
-    """What one fold's model said of its held-out rows, and what that model was."""
-
-    answers: Answers
-    summary: dict[str, Any]
-
-    @classmethod
-    def of(cls, model: Model, rows: Dataset) -> Self:
-        return cls(Answers.of(model, rows), summary.of(model))
-
-
-def calibrating(options: Options) -> Options:
-    """With probabilities, which change no label and, unlike decision values, pool across folds."""
-    if options.task != "classification":
-        return options
-    return replace(options, parameters=options.parameters | {"probability": True})
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +45,6 @@ class Validation:
             raise ValueError(
                 f"{option('folds')} is for cross-validation: it cannot be set with a test set"
             )
-        if options.metric and is_for_quantities(options.metric) != (options.task == "regression"):
-            raise ValueError(f"{option('metric', options.metric)} is not for {options.task}")
         preparation.transform(data.X, tally := Tally())
         notes.add(*preparation.notes_, *tally.notes())
         return cls(data, options, test) if test else cls.by_folds(data, options, folds, notes)
@@ -131,8 +90,8 @@ class Validation:
     @property
     def metric(self) -> str:
         """The one that was asked for, or else the task's."""
-        if self.options.task == "one-class":
-            return "accuracy" if np.ptp(self._labels(self.scored)) else "inliers"
+        if self.options.task == "one-class" and not np.ptp(self._labels(self.scored)):
+            return "inliers"
         return self.options.metric or ("r2" if self.options.task == "regression" else "accuracy")
 
     @property
