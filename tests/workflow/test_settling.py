@@ -77,3 +77,14 @@ def test_a_one_class_model_is_scored_by_a_metric_only_with_labels():
     assert evaluate(X, inlier, task="one-class", metric="auc", folds=2).score > 0.8
     with pytest.raises(ValueError, match="metric needs labels"):
         evaluate(X, task="one-class", metric="auc")
+
+
+@pytest.mark.parametrize("metric", ["f1", "recall"])
+def test_a_search_for_the_first_class_is_that_for_the_second_renamed(metric, monkeypatch):
+    monkeypatch.setattr("widemargin.tuning.base.general_scorer", lambda *_: pytest.fail("slow"))
+    y = np.roll(SICK, 1)
+    y[:40] = SICK[:40]
+    named = train(X, y, metric=metric, positive="sick", **FIXED).training.cv_score
+    renamed = train(X, np.where(y == "sick", "z", y), metric=metric, **FIXED).training.cv_score
+    assert named == pytest.approx(renamed)
+    assert named < train(X, y, metric=metric, **FIXED).training.cv_score

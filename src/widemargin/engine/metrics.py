@@ -29,7 +29,7 @@ class Counts(NamedTuple):
     actual: np.ndarray
 
 
-def metric_named(scoring: Any, classes: np.ndarray | None) -> Metric | None:
+def metric_named(scoring: Any, classes: np.ndarray | None, positive: Any = None) -> Metric | None:
     """The metric that `scoring` names, or None where only scikit-learn's own scorer will do."""
     if not (scoring is None or isinstance(scoring, str)):
         return None
@@ -43,7 +43,8 @@ def metric_named(scoring: Any, classes: np.ndarray | None) -> Metric | None:
     if name in _RATIOS and average in ("macro", "micro", "weighted"):
         return Metric(partial(_averaged, name, average))
     if scoring in _RATIOS and len(classes) == 2:
-        return Metric(partial(_of_one_class, name, positive_class(classes)))
+        place = positive_class(classes) if positive is None else classes.tolist().index(positive)
+        return Metric(partial(_of_one_class, name, place))
     return None
 
 

@@ -16,7 +16,6 @@ from widemargin.device.arrays import to_host
 from widemargin.engine.folds import Folds, Split, default_folds
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.matrices import is_symmetric
-from widemargin.engine.metrics import metric_named
 from widemargin.engine.pickling import Versioned
 from widemargin.engine.rows import RemoteRows
 from widemargin.engine.samples import Samples
@@ -28,7 +27,7 @@ from widemargin.tuning.grid import Grid, grid_for
 from widemargin.tuning.objective import Objective, answerable
 from widemargin.tuning.parameters import RULES, is_list
 from widemargin.tuning.results import tabulate, warn_of_gaps
-from widemargin.tuning.scorers import general_scorer
+from widemargin.tuning.scorers import general_scorer, metric_of
 from widemargin.tuning.search import search
 
 # Iterations for each row before a problem is given up: in the default grid, and in the caller's.
@@ -126,7 +125,7 @@ class BaseSearch(Versioned, BaseEstimator):
             validation.require_two_classes(totals if balanced else totals * class_weight)
         # A fit takes a kernel's symmetric part and a prediction does not: only models can do both.
         plain = model.kernel != "precomputed" or is_symmetric(samples.X)
-        metric = metric_named(self.scoring, samples.classes) if plain else None
+        metric = metric_of(self.scoring, samples.classes) if plain else None
         scorer = metric or general_scorer(self.scoring, samples.classes, weighted)
         splitter = self._splitter(samples)
         ours = isinstance(splitter, Folds) and not isinstance(self.cv, Integral)

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn import get_config, metrics
 from sklearn.utils.metadata_routing import get_routing_for_object
 
-from widemargin.engine.metrics import positive_class
+from widemargin.engine.metrics import Metric, metric_named, positive_class
 
 # The scorers that single out one of two classes, and what each asks of the model.
 OF_ONE_CLASS = {
@@ -62,7 +62,15 @@ def scorer_of(name: str, positive: Any) -> Any:
     function = getattr(metrics, f"{name}_score")
     scorer = metrics.make_scorer(function, response_method=OF_ONE_CLASS[name], pos_label=positive)
     scorer.__name__ = scorer.description = name  # as a model file and a summary call it
+    scorer.positive = positive
     return scorer
+
+
+def metric_of(scoring: Any, classes: np.ndarray | None) -> Metric | None:
+    """The engine's own formula, which needs no models, for a name or a `scorer_of`."""
+    if hasattr(scoring, "positive") and hasattr(scoring, "description"):
+        return metric_named(scoring.description, classes, scoring.positive)
+    return metric_named(scoring, classes)
 
 
 def _declines_weights(scorer: Any) -> bool:
