@@ -23,6 +23,10 @@ _HOMES = {
     "save": "exchange",
     "load": "exchange",
     "to_onnx": "exchange.onnx",
+    "from_sklearn": "exchange.scikit_learn.conversion",
+    "to_sklearn": "exchange.scikit_learn.conversion",
+    "patch_sklearn": "exchange.scikit_learn.patching",
+    "unpatch_sklearn": "exchange.scikit_learn.patching",
     "train": "workflow.training",
     "predict": "workflow.prediction",
     "evaluate": "workflow.evaluation",
@@ -33,8 +37,9 @@ _HOMES = {
 
 __all__ = [
     "SVC", "SVR", "AutoSVC", "AutoSVR", "Model", "NuSVC", "NuSVR", "OneClassSVM", "SeriesSVC",
-    "SeriesSVR", "TunedSVC", "TunedSVR", "certify", "compare", "evaluate", "explain", "load",
-    "plot", "predict", "read", "save", "to_onnx", "train",
+    "SeriesSVR", "TunedSVC", "TunedSVR", "certify", "compare", "evaluate", "explain",
+    "from_sklearn", "load", "patch_sklearn", "plot", "predict", "read", "save", "to_onnx",
+    "to_sklearn", "train", "unpatch_sklearn",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
@@ -42,6 +47,8 @@ if TYPE_CHECKING:
     from widemargin.auto import AutoSVC, AutoSVR
     from widemargin.exchange import load, save
     from widemargin.exchange.onnx import to_onnx
+    from widemargin.exchange.scikit_learn.conversion import from_sklearn, to_sklearn
+    from widemargin.exchange.scikit_learn.patching import patch_sklearn, unpatch_sklearn
     from widemargin.io import read
     from widemargin.preparation import Model
     from widemargin.series import SeriesSVC, SeriesSVR

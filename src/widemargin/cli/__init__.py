@@ -1,13 +1,14 @@
 """The `widemargin` command: one file a command, each of which parses, calls and prints.
 
 A command imports NumPy, scikit-learn and the like inside its body, so that `--help` answers at
-once. It reports a problem by raising ValueError or OSError.
+once. It reports a problem by raising ValueError or OSError. It may return a function, which is
+called once our handling of errors and warnings has ended.
 """
 
 import errno
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import copy_context
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _COMMANDS = (
     "train", "evaluate", "explain", "predict", "compare", "inspect", "export", "svm_scale",
-    "svm_train", "svm_predict",
+    "svm_train", "svm_predict", "run",
 )  # fmt: skip
 
 
@@ -42,6 +43,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{place}{error.strerror or error}")
     except (ValueError, ImportError) as error:
         return _fail(str(error))
+    if callable(status):
+        status()
+        return 0
     return status
 
 
@@ -55,12 +59,14 @@ def _application() -> "typer.Typer":
 
     from widemargin.cli import options
     from widemargin.cli.libsvm_flags import RAW_ARGUMENTS, for_typer
+    from widemargin.cli.run import SCRIPT_ARGUMENTS
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
     app.callback()(options.program)
     for name in _COMMANDS:
         command = for_typer(_function(name)) if name.startswith("svm_") else _function(name)
-        app.command(context_settings=RAW_ARGUMENTS if name.startswith("svm_") else None)(command)
+        raw = RAW_ARGUMENTS if name.startswith("svm_") else None
+        app.command(context_settings=SCRIPT_ARGUMENTS if name == "run" else raw)(command)
     return app
 
 
@@ -68,7 +74,7 @@ def _function(name: str) -> Any:
     return getattr(import_module(f"widemargin.cli.{name}"), name)
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: list[str]) -> int | Callable[[], None]:
     from widemargin import text
     from widemargin.cli import terminal
 
@@ -85,7 +91,7 @@ def _run(arguments: list[str]) -> int:
     command = typer.main.get_command(_application())
     try:
         with command.make_context("widemargin", arguments or ["--help"]) as context:
-            command.invoke(context)
+            return command.invoke(context) or 0
     except typer.Exit as stop:
         return stop.exit_code
     except Exception as error:
@@ -93,7 +99,6 @@ def _run(arguments: list[str]) -> int:
         if not hasattr(error, "format_message"):
             raise
         return _fail(error.format_message(), 2)
-    return 0
 
 
 def _is_closed_pipe(error: OSError) -> bool:

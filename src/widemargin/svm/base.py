@@ -102,7 +102,7 @@ class BaseSVM(KernelModel):
         if not (np.isfinite(coef).all() and np.isfinite(fit.intercept).all()):
             raise ValueError(NOT_FINITE)
         if sp.issparse(vectors):
-            vectors, coef = validation.public_sparse(vectors), _with_explicit_zeros(coef)
+            vectors, coef = validation.public_sparse(vectors), with_explicit_zeros(coef)
         self.support_, self.support_vectors_, self.n_support_ = fit.support, vectors, fit.n_support
         self.dual_coef_, self.intercept_ = coef, fit.intercept
         self.n_iter_ = int(fit.outcomes["iterations"][0])
@@ -148,7 +148,7 @@ class BaseSVM(KernelModel):
         return not (given != vectors).sum()
 
 
-def _with_explicit_zeros(coef: np.ndarray) -> Any:
+def with_explicit_zeros(coef: np.ndarray) -> Any:
     """CSR whose `data` is the whole matrix, as scikit-learn's is."""
     rows, columns = coef.shape
     indices = np.tile(np.arange(columns, dtype=np.int32), rows)

@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 from widemargin.device.rows import DeviceRows
 from widemargin.engine.expansion import Expansion, linear_weights
 from widemargin.engine.kernels import Kernel
-from widemargin.engine.multiclass import Scheme, scheme_for
+from widemargin.engine.multiclass import OneVsRest, Scheme, scheme_for
 from widemargin.engine.pickling import Versioned
 from widemargin.svm import validation
 from widemargin.threads import thread_count
@@ -161,6 +161,12 @@ class KernelModel(Versioned, BaseEstimator):
 
     @property
     def _gamma(self) -> float:
+        # skl2onnx takes our class for scikit-learn's while patched, and would get these wrong.
+        if isinstance(self._scheme(), OneVsRest) or self.kernel in ("laplacian", "exponential"):
+            raise AttributeError(
+                "tools for scikit-learn's SVMs cannot express this kernel or multi_class='ovr'. "
+                "widemargin.to_onnx can, and gamma_ is the value of gamma"
+            )
         return self.gamma_
 
     @property
