@@ -168,3 +168,6 @@ def test_only_a_matrix_that_looks_turned_gets_the_note(tmp_path):
     assert is_noted("", ["ctrl_1", "ctrl_2", "ctrl_3", "drug_1", "drug_2", "drug_3"])
     assert is_noted("Gene symbol", [5, 3, 9, 12, 1, 2])
     assert not is_noted("id", ["x1", "x2", "x3", "x4", "x5", "price"])
+    frame.index = range(900, 950)
+    assert is_noted("Wavelength (nm)", [f"oil {k}" for k in range(6)])
+    assert not is_noted("id", [f"x{k}" for k in range(6)])

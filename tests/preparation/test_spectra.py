@@ -58,6 +58,13 @@ def test_savgol_gives_a_parabolas_derivative_across_a_gap():
     assert_allclose(prepared(X, X, ["savgol:7:2:1"]), [2 * places, [3] * 30], atol=1e-9)
 
 
+def test_wavelengths_held_as_floats_are_matched_by_name():
+    X = pd.DataFrame(np.random.default_rng(0).random((6, 3)), columns=["900", "902", "904"])
+    preparation = Preparation().fit(X)
+    backwards = X.rename(columns=float).iloc[:, ::-1]
+    assert_allclose(preparation.transform(backwards), preparation.transform(X))
+
+
 def test_a_flat_spectrum_stays_finite(spectra):
     assert_allclose(prepared(spectra, np.full((1, 30), 0.1), "snv"), 0)
 
@@ -76,6 +83,7 @@ def test_names_and_other_numbers_are_no_points_of_a_series(spectra):
         ({"preprocess": "savgol:6:2:1"}, "odd WIDTH"),
         ({"preprocess": "savgol:5:2:3"}, "DERIVATIVE of at most"),
         ({"preprocess": "savgol:31:2:1"}, "needs 31 columns"),
+        ({"preprocess": 5}, "must be snv, msc or savgol"),
         ({"range": "900"}, "like 500:3100"),
         ({"range": "1:2"}, "from 900 to 958"),
     ],

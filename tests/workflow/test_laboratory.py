@@ -44,6 +44,17 @@ def test_a_matrix_and_its_sheet_train_and_predict(capsys):
     assert run("predict m genes.csv --labels sheet.csv -o sheet.csv")
 
 
+def test_a_later_frame_may_have_its_samples_either_way_round():
+    y, genes = np.arange(12) % 2, [7157, 4609, 672, 1956]
+    matrix = pd.DataFrame(np.random.default_rng(0).random((4, 12)) + 3 * y, genes).add_prefix("S")
+    sheet = pd.Series(y, list(matrix))
+    model = train(matrix, transpose=True, labels=sheet, kernel="linear", C=1)
+    for later in matrix[::-1], matrix.T:
+        assert predict(model, later).predictions.tolist() == y.tolist()
+    with pytest.raises(ValueError, match=r"12 labels for 4 rows.*by name as labels="):
+        train(matrix, y, transpose=True)
+
+
 def test_a_log_gets_a_row_for_each_window(capsys, log):
     log.to_csv("log.csv", index=False)
     assert not run("train log.csv --window 600 --step 50 --time t --ignore serial -o m")

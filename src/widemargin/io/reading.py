@@ -185,6 +185,7 @@ def _parts(source: Source | None, request: Request, traits: Any = None) -> Itera
     if not request.name:
         frame = pd.DataFrame(request.path)
         is_named = frame.index.name is not None or frame.index.dtype.kind != "i"
+        is_named |= bool(request.transpose) and not isinstance(frame.index, pd.RangeIndex)
         text = frame.to_csv(index=is_named, lineterminator="\n").rstrip("\n")
         return delimited.read(iter([(1, text)]), replace(request, header=True, format="csv"))
     if source is None:

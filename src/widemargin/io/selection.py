@@ -16,6 +16,7 @@ from widemargin.preparation.categories import positions
 from widemargin.text import option
 
 _BAND = re.compile(r"-?[\d.,]+([eE][-+]?\d+)?|[^\W\d]{0,12}\d{3}[\d.,]* ?(nm|cm-1)?")
+_AXIS = re.compile(r"(?i)wave.?(length|number)|raman|(nm|cm-1|m/?z|ppm)$")
 
 
 def looks_like_classes(values: Sequence[Any] | np.ndarray) -> bool:
@@ -86,7 +87,8 @@ def _looks_transposed(table: Table, used: list[int]) -> bool:
     stems = Counter(re.sub(r"[\d\W_]", "", name) for name in table.named(used[1:]))
     are_alike = min(stems.values()) > 1 or len({*map(len, table.named(used[1:]))}) == 1
     first, last = table.named([used[0], used[-1]])
-    is_likely = header.GENES.match(first) or (are_alike and np.isinf(table.numbers[0, used[0]]))
+    has_names = np.isinf(table.numbers[0, used[0]]) or _AXIS.match(first)
+    is_likely = header.GENES.match(first) or (are_alike and has_names)
     is_likely = is_likely and not header.is_label(last)
     return bool(is_likely and len(set(table.cells(used[:1])[0])) > 0.8 * rows)
 

@@ -45,7 +45,7 @@ def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
             f"{option('window', plan.size)} fits nowhere: at most {longest:,} rows in turn have "
             f"{label}one group and no gap in time"
             + f". If those are not the labels, give {option('target', ...)}"
-            * bool(label)
+            * bool(label and not request.like)
         )
 
 

@@ -42,7 +42,7 @@ def bands_among(names: Sequence[str]) -> list[str] | None:
 
 def steps_of(preprocess: str | Sequence[str]) -> list[str]:
     """Each step, checked and in its usual spelling."""
-    text = preprocess if isinstance(preprocess, str) else ",".join(map(str, preprocess))
+    text = ",".join(map(str, np.ravel(preprocess)))
     steps = text.lower().replace(" ", "").split(",")
     for step in set(steps) - {"snv", "msc"}:
         if not re.fullmatch(r"savgol(:[0-9]{1,6}){3}", step):

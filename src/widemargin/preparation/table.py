@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy import sparse
 
-from widemargin.preparation.categories import Categories, as_text
+from widemargin.preparation.categories import Categories, as_text, positions
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.numbers import Numbers, Points, as_numbers, quantities
@@ -114,6 +114,9 @@ class Table:
             named = X if {*used} <= {*X.columns} else X.rename(columns=lambda n: str(n).strip())
             if not (absent := [name for name in used if name not in named.columns]):
                 return as_table(named)
+            found = positions(as_text(used), [*as_text(X.columns)])
+            if len({*found} - {-1}) == len(used):
+                return as_table(X.iloc[:, found].set_axis(used, axis="columns"))
             if has_names(X):
                 raise ValueError(f"the data lacks columns that the model needs: {listed(absent)}")
         table = as_table(X)

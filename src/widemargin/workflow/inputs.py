@@ -105,6 +105,10 @@ def is_raw(X: Any, options: Options, like: Layout | None = None) -> bool:
     if options.reshapes and not (is_table or is_path(X) or like):
         names = ", ".join(map(option, ["transpose", "labels", "window"]))
         raise ValueError(f"{names} are for a file or a table; for a Dataset, give them to `read`")
+    if like and like.transposed and isinstance(X, pd.DataFrame) and X.size:
+        known = {column.name for column in like.columns}
+        down, across = ({*as_text(line)} & known for line in ([*X.index, *X.iloc[:, 0]], X.columns))
+        return options.reshapes or len(down) > len(across)
     return is_table and (options.reshapes or bool(like and like.windows))
 
 
@@ -112,6 +116,9 @@ def with_labels(X: Any, y: Any, target: Any) -> tuple[Any, Any]:
     """What `read` takes for a file or for a raw table and its labels, and the target there."""
     if is_path(X) or y is None:
         return X if is_path(X) else pd.DataFrame(X), target
+    if np.size(y) != len(X):
+        sheet = f"with {option('transpose', True)}, give them by name as {option('labels', ...)}"
+        raise ValueError(f"there are {np.size(y):,} labels for {len(X):,} rows; {sheet}")
     name = str(getattr(y, "name", None) or "target")
     return pd.DataFrame(X).assign(**{name: np.asarray(y)}), name
 
