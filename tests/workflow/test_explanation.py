@@ -124,6 +124,17 @@ def test_a_spectrum_is_weighed_in_bands(kernel):
     assert ranking["start"][0] <= 1164 <= ranking["end"][0]
 
 
+def test_a_faint_peak_is_found_under_baselines_that_the_model_cancels():
+    rng, places, y = np.random.default_rng(0), np.arange(120), np.arange(90) % 2
+    X = rng.normal(size=(90, 12)) @ np.cos(np.outer(np.arange(12), places) * np.pi / 120)
+    X += 0.01 * (rng.normal(size=X.shape) + 4 * y[:, None] * np.exp(-(((places - 82) / 2) ** 2)))
+    X = pd.DataFrame(X, columns=[f"{1000 + 2 * k} nm" for k in places])
+    ranking = explain(train(X[:60], y[:60], kernel="linear", C=1e4), X[60:], y[60:])
+    assert "does not predict" in ranking.attrs["notes"][0]
+    assert ranking["start"][0] <= 1164 <= ranking["end"][0]
+    assert ranking["importance"][0] > 5 * ranking["importance"].median()
+
+
 def test_numbered_columns_that_are_no_spectrum_stay_apart():
     X = noise(100, 60) + noise(100, 1, 1).to_numpy()
     assert sorted(explain(train(X, X["x9"], C=1), X, X["x9"])["name"]) == sorted(X)

@@ -11,6 +11,8 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import StandardScaler
 
 from widemargin.preparation.kept import taken
 from widemargin.preparation.sources import Sources
@@ -18,7 +20,7 @@ from widemargin.preparation.spectra import bands_among, positions_of
 
 _CORRELATED = 0.8  # Spearman's coefficient, between every two columns of a set
 _MOST_CORRELATED_FEATURES = 20  # in one column
-_ROWS_LOOKED_AT = 1000
+_ROWS_LOOKED_AT, _ROWS_REGRESSED = 1000, 300
 _BANDS, _FEWEST_IN_A_SPECTRUM, _ROUGHEST = 30, 40, 0.25
 _STRETCHES, _STRETCHES_IN_ALL = 20, 60
 _RAMP = 0.25  # of a stretch's length
@@ -53,10 +55,11 @@ def correlated_sets(X: Any, sources: Sources, columns: np.ndarray) -> list[np.nd
     return [*(columns[narrow][labels == k] for k in np.unique(labels)), *columns[~narrow, None]]
 
 
-def bands(X: Any, sources: Sources) -> list[Part] | None:
+def bands(X: Any, sources: Sources, ridge: float | None = None) -> list[Part] | None:
     """A spectrum's neighbouring columns together, since each nearly repeats the next.
 
     Any other columns follow, one by one. None without a spectrum: names like x1, x2 are not enough.
+    With a `ridge`, a band gives up only what the rest of the spectrum does not predict of it.
     """
     names, spectrum = sources.names, bands_among(sources.names) or []
     if len(spectrum) < _FEWEST_IN_A_SPECTRUM or sparse.issparse(X):
@@ -65,11 +68,17 @@ def bands(X: Any, sources: Sources) -> list[Part] | None:
     columns = np.flatnonzero(is_band)
     if not _is_smooth(taken(X[:: max(1, len(X) // _ROWS_LOOKED_AT)], sources.features_of(columns))):
         return None
-    found = []
-    for band in np.array_split(np.arange(len(spectrum)), _BANDS):
+    found, cut = [], np.array_split(np.arange(len(spectrum)), _BANDS)
+    for at, band in enumerate(cut):
         name = " to ".join(dict.fromkeys([spectrum[band[0]], spectrum[band[-1]]]))
         start, end = positions[band].min(), positions[band].max()
-        found.append(of_columns(name, sources, columns[band], start=start, end=end))
+        part = of_columns(name, sources, columns[band], start=start, end=end)
+        if ridge:  # its neighbours hold the flanks of its own peaks, and would predict them
+            far = np.delete(columns, np.concatenate(cut[max(0, at - 1) : at + 2]))
+            own, others = sources.features_of(columns[band]), sources.features_of(far)
+            known = X[:: len(X) // _ROWS_REGRESSED + 1]
+            part = part._replace(swap=partial(_with_residual, known, own, others, ridge))
+        found.append(part)
     return found + [of_columns(names[at], sources, at) for at in np.flatnonzero(~is_band)]
 
 
@@ -114,6 +123,20 @@ def _with_features(features: np.ndarray, X: Any, donors: Any) -> Any:
     own.data[np.isin(own.indices, features)] = 0
     given.data[~np.isin(given.indices, features)] = 0
     return own + given
+
+
+def _with_residual(
+    known: np.ndarray, own: np.ndarray, others: np.ndarray, ridge: float, X: Any, donors: Any
+) -> np.ndarray:
+    """Conditional permutation, by a regression of the `own` features on the `others`."""
+    scaler = StandardScaler().fit(known[:, others])
+    line = Ridge(ridge * len(known) * len(others)).fit(
+        scaler.transform(known[:, others]), known[:, own]
+    )
+    change, swapped = donors - X, X.copy()
+    slopes = line.coef_.reshape(len(own), -1) / scaler.scale_
+    swapped[:, own] += change[:, own] - change[:, others] @ slopes.T
+    return swapped
 
 
 def _with_stretch(channels: int, at: int, start: float, stop: float, X: Any, donors: Any) -> Any:

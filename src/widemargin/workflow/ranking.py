@@ -28,6 +28,8 @@ _MOST_WORK, _SPARSE_PRICE = 2e11, 50  # the second of a stored entry, against a 
 _MEMBERS = 4  # a model that does not list its support vectors counts as this many of every row
 _FEWEST_DRAWS, _MOST_DRAWS = 300, 2000
 _FEWEST_COLUMNS, _MOST_COLUMNS = 30, 1000
+# While the usual band, among every fifth, costs this share of the skill, less of each is shuffled.
+_RIDGES, _PROBED, _WRECKED, _LEAST_SKILL = (1e-2, 1e-3, 1e-4), 5, 1 / 3, 0.2
 
 
 class Subject(NamedTuple):
@@ -46,16 +48,30 @@ def ranking(subject: Subject, notes: Notes) -> tuple[list[Row], Shuffling]:
     preparation, X = subject.preparation, subject.samples.X
     flattened = [step for step in preparation.steps_ if isinstance(step, Flattening)]
     if preparation.series or not preparation.steps_ or (flattened and not subject.selected):
-        pieces = _stretches(X, preparation, *flattened)
-        draws = _FEWEST_DRAWS
-    else:
-        sources = Sources.of(preparation, X, subject.first_index)
-        if not (bands := None if subject.selected else parts.bands(X, sources)):
-            return _by_column(subject, sources, notes)
-        pieces, draws = bands, _draws(subject, len(bands))
-    shuffling = Shuffling(subject.samples, subject.folds, draws, subject.seed)
-    found = _measured(shuffling, pieces)
-    return [_row(p.name, i) | p.place for p, i in zip(pieces, found, strict=True)], shuffling
+        shuffling = Shuffling(subject.samples, subject.folds, _FEWEST_DRAWS, subject.seed)
+        return _rows(shuffling, _stretches(X, preparation, *flattened)), shuffling
+    sources = Sources.of(preparation, X, subject.first_index)
+    if bands := None if subject.selected else parts.bands(X, sources):
+        return _by_band(subject, sources, bands, notes)
+    return _by_column(subject, sources, notes)
+
+
+def _by_band(
+    subject: Subject, sources: Sources, bands: list[parts.Part], notes: Notes
+) -> tuple[list[Row], Shuffling]:
+    """A model that cancels baselines is wrecked by a step in any band, and all would seem alike."""
+    shuffling = Shuffling(subject.samples, subject.folds, _draws(subject, len(bands)), subject.seed)
+    for ridge in _RIDGES:
+        some = [band for band in bands if band.place][::_PROBED]
+        usual = np.median([shuffling.importance(band).mean for band in some])
+        if usual < _WRECKED * max(shuffling.score, _LEAST_SKILL):
+            break
+        bands = parts.bands(subject.samples.X, sources, ridge) or bands
+        notes.add(
+            "most bands wreck the predictions when taken whole from another spectrum, so only what "
+            "the rest of the spectrum does not predict of each was shuffled"
+        )
+    return _rows(shuffling, bands), shuffling
 
 
 def _stretches(
@@ -132,6 +148,11 @@ def _measured(shuffling: Shuffling, pieces: list[parts.Part]) -> list[Importance
         progress.report("Shuffling", at / len(pieces))
         found.append(shuffling.importance(piece))
     return found
+
+
+def _rows(shuffling: Shuffling, pieces: list[parts.Part]) -> list[Row]:
+    found = _measured(shuffling, pieces)
+    return [_row(p.name, i) | p.place for p, i in zip(pieces, found, strict=True)]
 
 
 def _row(name: str, importance: Importance) -> Row:

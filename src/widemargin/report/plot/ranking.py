@@ -68,4 +68,4 @@ def _along(ranking: pd.DataFrame, ax: Axes, label: str) -> None:
     ax.set(ylabel=label)
     ax.grid(color=FAINT)
     piece = "stretch" if is_series else "band"
-    style.caption(ax, f"Each {piece} is shuffled as a whole. Shading is one standard error")
+    style.caption(ax, f"Each {piece} is shuffled in turn. Shading is one standard error")
