@@ -238,7 +238,7 @@ def test_samples_are_scikit_learns():
 
 def test_labels_that_look_alike_are_never_merged_silently(tmp_path):
     assert "count as one" in read_text(tmp_path, "x,y\n1,1.1\n2,1.10\n").notes[0]
-    assert "count as two" in read_text(tmp_path, "x,y\n1,yes\n2,Yes\n").notes[0]
+    assert list(read_text(tmp_path, "x,y\n1,yes\n2,Yes\n").y) == ["yes", "Yes"]
     codes = ["9007199254740992", "9007199254740993"]
     assert list(read_text(tmp_path, "x,y\n1,{}\n2,{}\n".format(*codes)).y) == codes
 

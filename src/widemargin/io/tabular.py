@@ -79,8 +79,8 @@ def _dataset(
         y = labels = _without_missing(labels, request)
     if y.dtype == float:
         labels[np.isnan(y)] = None
-    if not like and column.kind in ("number", "string"):
-        _note_lookalikes(labels, y, request)
+    if not like and column.kind == "number" and len(set(labels[:200])) <= 100:
+        _note_merged(labels, y, request)
     return replace(
         dataset,
         y=y,
@@ -172,14 +172,10 @@ def _note_serial_dates(data: Dataset, request: Request) -> None:
                 )
 
 
-def _note_lookalikes(labels: np.ndarray, y: np.ndarray, request: Request) -> None:
-    """Tells of classes that differ only in letter case, or that are one number spelt two ways."""
-    if len(set(labels[:200])) > 100:
-        return None
-    firsts = np.flatnonzero(~pd.Series(labels, dtype=object).duplicated())[:101]
-    classes = dict(zip(labels[firsts], y[firsts].tolist(), strict=True))
-    seen: dict[object, str] = {}
-    for label, value in classes.items() if len(classes) <= 100 else ():
-        key, verdict = (value.casefold(), "two") if isinstance(value, str) else (value, "one")
-        if label and (other := seen.setdefault(key, label)) != label:
-            return request.note(f"the labels {shown(other)} and {shown(label)} count as {verdict}")
+def _note_merged(labels: np.ndarray, y: np.ndarray, request: Request) -> None:
+    """Tells of classes that are one number spelt two ways."""
+    firsts = np.flatnonzero(~pd.Series(labels, dtype=object).duplicated())
+    seen: dict[float, str] = {}
+    for label, value in zip(labels[firsts], y[firsts], strict=True) if len(firsts) <= 100 else ():
+        if label and (other := seen.setdefault(value, label)) != label:
+            return request.note(f"the labels {shown(other)} and {shown(label)} count as one")
