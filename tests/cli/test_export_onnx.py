@@ -21,7 +21,7 @@ def test_the_file_predicts_from_the_inputs_that_were_printed(run, people):
         "output probabilities float64 rows x 2 short, tall",
         "output scores float64 rows",
     ]
-    assert "unusual spelling" in done.err
+    assert "missing category" in done.err
     feed = {
         "X": people[["height", "weight"]].to_numpy(),
         "categories": people[["town"]].to_numpy(str),

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import unicodedata
 from dataclasses import replace
 from pathlib import Path
 
@@ -31,6 +32,7 @@ from widemargin import (
 )
 from widemargin.engine.kernels import NAMES
 from widemargin.exchange.libsvm import density, writer
+from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.cutoff import Cutoff, class_values
 
 onnx = pytest.importorskip("onnx", reason="needs the extra `onnx`")
@@ -270,11 +272,62 @@ def test_tables(options):
         ),
         people(200, 1)[0],
     )
-    new.loc[:5, "town"] = ["Wells", "ELY", "rye", "Ely.", "", "nan"]
+    new.loc[:5, "town"] = ["Wells", " eLY", "rye\t", "Ely.", " ", "nan"]
     new["ward"] = ["1.0", "9", None, *new["ward"][3:]]
     assert_agrees(model, new)
     if "threshold" in options:
         assert (model.predict(new) != replace(model, cutoff=None).predict(new)).any()
+
+
+def indicators_of(categories, texts):
+    """In the graph, and in `predict`."""
+    from widemargin.exchange.onnx.categories import indicators
+    from widemargin.exchange.onnx.graph import DOUBLE, STRING, Graph
+
+    graph = Graph()
+    found = indicators(graph.input("text", STRING, 1), categories)
+    graph.output("found", found, DOUBLE, [len(categories)])
+    session = onnxruntime.InferenceSession(graph.finished({}).SerializeToString())
+    codes = positions(as_text(texts), categories)
+    [found] = session.run(None, {"text": np.array(texts, dtype=object)[:, None]})
+    return found, codes[:, None] == np.arange(len(categories))
+
+
+@pytest.mark.parametrize(
+    "categories",
+    [
+        ["", "Ely", "new york", "Yes.", "etc..", ".", "Zürich", "ΟΔΟΣ", "東京", "ＡＢ", "nan"],
+        ["A", "a", "a.", "b", "1", "01", "2"],  # only an exact match tells some of these apart
+        ["0", "1", "-1", "10", "0.5", "-2.50", "007", "1e-07", "1e999", "1e999."],
+        ["a+b", "a.b", "axb", "(a", "[a-z]", "a|b", "\\d", "^", ".*", "a\nb", "\\E", "$"],
+    ],
+    ids=["words", "alike", "numbers", "syntax"],
+)
+def test_a_category_is_found_under_the_spellings_that_predict_finds(categories):
+    random = np.random.default_rng(0)
+    spaces = [c for c in map(chr, range(0x3001)) if c.isspace()]
+    changes = [
+        lambda text: random.choice(spaces) + text,
+        lambda text: text + random.choice(spaces),
+        lambda text: "".join(random.choice([c.lower(), c.upper()]) for c in text),
+        lambda text: text.replace("l", "ｌ").replace("ＡＢ", "ab").replace(" ", "\xa0"),
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: text + ".",
+        lambda text: text[:-1],
+        lambda text: text[1:],
+    ]
+    if "10" in categories:
+        changes += [lambda text, c=c: text if "e" in text.lower() else c + text for c in "0+-"]
+        changes += [lambda text: text + "0"]
+    texts = list(categories)
+    for _ in range(3):
+        texts = sorted({*texts, *(change(text) for text in texts for change in changes)})
+    found, expected = indicators_of(categories, texts)
+    assert expected.any(axis=1).sum() > 10 * len(categories)
+    assert not (found > expected).any()
+    missed = np.array(texts)[(found < expected).any(axis=1)]
+    # Of a number's spellings with an exponent, only its own and Python's are known.
+    assert [text for text in missed if text in categories or not re.search(r"\d[eE]", text)] == []
 
 
 def test_a_learnt_models_cutoff():

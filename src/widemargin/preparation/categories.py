@@ -67,9 +67,9 @@ def positions(texts: np.ndarray, known: Sequence[str]) -> np.ndarray:
     exact = {text: position for position, text in enumerate(known)}
     alike: dict[object, int] = {}
     if any(text not in exact for text in distinct):
-        for position, key in enumerate(map(_meaning, known)):
+        for position, key in enumerate(map(meaning, known)):
             alike[key] = -1 if key in alike else position
-    found = [exact.get(text, alike.get(_meaning(text), -1)) for text in distinct]
+    found = [exact.get(text, alike.get(meaning(text), -1)) for text in distinct]
     return np.array(found, dtype=np.intp)[codes]
 
 
@@ -92,7 +92,8 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") or text
 
 
-def _meaning(text: str) -> object:
+def meaning(text: str) -> Decimal | str:
+    """What the spellings of one category have in common."""
     try:
         number = Decimal(text)
     except InvalidOperation:

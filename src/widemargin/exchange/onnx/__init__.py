@@ -25,9 +25,9 @@ def to_onnx(model: Any) -> "onnx.ModelProto":
     -------
     onnx.ModelProto
         The input "X" is float64. A table's categories go to a second input, "categories", as
-        strings: without spaces round them, and "" where missing. The metadata has each input's
-        column names under its name, as JSON. The outputs are "value" for a regression; or else
-        "label", any "probabilities", and "scores".
+        strings, with "" where missing. The metadata has each input's column names under its name,
+        as JSON. The outputs are "value" for a regression; or else "label", any "probabilities",
+        and "scores".
 
     Raises
     ------

@@ -11,7 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from widemargin import __version__
 
-OPSETS = {"": 18, "ai.onnx.ml": 2}
+OPSET = 20  # the first with RegexFullMatch
 DOUBLE, INT64, BOOL, STRING = (
     TensorProto.DOUBLE, TensorProto.INT64, TensorProto.BOOL, TensorProto.STRING,
 )  # fmt: skip
@@ -93,8 +93,8 @@ class Graph:
     def __init__(self) -> None:
         self._model = helper.make_model(
             helper.make_graph([], "widemargin", [], []),
-            ir_version=8,
-            opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
+            ir_version=9,
+            opset_imports=[helper.make_opsetid("", OPSET)],
             producer_name="widemargin",
             producer_version=__version__,
         )

@@ -1,14 +1,14 @@
 """A Model's preparation: from the graph's inputs to the rows that its estimator takes."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from widemargin.exchange.onnx.categories import indicators
 from widemargin.exchange.onnx.graph import Value, inexpressible
 from widemargin.exchange.onnx.spectra import corrected
-from widemargin.preparation.categories import Categories, folded, positions
+from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.kept import Kept
 from widemargin.preparation.notes import listed
@@ -96,34 +96,10 @@ def _encoded(table: Table, columns: Columns, x: Any, strings: Any) -> Value:
     for encoder in table.encoders:
         if isinstance(encoder, Categories):
             column = strings.take([columns.categories.index(encoder.column)])
-            blocks.append(_indicators(column, encoder.categories))
+            blocks.append(indicators(column, encoder.categories))
             continue
         block = x.take([places[name] for name in encoder.columns])
         if isinstance(encoder, Numbers):
             block = (block.op("IsNaN").where(encoder.fill, block) - encoder.centre) / encoder.spread
         blocks.append(block)
     return graph.beside(blocks)
-
-
-def _indicators(column: Value, categories: list[str]) -> Value:
-    """ONNX matches strings exactly, so the table also lists the usual other spellings."""
-    texts = sorted({text for category in categories for text in _spellings(category)})
-    codes = positions(np.array(texts, dtype=object), categories).tolist()
-    found = column.op(
-        "LabelEncoder",
-        domain="ai.onnx.ml",
-        keys_strings=texts,
-        values_int64s=codes,
-        default_int64=-1,
-    )
-    return found.op("Equal", np.arange(len(categories))).cast()
-
-
-def _spellings(category: str) -> set[str]:
-    """Candidates only: `positions` decides what each of them means."""
-    stems = category, folded(category)
-    cases = {case(stem) for stem in stems for case in (str, str.upper, str.title, str.capitalize)}
-    with suppress(ValueError):
-        number = float(category)
-        cases |= {repr(number), repr(number).removesuffix(".0")}
-    return cases | {f"{text}." for text in cases}

@@ -27,7 +27,4 @@ def signature(model: onnx.ModelProto) -> list[tuple[str, ...]]:
 def notes_on(model: onnx.ModelProto) -> list[str]:
     if all(value.name != "categories" for value in model.graph.input):
         return []
-    return [
-        'give categories without spaces round them, and a missing one as "": the graph takes an '
-        "unusual spelling for a category that training never saw"
-    ]
+    return ['give a missing category as "". The graph cannot warn of one that training never saw']
