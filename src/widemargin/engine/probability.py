@@ -109,6 +109,7 @@ def sigmoid(values: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:
 
 
 def _logistic(x: np.ndarray) -> np.ndarray:
+    """SciPy's `expit`, whose import would take longer than a small `svm-train -b 1`."""
     return 1 / (1 + np.exp(np.minimum(-x, 700)))  # which cannot overflow
 
 

@@ -1,3 +1,4 @@
+import inspect
 import pickle
 
 import pytest
@@ -47,3 +48,13 @@ def test_a_converter_that_takes_our_class_for_theirs_is_stopped_where_they_diffe
     assert SVC(gamma=2).fit(X, y)._gamma == 2
     with pytest.raises(AttributeError, match="cannot express"):
         _ = SVC(**parameters).fit(X, y)._gamma
+
+
+@pytest.mark.parametrize("parameters", [{"multi_class": "ovr"}, {"kernel": "laplacian"}], ids=str)
+def test_a_model_that_stops_converters_can_still_be_inspected_and_copied(parameters):
+    model = SVC(**parameters).fit(X, y)
+    members = dict(inspect.getmembers(model))
+    assert members["gamma_"] == model.gamma_
+    assert "_gamma" not in members
+    assert not hasattr(model, "_gamma")
+    assert_array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
