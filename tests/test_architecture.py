@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,12 @@ def test_no_import_points_upward():
 
 def test_no_imports_form_a_circle():
     assert len(list(TopologicalSorter(GRAPH).static_order())) == len(FILES)
+
+
+@pytest.mark.parametrize("name", [name for name in FILES if FILES[name].name == "__init__.py"])
+def test_a_package_lists_the_names_that_it_imports_on_first_use(name):
+    package = import_module(name)
+    assert set(getattr(package, "__all__", ())) <= set(dir(package))
 
 
 def test_the_engine_needs_neither_scikit_learn_nor_pandas():

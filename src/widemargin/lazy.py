@@ -14,3 +14,8 @@ def offering(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
         return getattr(import_module(homes[name], package), name)
 
     return find
+
+
+def listing(namespace: Mapping[str, Any]) -> Callable[[], list[str]]:
+    """A package's `__dir__`, so that `help` and completion see the names not yet imported."""
+    return lambda: sorted({*namespace, *namespace["__all__"]})

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from widemargin.lazy import offering
+from widemargin.lazy import listing, offering
 
 __all__ = ["ModelFileError", "load", "save"]
 
@@ -13,3 +13,4 @@ else:
     __getattr__ = offering(
         __name__, {"ModelFileError": ".container", "load": ".files", "save": ".files"}
     )
+    __dir__ = listing(globals())

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from widemargin.io.dataset import Column, DataError, Dataset, Layout
 from widemargin.io.request import FORMATS
-from widemargin.lazy import offering
+from widemargin.lazy import listing, offering
 
 __all__ = [
     "FORMATS", "Column", "DataError", "Dataset", "Layout", "ModelFileError", "load", "read",
@@ -19,3 +19,4 @@ __getattr__ = offering(
     dict.fromkeys(["read", "read_chunks"], ".reading")
     | dict.fromkeys(["ModelFileError", "load", "save"], "widemargin.exchange"),
 )
+__dir__ = listing(globals())

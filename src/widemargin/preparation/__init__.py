@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from widemargin.lazy import offering
+from widemargin.lazy import listing, offering
 
 __all__ = ["Model", "Preparation", "infer_task"]
 
@@ -14,3 +14,4 @@ else:
     # Reading a file uses some of these modules, and does without scikit-learn.
     _HOMES = {"Model": ".model", "Preparation": ".transformer", "infer_task": ".target"}
     __getattr__ = offering(__name__, _HOMES)
+    __dir__ = listing(globals())

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from widemargin.lazy import offering
+from widemargin.lazy import listing, offering
 
 __all__ = ["SVC", "SVR", "Certificate", "NuSVC", "NuSVR", "OneClassSVM", "certify"]
 
@@ -19,3 +19,4 @@ else:
         "NuSVR": ".regressors",
     }  # fmt: skip
     __getattr__ = offering(__name__, _HOMES)
+    __dir__ = listing(globals())
