@@ -87,6 +87,8 @@ def p_value_of(first: Outcomes, second: Outcomes, metric: str) -> float:
     if not difference > 1e-12:
         return 1.0
     units = int(_units(first).max()) + 1
+    if units <= _DRAWS[0]:  # a bootstrap of so few falls short, and a jackknife does not
+        error = max(error, _jackknife_error(gap, first, second))
     by_t = 2 * stats.t.sf(difference / error, max(1, min(units, len(draws)) - 1)) if error else 0
     # Even if one method wins in every group, that is only so many tosses of a coin.
     return float(min(1, max(p, by_t, 2.0 ** (1 - units))))
@@ -179,6 +181,16 @@ def _bootstrap(statistic: Callable[..., float], *outcomes: Outcomes) -> np.ndarr
         rows = np.repeat(np.arange(len(units)), times[units])
         draws.append(statistic(*(one.take(rows) for one in outcomes)))
     return np.array(draws)[np.isfinite(draws)]
+
+
+def _jackknife_error(statistic: Callable[..., float], *outcomes: Outcomes) -> float:
+    """The standard error, from leaving out each group in turn."""
+    units = _units(outcomes[0])
+    rests = (np.flatnonzero(units != unit) for unit in np.unique(units))
+    values = np.array([statistic(*(o.take(rows) for o in outcomes)) for rows in rests if len(rows)])
+    if len(values := values[np.isfinite(values)]) < 2:
+        return 0.0
+    return float(np.sqrt(values.var() * (len(values) - 1) * _overlap(outcomes[0].fold)))
 
 
 def _error(draws: np.ndarray, outcomes: Outcomes) -> float:
