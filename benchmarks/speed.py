@@ -16,7 +16,7 @@ import scipy.sparse as sp
 from contenders import apart, as_preferred, build, installed_peers, seconds
 from matplotlib.figure import Figure
 from sklearn.metrics import r2_score
-from speed_cases import GENERATED, clusters, public_cases
+from speed_cases import GENERATED, clusters, indicator_cases, public_cases
 
 import widemargin
 
@@ -119,7 +119,9 @@ def main() -> None:
     parser.add_argument("--chart", type=Path, help="draw the ratios in this image file")
     args = parser.parse_args()
     cases = public_cases(args.data) if args.data else GENERATED
-    if unknown := set(args.cases) - set(cases):
+    names = args.cases or list(cases)
+    cases = cases | (indicator_cases(args.data) if args.data else {})
+    if unknown := set(names) - set(cases):
         parser.error(f"no case {unknown.pop()}; choose from {', '.join(cases)}")
 
     peak = apart(peak_flops)
@@ -129,7 +131,7 @@ def main() -> None:
     columns += ["Peer's score", "Peer's fit", "Ratio", "Peer's predict", "Ratio"] * bool(peers)
     print(f"| {' | '.join(columns)} |\n|" + "---|" * len(columns))
     ratios = {}
-    for name in args.cases or cases:
+    for name in names:
         job = cases[name].estimator, cases[name].params, cases[name].split()
         ours, details = apart(measure, "widemargin", *job), apart(examine, *job)
         times = (

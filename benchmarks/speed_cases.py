@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -50,6 +51,20 @@ def documents(rows: int, words: int, topics: int) -> Data:
     return TfidfTransformer(sublinear_tf=True).fit_transform(counts), y
 
 
+def answers(rows: int, questions: int) -> Data:
+    """Categories of eight values, as standardised indicators."""
+    X, y = clusters(rows, questions, 10)
+    return scale(np.eye(8)[np.clip(2 * X + 4, 0, 7).astype(int)].reshape(rows, -1)), y
+
+
+def table(path: Path) -> Data:
+    """A CSV file with its categories as indicators, and every column standardised."""
+    frame = pd.read_csv(path)
+    y, X = frame.iloc[:, -1], pd.get_dummies(frame.iloc[:, :-1]).astype(float)
+    X = np.ascontiguousarray(scale(X.fillna(X.median()).to_numpy()))
+    return X, scale(y) if y.nunique() > 50 else pd.factorize(y)[0]
+
+
 def surface(rows: int) -> Data:
     X, y = make_friedman1(rows, noise=1.0, random_state=0)
     return scale(X), scale(y)
@@ -59,6 +74,7 @@ GENERATED = {
     "narrow": Case("SVC", {"C": 1, "gamma": 0.05}, lambda: clusters(30_000, 20, 10)),
     "ten-classes": Case("SVC", {"C": 3, "gamma": 0.03}, lambda: clusters(12_000, 30, 15, 10)),
     "wide": Case("SVC", {"C": 3, "gamma": 0.002}, lambda: clusters(5_000, 500, 20, 3)),
+    "indicators": Case("SVC", {}, lambda: answers(10_000, 30)),
     "few-rows": Case("SVC", {"C": 10, "gamma": 1e-4}, lambda: clusters(250, 10_000, 20)),
     "text": Case("SVC", {"C": 10, "gamma": 0.5}, lambda: documents(4_000, 50_000, 8)),
     "nu": Case("NuSVC", {"nu": 0.3, "gamma": 0.05}, lambda: clusters(15_000, 20, 10)),
@@ -105,6 +121,20 @@ def public_cases(folder: Path) -> dict[str, Case]:
         "magic-nu": Case("NuSVC", {"nu": 0.35, "gamma": 0.1}, file("magic.csv.gz", scale)),
         "cadata-svr": Case("SVR", {"C": 10, "epsilon": 0.1, "gamma": 0.5}, prices),
         "phishing-one": Case("OneClassSVM", {"nu": 0.2, "gamma": 2.0}, file("phishing.gz", dense)),
+    }
+
+
+def indicator_cases(folder: Path) -> dict[str, Case]:
+    """Dense tables that are mostly standardised indicators, as `train` makes them."""
+
+    def census() -> Data:
+        X, y = public_cases(folder)["a9a"].load()
+        return scale(X.toarray()), y
+
+    return {
+        "ames": Case("SVR", {}, lambda: table(folder.parent / "tables/ames.csv.gz")),
+        "splice": Case("SVC", {}, lambda: table(folder.parent / "tables/splice.csv.gz")),
+        "a9a-dense": Case("SVC", {}, census),
     }
 
 

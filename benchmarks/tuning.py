@@ -16,6 +16,7 @@ import scipy.sparse as sp
 from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
+from speed_cases import table
 
 from widemargin import TunedSVC, read
 
@@ -23,14 +24,19 @@ FILES = {
     "Epilepsy": "paper/Epilepsy/EpilepsyDimension1_TRAIN.arff",
     "arcene": "bench/arcene.csv.gz",
     "svmguide1": "bench/svmguide1.gz",
+    "ozone": "tables/ozone.csv.gz",
+    "spambase": "tables/spambase.csv.gz",
+    "churn": "tables/churn.csv.gz",
 }
-CS = 4.0 ** np.arange(-1, 6)
-GAMMAS = 2.0 ** np.arange(-4, 5)  # over the mean squared distance
+CS = 4.0 ** np.arange(-1, 5)
+GAMMAS = 4.0 ** np.arange(-2, 3)  # over the mean squared distance
 # Both solvers stop at tol, so a held-out row that lies on the boundary may fall either way.
 MOST_BORDERLINE_ROWS = 3
 
 
 def standardised(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    if path.parent.name == "tables":
+        return table(path)
     data = read(path)
     X = data.X.toarray() if sp.issparse(data.X) else data.X
     return np.ascontiguousarray(StandardScaler().fit_transform(X)), data.y
@@ -44,13 +50,13 @@ def seconds(search: Any, X: np.ndarray, y: np.ndarray) -> float:
 
 def hits(search: Any, folds: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
     """The held-out rows that each cell gets right in each fold."""
-    table = search.cv_results_
-    return np.rint([table[f"split{k}_test_score"] * len(f[1]) for k, f in enumerate(folds)])
+    cells = search.cv_results_
+    return np.rint([cells[f"split{k}_test_score"] * len(f[1]) for k, f in enumerate(folds)])
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds paper/ and bench/")
+    parser.add_argument("data", type=Path, help="the folder that holds paper/, bench/ and tables/")
     parser.add_argument("--only", nargs="+", choices=FILES, default=list(FILES))
     parser.add_argument("--repeats", type=int, default=1, help="of the five folds")
     parser.add_argument("--jobs", type=int, default=-1)
