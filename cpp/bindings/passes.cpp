@@ -1,8 +1,11 @@
 // Single passes over arrays that NumPy would make slowly, or on one core.
+#include <nanobind/stl/tuple.h>
+
 #include <numeric>
 #include <utility>
 
 #include "bindings/arrays.hpp"
+#include "tuning/coupling.hpp"
 #include "tuning/votes.hpp"
 
 namespace wm {
@@ -40,11 +43,15 @@ bool is_canonical(Input<Index> indices, Input<Index> starts, std::size_t rows, I
     return rising;
 }
 
+void require_pairs(const Input<double, 2>& values, std::size_t rows, std::size_t classes) {
+    require(
+        classes > 1 && values.shape(1) == classes * (classes - 1) / 2 && values.shape(0) == rows,
+        "there must be a value for each row and pair");
+}
+
 void count_votes(Input<double, 2> values, Output<std::int32_t, 2> votes, int threads) {
     const std::size_t pairs = values.shape(1), classes = votes.shape(1);
-    require(
-        classes > 1 && pairs == classes * (classes - 1) / 2 && values.shape(0) == votes.shape(0),
-        "there must be a value for each row and pair");
+    require_pairs(values, votes.shape(0), classes);
     without_gil(threads, [&](Team& team) {
         team.for_ranges(votes.shape(0), 1 + 50000 / pairs, [&](auto begin, auto end) {
             const double* value = values.data() + begin * pairs;
@@ -69,6 +76,50 @@ void take_rows(Input<double, 2> from, Input<std::int32_t> rows, Output<double, 2
     });
 }
 
+auto sparse_rows(Input<double, 2> from, Input<double> origin, int threads) {
+    const std::size_t rows = from.shape(0), width = from.shape(1);
+    require(origin.size() == width && width < INT32_MAX, "the origin must be as wide as a row");
+    std::vector<double> values;
+    std::vector<std::int32_t> indices;
+    std::vector<std::int64_t> starts(rows + 1);
+    without_gil(threads, [&, usual = origin.data()](Team& team) {
+        const auto for_rows = [&](auto visit) {
+            team.for_ranges(rows, 1 + (1 << 16) / (width + 1), [&](auto begin, auto end) {
+                for (auto i = begin; i < end; ++i) visit(i, from.data() + i * width);
+            });
+        };
+        for_rows([&](std::size_t i, const double* row) {
+            starts[i + 1] = std::transform_reduce(row, row + width, usual, std::int64_t(0),
+                                                  std::plus{}, std::not_equal_to{});
+        });
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        values.resize(starts.back()), indices.resize(starts.back());
+        for_rows([&](std::size_t i, const double* row) {
+            // Every entry is written, and most are written over: a branch would be mispredicted.
+            std::int64_t k = starts[i];
+            for (std::size_t f = 0; f < width && k < starts[i + 1]; ++f) {
+                indices[k] = f;
+                k += row[f] != usual[f];
+            }
+            for (k = starts[i]; k < starts[i + 1]; ++k)
+                values[k] = row[indices[k]] - usual[indices[k]];
+        });
+    });
+    return std::tuple(to_numpy(std::move(values)), to_numpy(std::move(indices)),
+                      to_numpy(std::move(starts)));
+}
+
+void couple_rows(Input<double, 2> pairwise, Output<double, 2> out, int threads) {
+    const std::size_t pairs = pairwise.shape(1), classes = out.shape(1);
+    require_pairs(pairwise, out.shape(0), classes);
+    without_gil(threads, [&](Team& team) {
+        team.for_ranges(out.shape(0), 1 + 5000 / pairs, [&](auto begin, auto end) {
+            for (auto row = begin; row < end; ++row)
+                couple(pairwise.data() + row * pairs, {out.data() + row * classes, classes});
+        });
+    });
+}
+
 }  // namespace
 
 void bind_passes(nb::module_& m) {
@@ -80,6 +131,10 @@ void bind_passes(nb::module_& m) {
     m.def("count_votes", count_votes, "values"_a, "votes"_a.noconvert(), "threads"_a,
           "Add each row's one-vs-one votes, from a value for each pair, to its count for each "
           "class.");
+    m.def("couple", couple_rows, "pairwise"_a, "out"_a.noconvert(), "threads"_a,
+          "Write each row's probability of each class, from that of each pair's first.");
+    m.def("sparse_rows", sparse_rows, "matrix"_a, "origin"_a, "threads"_a,
+          "The data, indices and indptr of the matrix less the origin, as CSR.");
     m.def("take_rows", take_rows, "matrix"_a, "rows"_a, "out"_a.noconvert(), "threads"_a,
           "Copy these rows of the matrix.");
     m.def("sum_of_squares", sum_of_squares, "values"_a, "threads"_a,

@@ -70,7 +70,7 @@ void Approximation::bound_norms(Team& team, const Points<double>& vectors) {
         }
     });
     for (size_t block = 0; block < parts.size(); ++block)
-        for (size_t r = 0; const Terms::Run& run : terms_.runs_of(block))
+        for (size_t r = 0; const Run& run : terms_.runs_of(block))
             functions_[run.function].norm += parts[block][r++];
 }
 
@@ -86,7 +86,7 @@ void Approximation::evaluate(Team& team, Selection<float> targets, double enough
     const size_t functions = terms_.functions();
     const bool tighten = std::isfinite(enough) && kernel.measure() != Measure::dot;
     std::vector<double> sizes(tighten ? targets.size() * functions : 0);
-    const auto add = [&, dither = dithered()](auto kernels, Terms::Run run, double* totals) {
+    const auto add = [&, dither = dithered()](auto kernels, Run run, double* totals) {
         const float *weights = &weights_[run.begin], *errors = &error_weights_[run.begin];
         if (dither) {
             loops.add_dithered(kernels, weights, &factors_[run.begin], run.size(), totals);

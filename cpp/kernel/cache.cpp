@@ -135,23 +135,22 @@ void CachedGram<T>::fill_segment(int32_t segment, Indices rows) {
 }
 
 template <class T>
-void CachedGram<T>::square(Indices rows, T* out, size_t stride) {
+void CachedGram<T>::block(Indices rows, Indices columns, T* const* out) {
     fetch(rows);
-    const std::vector<int32_t> columns = columns_of(rows);
     std::vector<const T*> kept;
     std::vector<int32_t> missing;
     std::vector<T*> kept_out, missing_out;
     for (size_t i = 0; i < rows.size(); ++i) {
-        if (const T* values = kept_[columns[i]]) {
+        if (const T* values = kept_[column_of(rows[i])]) {
             kept.push_back(values);
-            kept_out.push_back(out + i * stride);
+            kept_out.push_back(out[i]);
         } else {
             missing.push_back(rows[i]);
-            missing_out.push_back(out + i * stride);
+            missing_out.push_back(out[i]);
         }
     }
-    gather_stored<T>(team_, kept, columns, kept_out.data());
-    kernel_block<T>(team_, {points_, missing}, {points_, rows}, missing_out.data());
+    gather_stored<T>(team_, kept, columns_of(columns), kept_out.data());
+    kernel_block<T>(team_, {points_, missing}, {points_, columns}, missing_out.data());
 }
 
 template <class T>

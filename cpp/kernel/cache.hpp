@@ -54,7 +54,7 @@ class CachedGram final : public Gram<T> {
     CachedGram(Team& team, const Points<T>& points, Indices rows, const Segments& segments,
                SharedRows<T>& shared, Arena& arena, std::size_t bytes);
 
-    void square(Indices rows, T* out, std::size_t stride) override;
+    void block(Indices rows, Indices columns, T* const* out) override;
     void product(Indices sources, std::span<const double> weights, Indices targets,
                  double* out) override;
     bool remembers() const override { return room_ > 0; }

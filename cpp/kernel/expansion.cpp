@@ -23,6 +23,8 @@ Expansion::Expansion(Team& team, const Matrix& vectors, const Kernel& kernel, co
     if (!(accuracy > 0) || !suits_float32(vectors, kernel) || kernel.kind == KernelKind::linear ||
         vectors.rows <= kPanel<float> || vectors.rows * vectors.entry_cost() <= kTooSmallToGain)
         return;
+    // With many classes the sums cost more than the kernel does, and float32 saves nothing on them.
+    if (weights.entries() > vectors.rows * vectors.entry_cost()) return;
     if (fast_.emplace(team, terms_, vectors_).vectors().all_representable()) {
         team.for_each(2, [&](size_t tight) {
             (tight ? tight_bound_ : loose_bound_) = typical_bound(team, tight ? 0 : INFINITY);
@@ -80,12 +82,8 @@ void Expansion::evaluate(Team& team, const Matrix& rows, std::span<const double>
     const bool must_agree = !cuts.empty() && uses_float32();
     for_panels(team, vectors_, vectors().rows, rest.size(), [&](size_t begin, size_t end) {
         std::vector<double> exact((end - begin) * width);
-        const auto add = [&, add_rows = tile_loops<double>().add_rows](auto values, Terms::Run run,
-                                                                       double* totals) {
-            add_rows(values, &terms_.weights()[run.begin], run.size(), 0, totals);
-        };
-        terms_.evaluate<double>(team, vectors_, Selection<double>{targets, rest}.part(begin, end),
-                                std::array{exact.data()}, add);
+        terms_.evaluate(team, vectors_, Selection<double>{targets, rest}.part(begin, end),
+                        exact.data());
         for (const double* value = exact.data();
              const size_t row : Indices(rest).subspan(begin, end - begin)) {
             bool crossed = false;

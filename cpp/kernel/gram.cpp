@@ -9,13 +9,29 @@ using std::size_t;
 
 template <class T>
 void gather_stored(Team& team, std::span<const T* const> rows, Indices columns, T* const* out) {
-    team.for_ranges(rows.size(), 1 + 20000 / (columns.size() + 1), [&](size_t begin, size_t end) {
+    // The cache lines that hold the columns are fetched in order, and a row ahead.
+    constexpr size_t kLine = 64 / sizeof(T), kRun = 16;
+    const size_t count = columns.size();
+    std::vector<std::int32_t> lines;
+    if (count > 128) {
+        std::vector<char> used(std::ranges::max(columns) / kLine + 1);
+        for (const size_t column : columns) used[column / kLine] = true;
+        for (size_t k = 0; k < used.size(); ++k)
+            if (used[k]) lines.push_back(k * kLine);
+    }
+    const size_t ahead = lines.size() * kRun / (count + 1) + 1;
+    team.for_ranges(rows.size(), 1 + 40000 / (count + 1), [&](size_t begin, size_t end) {
         for (size_t i = begin; i < end; ++i) {
-            const T* from = rows[i];
+            const T *from = rows[i], *next = rows[std::min(i + 1, end - 1)];
             T* to = out[i];
-            const size_t count = columns.size();
-#pragma GCC unroll 4
-            for (size_t j = 0; j < count; ++j) to[j] = from[columns[j]];
+            size_t j = 0;
+            for (size_t k = 0; j + kRun <= count; j += kRun) {
+                for (const size_t stop = std::min(k + ahead, lines.size()); k < stop; ++k)
+                    __builtin_prefetch(next + lines[k], 0, 2);
+#pragma GCC unroll 16
+                for (size_t c = j; c < j + kRun; ++c) to[c] = from[columns[c]];
+            }
+            for (; j < count; ++j) to[j] = from[columns[j]];
         }
     });
 }

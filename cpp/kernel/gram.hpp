@@ -1,5 +1,6 @@
-// The kernel matrix of the training rows, as the solver sees it. It is never held whole unless the
-// caller gave it so: values are computed afresh when that is cheap, and kept when it is not.
+// The kernel matrix of the training rows, as the solver sees it. Values are computed afresh when
+// that is cheap, and kept when it is not. It is held whole if the caller gave it so, or in a
+// search.
 #pragma once
 
 #include "kernel/sweep.hpp"
@@ -11,8 +12,18 @@ class Gram {
   public:
     virtual ~Gram() = default;
 
+    // out[i][j] = K(rows[i], columns[j])
+    virtual void block(Indices rows, Indices columns, T* const* out) = 0;
+
     // out[i * stride + j] = K(rows[i], rows[j])
-    virtual void square(Indices rows, T* out, std::size_t stride) = 0;
+    virtual void square(Indices rows, T* out, std::size_t stride) {
+        std::vector<T*> lines(rows.size());
+        for (std::size_t i = 0; i < rows.size(); ++i) lines[i] = out + i * stride;
+        block(rows, rows, lines.data());
+    }
+
+    // A square is best made afresh if over this share of its rows are new.
+    virtual double most_renewed() const { return 0.75; }
 
     // out[t] += the sum over s of weights[s] * K(sources[s], targets[t])
     virtual void product(Indices sources, std::span<const double> weights, Indices targets,
@@ -31,9 +42,15 @@ class ComputedGram final : public Gram<T> {
   public:
     ComputedGram(Team& team, const Points<T>& points) : team_(team), points_(points) {}
 
+    void block(Indices rows, Indices columns, T* const* out) override {
+        kernel_block<T>(team_, {points_, rows}, {points_, columns}, out);
+    }
+
     void square(Indices rows, T* out, std::size_t stride) override {
         kernel_square<T>(team_, {points_, rows}, out, stride);
     }
+
+    double most_renewed() const override { return 0.3; }
 
     void product(Indices sources, std::span<const double> weights, Indices targets,
                  double* out) override {
@@ -65,10 +82,8 @@ class StoredGram final : public Gram<T> {
     StoredGram(Team& team, const T* values, std::size_t size, std::size_t stride)
         : team_(team), values_(values), size_(size), stride_(stride) {}
 
-    void square(Indices rows, T* out, std::size_t stride) override {
-        std::vector<T*> lines(rows.size());
-        for (std::size_t i = 0; i < rows.size(); ++i) lines[i] = out + i * stride;
-        gather_stored<T>(team_, find(rows), rows, lines.data());
+    void block(Indices rows, Indices columns, T* const* out) override {
+        gather_stored<T>(team_, find(rows), columns, out);
     }
 
     void product(Indices sources, std::span<const double> weights, Indices targets,

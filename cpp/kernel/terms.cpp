@@ -8,6 +8,9 @@ using std::size_t;
 
 namespace {
 
+// Up to this many targets are summed one by one, and not as a whole panel.
+constexpr size_t kFewTargets = 3;
+
 // Vectors come class by class. With one function, taking them from both ends in turn mixes the
 // signs, which keeps the partial sums and their rounding errors small.
 std::vector<std::int32_t> summing_order(const Matrix& weights) {
@@ -42,6 +45,29 @@ Terms::Terms(const Matrix& weights)
             weights_.push_back(weight);
         }
     }
+}
+
+void Terms::evaluate(Team& team, const Points<double>& vectors, Selection<double> targets,
+                     double* out) const {
+    if (targets.size() > kFewTargets) {
+        const auto add = [&, add_rows = tile_loops<double>().add_rows](auto values, Run run,
+                                                                       double* totals) {
+            add_rows(values, &weights_[run.begin], run.size(), 0, totals);
+        };
+        return evaluate<double>(team, vectors, targets, std::array{out}, add);
+    }
+    std::fill_n(out, targets.size() * functions_, 0);
+    sweep<double>(team, {vectors, order_}, targets, [&](auto first, auto count, auto* tile) {
+        std::array<double, kSourceBlock> values;
+        for (size_t s = 0; s < count; s += kSourceBlock)
+            for (size_t t = 0; t < targets.size(); ++t) {
+                for (size_t k = s; k < std::min(s + kSourceBlock, count); ++k)
+                    values[k - s] = tile[k * kPanel<double> + t];
+                const std::vector<Run>& runs = runs_[(first + s) / kSourceBlock];
+                tile_build().add_runs(runs.data(), runs.size(), weights_.data(), places_.data(),
+                                      values.data(), out + t * functions_);
+            }
+    });
 }
 
 Indices Terms::vectors_of(size_t block) const {

@@ -9,13 +9,6 @@ namespace wm {
 
 class Terms {
   public:
-    // The terms of one function within one block of kSourceBlock vectors.
-    struct Run {
-        std::size_t function, begin, end;
-
-        std::size_t size() const { return end - begin; }
-    };
-
     // `weights` is sparse, with a row for each function and a column for each vector.
     explicit Terms(const Matrix& weights);
 
@@ -34,6 +27,10 @@ class Terms {
     template <class T, class Add>
     void evaluate(Team& team, const Points<T>& vectors, Selection<T> targets,
                   std::span<double* const> outs, const Add& add) const;
+
+    // The same in float64, with the terms' own weights.
+    void evaluate(Team& team, const Points<double>& vectors, Selection<double> targets,
+                  double* out) const;
 
   private:
     std::size_t functions_;

@@ -46,6 +46,13 @@ struct Exponent {
     T offset, slope;
 };
 
+// The terms of one function within one block of vectors.
+struct Run {
+    std::size_t function, begin, end;
+
+    std::size_t size() const { return end - begin; }
+};
+
 template <class T>
 struct TileLoops {
     std::size_t lanes;
@@ -106,6 +113,11 @@ struct TileLoops {
 struct TileBuild {
     TileLoops<float> narrow;
     TileLoops<double> wide;
+
+    // For each run: out[function] += the sum over its terms k of weights[k] * values[places[k]].
+    // It is rounded as in add_rows.
+    void (*add_runs)(const Run* runs, std::size_t count, const double* weights,
+                     const std::uint8_t* places, const double* values, double* out);
 };
 
 WM_DISPATCHED(TileBuild, tile_build)

@@ -278,6 +278,25 @@ void add_rows(const T* const* rows, const T* weights, size_t count, size_t first
         add_run<T>(rows + k, weights + k, min(run, count - k), first, 1, out);
 }
 
+// A compiler fuses the sums of add_rows wherever it can, but may not fuse a lone one unless told.
+WM_INLINE double multiply_add(double a, double b, double c) {
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    return __builtin_fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+void add_runs(const Run* runs, size_t count, const double* weights, const std::uint8_t* places,
+              const double* values, double* out) {
+    for (size_t r = 0; r < count; ++r) {
+        double total = 0;
+        for (size_t k = runs[r].begin; k < runs[r].end; ++k)
+            total = multiply_add(weights[k], values[places[k]], total);
+        out[runs[r].function] += total;
+    }
+}
+
 template <class T>
 void add_squares(const T* const* rows, const T* weights, size_t count, double* out) {
     add_run<T, true>(rows, weights, count, 0, 1, out);
@@ -370,6 +389,6 @@ constexpr TileLoops<T> loops{lanes<T>,
 
 }  // namespace
 
-const TileBuild tile_build{loops<float>, loops<double>};
+const TileBuild tile_build{loops<float>, loops<double>, add_runs};
 
 }  // namespace wm::WM_ISA

@@ -192,7 +192,7 @@ void Descent<T>::observe(const Ranges& ranges) {
         tolerance_ = problem_.tol * std::clamp(scale, 0.0, 1.0);
     }
     // Half the time goes on finding which variables matter, and half on the digits of the gap.
-    const double gap = gap_of(ranges);
+    const double gap = whole_gap_ = gap_of(ranges);
     first_gap_ = std::max(first_gap_, gap);
     if (gap < first_gap_ / 2)
         report(0.5 + 0.5 * std::log(first_gap_ / gap) / std::log(first_gap_ / problem_.tol));
@@ -210,6 +210,9 @@ Status Descent<T>::reason_to_stop(double gap) const {
     } else {
         if (has_infinite_bounds_ && noise > 1e-3 * largest_target_) return Status::unbounded;
         if (gap < noise + 2e-16 * largest_target_) return Status::imprecise;
+        // A margin that is still under so small a gap could never be known to three digits.
+        const bool no_margin = problem_.relative_tol && tolerance_ < problem_.tol * whole_gap_;
+        if (no_margin && whole_gap_ < 1000 * noise) return Status::imprecise;
     }
     return Status::converged;
 }

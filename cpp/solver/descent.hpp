@@ -60,8 +60,8 @@ class Descent {
     double typical_scale_ = 0, largest_target_ = 0;
     bool has_infinite_bounds_ = false;
     std::size_t cached_ = 0;
-    double first_gap_ = 0;
-    double work_ = 0;  // in processor cycles, roughly
+    double first_gap_ = 0, whole_gap_ = 0;  // of all the variables: the largest, and the latest
+    double work_ = 0;                       // in processor cycles, roughly
 };
 
 }  // namespace wm

@@ -30,7 +30,17 @@ Solver::Solver(Team& team, const Matrix& data, const Kernel& kernel, const Setti
     wide_.emplace(Points<double>(team, data, kernel), narrow_ ? 0 : shared_bytes_);
 }
 
+void Solver::store_matrix() {
+    const size_t rows = data_.rows, bytes = rows * stored_stride() * sizeof(float);
+    const bool cheap = data_.entry_cost() < 30 || kernel_.kind == KernelKind::linear;
+    if (!narrow_ || cheap || bytes > own_bytes_) return;
+    own_bytes_ = settings_.cache_bytes - bytes;  // no rows will be shared
+    kernel_square<float>(team_, {narrow_->points, first_indices(rows)},
+                         narrow_->matrix.reserve(rows * stored_stride()), stored_stride());
+}
+
 bool Solver::keeps_rows(size_t variables) const {
+    if (narrow_ && narrow_->matrix.data()) return false;
     if (kernel_.kind == KernelKind::precomputed || variables <= 384) return false;
     // The linear kernel needs no rows to update the residuals, only for the working set.
     if (kernel_.kind == KernelKind::linear && variables > 16 * data_.entry_cost()) return false;
@@ -60,7 +70,9 @@ Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspa
     };
     const auto exact = plain(wide_->points);
     auto gram = plain(precision.points);
-    if (const size_t n = variables.size(); keeps_rows(n)) {
+    if (const T* stored = precision.matrix.data()) {
+        gram = std::make_unique<StoredGram<T>>(team_, stored, data_.rows, stored_stride());
+    } else if (const size_t n = variables.size(); keeps_rows(n)) {
         const size_t bytes =
             std::min<double>(own_bytes_ * 0.9, (narrow_ ? 4.0 : 8.0) * n * (n + 64));
         gram = std::make_unique<CachedGram<T>>(team_, precision.points, problem.rows, segments_,

@@ -22,6 +22,10 @@ class Solver {
     Solver(Team& team, const Matrix& data, const Kernel& kernel, const Settings& settings,
            Indices segment_of_row, bool several);
 
+    // Computes the whole matrix in float32, if that is worth its memory. It is for a search, whose
+    // many problems use every row again and again.
+    void store_matrix();
+
     // May be called from the tasks of the team, `lanes` at a time.
     Solution solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress);
 
@@ -39,11 +43,13 @@ class Solver {
 
         Points<T> points;
         SharedRows<T> shared;
+        Buffer<T> matrix;  // empty unless it is stored whole
     };
 
     template <class T>
     Status solve_in(Precision<T>& precision, const Problem& problem, Workspace& workspace,
                     std::atomic<float>& progress, Variables& variables, Solution& solution);
+    std::size_t stored_stride() const { return round_up(data_.rows, 16); }
     bool keeps_rows(std::size_t variables) const;
     std::size_t most_variables() const;
 
@@ -52,7 +58,8 @@ class Solver {
     const Kernel kernel_;
     const Settings settings_;
     const Segments segments_;
-    const std::size_t shared_bytes_, own_bytes_;
+    const std::size_t shared_bytes_;
+    std::size_t own_bytes_;
     std::optional<Precision<float>> narrow_;
     std::optional<Precision<double>> wide_;
 };

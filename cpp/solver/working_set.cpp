@@ -1,5 +1,7 @@
 #include "solver/working_set.hpp"
 
+#include <bit>
+
 #include "solver/newton.hpp"
 
 namespace wm {
@@ -10,56 +12,109 @@ using std::size_t;
 
 template <class T>
 void WorkingSet<T>::load(const Variables& v, const Ranges& ranges, Indices chosen) {
-    // Each group is padded to whole vectors with copies of its last member, which cannot move.
+    // Each group is padded to whole vectors, with variables that cannot move.
     const size_t step = smo_loops<T>().step;
-    const auto pad = [&] {
-        if (!members_.empty()) members_.resize(round_up(members_.size(), step), members_.back());
-        return members_.size();
-    };
-    members_.clear();
-    places_.clear();
-    size_t split = 0;
-    for (int group = 0; group < 2; ++group) {
-        split = pad();
-        for (const int32_t i : chosen) {
-            if (v.group(i) != group) continue;
-            places_.push_back(members_.size());
-            members_.push_back(i);
-        }
+    const size_t first = std::ranges::lower_bound(chosen, int32_t(v.split)) - chosen.begin();
+    const size_t split = round_up(first, step),
+                 size = split + round_up(chosen.size() - first, step);
+    if (size + kSpacing > stride_) {
+        stride_ = round_up(size, size > 256 ? 128 : 1) + kSpacing;
+        seats_.clear();
     }
-    const size_t size = pad();
-    const size_t stride =
-        size + (size * sizeof(T) % 512 == 0 ? 64 / sizeof(T) : 0);  // spread over cache sets
+    T* const matrix = reinterpret_cast<T*>(memory_.reserve(stride_ * stride_ * sizeof(T)));
 
-    std::vector<int32_t> rows(size);
-    std::ranges::transform(members_, rows.begin(), [&](int32_t i) { return v.rows[i]; });
-    T* matrix = reinterpret_cast<T*>(memory_.reserve(size * stride * sizeof(T)));
-    if (rows != rows_) {
-        rows_ = std::move(rows);
-        gram_.square(rows_, matrix, stride);
-        for (size_t k = 0; k < size; ++k) matrix[k * stride + k] += v.ridge[members_[k]];
-    }
+    places_.resize(chosen.size());
+    std::vector<int32_t> fresh;
+    const size_t known = std::min(seats_.size(), size);
+    seats_.resize(size, {v.rows[chosen.back()], 0});
+    seat(v, chosen.first(first), 0, split, known, places_.data(), fresh);
+    seat(v, chosen.subspan(first), split, size, known, places_.data() + first, fresh);
+    renew(fresh, matrix);
 
     T* const diagonal = columns_.reserve(4 * size);
     state_.assign(size, {0, 0, 0});
     problem_ = {size,
                 split,
                 matrix,
-                stride,
+                stride_,
                 diagonal,
                 state_.data(),
                 diagonal + size,
                 diagonal + 2 * size,
                 diagonal + 3 * size,
                 v.epsilon};
-    for (const int32_t k : places_) state_[k] = v.state[members_[k]];
+    std::fill_n(problem_.residual, size, 0);
     const double middles[] = {ranges[0].middle(), ranges[1].middle()};
+    for (size_t k = 0; k < chosen.size(); ++k) {
+        state_[places_[k]] = v.state[chosen[k]];
+        problem_.residual[places_[k]] = v.residual[chosen[k]] - middles[k >= first];
+    }
     for (size_t k = 0; k < size; ++k) {
-        diagonal[k] = matrix[k * stride + k];
-        problem_.residual[k] = v.residual[members_[k]] - middles[k >= split];
+        diagonal[k] = matrix[k * stride_ + k];
         problem_.rise[k] = state_[k].rise(v.epsilon);
         problem_.fall[k] = state_[k].fall(v.epsilon);
     }
+}
+
+template <class T>
+void WorkingSet<T>::seat(const Variables& v, Indices members, size_t begin, size_t end,
+                         size_t known, int32_t* places, std::vector<int32_t>& fresh) {
+    const auto seat_for = [&](int32_t i) { return Seat{v.rows[i], v.ridge[i]}; };
+    // The known places by row, in open addressing.
+    const size_t last = std::clamp(known, begin, end), mask = std::bit_ceil(4 * (last - begin)) - 1;
+    const auto bucket = [&](int32_t row) { return (row * 0x9e3779b9u >> 12) & mask; };
+    std::vector<int32_t> table(mask + 1, -1);
+    for (size_t place = begin; place < last; ++place) {
+        size_t at = bucket(seats_[place].row);
+        while (table[at] >= 0) at = (at + 1) & mask;
+        table[at] = place;
+    }
+    std::vector<char> taken(end);
+    for (size_t k = 0; k < members.size(); ++k) {
+        const Seat wanted = seat_for(members[k]);
+        size_t at = bucket(wanted.row);
+        while (table[at] >= 0 && (taken[table[at]] || seats_[table[at]] != wanted))
+            at = (at + 1) & mask;
+        if ((places[k] = table[at]) >= 0) taken[places[k]] = true;
+    }
+    for (size_t place = begin, k = 0; place < end; ++place) {
+        if (taken[place]) continue;
+        while (k < members.size() && places[k] >= 0) ++k;
+        if (k < members.size()) seats_[places[k] = place] = seat_for(members[k]);
+        if (k < members.size() || place >= known) fresh.push_back(place);
+    }
+}
+
+template <class T>
+void WorkingSet<T>::renew(std::vector<int32_t> fresh, T* matrix) {
+    const size_t size = seats_.size(), stride = stride_;
+    std::vector<int32_t> rows(size);
+    std::ranges::transform(seats_, rows.begin(), &Seat::row);
+    if (fresh.size() > gram_.most_renewed() * size) {
+        fresh = first_indices(size);
+        gram_.square(rows, matrix, stride);
+    } else if (!fresh.empty()) {
+        std::vector<int32_t> fresh_rows;
+        std::vector<T*> lines;
+        for (const int32_t k : fresh)
+            fresh_rows.push_back(rows[k]), lines.push_back(matrix + k * stride);
+        gram_.block(fresh_rows, rows, lines.data());
+        // The new rows are mirrored into the others, a few of which stay in the cache meanwhile.
+        std::vector<int32_t> kept;
+        std::ranges::set_difference(first_indices(size), fresh, std::back_inserter(kept));
+        constexpr size_t kTogether = 8;
+        kept.resize(round_up(kept.size(), kTogether), kept.back());
+        team_.for_ranges(kept.size(), 16 * kTogether, [&](size_t begin, size_t end) {
+            for (; begin < end; begin += kTogether) {
+                std::array<size_t, kTogether> at;
+                std::copy_n(&kept[begin], kTogether, at.begin());
+                for (const size_t k : fresh)
+#pragma GCC unroll 8
+                    for (const size_t i : at) matrix[i * stride + k] = matrix[k * stride + i];
+            }
+        });
+    }
+    for (const int32_t k : fresh) matrix[k * stride + k] += seats_[k].ridge;
 }
 
 template <class T>

@@ -13,7 +13,7 @@ class WorkingSet {
     WorkingSet(Team& team, Gram<T>& gram, Buffer<char>& memory)
         : team_(team), gram_(gram), memory_(memory) {}
 
-    // `chosen` is in ascending order. The matrix is kept if the rows are those of the last call.
+    // `chosen` is in ascending order. A variable that stays keeps its place in the matrix.
     void load(const Variables& variables, const Ranges& ranges, Indices chosen);
 
     // Iterates until the gap is `goal`, or `limit` times, and returns the count. Newton steps are
@@ -33,6 +33,20 @@ class WorkingSet {
     void product(Indices moved, std::span<const double> steps, double* out);
 
   private:
+    // What a row and column of the matrix were made for.
+    struct Seat {
+        std::int32_t row;
+        double ridge;
+
+        bool operator==(const Seat&) const = default;
+    };
+    static constexpr std::size_t kSpacing = 64 / sizeof(T);  // spreads the rows over cache sets
+
+    // Gives one group's members their `places` in [begin, end), and lists the places to renew.
+    // Those under `known` hold what `seats_` says.
+    void seat(const Variables& variables, Indices members, std::size_t begin, std::size_t end,
+              std::size_t known, std::int32_t* places, std::vector<std::int32_t>& fresh);
+    void renew(std::vector<std::int32_t> fresh, T* matrix);
     double free_count() const;
 
     Team& team_;
@@ -40,7 +54,8 @@ class WorkingSet {
     Buffer<char>& memory_;
     Subproblem<T> problem_{};
     std::vector<std::int32_t> places_;  // of the chosen, among the padding
-    std::vector<std::int32_t> members_, rows_;
+    std::vector<Seat> seats_;
+    std::size_t stride_ = 0;
     std::vector<Variable> state_;
     Buffer<T> columns_;
     double newton_credit_ = 0, work_ = 0;

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "solver/tiny.hpp"
 #include "tuning/path.hpp"
 #include "tuning/votes.hpp"
 
@@ -13,6 +14,7 @@ using std::int32_t;
 using std::size_t;
 
 constexpr size_t kWidth = kPanel<double>;
+constexpr size_t kManyClasses = 8;
 
 // out[s][t] = K(sources[s], targets[t])
 void fill(Team& team, const Points<double>& points, Indices sources, Indices targets,
@@ -25,22 +27,45 @@ void fill(Team& team, const Points<double>& points, Indices sources, Indices tar
     }
 }
 
+// The kernel of every row against a fold's held-out ones, where many problems need each value.
+class HeldOutKernel {
+  public:
+    void compute(Team& team, const Points<double>& points, Indices targets) {
+        const size_t rows = points.matrix().rows;
+        stride_ = round_up(targets.size(), kWidth);
+        std::fill_n(values_.reserve(rows * stride_), rows * stride_, 0);
+        std::vector<double*> lines(rows);
+        for (size_t i = 0; i < rows; ++i) lines[i] = row(i);
+        fill(team, points, first_indices(rows), targets, lines.data());
+    }
+
+    bool known() const { return stride_ > 0; }
+    double* row(size_t i) const { return values_.data() + i * stride_; }
+
+  private:
+    Buffer<double> values_;
+    size_t stride_ = 0;
+};
+
 // The values as [step][target]. The steps share one pass over the kernel.
-std::vector<double> evaluate(Team& team, const Points<double>& points, Indices rows,
-                             std::span<const Step> steps, Indices targets) {
+std::vector<double> evaluate(Team& team, const Points<double>& points, const HeldOutKernel& kernel,
+                             Indices rows, std::span<const Step> steps, Indices targets) {
     std::vector<int32_t> used, sources;
+    used.reserve(rows.size()), sources.reserve(rows.size());
     for (size_t i = 0; i < rows.size(); ++i) {
         if (std::ranges::all_of(steps, [&](const Step& s) { return s.beta[i] == 0; })) continue;
         used.push_back(i);
         sources.push_back(rows[i]);
     }
-    std::vector<double> tile(used.size() * kWidth);
+    std::vector<double> tile(kernel.known() ? 0 : used.size() * kWidth);
     std::vector<double*> lines(used.size());
-    for (size_t s = 0; s < used.size(); ++s) lines[s] = &tile[s * kWidth];
+    for (size_t s = 0; s < used.size(); ++s)
+        lines[s] = kernel.known() ? kernel.row(sources[s]) : &tile[s * kWidth];
 
     std::vector<const double*> terms;
     std::vector<double> weights;
     std::vector<size_t> starts{0};
+    terms.reserve(steps.size() * used.size()), weights.reserve(terms.capacity());
     for (const Step& step : steps) {
         for (size_t s = 0; s < used.size(); ++s) {
             if (step.beta[used[s]] == 0) continue;
@@ -50,21 +75,43 @@ std::vector<double> evaluate(Team& team, const Points<double>& points, Indices r
         starts.push_back(terms.size());
     }
 
-    std::vector<double> values(steps.size() * targets.size());
+    const size_t width = targets.size();
+    std::vector<double> values(steps.size() * width + kWidth);
     const auto add_rows = tile_loops<double>().add_rows;
-    for (size_t first = 0; first < targets.size(); first += kWidth) {
-        team.checkpoint();
-        const Indices panel = targets.subspan(first, std::min(kWidth, targets.size() - first));
-        if (!used.empty()) fill(team, points, sources, panel, lines.data());
-        for (size_t k = 0; k < steps.size(); ++k) {
-            double sums[kWidth];
-            std::ranges::fill(sums, steps[k].intercept);
-            add_rows(terms.data() + starts[k], weights.data() + starts[k],
-                     starts[k + 1] - starts[k], 0, sums);
-            std::copy_n(sums, panel.size(), &values[k * targets.size() + first]);
+    for (size_t k = 0; k < steps.size(); ++k)
+        std::fill_n(&values[k * width], width, steps[k].intercept);
+    for (size_t first = 0; first < width; first += kWidth) {
+        const Indices panel = targets.subspan(first, std::min(kWidth, width - first));
+        if (!tile.empty()) {
+            team.checkpoint();
+            if (panel.size() < kWidth) std::ranges::fill(tile, 0);  // to add nothing past the end
+            fill(team, points, sources, panel, lines.data());
         }
+        for (size_t k = 0; k < steps.size(); ++k)
+            add_rows(terms.data() + starts[k], weights.data() + starts[k],
+                     starts[k + 1] - starts[k], tile.empty() ? first : 0,
+                     &values[k * width + first]);
     }
     return values;
+}
+
+Solve solving_with(Solver& solver, Workspace& workspace) {
+    return [&](const Problem& problem) {
+        std::atomic<float> unheard;
+        return solver.solve(problem, workspace, unheard);
+    };
+}
+
+Path walk_tiny(Team& team, const Points<double>& points, const Settings& settings,
+               const Solve& otherwise, const Problem& unit, std::span<const double> Cs) {
+    team.checkpoint();
+    TinyProblem tiny;
+    fill(team, points, unit.rows, unit.rows, tiny.lines().data());
+    const auto solve = [&](const Problem& problem) {
+        auto solution = tiny.solve(problem, settings.max_iterations);
+        return solution ? std::move(*solution) : otherwise(problem);
+    };
+    return walk(solve, unit, Cs);
 }
 
 // Whether a problem's values lie so scattered in a stored kernel that one copy repays its cost.
@@ -85,13 +132,7 @@ Path walk_on_copy(Team& team, const Points<double>& points, const Settings& sett
     const std::vector<int32_t> rows = first_indices(size);
     problem.rows = rows;
     Solver solver(team, {size, size, values}, points.kernel(), settings, {}, false);
-    return walk(solver, workspace, problem, Cs);
-}
-
-std::pair<size_t, size_t> classes_of_pair(size_t pair, size_t classes) {
-    size_t first = 0;
-    for (; pair >= classes - 1 - first; ++first) pair -= classes - 1 - first;
-    return {first, first + 1 + pair};
+    return walk(solving_with(solver, workspace), problem, Cs);
 }
 
 // Gathers one fold's paths. It adds up only whole numbers, so their order does not matter.
@@ -103,6 +144,9 @@ class Collector {
         outcome_.values.resize(Cs * fold.outputs() * fold.held_out.size());
         outcome_.support.resize(Cs);
         outcome_.effort.resize(Cs);
+        for (size_t first = 0; first < fold.voted_classes; ++first)
+            for (size_t second = first + 1; second < fold.voted_classes; ++second)
+                pairs_.emplace_back(first, second);
     }
 
     // `values` is [step][held-out row].
@@ -133,7 +177,7 @@ class Collector {
             for (size_t t = 0; t < width; ++t) out[problem * width + t] += values[t];
             return;
         }
-        const auto [first, second] = classes_of_pair(problem, fold_->voted_classes);
+        const auto [first, second] = pairs_[problem];
         add_votes<1>(values.data(), width, out + first * width, out + second * width);
     }
 
@@ -150,6 +194,7 @@ class Collector {
 
     const Fold* fold_ = nullptr;
     size_t rows_ = 0, added_ = 0;
+    std::vector<std::pair<int32_t, int32_t>> pairs_;  // of classes, for each problem that votes
     Outcome outcome_;
     std::mutex mutex_;
     std::vector<char> supports_;  // [C][row]
@@ -172,24 +217,38 @@ std::vector<Outcome> cross_validate(Team& team, const Matrix& data, const Kernel
         }
     }
 
-    Solver solver(team, data, kernel, settings, segment_of_row, true);
     const Points<double> points(team, data, kernel);
+    Settings within = settings;
+    std::vector<HeldOutKernel> held_out(folds.size());
+    for (size_t f = 0; f < folds.size(); ++f) {
+        const size_t bytes =
+            sizeof(double) * data.rows * round_up(folds[f].held_out.size(), kWidth);
+        if (folds[f].voted_classes < kManyClasses || 2 * bytes > within.cache_bytes) continue;
+        held_out[f].compute(team, points, folds[f].held_out);
+        within.cache_bytes -= bytes;
+    }
+    Solver solver(team, data, kernel, within, segment_of_row, true);
+    solver.store_matrix();
     std::atomic<size_t> next = 0, reach = Cs.size();
     team.for_each(std::min(solver.lanes(largest), tasks.size()), [&](size_t) {
         Workspace workspace;
         Buffer<double> copy;
+        const Solve solve = solving_with(solver, workspace);
         for (size_t turn; (turn = next++) < tasks.size(); ++done) {
             const auto [f, p] = tasks[turn];
             const Problem& problem = folds[f].problems[p];
             const auto open = Cs.first(reach);
             const Path path =
-                is_scattered(problem, points)
+                TinyProblem::suits(problem) && folds[f].voted_classes >= kManyClasses
+                    ? walk_tiny(team, points, settings, solve, problem, open)
+                : is_scattered(problem, points)
                     ? walk_on_copy(team, points, settings, workspace, copy, problem, open)
-                    : walk(solver, workspace, problem, open);
+                    : walk(solve, problem, open);
             // A race can only leave `reach` too high, which costs time and changes no result.
             if (!path.settled && path.steps.size() < reach) reach = path.steps.size();
-            collectors[f].add(p, path,
-                              evaluate(team, points, problem.rows, path.steps, folds[f].held_out));
+            collectors[f].add(
+                p, path,
+                evaluate(team, points, held_out[f], problem.rows, path.steps, folds[f].held_out));
         }
     });
 

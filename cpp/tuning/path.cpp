@@ -46,9 +46,8 @@ std::vector<double> next_start(const Problem& unit, std::span<const double> beta
 
 }  // namespace
 
-Path walk(Solver& solver, Workspace& workspace, const Problem& unit, std::span<const double> Cs) {
+Path walk(const Solve& solve, const Problem& unit, std::span<const double> Cs) {
     Path path;
-    std::atomic<float> unheard;
     for (size_t k = 0; k < Cs.size() && !path.settled; ++k) {
         const double C = Cs[k];
         const auto lower = scaled(unit.lower, C), upper = scaled(unit.upper, C);
@@ -60,7 +59,7 @@ Path walk(Solver& solver, Workspace& workspace, const Problem& unit, std::span<c
         problem.lower = lower, problem.upper = upper, problem.ridge = ridge, problem.start = start;
         // With a tiny C the whole range of f is under tol, and any start would pass for a solution.
         problem.tol *= std::min(1.0, C * unit.rows.size());
-        Solution solution = solver.solve(problem, workspace, unheard);
+        Solution solution = solve(problem);
         // Short of the last digits of tol, a solution still predicts as the exact one does.
         const bool near = solution.status != Status::unbounded && solution.gap < 10 * problem.tol;
         if (solution.status == Status::overflow || !(solution.status == Status::converged || near))

@@ -6,6 +6,8 @@
 namespace wm {
 
 // The model at one C: f(x) = sum_i beta_i K(row_i, x) + intercept.
+using Solve = std::function<Solution(const Problem&)>;
+
 struct Step {
     std::vector<double> beta;
     double intercept;
@@ -19,6 +21,6 @@ struct Path {
 };
 
 // `unit` is the problem for C = 1: its bounds grow with C, and its ridge shrinks.
-Path walk(Solver& solver, Workspace& workspace, const Problem& unit, std::span<const double> Cs);
+Path walk(const Solve& solve, const Problem& unit, std::span<const double> Cs);
 
 }  // namespace wm

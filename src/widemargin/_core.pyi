@@ -81,6 +81,10 @@ def is_canonical(
 def count_votes(
     values: NDArray[numpy.float64], votes: NDArray[numpy.int32], threads: int
 ) -> None: ...
+def couple(pairwise: NDArray[numpy.float64], out: NDArray[numpy.float64], threads: int) -> None: ...
+def sparse_rows(
+    matrix: NDArray[numpy.float64], origin: NDArray[numpy.float64], threads: int
+) -> tuple[NDArray[numpy.float64], NDArray[numpy.int32], NDArray[numpy.int64]]: ...
 def take_rows(
     matrix: NDArray[numpy.float64],
     rows: NDArray[numpy.int32],

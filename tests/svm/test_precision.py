@@ -35,7 +35,17 @@ def mostly_zeros(rows, features):
     return sp.csr_array(X * (X > 1)), y
 
 
+def indicators(rows, standardised):
+    """Dense, with two columns of numbers and ten categories of twelve values."""
+    X, y = sample(SVC, rows, 12)
+    values = np.clip(X[:, 2:] * 3 + 6, 0, 11).astype(int)
+    X = np.hstack([X[:, :2], np.eye(12)[values].reshape(rows, -1)])
+    return (X - X.mean(axis=0)) / X.std(axis=0) if standardised else X, y
+
+
 SHAPES = {
+    "indicators": lambda: indicators(ROWS, False),
+    "standardised indicators": lambda: indicators(ROWS, True),
     "small": lambda: sample(SVC, 70, 5),
     "recomputed rows": lambda: sample(SVC, ROWS, 7),
     "cached rows": lambda: sample(SVC, 600, 70),
@@ -205,3 +215,31 @@ def test_wide_rows_that_are_cached_shared_and_mirrored_keep_the_promise_on_any_t
     one, two = (SVC(C=5, n_jobs=n).fit(X, y) for n in (1, 2))
     assert_promise(two, X, y)
     np.testing.assert_array_equal(one.dual_coef_, two.dual_coef_)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel", "is_dense"),
+    [
+        ("standardised indicators", "rbf", False),
+        ("standardised indicators", "poly", True),
+        ("indicators", "poly", False),
+        ("cached rows", "rbf", True),
+    ],
+)
+def test_dense_rows_are_made_sparse_only_about_an_origin_that_the_kernel_ignores(
+    shape, kernel, is_dense
+):
+    X = np.tile(SHAPES[shape]()[0], (3, 1))
+    storage = Storage.suiting(X, Kernel(kernel, 0.1, 0.0, 3))
+    assert storage.dense == is_dense
+    if not is_dense:
+        assert_array_equal(storage.arrange(X, 2).toarray(), X - storage.origin.toarray())
+
+
+def test_a_row_of_many_classes_is_the_same_alone_or_in_a_batch():
+    X, y = sample(SVC, 400, 3, classes=50)
+    model = SVC(decision_function_shape="ovo").fit(X, y)
+    together = model.decision_function(X[:40])
+    assert_allclose(together, formula(model, X[:40]), rtol=0, atol=1e-10)
+    for rows in slice(1), slice(5, 8):
+        assert_array_equal(model.decision_function(X[rows]), together[rows])

@@ -10,7 +10,8 @@ from svm.oracle import column, sample
 
 from widemargin import SVC, NuSVC, SeriesSVC, TunedSVC
 from widemargin.engine.folds import Folds
-from widemargin.engine.probability import couple, fit_sigmoids
+from widemargin.engine.multiclass import scheme_for
+from widemargin.engine.probability import fit_sigmoids
 from widemargin.engine.runs import Runs
 
 
@@ -47,8 +48,9 @@ def test_the_sigmoid_rises_even_where_the_values_run_against_the_labels():
 
 def test_coupling_recovers_consistent_probabilities():
     p = np.random.default_rng(0).dirichlet(np.ones(5) * 3, 50)
-    first, second = pairs = np.array(np.triu_indices(5, 1))
-    assert_allclose(couple(p[:, first] / (p[:, first] + p[:, second]), pairs.T), p, atol=5e-3)
+    first, second = np.triu_indices(5, 1)
+    pairwise = p[:, first] / (p[:, first] + p[:, second])
+    assert_allclose(scheme_for(5).probabilities(pairwise), p, atol=5e-3)
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")

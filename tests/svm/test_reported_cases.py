@@ -280,6 +280,13 @@ def test_a_vanishing_margin_is_a_warning_to_raise_nu(kind, scale, store):
     assert np.abs(model.dual_coef_).max() < 1e20
 
 
+def test_a_margin_too_small_to_resolve_is_given_up_after_few_iterations():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(1500, 2)), rng.integers(2, size=1500)
+    with pytest.warns(ConvergenceWarning, match="no margin"):
+        assert NuSVC(nu=0.3).fit(X, y).n_iter_[0] < 200 * len(y)
+
+
 def test_a_cost_below_the_last_digit_is_no_cause_for_a_warning():
     X, y = sample(SVC, 60)
     model = SVC(C=1e-20).fit(X, y)

@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import svm
-from sklearn.datasets import make_classification, make_friedman1
+from sklearn.datasets import make_blobs, make_classification, make_friedman1
 from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 from sklearn.multiclass import OneVsRestClassifier
@@ -163,3 +163,15 @@ def test_any_data_at_any_offset(seed, classes, offset):
     X, y = blobs(45, classes, seed=seed)
     ours = TunedSVC(Cs=CS, gammas=GAMMAS, cv=FOLDS, tol=1e-7).fit(X + offset, y)
     assert_same_scores(ours, both(X, y)[1])
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.parametrize("rows_in_a_class", [9, 36])
+def test_many_small_classes_score_alike(kernel, rows_in_a_class):
+    X, y = make_blobs(12 * rows_in_a_class, 4, centers=12, cluster_std=3, random_state=0)
+    assert_same_scores(*both(X / 4, y, kernel=kernel))
+
+
+def test_a_matrix_stored_in_float32_scores_alike_but_for_rows_on_the_boundary():
+    X, y = blobs(1200, classes=2, features=30)
+    assert_same_scores(*both(X, y, tol=1e-4), atol=1.01 / 400)

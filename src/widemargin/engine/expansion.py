@@ -30,7 +30,7 @@ class Expansion:
             count = self.functions
             weights = sp.eye_array(count, format="csr") if sp.issparse(weights) else np.eye(count)
         self.storage = Storage.suiting(vectors, kernel)
-        arranged = self.storage.arrange(vectors)
+        arranged = self.storage.arrange(vectors, threads)
         # A linear model's w is often dense where its rows are far too wide to be made so.
         self.w = arranged.T.copy() if kernel.name == "linear" and self.storage.dense else None
         self.core = _core.Expansion(
@@ -47,7 +47,7 @@ class Expansion:
         step = BLOCK_VALUES // X.shape[1] + 1 if converted else count
         for start in range(0, count, step):
             block = X if step >= count else X[start : start + step]
-            rows = core_matrix(self.storage.arrange(block))
+            rows = core_matrix(self.storage.arrange(block, threads))
             self.core.evaluate(rows, values[start : start + step], threads, cuts)
         return values
 

@@ -157,17 +157,23 @@ def _warm_start(sets: TrainingSets, lower: np.ndarray, upper: np.ndarray) -> np.
 def _spread_over(
     runs: Runs, totals: np.ndarray, upper: np.ndarray, guess: np.ndarray
 ) -> np.ndarray:
-    spread = (_spread(totals[k], upper[run], guess[run]) for k, run in enumerate(runs))
-    return np.concatenate([*spread])
+    """`_spread` within each run. Runs of one size are done together, as the rows of a matrix."""
+    values = np.empty_like(upper)
+    for size in set(runs.sizes.tolist()):
+        alike = np.flatnonzero(runs.sizes == size)[:, None]
+        at = runs.begins[alike] + np.arange(size)
+        values[at] = _spread(totals[alike], upper[at], guess[at])
+    return values
 
 
-def _spread(total: float, upper: np.ndarray, guess: np.ndarray) -> np.ndarray:
+def _spread(total: np.ndarray, upper: np.ndarray, guess: np.ndarray) -> np.ndarray:
     """Values between 0 and `upper` that sum to `total`: like the guess, or else the first rows."""
     values = np.zeros_like(upper)
     if (guessed := np.maximum(guess, 0)).any():
-        values = _within(guessed * (total / guessed.sum()), 0, upper)
+        mass = guessed.sum(axis=-1, keepdims=True)
+        values = _within(guessed * (total / np.where(mass > 0, mass, 1)), 0, upper)
     room = upper - values
-    missing = total - values.sum() - (np.cumsum(room) - room)
+    missing = total - values.sum(axis=-1, keepdims=True) - (room.cumsum(axis=-1) - room)
     rounding = 1e-13 * total
     return np.where(
         missing >= room - rounding * (missing > rounding),

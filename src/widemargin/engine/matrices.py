@@ -12,8 +12,8 @@ from widemargin.engine.storage import Storage, core_matrix, distant_centre, move
 
 # The distances and one kernel, in float64.
 BYTES_FOR_A_PAIR = 16
-# With few features, computing a kernel value is faster than fetching it, unless it is in the cache.
-FEW_FEATURES, FEW_ROWS = 40, 1000
+# With few features and many rows, the core does better to compute its own values, in float32.
+FEW_FEATURES, FEW_ROWS = 400, 1000
 
 
 class Matrices:

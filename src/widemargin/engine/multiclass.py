@@ -10,7 +10,6 @@ import numpy as np
 from widemargin import _core
 from widemargin.engine import sparse as sp
 from widemargin.engine.formulations import TrainingSets
-from widemargin.engine.probability import couple
 from widemargin.engine.runs import Runs
 from widemargin.engine.samples import Samples
 
@@ -104,7 +103,7 @@ class Scheme:
     def predict(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         return values.argmax(axis=-1)
 
-    def probabilities(self, p: np.ndarray) -> np.ndarray:
+    def probabilities(self, p: np.ndarray, threads: int = 1) -> np.ndarray:
         """Each class's, from the probability that each function gives its earliest class."""
         return p / p.sum(axis=1, keepdims=True)
 
@@ -119,7 +118,7 @@ class Binary(Scheme):
     def predict(self, values: np.ndarray, threads: int = 1) -> np.ndarray:
         return (values[..., 0] >= 0).astype(np.intp)
 
-    def probabilities(self, p: np.ndarray) -> np.ndarray:
+    def probabilities(self, p: np.ndarray, threads: int = 1) -> np.ndarray:
         return np.hstack([p, 1 - p])
 
 
@@ -185,8 +184,10 @@ class OneVsOne(Scheme):
         _core.count_votes(values, votes, threads)
         return votes
 
-    def probabilities(self, p: np.ndarray) -> np.ndarray:
-        return couple(p, self.members)
+    def probabilities(self, p: np.ndarray, threads: int = 1) -> np.ndarray:
+        coupled = np.empty((len(p), self.classes))
+        _core.couple(p, coupled, threads)
+        return coupled
 
 
 def check_nu(nu: float, scheme: Scheme, totals: np.ndarray, labels: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""Class probabilities: a sigmoid for each function (Platt 1999) and their coupling, or softmax."""
+"""Class probabilities: a sigmoid for each function (Platt 1999), or softmax."""
 
 from typing import NamedTuple
 
@@ -111,34 +111,3 @@ def sigmoid(values: np.ndarray, A: np.ndarray, B: np.ndarray) -> np.ndarray:
 def _logistic(x: np.ndarray) -> np.ndarray:
     """SciPy's `expit`, whose import would take longer than a small `svm-train -b 1`."""
     return 1 / (1 + np.exp(np.minimum(-x, 700)))  # which cannot overflow
-
-
-def couple(pairwise: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """From P(i | i or j) for each pair to P(i), by Wu, Lin and Weng's (2004) second method.
-
-    It stops where LIBSVM does, so that a model gives the same probabilities in both.
-    """
-    (first, second), classes = pairs.T, pairs[-1, 1] + 1
-    r = np.zeros((len(pairwise), classes, classes))
-    r[:, first, second], r[:, second, first] = pairwise, 1 - pairwise
-    Q = -r * r.transpose(0, 2, 1)
-    Q[:, np.arange(classes), np.arange(classes)] = (r**2).sum(axis=1)
-
-    result = np.empty((len(pairwise), classes))
-    open_rows, p = np.arange(len(pairwise)), np.full_like(result, 1 / classes)
-    for _ in range(max(100, classes)):
-        result[open_rows] = p
-        Qp = np.einsum("nij,nj->ni", Q, p)
-        pQp = (p * Qp).sum(axis=1)
-        going = np.abs(Qp - pQp[:, None]).max(axis=1) >= 0.005 / classes
-        if not going.any():
-            break
-        open_rows, Q, p, Qp, pQp = open_rows[going], Q[going], p[going], Qp[going], pQp[going]
-        for t in range(classes):
-            change = (pQp - Qp[:, t]) / Q[:, t, t]
-            total = 1 + change
-            p[:, t] += change
-            pQp = (pQp + change * (change * Q[:, t, t] + 2 * Qp[:, t])) / total**2
-            Qp = (Qp + change[:, None] * Q[:, t]) / total[:, None]
-            p /= total[:, None]
-    return result

@@ -41,7 +41,7 @@ def solve(
     Given each row's class, every problem lies within two of them, and they share kernel rows.
     """
     beta, residual, outcomes = _core.solve(
-        core_matrix(Storage.suiting(X, kernel).arrange(X)),
+        core_matrix(Storage.suiting(X, kernel).arrange(X, settings.threads)),
         kernel.for_core(),
         problems,
         settings.for_core(problems.tol.max()),

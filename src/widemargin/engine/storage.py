@@ -13,6 +13,8 @@ from widemargin.engine.kernels import Kernel
 # A matrix this small is made dense, so that its model is the same to the last digit either way.
 SMALL = 100_000
 DENSE_ENOUGH = 0.4
+# Dense rows at least this wide are made sparse, if under this share of their entries are unusual.
+FEWEST_COLUMNS, SPARSE_ENOUGH = 50, 0.3
 # The core keeps a number for every column, which up to this width costs nothing to speak of.
 WIDE = 2**17
 
@@ -27,16 +29,44 @@ class Storage(NamedTuple):
     def suiting(cls, X: Any, kernel: Kernel) -> Self:
         """Choose for rows like X."""
         size = X.shape[0] * X.shape[1]
-        if not sp.issparse(X) or size <= SMALL or X.nnz >= DENSE_ENOUGH * size:
+        if size <= SMALL or (sp.issparse(X) and X.nnz >= DENSE_ENOUGH * size):
             return cls(dense=True)  # distances are made from differences, which no offset disturbs
+        if not sp.issparse(X):
+            usual = _usual_row(X, kernel)
+            return cls(dense=usual is None, origin=usual)
         columns = np.unique(X.indices) if X.shape[1] > max(X.nnz, WIDE) else None
         return cls(False, columns, distant_centre(X) if kernel.uses_distances else None)
 
-    def arrange(self, X: Any) -> Any:
+    def arrange(self, X: Any, threads: int = 1) -> Any:
         if self.dense:
             return X.toarray() if sp.issparse(X) else X
-        X = moved(X if sp.issparse(X) else sp.csr_array(X), self.origin)
+        if sp.issparse(X):
+            X = moved(X, self.origin)
+        else:
+            origin = np.zeros(X.shape[1]) if self.origin is None else self.origin.toarray()[0]
+            X = sp.csr_array(_core.sparse_rows(X, origin, threads), shape=X.shape)
         return X if self.columns is None else narrowed(X, self.columns)
+
+
+def _usual_row(X: np.ndarray, kernel: Kernel) -> sp.csr_array | None:
+    """A row from which most entries do not differ, as in a table of indicators, however scaled.
+
+    Distances ignore a shift to that origin. Dot products do not, so for them it must be zero.
+    """
+    if X.shape[1] < FEWEST_COLUMNS or kernel.name not in ("rbf", "poly", "sigmoid"):
+        return None
+    sample = _sample(X)
+    usual = np.zeros(X.shape[1])
+    if kernel.uses_distances:
+        # Columns in which no value recurs are told at a glance, before the cost of sorting.
+        if np.mean(sample[1:9] == sample[:-1][:8]) < 1 - 2 * SPARSE_ENOUGH:
+            return None
+        usual = np.sort(sample, axis=0)[len(sample) // 2]
+    return sp.csr_array(usual[None]) if np.mean(sample != usual) < SPARSE_ENOUGH else None
+
+
+def _sample(X: Any) -> Any:
+    return X[np.arange(0, X.shape[0], X.shape[0] // 64 + 1)]
 
 
 def core_matrix(X: Any) -> _core.Matrix:
@@ -61,7 +91,7 @@ def distant_centre(X: Any) -> sp.csr_array | None:
 
     Only columns that are mostly filled move, so a sparse matrix stays sparse.
     """
-    sample = X[np.arange(0, X.shape[0], X.shape[0] // 64 + 1)]
+    sample = _sample(X)
     values = sample.data if sp.issparse(sample) else sample
     if not values.size or np.abs(values).max() < 100:
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -165,7 +166,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"
             )
-        return self._in_batches(X, lambda v: scheme.probabilities(sigmoid(sign * v, A, B)))
+        coupled = partial(scheme.probabilities, threads=thread_count(self.n_jobs))
+        return self._in_batches(X, lambda v: coupled(sigmoid(sign * v, A, B)))
 
     @available_if(has_probability)
     @answers_on_device

@@ -25,6 +25,7 @@ class _Prepared(NamedTuple):
 
     vectors: Any
     key: tuple[Any, ...]
+    contents: list[bytearray]
     weights: Any
     expansion: Expansion | None  # None if the caller brings the kernel values
 
@@ -127,9 +128,10 @@ class KernelModel(Versioned, BaseEstimator):
         large = [array for array in _parts(vectors) if array.size > MOST_COMPARED]
         small = [array for array in _parts(vectors) if array.size <= MOST_COMPARED]
         compared = *small, *_parts(self.dual_coef_), self.n_support_
-        key = kernel, accuracy, *(array.tobytes() for array in compared)
+        key, contents = (kernel, accuracy), [np.ravel(array).data for array in compared]
         known, unlocked = _prepared.get(self), [array for array in large if array.flags.writeable]
-        if known and known.vectors is vectors and known.key == key and not unlocked:
+        same = known and known.vectors is vectors and known.key == key and not unlocked
+        if known and same and known.contents == contents:
             return known
         for array in unlocked:
             array.flags.writeable = False
@@ -138,7 +140,9 @@ class KernelModel(Versioned, BaseEstimator):
             if not np.isfinite(_parts(vectors)[0]).all():
                 raise ValueError("The support vectors are not finite.")
             expansion = Expansion(_checked(vectors), weights, kernel, accuracy, threads)
-        known = _prepared[self] = _Prepared(vectors, key, weights, expansion)
+        known = _prepared[self] = _Prepared(
+            vectors, key, [*map(bytearray, contents)], weights, expansion
+        )
         return known
 
     def _require_fit(self) -> None:
