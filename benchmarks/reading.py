@@ -27,8 +27,9 @@ def write_libsvm(path: Path, rows: int) -> None:
             print(RNG.integers(2), *(f"{index}:{value:.6g}" for index, value in pairs), file=file)
 
 
-def write_table(path: Path, rows: int, columns: int) -> None:
-    values = np.column_stack([RNG.normal(size=(rows, columns)), RNG.integers(2, size=rows)])
+def write_table(path: Path, rows: int, columns: int, classes: bool = True) -> None:
+    target = RNG.integers(2, size=rows) if classes else RNG.normal(size=rows)
+    values = np.column_stack([RNG.normal(size=(rows, columns)), target])
     header = ",".join([*(f"x{j}" for j in range(columns)), "label"])
     np.savetxt(path, values, "%.6g", ",", header=header, comments="")
 
@@ -49,7 +50,15 @@ def main() -> None:
     scale = parser.parse_args().scale
     cases = [
         ("LIBSVM, 50 values a row", write_libsvm, 135_000, load_svmlight_file),
+        ("CSV, 5 columns", partial(write_table, columns=5), 1_000_000, pd.read_csv),
+        (
+            "The same, regression",
+            partial(write_table, columns=5, classes=False),
+            10**6,
+            pd.read_csv,
+        ),
         ("CSV, 20 columns", partial(write_table, columns=20), 500_000, pd.read_csv),
+        ("CSV, 200 columns", partial(write_table, columns=200), 50_000, pd.read_csv),
         ("CSV, 50,000 columns", partial(write_table, columns=50_000), 200, pd.read_csv),
     ]
     print("| File | Rows | MB | `read`, s | Peer | Peer, s |\n|---|---|---|---|---|---|")
