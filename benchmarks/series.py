@@ -1,16 +1,22 @@
 """Accuracy and time of SeriesSVC, beside published figures and aeon's classifiers.
 
     python benchmarks/series.py DATA [--peers NAME ...] [--sets FOLDER ...]
+    python benchmarks/series.py --scaling CASES ... [--tasks NAME ...]
 
 DATA holds series/published.csv, and series/NAME or paper/NAME with NAME_TRAIN.ts and NAME_TEST.ts
 (gzipped or not). The peers run where aeon is installed. Every classifier is warmed up and given
 every core, and a time is fit plus predict, averaged over the seeds.
+
+--scaling fits so many synthetic series on one thread, each time in a new process, and gives CPU
+seconds and peak memory. It needs Linux or macOS.
 """
 
 import argparse
+import sys
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -22,7 +28,7 @@ from sklearn.metrics import r2_score, root_mean_squared_error
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from widemargin import SeriesSVC, SeriesSVR, TunedSVR, read
+from widemargin import SeriesSVC, SeriesSVR, TunedSVR, certify, read
 from widemargin.io import Dataset
 from widemargin.threads import thread_count
 
@@ -31,6 +37,11 @@ PEERS = {  # the slow ones get one seed
     "MiniRocket": ("convolution_based", SEEDS),
     "MultiRocket": ("convolution_based", SEEDS[:1]),
     "RDST": ("shapelet_based", SEEDS[:1]),
+}
+TASKS = {  # the estimator, and the deviation of the noise on a sine wave of height 1
+    "clean": (SeriesSVC, 0.5),
+    "noisy": (SeriesSVC, 2.0),
+    "regression": (SeriesSVR, 0.5),
 }
 
 Split = tuple[Dataset, Dataset]
@@ -105,21 +116,56 @@ def tecator(data: Path) -> None:
         print(f"Tecator, {name}: RMSE {error:.3f}, R² {r2:.4f}")
 
 
+def fit_waves(task: str, count: int) -> dict[str, Any]:
+    """Sine waves of 100 points. The target is the period: one of three, or any between."""
+    import resource
+
+    (kind, noise), random = TASKS[task], np.random.default_rng(0)
+    y = np.arange(count) % 3 if kind is SeriesSVC else random.uniform(0, 2, count)
+    angles = np.arange(100) / (1 + y[:, None]) + random.uniform(0, 2 * np.pi, (count, 1))
+    X = np.sin(angles) + noise * random.normal(size=angles.shape)
+    start = time.process_time()
+    model = kind(n_jobs=1).fit(X, y)
+    seconds = time.process_time() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {
+        "CPU seconds": round(seconds, 2),
+        "peak GB": round(peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024), 2),
+        "support vectors": len(model.support_),
+        "KKT violation": round(certify(model, X, y).kkt_violation, 5),
+    }
+
+
+def scaling(counts: list[int], tasks: list[str]) -> None:
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for task in tasks:
+            for count in counts:
+                figures = pool.submit(fit_waves, task, count).result()
+                print(task, count, *(f"{k} {v}" for k, v in figures.items()), sep=", ", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument(
         "--peers", nargs="*", choices=PEERS, default=[*PEERS] if find_spec("aeon") else []
     )
     parser.add_argument(
         "--sets", nargs="+", type=Path, help="folders of other sets, each of one length"
     )
+    parser.add_argument("--scaling", nargs="+", type=int, metavar="CASES")
+    parser.add_argument("--tasks", nargs="+", choices=TASKS, default=[*TASKS])
     arguments = parser.parse_args()
+    if arguments.scaling:
+        scaling(arguments.scaling, arguments.tasks)
+        return
     if arguments.sets:
         compare(
             {folder.name: read_split(folder) for folder in arguments.sets}, arguments.peers, None
         )
         return
+    if not arguments.data:
+        parser.error("give DATA, --sets or --scaling")
     published = pd.read_csv(arguments.data / "series" / "published.csv", index_col=0)
     published = published.dropna(subset="HC2")
     splits = {name: read_split(next(arguments.data.glob(f"*/{name}"))) for name in published.index}

@@ -1,6 +1,7 @@
 // The series kernel's routines, shared out among threads. The arrays may come from an edited model
 // file, so every shape and index is checked here.
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -10,6 +11,7 @@
 
 #include "bindings/python.hpp"
 #include "series/codes.hpp"
+#include "series/descent.hpp"
 #include "series/filters.hpp"
 #include "series/quantiles.hpp"
 
@@ -188,12 +190,14 @@ void combine_codes(Input<double, 2> factors, Input<Code, 2> codes, Output<double
             "the coefficients do not match the codes");
     const auto add_scaled = code_routines().add_scaled;
     without_gil(threads, [&](Team& team) {
-        team.for_ranges(count, 512, [&](size_t begin, size_t end) {
-            for (size_t k = 0; k < factors.shape(0); ++k)
-                for (size_t i = 0; i < cases; ++i)
-                    if (factors(k, i) != 0)
-                        add_scaled(&codes(i, begin), end - begin, factors(k, i), &sums(k, begin));
-        });
+        team.for_ranges(count, 512 * (count / 512 / team.threads() + 1),
+                        [&](size_t begin, size_t end) {
+                            for (size_t k = 0; k < factors.shape(0); ++k)
+                                for (size_t i = 0; i < cases; ++i)
+                                    if (factors(k, i) != 0)
+                                        add_scaled(&codes(i, begin), end - begin, factors(k, i),
+                                                   &sums(k, begin));
+                        });
     });
 }
 
@@ -208,9 +212,51 @@ void add_scores(Input<Code, 2> codes, Input<float, 2> weights, size_t first,
             for (size_t k = 0; k < weights.shape(0); ++k)
                 for (size_t i = begin; i < end; ++i)
                     scores(i, k) +=
-                        dot(codes.data() + i * count, weights.data() + k * pitch + first, count);
+                        dot(codes.data() + i * count, weights.data() + k * pitch + first, count,
+                            codes.data() + i * count);
         });
     });
+}
+
+void project_codes(Input<Code, 2> codes, Input<double> weights, Output<double> sums, int threads) {
+    const size_t cases = codes.shape(0), count = codes.shape(1);
+    require(weights.size() == count && sums.size() == cases, "the weights do not match the codes");
+    const auto dot = code_routines().dot_double;
+    without_gil(threads, [&](Team& team) {
+        team.for_ranges(cases, 64, [&](size_t begin, size_t end) {
+            for (size_t i = begin; i < end; ++i)
+                sums(i) += dot(codes.data() + i * count, weights.data(), count,
+                               codes.data() + std::min(i + 2, cases - 1) * count);
+        });
+    });
+}
+
+double sweep_codes(const std::vector<Input<Code, 2>>& codes, Input<double> factors,
+                   Input<int64_t> order, Input<double, 2> terms, double epsilon, double stiffness,
+                   double bias, Output<double> beta, Output<double> seen, Output<float> w) {
+    const size_t cases = beta.size();
+    require(factors.size() == codes.size() && has_shape(terms, 4, cases) && seen.size() == cases,
+            "the variables' arrays do not match");
+    std::vector<CodedPart> parts;
+    size_t width = 0;
+    for (const auto& part : codes) {
+        require(part.shape(0) == cases, "the variables do not match the codes");
+        parts.push_back({rows_of<const Code>(part, 0, cases), factors(parts.size())});
+        width += part.shape(1);
+    }
+    require(w.size() == width, "the weights do not match the codes");
+    for (size_t k = 0; k < order.size(); ++k)
+        require(size_t(order(k)) < cases, "a case is not there");
+    const double* term = terms.data();
+    Descent descent{parts,   term,      term + cases, term + 2 * cases, term + 3 * cases,
+                    epsilon, stiffness, bias,         beta.data(),      w.data()};
+    without_gil(1, [&](Team& team) {
+        for (size_t k = 0; k < order.size(); ++k) {
+            if (k % 256 == 0) team.checkpoint();
+            seen(order(k)) = descent.step(order(k), order(std::min(k + 1, order.size() - 1)));
+        }
+    });
+    return descent.bias;
 }
 
 }  // namespace
@@ -237,6 +283,13 @@ void bind_series(nb::module_& m) {
           "sums += factors @ codes");
     m.def("add_scores", add_scores, "codes"_a, "weights"_a, "first"_a, "scores"_a.noconvert(),
           "threads"_a, "scores += codes @ weights[:, first:first + codes.shape[1]].T");
+    m.def("project_codes", project_codes, "codes"_a, "weights"_a, "sums"_a.noconvert(), "threads"_a,
+          "sums += codes @ weights, in float64");
+    m.def("sweep_codes", sweep_codes, "codes"_a, "factors"_a, "order"_a, "terms"_a, "epsilon"_a,
+          "stiffness"_a, "bias"_a, "beta"_a.noconvert(), "seen"_a.noconvert(), "w"_a.noconvert(),
+          "Take a step of coordinate descent for each case in order, and return the new bias. The "
+          "rows of terms are residual, lower, upper and diagonal. Each case's residual less the "
+          "bias, before its step, goes in seen.");
 }
 
 }  // namespace wm

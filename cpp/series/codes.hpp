@@ -45,8 +45,12 @@ struct CodeRoutines {
 
     // sums += factor * codes.
     void (*add_scaled)(const Code* codes, std::size_t count, double factor, double* sums);
+    void (*add_scaled_float)(const Code* codes, std::size_t count, float factor, float* sums);
 
-    double (*dot)(const Code* codes, const float* weights, std::size_t count);
+    // Meanwhile `count` codes at `next` are fetched from memory, or a sweep would mostly wait.
+    double (*dot)(const Code* codes, const float* weights, std::size_t count, const Code* next);
+    double (*dot_double)(const Code* codes, const double* weights, std::size_t count,
+                         const Code* next);
 };
 
 WM_DISPATCHED(CodeRoutines, code_routines)

@@ -118,24 +118,29 @@ void add_gram(Block<const Code> a, Block<const Code> b, double factor, int16_t* 
             gram.data[i * gram.pitch + j] += factor * double(totals[i][j]);
 }
 
-void add_scaled(const Code* codes, size_t count, double factor, double* __restrict sums) {
+template <class T>
+void add_scaled(const Code* codes, size_t count, T factor, T* __restrict sums) {
     for (size_t f = 0; f < count; ++f) sums[f] += factor * codes[f];
 }
 
-double dot(const Code* codes, const float* weights, size_t count) {
+template <class T>
+double dot(const Code* codes, const T* weights, size_t count, const Code* next) {
     constexpr size_t kWidth = 64;
-    float sums[kWidth] = {};
+    T sums[kWidth] = {};
     size_t f = 0;
-    for (; f + kWidth <= count; f += kWidth)
+    for (; f + kWidth <= count; f += kWidth) {
+        __builtin_prefetch(next + f, 0, 2);
         for (size_t k = 0; k < kWidth; ++k) sums[k] += weights[f + k] * codes[f + k];
+    }
     double total = 0;
     for (; f < count; ++f) total += double(weights[f]) * codes[f];
-    for (float part : sums) total += part;
+    for (T part : sums) total += part;
     return total;
 }
 
 }  // namespace
 
-const CodeRoutines code_routines{measure, encode, add_gram, add_scaled, dot};
+const CodeRoutines code_routines{measure,           encode,     add_gram,   add_scaled<double>,
+                                 add_scaled<float>, dot<float>, dot<double>};
 
 }  // namespace wm::WM_ISA

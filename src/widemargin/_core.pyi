@@ -181,3 +181,21 @@ def add_scores(
     scores: NDArray[numpy.float64],
     threads: int,
 ) -> None: ...
+def project_codes(
+    codes: NDArray[numpy.int8],
+    weights: NDArray[numpy.float64],
+    sums: NDArray[numpy.float64],
+    threads: int,
+) -> None: ...
+def sweep_codes(
+    codes: Sequence[NDArray[numpy.int8]],
+    factors: NDArray[numpy.float64],
+    order: NDArray[numpy.int64],
+    terms: NDArray[numpy.float64],
+    epsilon: float,
+    stiffness: float,
+    bias: float,
+    beta: NDArray[numpy.float64],
+    seen: NDArray[numpy.float64],
+    w: NDArray[numpy.float32],
+) -> float: ...

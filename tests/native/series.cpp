@@ -151,6 +151,12 @@ CHECK(codes_and_their_products_match_plain_loops) {
     }
     code_routines().add_scaled(codes.data(), columns, 0.5, sums.data());
     for (size_t f = 0; f < columns; ++f) EXPECT(sums[f] == 0.5 * codes[f]);
+    std::vector<float> floats(columns);
+    code_routines().add_scaled_float(codes.data(), columns, 0.5f, floats.data());
+    for (size_t f = 0; f < columns; ++f) EXPECT(floats[f] == 0.5f * codes[f]);
+    EXPECT(code_routines().dot_double(codes.data(), sums.data(), columns, codes.data()) ==
+           std::inner_product(sums.begin(), sums.end(), codes.begin(), 0.0));
     const double dot = std::inner_product(weights.begin(), weights.end(), codes.begin(), 0.0);
-    EXPECT(near(code_routines().dot(codes.data(), weights.data(), columns), dot, 1e-4));
+    EXPECT(
+        near(code_routines().dot(codes.data(), weights.data(), columns, codes.data()), dot, 1e-4));
 }

@@ -42,8 +42,9 @@ def test_the_folded_model_is_the_svm_of_the_kernel_matrix(n_classes):
     ours = SeriesSVC(C=1, tol=1e-8).fit(X, y)
     rows, weights = distinct(as_cases(X), y, np.ones(len(y)))
     target, random = Target.of_classes(y[rows], weights), np.random.default_rng(ours._seed())
-    matrix = learn_kernel(as_cases(X[rows]), target, random, threads=1).matrix
-    assert matrix.diagonal().mean() - matrix.mean() == pytest.approx(1)
+    _, codes = learn_kernel(as_cases(X[rows]), target, random, threads=1)
+    matrix = codes.matrix(np.arange(len(rows)), threads=1)
+    matrix /= matrix.diagonal().mean() - matrix.mean()
 
     theirs = OneVsRestClassifier(sklearn.svm.SVC(C=1, kernel="precomputed", tol=1e-8))
     expected = theirs.fit(matrix, y[rows]).decision_function(matrix)

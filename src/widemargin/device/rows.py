@@ -1,22 +1,20 @@
 """A matrix that stays on its device. Kernel products run there, and the solver here."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import wraps
-from threading import Event, Lock
+from functools import partial, wraps
+from threading import Lock
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import scipy.sparse as sp
 
-from widemargin import progress
 from widemargin.device.arrays import download, is_on_device, namespace_of
 from widemargin.device.kernels import FORMULAS, Columns
 from widemargin.engine.dual import Problems, Solutions
 from widemargin.engine.expansion import linear_weights
 from widemargin.engine.kernels import Kernel
-from widemargin.engine.outer_loop import descend
+from widemargin.engine.outer_loop import descend, side_by_side
 from widemargin.engine.rows import RemoteRows
 from widemargin.engine.solver import Settings, solve
 
@@ -111,28 +109,7 @@ class DeviceRows(RemoteRows):
         """Small problems are quicker on the processor. Others go side by side, on threads."""
         if problems.runs.sizes.max() <= self.max_rows:
             return solve(self[:], kernel, settings, problems, classes)
-        if (count := len(problems.runs)) == 1:
-            return descend(self, kernel, settings, problems)
-        lanes, ended = min(count, settings.threads), Event()
-        settings = settings._replace(threads=settings.threads // lanes)
-
-        def stop_if_ended(stage: str, done: float) -> None:
-            if ended.is_set():
-                raise CancelledError
-
-        def solve_one(k: int) -> Solutions:
-            with progress.listening(stop_if_ended):
-                return descend(self, kernel, settings, problems.select([k]))
-
-        with ThreadPoolExecutor(lanes) as pool:
-            try:
-                solved = []
-                for solution in pool.map(solve_one, range(count)):
-                    solved.append(solution)
-                    progress.report("Training", len(solved) / count)
-            finally:
-                ended.set()
-        return Solutions(*map(np.concatenate, zip(*solved, strict=True)))
+        return side_by_side(partial(descend, self, kernel), settings, problems)
 
     def upload(self, values: np.ndarray) -> Any:
         return self.xp.asarray(np.require(values, None, ["C", "W"]), device=self.array.device)

@@ -57,16 +57,19 @@ def fit(
     settings: solver.Settings,
     earlier: sp.csr_array | None = None,
     calibration: np.random.RandomState | None = None,
+    solve: Solve | None = None,
 ) -> Fit:
     """Solve many functions at a time, so that they share kernel rows.
 
     `earlier` has coefficients to start from, by function and row. `calibration` shuffles the folds
-    for probabilities. A class without weight loses to every other.
+    for probabilities. A class without weight loses to every other. `solve` takes the place of the
+    core's solver, for a precomputed kernel that has no matrix.
     """
     X, codes, scheme, costs = samples.X, samples.codes, recipe.scheme, recipe.costs(samples)
     # Where the coefficients sum to zero, moving X changes only a linear model's intercept.
     origin = distant_centre(X) if kernel.name == "linear" and samples.y is not None else None
-    solve = _solver(X, origin, kernel, settings, codes if isinstance(scheme, OneVsOne) else None)
+    classes = codes if isinstance(scheme, OneVsOne) else None
+    solve = solve or _solver(X, origin, kernel, settings, classes)
     folds = assign_folds(codes, samples.groups, FOLDS, calibration) if calibration else None
 
     totals = samples.totals(costs)

@@ -7,7 +7,10 @@ whole problem is within tolerance, so the answer is exact.
 
 import logging
 import math
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import count
+from threading import Event
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -41,6 +44,34 @@ class Round(NamedTuple):
 def descend(X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
     """Solve one problem."""
     return _Descent(X, kernel, settings, problem).solve()
+
+
+def side_by_side(
+    solve_one: Callable[[Settings, Problems], Solutions], settings: Settings, problems: Problems
+) -> Solutions:
+    """Solve each problem alone, with the threads shared out among them."""
+    if (total := len(problems.runs)) == 1:
+        return solve_one(settings, problems)
+    lanes, ended = min(total, settings.threads), Event()
+    settings = settings._replace(threads=settings.threads // lanes)
+
+    def stop_if_ended(stage: str, done: float) -> None:
+        if ended.is_set():
+            raise CancelledError
+
+    def in_lane(k: int) -> Solutions:
+        with progress.listening(stop_if_ended):
+            return solve_one(settings, problems.select([k]))
+
+    with ThreadPoolExecutor(lanes) as pool:
+        try:
+            solved = []
+            for solution in pool.map(in_lane, range(total)):
+                solved.append(solution)
+                progress.report("Training", len(solved) / total)
+        finally:
+            ended.set()
+    return Solutions(*map(np.concatenate, zip(*solved, strict=True)))
 
 
 class _Descent:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widemargin.engine.certificate import Certificate, certificate_of
 from widemargin.engine.cross_validation import cross_validate
+from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.fitting import Recipe
 from widemargin.engine.folds import FOLDS, Folds
 from widemargin.engine.formulations import Formulation, c_classification, epsilon_regression
@@ -25,8 +26,10 @@ from widemargin.progress import listening, report
 from widemargin.series.cases import Cases, as_cases, distinct, is_list_of_series
 from widemargin.series.kernel import Kernel, learn_kernel, scores
 from widemargin.series.relevance import Target
+from widemargin.series.training import fit_codes
 from widemargin.series.upgrade import VersionedSeries
 from widemargin.svm import SVC, SVR
+from widemargin.svm.convergence import fit_status
 from widemargin.svm.parameters import check_parameters
 from widemargin.svm.validation import all_or_nothing, check_class_weight, check_samples
 from widemargin.threads import thread_count
@@ -112,19 +115,16 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
     def _values(self, cases: Cases) -> np.ndarray:
         return scores(self.kernel_, self.coef_, cases, thread_count(self.n_jobs)) + self.intercept_
 
-    def _solve(self, svm: SVC | SVR, samples: Samples, target: Target, seed: int) -> None:
-        cases, threads = samples.X, thread_count(self.n_jobs)
-        training = learn_kernel(cases, target, np.random.default_rng(seed), threads)
-        svm.set_params(kernel="precomputed", C=self.C, tol=self.tol, n_jobs=self.n_jobs)
-        svm.fit(training.matrix, samples.y, samples.weights)
-        dual = np.zeros((len(svm.dual_coef_), len(cases)))
-        dual[:, svm.support_] = svm.dual_coef_
-        self.kernel_ = training.kernel
-        self.support_ = svm.support_
-        self.n_support_ = svm.n_support_
-        self.dual_coef_ = svm.dual_coef_
-        self.intercept_ = svm.intercept_
-        self.coef_ = training.coefficients(dual, threads)
+    def _solve(self, formulate: Formulation, samples: Samples, target: Target, seed: int) -> None:
+        threads = thread_count(self.n_jobs)
+        self.kernel_, codes = learn_kernel(samples.X, target, np.random.default_rng(seed), threads)
+        fit, self.coef_ = fit_codes(codes, samples, _recipe(formulate, samples), threads)
+        parameters = {"kernel": "precomputed", "C": self.C, "tol": self.tol}
+        fit_status(fit.outcomes, samples, parameters)
+        if not (np.isfinite(fit.dual_coef).all() and np.isfinite(fit.intercept).all()):
+            raise ValueError(NOT_FINITE)
+        self.support_, self.n_support_ = fit.support, fit.n_support
+        self.dual_coef_, self.intercept_ = fit.dual_coef, fit.intercept
 
     def _problem(self, samples: Samples) -> tuple[Samples, Formulation, float]:
         """The samples as the model has them; and their formulation and `tol` in its units."""
@@ -137,11 +137,8 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
         samples, formulate, tol = self._problem(check_samples(self, as_cases(X), y, sample_weight))
         rows, merged = _distinct(samples)  # the first of equal cases has the weight of them all
         samples = samples._replace(weights=np.bincount(rows, merged.weights, len(sums)))
-        scheme = scheme_for(len(samples.totals()), one_vs_rest=True)
-        recipe, weights = Recipe(formulate, scheme, np.ones(scheme.classes)), self.dual_coef_
-        return certificate_of(
-            samples, recipe, sp.csr_array(weights), self.support_, sums, self.intercept_, tol
-        )
+        recipe, weights = _recipe(formulate, samples), sp.csr_array(self.dual_coef_)
+        return certificate_of(samples, recipe, weights, self.support_, sums, self.intercept_, tol)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -247,13 +244,16 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
         known = np.isin(samples.labels, self.classes_)
         codes = np.where(known, np.searchsorted(self.classes_, samples.labels), 0)
         samples = Samples(samples.X, codes, samples.weights * known, None, self.classes_)
-        return samples, partial(c_classification, C=self.C, loss=SVC.loss, tol=self.tol), self.tol
+        return samples, self._formulation(), self.tol
+
+    def _formulation(self) -> Formulation:
+        return partial(c_classification, C=self.C, loss=SVC.loss, tol=self.tol)
 
     def _train(self, samples: Samples, seed: int) -> None:
         """On the classes that these samples have."""
-        codes = np.unique(samples.codes, return_inverse=True)[1]
-        target = Target.of_classes(codes, samples.weights)
-        self._solve(SVC(multi_class="ovr"), samples, target, seed)
+        present, codes = np.unique(samples.codes, return_inverse=True)
+        samples = samples._replace(y=codes, classes=samples.classes[present])
+        self._solve(self._formulation(), samples, Target.of_classes(codes, samples.weights), seed)
 
     def _calibrate(self, samples: Samples, seed: int) -> float:
         """Each fold learns a kernel of its own, since the kernel has seen its cases' labels."""
@@ -325,7 +325,7 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
         mean, deviation = np.average(y, weights=weights), spread_of(y, weights)
         y = (y - mean) / deviation
         target = Target.of_numbers(y, weights)
-        self._solve(SVR(epsilon=self.epsilon), samples._replace(y=y), target, self._seed())
+        self._solve(self._formulation(), samples._replace(y=y), target, self._seed())
         self.support_ = rows[self.support_]
         self.dual_coef_ = self.dual_coef_ * deviation
         self.coef_ *= deviation
@@ -333,16 +333,21 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
 
     def _problem(self, samples: Samples) -> tuple[Samples, Formulation, float]:
         unit = spread_of(samples.y, samples.weights)
+        return samples, self._formulation(unit), self.tol * unit
+
+    def _formulation(self, unit: float = 1.0) -> Formulation:
+        """For a target whose standard deviation is `unit`."""
         C, epsilon, tol = self.C * unit, self.epsilon * unit, self.tol * unit
-        return (
-            samples,
-            partial(epsilon_regression, C=C, epsilon=epsilon, loss=SVR.loss, tol=tol),
-            tol,
-        )
+        return partial(epsilon_regression, C=C, epsilon=epsilon, loss=SVR.loss, tol=tol)
 
     def predict(self, X: Any) -> np.ndarray:
         """The number predicted for each series of X."""
         return self._scores(X)[:, 0]
+
+
+def _recipe(formulate: Formulation, samples: Samples) -> Recipe:
+    scheme = scheme_for(len(samples.totals()), one_vs_rest=True)
+    return Recipe(formulate, scheme, np.ones(scheme.classes))
 
 
 def _distinct(samples: Samples) -> tuple[np.ndarray, Samples]:

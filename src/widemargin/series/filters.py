@@ -5,8 +5,9 @@ After ROCKET, MiniRocket and MultiRocket (Dempster, Tan et al. 2020-22), Hydra (
 read the same windows; cpp/series/filters.hpp defines their responses and what is pooled from them.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -35,10 +36,28 @@ class Filters:
     weights: np.ndarray  # (sum of widths, taps, filters)
     thresholds: np.ndarray  # (banks, filters)
 
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return self.thresholds.size * _FEATURES_PER_FILTER[self.kind]
+
+    def split(self, count: int) -> Iterator[Self]:
+        """Up to so many transforms, whose features side by side are this one's."""
+        bank_of_row = np.arange(len(self.layout)).repeat(self.layout[:, 0])
+        for banks in np.array_split(np.arange(len(self.layout)), min(count, len(self.layout))):
+            rows = np.isin(bank_of_row, banks)
+            yield replace(
+                self,
+                layout=self.layout[banks],
+                channels=self.channels[rows],
+                floors=self.floors[rows],
+                weights=self.weights[rows],
+                thresholds=self.thresholds[banks],
+            )
+
     def features(self, views: Views, threads: int) -> np.ndarray:
         cases = views.get(self.standardised, self.stretched)
-        count = self.thresholds.size * _FEATURES_PER_FILTER[self.kind]
-        features = np.empty((len(cases), count), np.float32)
+        features = np.empty((len(cases), self.width), np.float32)
         banks = self.layout, self.channels, self.floors, self.weights, self.thresholds
         _core.apply_filters(
             cases.values, cases.bounds, self.kind, self.group_size, *banks, features, threads

@@ -1,6 +1,6 @@
 """The series kernel: a weighted sum of dot products, each of one transform's coded features.
 
-Only one transform's features are held as floats at a time. Since the kernel is a dot product, a
+Only one part's features are held as floats at a time. Since the kernel is a dot product, a
 trained SVM folds into one coefficient a feature, and prediction needs no training series.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 from widemargin import _core
 from widemargin.progress import report
 from widemargin.series.cases import Cases
+from widemargin.series.codes import Codes
 from widemargin.series.filters import FilterRecipe, Filters
 from widemargin.series.quantiles import QuantileRecipe, Quantiles
 from widemargin.series.relevance import Target, encode, learn_coding
@@ -34,6 +35,7 @@ RECIPES: list[tuple[FilterRecipe | QuantileRecipe, float]] = [
 ]
 
 _BLOCK = 256  # cases predicted at a time
+_MOST_FLOATS = 2**26  # features of all the training cases that are held at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,48 +52,28 @@ class Kernel:
     parts: list[Part]
 
 
-@dataclass(frozen=True)
-class TrainingKernel:
-    """A kernel with its matrix over the training cases, the sum of `factor * codes @ codes.T`."""
-
-    kernel: Kernel
-    matrix: np.ndarray
-    codes: list[np.ndarray]
-    factors: list[float]
-
-    def coefficients(self, dual: np.ndarray, threads: int) -> np.ndarray:
-        """The rows w for which a series' `codes @ w` is `dual @` its kernel with these cases."""
-        blocks = []
-        for codes, factor in zip(self.codes, self.factors, strict=True):
-            sums = np.zeros((len(dual), codes.shape[1]))
-            _core.combine_codes(dual * factor, codes, sums, threads)
-            blocks.append(sums.astype(np.float32))
-        return np.hstack(blocks)
-
-
 def learn_kernel(
     cases: Cases, target: Target, random: np.random.Generator, threads: int
-) -> TrainingKernel:
-    """Draw the transforms, weight their features, and scale the sum to unit variance."""
-    matrix = np.zeros((len(cases), len(cases)))
+) -> tuple[Kernel, Codes]:
+    """Draw the transforms, weight their features, and code the cases.
+
+    A transform with too many floats becomes several parts, each of some of its features.
+    """
     units = typical_units(cases)
     views = Views(cases, units)
     parts, codes, factors = [], [], []
     for done, (recipe, weight) in enumerate(RECIPES):
         report("Transforming the series", done / len(RECIPES))
-        transform = recipe.draw(views, random)
-        features = transform.features(views, threads)
-        coding, step = learn_coding(features, target, threads)
-        parts.append(Part(transform, coding))
-        codes.append(encode(features, coding, threads))
-        factors.append(weight * step**2 / features.shape[1])
-        del features
-        _core.add_gram(codes[-1], factors[-1], matrix, threads)
+        whole = recipe.draw(views, random)
+        for transform in whole.split(1 + len(cases) * whole.width // _MOST_FLOATS):
+            features = transform.features(views, threads)
+            coding, step = learn_coding(features, target, threads)
+            parts.append(Part(transform, coding))
+            codes.append(encode(features, coding, threads))
+            factors.append(weight * step**2 / whole.width)
+            del features
     report("Transforming the series", 1.0)
-    variance = float(matrix.diagonal().mean() - matrix.mean()) or 1.0
-    matrix /= variance
-    factors = [factor / variance for factor in factors]
-    return TrainingKernel(Kernel(units, parts), matrix, codes, factors)
+    return Kernel(units, parts), Codes(codes, np.array(factors))
 
 
 def scores(kernel: Kernel, coefficients: np.ndarray, cases: Cases, threads: int) -> np.ndarray:

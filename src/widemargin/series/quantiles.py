@@ -3,7 +3,9 @@
 After QUANT (Dempster, Schmidt and Webb 2024).
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +24,16 @@ class Quantiles:
     spectrum: bool  # then take the magnitudes of the Fourier transform
     intervals: np.ndarray  # (intervals, 4): channel, start, stop, number of quantiles
 
+    @property
+    def width(self) -> int:
+        """The number of features."""
+        return int(self.intervals[:, 3].sum())
+
+    def split(self, count: int) -> Iterator[Self]:
+        """Up to so many transforms, whose features side by side are this one's."""
+        for intervals in np.array_split(self.intervals, min(count, len(self.intervals))):
+            yield replace(self, intervals=intervals)
+
     def features(self, views: Views, threads: int) -> np.ndarray:
         cases = views.get(standardised=False, stretched=True)
         values = cases.values.reshape(cases.n_channels, len(cases), -1)
@@ -29,7 +41,7 @@ class Quantiles:
             values = values[..., lag:] - values[..., :-lag]
         if self.spectrum:
             values = np.abs(np.fft.rfft(values.astype(np.float64))).astype(np.float32)
-        features = np.empty((len(cases), self.intervals[:, 3].sum()), np.float32)
+        features = np.empty((len(cases), self.width), np.float32)
         _core.interval_quantiles(values, self.intervals, features, threads)
         return features
 

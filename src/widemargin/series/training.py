@@ -1,0 +1,38 @@
+"""The SVM of coded cases: on their kernel matrix if they are few, and on the codes if not."""
+
+from functools import partial
+
+import numpy as np
+
+from widemargin.engine import fitting
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.outer_loop import side_by_side
+from widemargin.engine.samples import Samples
+from widemargin.engine.solver import Settings
+from widemargin.series.codes import Codes
+from widemargin.series.descent import descend
+
+# One matrix serves all of a model's functions, while descent starts afresh for each. So the matrix
+# is made for up to so many cases a function, within these limits.
+_CASES_PER_FUNCTION, _MATRIX_LIMITS = 400, (3000, 12_000)
+
+
+def fit_codes(
+    codes: Codes, samples: Samples, recipe: fitting.Recipe, threads: int
+) -> tuple[fitting.Fit, np.ndarray]:
+    """Scale the kernel to unit variance and solve. Returns the fit, and it folded into `coef_`."""
+    count, settings, kernel = len(codes), Settings(threads), Kernel("precomputed")
+    if count <= np.clip(_CASES_PER_FUNCTION * len(recipe.scheme), *_MATRIX_LIMITS):
+        matrix = codes.matrix(np.arange(count), threads)
+        variance = float(matrix.diagonal().mean() - matrix.mean()) or 1.0
+        matrix /= variance
+        codes = Codes(codes.parts, codes.factors / variance)
+        fit = fitting.fit(samples._replace(X=matrix), recipe, kernel, settings)
+    else:
+        mean = codes.product(np.ones(count), threads).mean() / count
+        codes = Codes(codes.parts, codes.factors / (codes.diagonal.mean() - mean or 1.0))
+        solve = partial(side_by_side, partial(descend, codes), settings)
+        fit = fitting.fit(samples._replace(X=codes), recipe, kernel, settings, solve=solve)
+    dual = np.zeros((len(fit.dual_coef), count))
+    dual[:, fit.support] = fit.dual_coef
+    return fit, codes.coefficients(dual, threads)
