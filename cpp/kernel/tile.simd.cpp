@@ -262,8 +262,11 @@ WM_INLINE void add_run(const T* const* rows, const T* weights, size_t count, siz
         for (size_t k = 0; k < count; ++k)
 #pragma GCC unroll 8
             for (int v = 0; v < V; ++v) {
-                const Vec<T> term = weights[k] * load(rows[k] + first + c + v * L);
-                total[v] += Squared ? term * term : term;
+                const Vec<T> value = load(rows[k] + first + c + v * L), term = weights[k] * value;
+                if constexpr (sizeof(T) == 8 && !Squared)
+                    total[v] = multiply_add(splat(weights[k]), value, total[v]);
+                else
+                    total[v] += Squared ? term * term : term;
             }
 #pragma GCC unroll 8
         for (int v = 0; v < V; ++v) add_to_doubles(out + c + v * L, total[v], factor);
@@ -276,15 +279,6 @@ void add_rows(const T* const* rows, const T* weights, size_t count, size_t first
     const size_t run = sizeof(T) == 4 ? 12 : count;
     for (size_t k = 0; k < count; k += run)
         add_run<T>(rows + k, weights + k, min(run, count - k), first, 1, out);
-}
-
-// A compiler fuses the sums of add_rows wherever it can, but may not fuse a lone one unless told.
-WM_INLINE double multiply_add(double a, double b, double c) {
-#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-    return __builtin_fma(a, b, c);
-#else
-    return a * b + c;
-#endif
 }
 
 void add_runs(const Run* runs, size_t count, const double* weights, const std::uint8_t* places,

@@ -75,6 +75,26 @@ WM_INLINE void add_to_doubles(double* to, Vec<float> v, double factor) {
     add_to_doubles(to + lanes<double>, widen<lanes<double>>(v, half), factor);
 }
 
+// a * b + c, rounded alike in a scalar and in a vector. A compiler might fuse only one of them.
+WM_INLINE double multiply_add(double a, double b, double c) {
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+    return __builtin_fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+WM_INLINE Vec<double> multiply_add(Vec<double> a, Vec<double> b, Vec<double> c) {
+#if defined(__AVX512F__)
+    return _mm512_fmadd_pd(a, b, c);
+#elif defined(__AVX2__) && WM_VECTOR_BYTES == 32
+    return _mm256_fmadd_pd(a, b, c);
+#else
+    for (int i = 0; i < lanes<double>; ++i) c[i] = multiply_add(a[i], b[i], c[i]);
+    return c;
+#endif
+}
+
 // Both work on scalars too.
 template <class V>
 WM_INLINE V min(V a, V b) {
