@@ -46,6 +46,7 @@ class View:
     def __init__(self, scaled: Any, stretch: Stretch) -> None:
         self.scaled, self.stretch, self.rows = scaled, stretch, stretch.apply(scaled)
         self._measures: dict[Any, np.ndarray] = {}
+        self._medians: dict[Any, float] = {}
 
     def measures(self, kernel: Kernel) -> np.ndarray:
         if kernel.measure not in self._measures:
@@ -54,10 +55,11 @@ class View:
 
     def in_own_units(self, kernel: Kernel) -> Kernel:
         """The kernel with its gamma divided by the median distance between the rows."""
-        step = self.scaled.shape[0] // MOST_FOR_MEDIAN + 1
-        distances = self.measures(kernel)[::step, ::step]
-        typical = median_between(distances, np.ones(len(distances))) ** kernel.power
-        return kernel._replace(gamma=kernel.gamma / typical)
+        if kernel.measure not in self._medians:
+            step = self.scaled.shape[0] // MOST_FOR_MEDIAN + 1
+            distances = self.measures(kernel)[::step, ::step]
+            self._medians[kernel.measure] = median_between(distances, np.ones(len(distances)))
+        return kernel._replace(gamma=kernel.gamma / self._medians[kernel.measure] ** kernel.power)
 
     def matrix(self, kernel: Kernel) -> np.ndarray:
         return kernel_values(self.measures(kernel), self.in_own_units(kernel), 1)
