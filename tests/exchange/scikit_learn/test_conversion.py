@@ -53,6 +53,14 @@ def assert_same_answers(one, other, rows, tolerance=1e-9):
                 assert_allclose(first, second, tolerance, 0.005 if binary else tolerance)
 
 
+def counts_of(model):
+    """scikit-learn's sparse fits without classes leave `n_support_` as uninitialised memory."""
+    unset = type(model).__module__.startswith("sklearn") and not hasattr(model, "classes_")
+    if unset and sp.issparse(model.support_vectors_):
+        return np.array([len(model.support_)], np.int32)
+    return model.n_support_
+
+
 def exact(model):
     return model.set_params(precision="float64") if hasattr(model, "precision") else model
 
@@ -73,7 +81,7 @@ def test_every_kernel_predicts_the_same(kind, classes, store, source, convert, t
         copy = convert(exact(model).fit(old, labels[:50]))
         assert type(copy) is getattr(target, kind.__name__)
         assert_same_answers(model, copy, new)
-        assert_array_equal(copy.n_support_, model.n_support_)
+        assert_array_equal(copy.n_support_, counts_of(model))
         if kernel == "linear":
             assert_allclose(dense(copy.coef_), dense(model.coef_), atol=1e-12)
 
@@ -92,7 +100,7 @@ def test_there_and_back_restores_all_that_scikit_learn_keeps(kind, classes, stor
             found, value = found.toarray(), value.toarray()
         if name == "_n_support" and kind not in (SVC, NuSVC):  # the second count is never read
             assert found.shape == value.shape
-            found, value = found[:1], value[:1]
+            found, value = found[:1], counts_of(model)
         assert_array_equal(found, value, name, strict=True)
 
 
