@@ -248,8 +248,8 @@ double sweep_codes(const std::vector<Input<Code, 2>>& codes, Input<double> facto
     for (size_t k = 0; k < order.size(); ++k)
         require(size_t(order(k)) < cases, "a case is not there");
     const double* term = terms.data();
-    Descent descent{parts,   term,      term + cases, term + 2 * cases, term + 3 * cases,
-                    epsilon, stiffness, bias,         beta.data(),      w.data()};
+    CoordinateDescent descent{parts,   term,      term + cases, term + 2 * cases, term + 3 * cases,
+                              epsilon, stiffness, bias,         beta.data(),      w.data()};
     without_gil(1, [&](Team& team) {
         for (size_t k = 0; k < order.size(); ++k) {
             if (k % 256 == 0) team.checkpoint();

@@ -18,7 +18,7 @@ struct CodedPart {
 
 // A single variable cannot keep Σβ at zero, so the objective has the terms of an augmented
 // Lagrangian, multiplier * Σβ + stiffness / 2 * (Σβ)², whose slope is `bias`.
-struct Descent {
+struct CoordinateDescent {
     std::span<const CodedPart> parts;
     const double *residual, *lower, *upper, *diagonal;  // the residuals are those at w = 0
     double epsilon, stiffness, bias;

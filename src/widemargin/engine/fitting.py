@@ -11,7 +11,7 @@ import numpy as np
 from widemargin import progress
 from widemargin.engine import probability, solver
 from widemargin.engine import sparse as sp
-from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
+from widemargin.engine.dual import NOT_FINITE, OUTCOME, Problems, Solutions, Status
 from widemargin.engine.expansion import linear_weights
 from widemargin.engine.folds import FOLDS, assign_folds
 from widemargin.engine.formulations import Formulation, TrainingSets, functions_of, own_values
@@ -48,6 +48,10 @@ class Fit(NamedTuple):
     intercept: np.ndarray
     outcomes: np.ndarray
     sigmoids: np.ndarray  # rows of A and B, if they were asked for
+
+    def require_finite(self) -> None:
+        if not (np.isfinite(self.dual_coef).all() and np.isfinite(self.intercept).all()):
+            raise ValueError(NOT_FINITE)
 
 
 def fit(

@@ -148,7 +148,8 @@ class OneVsOne(Scheme):
         return np.column_stack(np.triu_indices(self.classes, 1))
 
     @cached_property
-    def _signs(self) -> sp.csr_array:
+    def signs(self) -> sp.csr_array:
+        """A row for each pair: 1 at its first class, and -1 at its second."""
         starts = np.arange(len(self) + 1) * 2
         return sp.csr_array((np.tile([1.0, -1.0], len(self)), self.members.ravel(), starts))
 
@@ -171,7 +172,7 @@ class OneVsOne(Scheme):
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """scikit-learn's: the votes, with 0 for the earlier class, and the sums to break ties."""
-        sums = values @ self._signs
+        sums = values @ self.signs
         votes = self.classes - 1 - self._votes(-values, 1)
         return votes + sums / (3 * (np.abs(sums) + 1))
 

@@ -39,7 +39,7 @@ class Storage(NamedTuple):
 
     def arrange(self, X: Any, threads: int = 1) -> Any:
         if self.dense:
-            return X.toarray() if sp.issparse(X) else X
+            return sp.dense(X)
         if sp.issparse(X):
             X = moved(X, self.origin)
         else:
@@ -77,13 +77,10 @@ def core_matrix(X: Any) -> _core.Matrix:
 
 def compressed(X: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The values, their columns, and where each row starts. X is CSR or dense."""
-    if sp.issparse(X):
-        values, columns, starts = X.data, X.indices, X.indptr
-    else:
-        rows, columns = X.nonzero()
-        values, starts = X[rows, columns], np.searchsorted(rows, np.arange(len(X) + 1))
+    if not sp.issparse(X):
+        return _core.sparse_rows(X, np.zeros(X.shape[1]), 1)
     # The copies keep what the core has checked safe from later changes to X.
-    return values, columns.astype(np.int32), starts.astype(np.int64)
+    return X.data, X.indices.astype(np.int32), X.indptr.astype(np.int64)
 
 
 def distant_centre(X: Any) -> sp.csr_array | None:

@@ -13,7 +13,7 @@ import numpy as np
 from widemargin import _core, progress
 from widemargin.engine import solver
 from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
-from widemargin.engine.kernels import Kernel
+from widemargin.engine.kernels import PRECOMPUTED
 from widemargin.engine.variables import Variables
 from widemargin.series.codes import Codes
 
@@ -129,9 +129,7 @@ class _Descent:
         subproblem = v.subproblem(chosen, np.arange(len(chosen)), tol)
         matrix = self.codes.matrix(chosen, threads)
         with progress.listening(None):
-            steps, _, (outcome,) = solver.solve(
-                matrix, Kernel("precomputed"), self.settings, subproblem
-            )
+            steps, _, (outcome,) = solver.solve(matrix, PRECOMPUTED, self.settings, subproblem)
         self.iterations += int(outcome["iterations"])
         beta, change = v.after(chosen, steps), np.zeros(len(v.beta))
         change[chosen] = beta - v.beta[chosen]

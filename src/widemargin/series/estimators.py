@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from widemargin.engine.certificate import Certificate, certificate_of
 from widemargin.engine.cross_validation import cross_validate
-from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.fitting import Recipe
 from widemargin.engine.folds import FOLDS, Folds
 from widemargin.engine.formulations import Formulation, c_classification, epsilon_regression
@@ -121,8 +120,7 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
         fit, self.coef_ = fit_codes(codes, samples, _recipe(formulate, samples), threads)
         parameters = {"kernel": "precomputed", "C": self.C, "tol": self.tol}
         fit_status(fit.outcomes, samples, parameters)
-        if not (np.isfinite(fit.dual_coef).all() and np.isfinite(fit.intercept).all()):
-            raise ValueError(NOT_FINITE)
+        fit.require_finite()
         self.support_, self.n_support_ = fit.support, fit.n_support
         self.dual_coef_, self.intercept_ = fit.dual_coef, fit.intercept
 

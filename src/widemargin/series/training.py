@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from widemargin.engine import fitting
-from widemargin.engine.kernels import Kernel
+from widemargin.engine.kernels import PRECOMPUTED
 from widemargin.engine.outer_loop import side_by_side
 from widemargin.engine.samples import Samples
 from widemargin.engine.solver import Settings
@@ -21,18 +21,18 @@ def fit_codes(
     codes: Codes, samples: Samples, recipe: fitting.Recipe, threads: int
 ) -> tuple[fitting.Fit, np.ndarray]:
     """Scale the kernel to unit variance and solve. Returns the fit, and it folded into `coef_`."""
-    count, settings, kernel = len(codes), Settings(threads), Kernel("precomputed")
+    count, settings = len(codes), Settings(threads)
     if count <= np.clip(_CASES_PER_FUNCTION * len(recipe.scheme), *_MATRIX_LIMITS):
         matrix = codes.matrix(np.arange(count), threads)
         variance = float(matrix.diagonal().mean() - matrix.mean()) or 1.0
         matrix /= variance
         codes = Codes(codes.parts, codes.factors / variance)
-        fit = fitting.fit(samples._replace(X=matrix), recipe, kernel, settings)
+        fit = fitting.fit(samples._replace(X=matrix), recipe, PRECOMPUTED, settings)
     else:
         mean = codes.product(np.ones(count), threads).mean() / count
         codes = Codes(codes.parts, codes.factors / (codes.diagonal.mean() - mean or 1.0))
         solve = partial(side_by_side, partial(descend, codes), settings)
-        fit = fitting.fit(samples._replace(X=codes), recipe, kernel, settings, solve=solve)
+        fit = fitting.fit(samples._replace(X=codes), recipe, PRECOMPUTED, settings, solve=solve)
     dual = np.zeros((len(fit.dual_coef), count))
     dual[:, fit.support] = fit.dual_coef
     return fit, codes.coefficients(dual, threads)

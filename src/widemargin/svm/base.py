@@ -10,7 +10,6 @@ from sklearn.utils import _safe_indexing
 
 from widemargin.engine import fitting
 from widemargin.engine.certificate import Certificate, certificate_of
-from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.formulations import Formulation
 from widemargin.engine.kernels import resolve_gamma
 from widemargin.engine.matrices import symmetric
@@ -99,8 +98,7 @@ class BaseSVM(KernelModel):
 
     def _keep(self, fit: fitting.Fit, samples: Samples, recipe: fitting.Recipe) -> None:
         vectors, coef = fit.vectors, fit.dual_coef
-        if not (np.isfinite(coef).all() and np.isfinite(fit.intercept).all()):
-            raise ValueError(NOT_FINITE)
+        fit.require_finite()
         if sp.issparse(vectors):
             vectors, coef = validation.public_sparse(vectors), with_explicit_zeros(coef)
         self.support_, self.support_vectors_, self.n_support_ = fit.support, vectors, fit.n_support

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from widemargin.engine import sparse as sp
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.fitting import BATCH_VALUES
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import Scheme, scheme_for
 from widemargin.engine.probability import sigmoid
+from widemargin.engine.sparse import dense
 from widemargin.engine.storage import SMALL
 from widemargin.exchange.libsvm import density
 from widemargin.exchange.libsvm.data import Features
@@ -119,7 +119,3 @@ def serial_numbers(columns: np.ndarray) -> Features:
 
 def threads_for(rows: int, against: Features) -> int:
     return 1 if rows * len(against.values) < _LITTLE_WORK else thread_count()
-
-
-def dense(X: Any) -> np.ndarray:
-    return X.toarray() if sp.issparse(X) else X

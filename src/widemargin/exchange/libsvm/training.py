@@ -10,13 +10,13 @@ import numpy as np
 from widemargin import _core
 from widemargin.engine import fitting, formulations
 from widemargin.engine.cross_validation import cross_validate
-from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.folds import FOLDS, Folds, codes_of
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.matrices import symmetric
 from widemargin.engine.multiclass import check_nu, scheme_for
 from widemargin.engine.samples import Samples
 from widemargin.engine.solver import Settings
+from widemargin.engine.sparse import dense
 from widemargin.exchange.libsvm import data, density
 from widemargin.exchange.libsvm.data import Features
 from widemargin.exchange.libsvm.machine import (
@@ -25,7 +25,6 @@ from widemargin.exchange.libsvm.machine import (
     SVM_TYPES,
     Machine,
     Predictor,
-    dense,
     serial_numbers,
     threads_for,
 )
@@ -122,8 +121,7 @@ class Training:
         calibration = np.random.RandomState(0) if self.probability and self.labels else None
         fit = fitting.fit(samples, self._recipe(samples), self.kernel, settings, None, calibration)
         fit_status(fit.outcomes, samples, options | {"kernel": self.kernel.name, "max_iter": -1})
-        if not (np.isfinite(fit.dual_coef).all() and np.isfinite(fit.intercept).all()):
-            raise ValueError(NOT_FINITE)
+        fit.require_finite()
         vectors = serial_numbers(rows[fit.support]) if precomputed else Features.of(fit.vectors)
         sign = self.scheme.libsvm_sign
         A, B = fit.sigmoids.T if calibration else np.empty((2, 0))

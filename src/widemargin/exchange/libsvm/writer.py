@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.engine.kernels import Kernel
+from widemargin.engine.sparse import dense
 from widemargin.exchange.files import as_model
 from widemargin.exchange.libsvm.data import Features
-from widemargin.exchange.libsvm.machine import NONE, Machine, dense, serial_numbers
+from widemargin.exchange.libsvm.machine import NONE, Machine, serial_numbers
 from widemargin.exchange.libsvm.model_file import KERNELS, PROBABILITIES, text_of
 from widemargin.exchange.libsvm.ranges import Ranges
 from widemargin.exchange.libsvm.reader import ESTIMATORS

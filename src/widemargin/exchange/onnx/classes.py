@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin.engine.multiclass import Binary, OneVsOne
 from widemargin.engine.probability import LEAST
@@ -42,8 +41,7 @@ def verdict_of(values: Value, svm: Any) -> Verdict:
         return Verdict(codes, values, probabilities)
     if svm.break_ties and svm.decision_function_shape == "ovo":
         raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-    pairs = np.arange(len(scheme)).repeat(2)
-    signs = sp.csr_array((np.tile([1.0, -1.0], len(scheme)), (scheme.members.ravel(), pairs)))
+    signs = scheme.signs.T
 
     def votes(first_wins: Value) -> Value:
         # Class c is the second of c pairs, whose votes it has unless the first wins them.
@@ -69,7 +67,7 @@ def _probabilities(values: Value, svm: Any) -> Value:
 
 
 def _coupled(pairwise: Value, scheme: OneVsOne) -> Value:
-    """`probability.couple`, step for step: each row must stop where it does there."""
+    """The core's `couple`, sweep for sweep: each row must stop where it does there."""
     graph, classes, pairs = pairwise.graph, scheme.classes, len(scheme)
     graph.holds(classes**2)
     places, (first, second) = np.full((classes, classes), 2 * pairs), scheme.members.T
@@ -98,6 +96,5 @@ def _coupled(pairwise: Value, scheme: OneVsOne) -> Value:
         swept, *_ = graph.loop(going.where(classes, 0), one_class, p, Qp, pQp)
         return [going, open_rows.where(swept, p)]
 
-    # `couple` gives what it had before its last sweep.
     uniform = graph.op("Expand", 1 / classes, diagonal.op("Shape"))
-    return graph.loop(max(100, classes) - 1, sweep, uniform)[0]
+    return graph.loop(max(100, classes), sweep, uniform)[0]

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import OneVsOne
+from widemargin.engine.sparse import dense
 from widemargin.exchange.onnx.graph import Value, inexpressible
 from widemargin.exchange.onnx.matrices import compact, distances, products
 
@@ -66,7 +67,7 @@ def _by_pair(values: Value, coef: Any, n_support: np.ndarray, scheme: OneVsOne) 
     """Each class's vectors give a part of its function with each other class, as in LIBSVM."""
     graph, others = values.graph, scheme.classes - 1
     graph.holds(scheme.classes * others)
-    coef, ends = coef.toarray() if sp.issparse(coef) else coef, np.cumsum(n_support, dtype=np.int64)
+    coef, ends = dense(coef), np.cumsum(n_support, dtype=np.int64)
     parts = graph.beside(
         [
             values.op("Slice", [start], [end], [1]) @ coef[:, start:end].T

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from widemargin.engine.sparse import dense
 from widemargin.exchange.onnx.graph import BLOCK_VALUES, Value
 
 # A matrix is kept sparse if it is larger than this, and less than this share of it is filled.
@@ -21,7 +22,7 @@ def compact(matrix: Any) -> Any:
     filled = matrix.nnz if sp.issparse(matrix) else np.count_nonzero(matrix)
     if size > SMALL and filled < DENSE_ENOUGH * size:
         return sp.csr_array(matrix, dtype=float)
-    return np.asarray(matrix.toarray() if sp.issparse(matrix) else matrix, dtype=float)
+    return np.asarray(dense(matrix), dtype=float)
 
 
 def products(x: Value, matrix: Any) -> Value:

@@ -13,6 +13,7 @@ from sklearn.base import is_classifier
 from sklearn.svm import _classes  # where pickles look, and which `patch_sklearn` leaves alone
 from sklearn.utils import _safe_indexing
 
+from widemargin.engine.sparse import dense
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from widemargin.svm.base import with_explicit_zeros
 from widemargin.svm.classification import wants_probability
@@ -58,8 +59,8 @@ def as_theirs(ours: Any) -> Any:
     theirs = _counterpart(ours, THEIRS[type(ours)])
     if not is_fitted(ours):
         return theirs
-    coef = ours.dual_coef_.toarray() if sp.issparse(ours.dual_coef_) else ours.dual_coef_
-    coef, count = np.array(coef, np.float64, order="C"), coef.shape[1]
+    coef = np.array(dense(ours.dual_coef_), np.float64, order="C")
+    count = coef.shape[1]
     # Their sparse code reads the coefficients' `data` as a whole matrix.
     theirs._sparse = sp.issparse(ours.support_vectors_)
     store = with_explicit_zeros if theirs._sparse else np.asarray
