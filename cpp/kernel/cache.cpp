@@ -18,11 +18,12 @@ void* Arena::take(size_t bytes) {
     }
 }
 
-Segments::Segments(size_t rows, Indices segment_of_row)
+Segments::Segments(size_t rows, Indices segment_of_row, const Replicates& replicates)
     : of_row(segment_of_row.begin(), segment_of_row.end()), rank_of_row(rows) {
     of_row.resize(rows);
     for (size_t row = 0; row < rows; ++row) {
         if (size_t(of_row[row]) >= members.size()) members.resize(of_row[row] + 1);
+        if (size_t(replicates.first(row)) != row) continue;
         rank_of_row[row] = members[of_row[row]].size();
         members[of_row[row]].push_back(row);
     }

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "kernel/gram.hpp"
+#include "kernel/replicates.hpp"
 
 namespace wm {
 
@@ -22,8 +23,8 @@ class Arena {
 // The training rows, divided so that a problem covers whole segments: the classes for one-vs-one,
 // and otherwise all the rows as one.
 struct Segments {
-    // `segment_of_row` may be empty, for one segment.
-    Segments(std::size_t rows, Indices segment_of_row);
+    // `segment_of_row` may be empty, for one segment. Of replicates, only the first is a member.
+    Segments(std::size_t rows, Indices segment_of_row, const Replicates& replicates);
 
     std::vector<std::vector<std::int32_t>> members;
     std::vector<std::int32_t> of_row, rank_of_row;

@@ -18,7 +18,9 @@ constexpr double kCoarsestForSides = 0.1;
 
 Expansion::Expansion(Team& team, const Matrix& vectors, const Kernel& kernel, const Matrix& weights,
                      double accuracy)
-    : terms_(weights), vectors_(team, vectors, kernel), accuracy_(accuracy) {
+    : terms_(weights, Replicates(team, vectors, kernel)),
+      vectors_(team, vectors, kernel),
+      accuracy_(accuracy) {
     constexpr double kTooSmallToGain = 2e4;
     if (!(accuracy > 0) || !suits_float32(vectors, kernel) || kernel.kind == KernelKind::linear ||
         vectors.rows <= kPanel<float> || vectors.rows * vectors.entry_cost() <= kTooSmallToGain)

@@ -1,6 +1,7 @@
 #include "kernel/terms.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace wm {
 
@@ -13,32 +14,37 @@ constexpr size_t kFewTargets = 3;
 
 // Vectors come class by class. With one function, taking them from both ends in turn mixes the
 // signs, which keeps the partial sums and their rounding errors small.
-std::vector<std::int32_t> summing_order(const Matrix& weights) {
+std::vector<std::int32_t> summing_order(const Matrix& weights, const Replicates& replicates) {
     std::vector<std::int32_t> order = first_indices(weights.columns);
-    if (weights.rows == 1)
-        for (size_t k = 0; k < order.size(); ++k)
-            order[k] = k % 2 ? order.size() - 1 - k / 2 : k / 2;
+    std::erase_if(order, [&](std::int32_t vector) { return replicates.first(vector) != vector; });
+    if (weights.rows > 1) return order;
+    const std::vector<std::int32_t> plain = order;
+    for (size_t k = 0; k < order.size(); ++k)
+        order[k] = plain[k % 2 ? order.size() - 1 - k / 2 : k / 2];
     return order;
 }
 
 }  // namespace
 
-Terms::Terms(const Matrix& weights)
+Terms::Terms(const Matrix& weights, const Replicates& replicates)
     : functions_(weights.rows),
-      order_(summing_order(weights)),
+      order_(summing_order(weights, replicates)),
       runs_((order_.size() + kSourceBlock - 1) / kSourceBlock) {
-    std::vector<size_t> position(order_.size());
+    std::vector<size_t> position(weights.columns);
     for (size_t k = 0; k < order_.size(); ++k) position[order_[k]] = k;
     std::vector<std::pair<size_t, double>> terms;
     for (size_t function = 0; function < functions_; ++function) {
         terms.clear();
         for (size_t k = weights.offset(function); k < weights.offset(function + 1); ++k)
-            terms.emplace_back(position[weights.indices[k]], weights.values[k]);
+            terms.emplace_back(position[replicates.first(weights.indices[k])], weights.values[k]);
         if (!std::ranges::is_sorted(terms)) std::ranges::sort(terms);
-        for (const auto& [at, weight] : terms) {
+        for (size_t last = -1; const auto& [at, weight] : terms) {
+            if (std::exchange(last, at) == at) {
+                weights_.back() += weight;
+                continue;
+            }
             std::vector<Run>& runs = runs_[at / kSourceBlock];
-            if (runs.empty() || runs.back().function != function ||
-                runs.back().size() == kSourceBlock)
+            if (runs.empty() || runs.back().function != function)
                 runs.push_back({function, places_.size(), places_.size()});
             ++runs.back().end;
             places_.push_back(at % kSourceBlock);

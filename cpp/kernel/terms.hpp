@@ -3,14 +3,16 @@
 
 #include <array>
 
+#include "kernel/replicates.hpp"
 #include "kernel/sweep.hpp"
 
 namespace wm {
 
 class Terms {
   public:
-    // `weights` is sparse, with a row for each function and a column for each vector.
-    explicit Terms(const Matrix& weights);
+    // `weights` is sparse, with a row for each function and a column for each vector. The terms of
+    // replicates become one.
+    Terms(const Matrix& weights, const Replicates& replicates);
 
     std::size_t functions() const { return functions_; }
     std::span<const double> weights() const { return weights_; }

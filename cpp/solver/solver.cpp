@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "solver/merger.hpp"
 #include "solver/verify.hpp"
 
 namespace wm {
@@ -20,7 +21,8 @@ Solver::Solver(Team& team, const Matrix& data, const Kernel& kernel, const Setti
       data_(data),
       kernel_(kernel),
       settings_(settings),
-      segments_(data.rows, segment_of_row),
+      replicates_(team, data, kernel, segment_of_row),
+      segments_(data.rows, segment_of_row, replicates_),
       shared_bytes_(several ? settings.cache_bytes / 4 : 0),
       own_bytes_(settings.cache_bytes - shared_bytes_) {
     if (settings.allow_float32 && !is_small(data) && suits_float32(data, kernel)) {
@@ -84,6 +86,13 @@ Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspa
 }
 
 Solution Solver::solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress) {
+    if (!replicates_.any()) return solve_merged(problem, workspace, progress);
+    const Merger merger(problem, replicates_);
+    return merger.shared_out(solve_merged(merger.merged(), workspace, progress));
+}
+
+Solution Solver::solve_merged(const Problem& problem, Workspace& workspace,
+                              std::atomic<float>& progress) {
     Variables variables(problem);
     Solution solution;
     bool settled = false;

@@ -46,6 +46,8 @@ class Solver {
         Buffer<T> matrix;  // empty unless it is stored whole
     };
 
+    Solution solve_merged(const Problem& problem, Workspace& workspace,
+                          std::atomic<float>& progress);
     template <class T>
     Status solve_in(Precision<T>& precision, const Problem& problem, Workspace& workspace,
                     std::atomic<float>& progress, Variables& variables, Solution& solution);
@@ -57,6 +59,7 @@ class Solver {
     const Matrix data_;
     const Kernel kernel_;
     const Settings settings_;
+    const Replicates replicates_;
     const Segments segments_;
     const std::size_t shared_bytes_;
     std::size_t own_bytes_;

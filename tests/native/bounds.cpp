@@ -49,7 +49,7 @@ void check_bounds(const Kernel& kernel, const Table& vectors, const Table& rows,
     Team team(2);
     const auto sources = first_indices(kVectors), targets = first_indices(kRows);
 
-    const Terms terms(weights.matrix(true));
+    const Terms terms(weights.matrix(true), {});
     const Approximation fast(team, terms, {team, vectors.matrix(sparse), kernel});
     const Points<float> points = fast.prepare(rows.matrix(sparse));
     if (!fast.vectors().all_representable()) return;

@@ -96,7 +96,7 @@ CHECK(computed_stored_and_cached_matrices_agree_with_the_formula) {
     Team team(3);
     const auto centre = centre_for(table.matrix(false), kernel);
     const Points<float> points(team, table.matrix(false), kernel, centre);
-    const Segments segments(table.rows, classes);
+    const Segments segments(table.rows, classes, {});
     SharedRows<float> shared(table.rows, 1 << 20);
     for (int absent = 0; absent < 3; ++absent) {
         std::vector<int32_t> rows;
