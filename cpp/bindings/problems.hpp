@@ -36,6 +36,7 @@ class ProblemReader {
             .ridge = optional<double>(given.attr("ridge"), rows.size()),
             .epsilon = nb::cast<double>(given.attr("epsilon")),
             .relative_tol = nb::cast<bool>(given.attr("relative_tol")),
+            .cold = nb::cast<bool>(given.attr("cold")),
         };
         std::vector<Problem> problems(ends.size(), all);
         for (std::size_t k = 0, begin = 0; k < ends.size(); begin = ends[k++]) {

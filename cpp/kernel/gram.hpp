@@ -29,8 +29,9 @@ class Gram {
     virtual void product(Indices sources, std::span<const double> weights, Indices targets,
                          double* out) = 0;
 
+    // The same where the sources are the first of the targets.
     virtual void square_product(Indices rows, std::span<const double> weights, double* out) {
-        product(rows, weights, rows, out);
+        product(rows.first(weights.size()), weights, rows, out);
     }
 
     // Whether a row costs much on first use and little afterwards.
@@ -58,7 +59,9 @@ class ComputedGram final : public Gram<T> {
     }
 
     void square_product(Indices rows, std::span<const double> weights, double* out) override {
-        kernel_square_product<T>(team_, {points_, rows}, weights, out);
+        const Indices sources = rows.first(weights.size());
+        kernel_square_product<T>(team_, {points_, sources}, weights, out);
+        product(sources, weights, rows.subspan(sources.size()), out + sources.size());
     }
 
   private:

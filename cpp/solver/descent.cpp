@@ -13,12 +13,14 @@ using std::size_t;
 namespace {
 
 // These affect only the speed.
-constexpr double kShrinkBelow = 0.65;  // a part is worth a problem of its own below this share
+constexpr double kShrinkBelow = 0.75;   // a part is worth a problem of its own below this share
+constexpr double kShrinkMargin = 0.25;  // of the gap
 constexpr double kBandShare = 0.25;
 constexpr size_t kSmallestBand = 1000;
+constexpr double kRestless = 6;  // iterations for each free variable
 constexpr size_t kSmallestSet = 448, kLargestSet = 1024;
 // A part is left when its gap has fallen to this share of the whole's.
-constexpr double kShrunkGoal = 0.01, kBandGoal = 0.3, kWorkingSetGoal = 0.1;
+constexpr double kShrunkGoal = 1e-4, kBandGoal = 0.3, kWorkingSetGoal = 0.1;
 
 }  // namespace
 
@@ -34,7 +36,7 @@ Descent<T>::Descent(const Resources<T>& resources, const Problem& problem, Varia
     Moves start;
     for (size_t i = 0; i < all_.size(); ++i) {
         const Variable& x = all_.state[i];
-        start.add(all_.rows[i], x.beta);
+        start.add(all_.rows[i], -x.beta);
         all_.travel[i] = 0;
         record(all_, i, x.beta);
         all_.residual[i] = problem.target[i] - all_.ridge[i] * x.beta;
@@ -46,7 +48,15 @@ Descent<T>::Descent(const Resources<T>& resources, const Problem& problem, Varia
         typical_scale_ +=
             resources.points.error_scale(all_.rows[k * all_.size() / sample]) / sample;
     cached_ = start.rows.size();
-    update_residuals(start, all_.rows, all_.residual.data());
+    if (start.rows.empty()) return;
+
+    // The variables that are not zero come first, since their kernel values serve twice.
+    for (size_t i = 0; i < all_.size(); ++i)
+        if (all_.state[i].beta == 0) start.rows.push_back(all_.rows[i]);
+    std::vector<double> change(all_.size());
+    resources.gram.square_product(start.rows, start.steps, change.data());
+    for (size_t i = 0, inside = 0, outside = cached_; i < all_.size(); ++i)
+        all_.residual[i] += change[all_.state[i].beta != 0 ? inside++ : outside++];
 }
 
 template <class T>
@@ -78,7 +88,7 @@ void Descent<T>::descend(Variables& v, double enough) {
             solve_subproblem(v, ranges, first_indices(v.size()), goal);
             continue;
         }
-        const std::vector<int32_t> active = active_set(v, ranges);
+        const std::vector<int32_t> active = active_set(v, ranges, kShrinkMargin * gap);
         const bool may_shrink = resources_.settings.shrinking && !caching;
         if (may_shrink && active.size() < v.size() * kShrinkBelow) {
             descend_among(v, active, std::max(goal, gap * kShrunkGoal));
@@ -95,13 +105,24 @@ void Descent<T>::descend(Variables& v, double enough) {
             previous.clear();
             continue;
         }
+        const double set_goal = std::max(0.7 * goal, gap * kWorkingSetGoal);
+        // Free variables that do not fit in one set, and have each moved many times, are settled
+        // one neighbourhood at a time: it is near neighbours that undo each other's moves.
+        if (free > room && iterations_ > kRestless * free) {
+            const auto kernel_row = [&](int32_t i) { return kernel_with(v, i); };
+            const auto chosen =
+                choose_neighbourhood(resources_.team, v, ranges, active, room, kernel_row);
+            solve_subproblem(v, ranges, chosen, set_goal);
+            previous.clear();
+            continue;
+        }
         // A new row is dear, so few are admitted at a time: the next are then better chosen.
         const size_t most_uncached = caching ? 32 + cached_ * 0.1 : v.size();
         previous =
             choose_working_set(resources_.team, v, ranges, active, previous, room, most_uncached);
         std::vector<int32_t> chosen = previous;
         std::ranges::sort(chosen);
-        solve_subproblem(v, ranges, chosen, std::max(0.7 * goal, gap * kWorkingSetGoal));
+        solve_subproblem(v, ranges, chosen, set_goal);
     }
 }
 
@@ -111,24 +132,22 @@ void Descent<T>::descend_among(Variables& v, Indices active, double enough) {
     descend(part, enough);
 
     Moves moves;
-    std::vector<int32_t> others, their_rows;
-    for (size_t i = 0, k = 0; i < v.size(); ++i) {
-        if (k == active.size() || size_t(active[k]) != i) {
-            others.push_back(i);
-            their_rows.push_back(v.rows[i]);
-            continue;
-        }
-        const double step = part.state[k].beta - v.state[i].beta;
-        moves.add(v.rows[i], step);
+    std::vector<char> inside(v.size());
+    for (size_t k = 0; k < active.size(); ++k) {
+        const size_t i = active[k];
+        inside[i] = true;
         v.travel[i] = part.travel[k];
-        if (&v == &all_) record(v, i, step);
-        v.set_beta(i, part.state[k].beta);
         v.residual[i] = part.residual[k];
         v.cached[i] = part.cached[k];
-        ++k;
+        const double step = part.state[k].beta - v.state[i].beta;
+        if (step == 0) continue;
+        moves.add(v.rows[i], step);
+        if (&v == &all_) record(v, i, step);
+        v.set_beta(i, part.state[k].beta);
     }
+    const auto others = indices_where(v.size(), [&](size_t i) { return !inside[i]; });
     std::vector<double> change(others.size());
-    update_residuals(moves, their_rows, change.data());
+    update_residuals(moves, pick(v.rows, others), change.data());
     for (size_t k = 0; k < others.size(); ++k) v.residual[others[k]] += change[k];
 }
 
@@ -174,6 +193,13 @@ void Descent<T>::update_residuals(const Moves& moves, Indices rows, double* resi
     std::vector<double> weights(moves.steps.size());
     std::ranges::transform(moves.steps, weights.begin(), std::negate{});
     resources_.gram.product(moves.rows, weights, rows, residual);
+}
+
+template <class T>
+std::vector<double> Descent<T>::kernel_with(const Variables& v, size_t i) const {
+    std::vector<double> values(v.size());
+    resources_.gram.product({&v.rows[i], 1}, std::array{1.0}, v.rows, values.data());
+    return values;
 }
 
 template <class T>

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "solver/variable.hpp"
+
 namespace wm {
 namespace {
 
@@ -63,16 +65,10 @@ Solution Merger::shared_out(Solution solution) const {
     std::vector<double> left = whole;
     for (size_t i = 0; const int32_t k : places_) {
         const double lower = problem_.lower[i], upper = problem_.upper[i];
-        // What rounding leaves over is no reason to stop short of a bound, or to leave zero.
-        const double rounding = 1e-13 * std::abs(whole[k]);
-        double& beta = solution.beta[i];
-        if (whole[k] == upper_[k] || (left[k] > rounding && left[k] >= upper - rounding))
-            beta = upper;
-        else if (whole[k] == lower_[k] || (left[k] < -rounding && left[k] <= lower + rounding))
-            beta = lower;
-        else if (!(std::abs(left[k]) <= rounding))
-            beta = left[k];
-        left[k] -= beta;
+        left[k] -= solution.beta[i] = whole[k] == upper_[k] ? upper
+                                      : whole[k] == lower_[k]
+                                          ? lower
+                                          : portion(left[k], whole[k], lower, upper);
         solution.residual[i++] = residual[k];
     }
     return solution;

@@ -60,16 +60,12 @@ auto worst_of_each_end(Team& team, const Variables& v, const Ranges& ranges, Ind
 
 }  // namespace
 
-std::vector<int32_t> active_set(const Variables& v, const Ranges& ranges) {
-    std::vector<int32_t> active(v.size());
-    size_t count = 0;
-    for (size_t i = 0; i < v.size(); ++i) {
-        const Range& range = ranges[v.group(i)];
-        active[count] = i;
-        count += (v.up(i) >= range.lowest) | (v.down(i) <= range.highest);
-    }
-    active.resize(count);
-    return active;
+std::vector<int32_t> active_set(const Variables& v, const Ranges& ranges, double margin) {
+    const double lowest[] = {ranges[0].lowest - margin, ranges[1].lowest - margin};
+    const double highest[] = {ranges[0].highest + margin, ranges[1].highest + margin};
+    return indices_where(v.size(), [&](size_t i) {
+        return (v.up(i) >= lowest[v.group(i)]) | (v.down(i) <= highest[v.group(i)]);
+    });
 }
 
 std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ranges& ranges,
@@ -99,20 +95,32 @@ std::vector<int32_t> choose_working_set(Team& team, const Variables& v, const Ra
     return chosen;
 }
 
+std::vector<int32_t> choose_neighbourhood(
+    Team& team, const Variables& v, const Ranges& ranges, Indices candidates, size_t capacity,
+    const std::function<std::vector<double>(int32_t)>& closeness) {
+    const auto violation = [&](int32_t i) { return v.violation(i, ranges); };
+    std::vector<int32_t> chosen =
+        choose_working_set(team, v, ranges, candidates, {}, capacity / 10, v.size());
+    std::vector<double> score = closeness(std::ranges::max(chosen, {}, violation));
+    for (const int32_t i : chosen) score[i] = -kBarred;
+    // A variable that is well content at its bound would waste its place.
+    const double least = -0.1 * gap_of(ranges);
+    for (const int32_t i : candidates)
+        if (violation(i) < least) score[i] = -kBarred;
+    for (const Violator& near :
+         worst(candidates, capacity - chosen.size(), -kBarred, [&](int32_t i) { return score[i]; }))
+        chosen.push_back(near.index);
+    std::ranges::sort(chosen);
+    return chosen;
+}
+
 std::vector<int32_t> choose_band(Team& team, const Variables& v, const Ranges& ranges,
                                  Indices candidates, size_t violators) {
     std::vector<char> taken(v.size());
     const size_t depth = violators / (v.split < v.size() ? 4 : 2);
     for (const auto& end : worst_of_each_end(team, v, ranges, candidates, depth, [](auto&) {}))
         for (const Violator& violator : end) taken[violator.index] = true;
-    std::vector<int32_t> band(candidates.size());
-    size_t count = 0;
-    for (const int32_t i : candidates) {
-        band[count] = i;
-        count += taken[i] | v.is_free(i);
-    }
-    band.resize(count);
-    return band;
+    return indices_where(v.size(), [&](size_t i) { return taken[i] | v.is_free(i); });
 }
 
 }  // namespace wm

@@ -108,10 +108,33 @@ WM_INLINE size_t best_partner(const Subproblem<T>& p, const Group<T>& group) {
 }
 
 template <class T>
+WM_INLINE double curvature_of(const Subproblem<T>& p, size_t i, size_t j) {
+    const double both = double(p.diagonal[i]) + p.diagonal[j];
+    return max(both - 2.0 * p.matrix[i * p.stride + j], max(both, -both) * kRoundoff<T> + kTiny<T>);
+}
+
+// Over-relaxation: a pair that is flatter than most lies in a long valley, and gets along it sooner
+// by overshooting its own minimum, up to this many times. A few variables are better off without.
+constexpr double kMostOvershoot = 1.4;
+constexpr size_t kSampledPairs = 32;
+
+template <class T>
+double typical_curvature(const Subproblem<T>& p) {
+    double total = 0;
+    for (size_t k = 0; k < kSampledPairs; ++k) {
+        const size_t i = k * p.size / (2 * kSampledPairs);
+        total += curvature_of(p, i, i + p.size / 2 - 1);
+    }
+    return total / kSampledPairs;
+}
+
+template <class T>
 std::int64_t iterate(const Subproblem<T>& p, double goal, std::int64_t limit) {
     Group<T> groups[] = {{0, p.split}, {p.split, p.size}};
     size_t i = 0, j = 0;
     double step = 0;
+    const double per_typical = 1 / typical_curvature(p);
+    const double most_overshoot = p.size > 2 * kSampledPairs ? kMostOvershoot : 1;
     for (std::int64_t done = 0;; ++done) {
         for (Group<T>& group : groups)
             if (group.begin < group.end) update(p, group, i, j, T(step));
@@ -122,10 +145,9 @@ std::int64_t iterate(const Subproblem<T>& p, double goal, std::int64_t limit) {
         j = best_partner(p, worst);
         const double slope = worst.highest - (p.residual[j] + p.fall[j]);
         if (!(slope > 0)) return done;
-        const double both = double(p.diagonal[i]) + p.diagonal[j];
-        const double curvature = max(both - 2.0 * p.matrix[i * p.stride + j],
-                                     max(both, -both) * kRoundoff<T> + kTiny<T>);
-        step = min(slope / curvature,
+        const double curvature = curvature_of(p, i, j);
+        const double overshoot = max(1.0, min(2 - curvature * per_typical, most_overshoot));
+        step = min(overshoot * slope / curvature,
                    min(p.variables[i].room(+1, p.epsilon), p.variables[j].room(-1, p.epsilon)));
         p.move(i, step);
         p.move(j, -step);

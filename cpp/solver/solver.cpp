@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "solver/merger.hpp"
+#include "solver/start.hpp"
 #include "solver/verify.hpp"
 
 namespace wm {
@@ -91,8 +92,17 @@ Solution Solver::solve(const Problem& problem, Workspace& workspace, std::atomic
     return merger.shared_out(solve_merged(merger.merged(), workspace, progress));
 }
 
-Solution Solver::solve_merged(const Problem& problem, Workspace& workspace,
-                              std::atomic<float>& progress) {
+Solution Solver::solve_merged(Problem problem, Workspace& workspace, std::atomic<float>& progress) {
+    std::atomic<float> unheard;
+    const std::vector<double> start = start_from_sample(problem, [&](const Problem& sample) {
+        return solve_from_start(sample, workspace, unheard);
+    });
+    if (!start.empty()) problem.start = start;
+    return solve_from_start(problem, workspace, progress);
+}
+
+Solution Solver::solve_from_start(const Problem& problem, Workspace& workspace,
+                                  std::atomic<float>& progress) {
     Variables variables(problem);
     Solution solution;
     bool settled = false;

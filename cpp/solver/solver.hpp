@@ -46,8 +46,9 @@ class Solver {
         Buffer<T> matrix;  // empty unless it is stored whole
     };
 
-    Solution solve_merged(const Problem& problem, Workspace& workspace,
-                          std::atomic<float>& progress);
+    Solution solve_merged(Problem problem, Workspace& workspace, std::atomic<float>& progress);
+    Solution solve_from_start(const Problem& problem, Workspace& workspace,
+                              std::atomic<float>& progress);
     template <class T>
     Status solve_in(Precision<T>& precision, const Problem& problem, Workspace& workspace,
                     std::atomic<float>& progress, Variables& variables, Solution& solution);

@@ -45,4 +45,13 @@ struct Variable {
     }
 };
 
+// What a variable takes of the `left` that remains of a `total`: all that its bounds allow. What
+// rounding leaves over is no reason to stop short of a bound, or to leave zero.
+WM_SHARED double portion(double left, double total, double lower, double upper) {
+    const double rounding = 1e-13 * __builtin_fabs(total);
+    if (__builtin_fabs(left) <= rounding) return 0;
+    if (left > 0) return left >= upper - rounding ? upper : left;
+    return left <= lower + rounding ? lower : left;
+}
+
 }  // namespace wm

@@ -1,16 +1,6 @@
 #include "solver/variables.hpp"
 
 namespace wm {
-namespace {
-
-template <class T>
-std::vector<T> pick(const std::vector<T>& all, Indices chosen) {
-    std::vector<T> picked(chosen.size());
-    std::ranges::transform(chosen, picked.begin(), [&](std::int32_t i) { return all[i]; });
-    return picked;
-}
-
-}  // namespace
 
 Variables::Variables(const Problem& problem)
     : rows(problem.rows.begin(), problem.rows.end()),
@@ -51,9 +41,13 @@ std::size_t Variables::free_count() const {
 
 Ranges Variables::ranges() const {
     const auto range = [&](std::size_t begin, std::size_t end) {
-        Range found;
-        for (std::size_t i = begin; i < end; ++i) found.include(up(i), down(i));
-        return found;
+        std::array<Range, 4> found;  // one alone would wait for each comparison in turn
+        for (; begin + found.size() <= end; begin += found.size())
+            for (std::size_t k = 0; k < found.size(); ++k)
+                found[k].include(up(begin + k), down(begin + k));
+        for (; begin < end; ++begin) found[0].include(up(begin), down(begin));
+        for (const Range& part : found) found[0].include(part.highest, part.lowest);
+        return found[0];
     };
     return {range(0, split), range(split, size())};
 }

@@ -10,6 +10,26 @@
 
 namespace wm {
 
+template <class T>
+std::vector<T> pick(const std::vector<T>& all, Indices chosen) {
+    std::vector<T> picked(chosen.size());
+    for (std::size_t k = 0; k < chosen.size(); ++k) picked[k] = all[chosen[k]];
+    return picked;
+}
+
+// It takes no branch, which would often be mispredicted.
+template <class Test>
+std::vector<std::int32_t> indices_where(std::size_t size, Test test) {
+    std::vector<std::int32_t> found(size);
+    std::size_t count = 0;
+    for (std::size_t i = 0; i < size; ++i) {
+        found[count] = i;
+        count += test(i);
+    }
+    found.resize(count);
+    return found;
+}
+
 // In one group: the most that a variable gains by rising, and the least that one loses by falling.
 struct Range {
     double highest = -kBarred, lowest = kBarred;
@@ -44,6 +64,12 @@ struct Variables {
     double up(std::size_t i) const { return residual[i] + rise[i]; }
     double down(std::size_t i) const { return residual[i] + fall[i]; }
     bool is_free(std::size_t i) const { return rise[i] == fall[i]; }
+
+    // How far a variable lies on the wrong side of the middle of its group's range.
+    double violation(std::size_t i, const Ranges& ranges) const {
+        const double middle = ranges[group(i)].middle();
+        return std::max(up(i) - middle, middle - down(i));
+    }
 
     void set_beta(std::size_t i, double beta) {
         state[i].beta = beta;

@@ -58,7 +58,7 @@ class Verifier {
         if (points_.kernel().measure() == Measure::dot || !gram_.remembers()) return;
         const std::vector<int32_t> close = doubtful(-tolerance, kUsualAllowance * tolerance);
         std::vector<double> sizes(close.size());
-        gram_.product(moves.rows, moves.steps, rows_of(close), sizes.data());
+        gram_.product(moves.rows, moves.steps, pick(v_.rows, close), sizes.data());
         for (size_t k = 0; const int32_t i : close)
             errors_[i] =
                 before[i] + kDeviations * points_.standard_error(v_.rows[i], weight, sizes[k++]);
@@ -78,13 +78,9 @@ class Verifier {
     // side of their threshold.
     std::vector<int32_t> doubtful(double reach, double least) const {
         const Ranges ranges = v_.ranges();
-        std::vector<int32_t> found;
-        for (size_t i = 0; i < v_.size(); ++i) {
-            const double middle = ranges[v_.group(i)].middle();
-            const double violation = std::max(v_.up(i) - middle, middle - v_.down(i));
-            if (errors_[i] > least && violation + errors_[i] > reach) found.push_back(i);
-        }
-        return found;
+        return indices_where(v_.size(), [&](size_t i) {
+            return errors_[i] > least && v_.violation(i, ranges) + errors_[i] > reach;
+        });
     }
 
     std::pair<double, double> typical_and_worst_error(std::vector<int32_t> variables) const {
@@ -112,11 +108,8 @@ class Verifier {
             if (!chosen[i]) outside.add(v_.rows[i], -v_.state[i].beta);
             squares += std::pow(v_.state[i].beta * scale(i), 2);
         }
-        const std::vector<int32_t> rows = rows_of(variables);
-        const size_t support = inside.rows.size();
-        exact_.square_product(inside.rows, inside.steps, residuals.data());
-        exact_.product(inside.rows, inside.steps, Indices(rows).subspan(support),
-                       residuals.data() + support);
+        const std::vector<int32_t> rows = pick(v_.rows, variables);
+        exact_.square_product(rows, inside.steps, residuals.data());
         exact_.product(outside.rows, outside.steps, rows, residuals.data());
         for (size_t k = 0; const int32_t i : variables) {
             v_.residual[i] = residuals[k++];
@@ -127,12 +120,6 @@ class Verifier {
 
   private:
     double scale(size_t i) const { return points_.error_scale(v_.rows[i]); }
-
-    std::vector<int32_t> rows_of(Indices variables) const {
-        std::vector<int32_t> rows(variables.size());
-        std::ranges::transform(variables, rows.begin(), [&](int32_t i) { return v_.rows[i]; });
-        return rows;
-    }
 
     // These are counted as independent. They matter only where the float64 formula itself is in
     // doubt.

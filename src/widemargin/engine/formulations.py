@@ -48,8 +48,9 @@ def nu_classification(sets: TrainingSets, nu: float, tol: float) -> Problems:
     each = np.minimum(nu * totals.mean(axis=1), totals.min(axis=1)).repeat(2)
     start = y * _spread_over(sides, each, weight, y * guess)
     zero, tols = np.zeros(len(rows)), np.full(len(runs), tol)
+    bounds, cold = _towards(y, weight), not guess.any()
     return Problems(
-        runs, rows, zero, *_towards(y, weight), tols, start, split=split, relative_tol=True
+        runs, rows, zero, *bounds, tols, start, split=split, relative_tol=True, cold=cold
     )
 
 
@@ -76,8 +77,9 @@ def nu_regression(sets: TrainingSets, C: float, nu: float, tol: float) -> Proble
     side, cost, (target, offset, tols) = np.repeat([1.0, -1.0], size), C * weight, _targets(y, tol)
     each = np.full(2, nu * cost.sum() / 4)
     start = side * _spread_over(Runs(size.repeat(2)), each, cost, side * guess)
+    bounds, cold = _towards(side, cost), not guess.any()
     return Problems(
-        Runs(2 * size), rows, target, *_towards(side, cost), tols, start, split=size, offset=offset
+        Runs(2 * size), rows, target, *bounds, tols, start, split=size, cold=cold, offset=offset
     )
 
 
@@ -85,7 +87,8 @@ def one_class(sets: TrainingSets, nu: float, tol: float) -> Problems:
     """min ½‖w‖² − νnρ + Σ ξᵢ  subject to  w·φ(xᵢ) ≥ ρ − ξᵢ, ξᵢ ≥ 0."""
     runs, rows, _, weight, guess = sets
     zero, start = np.zeros(len(rows)), _spread(nu * weight.sum(), weight, guess)
-    return Problems(runs, rows, zero, zero, weight, np.array([tol]), start, relative_tol=True)
+    tols, cold = np.array([tol]), not guess.any()
+    return Problems(runs, rows, zero, zero, weight, tols, start, relative_tol=True, cold=cold)
 
 
 def functions_of(problems: Problems, solutions: Solutions) -> tuple[np.ndarray, np.ndarray]:
