@@ -1,6 +1,7 @@
 #include "kernel/points.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -34,6 +35,20 @@ SelfProduct convert_sparse(std::span<const double> row, double scale, float* out
     // Equal terms, as in normalised counts, are rounded the same way time after time.
     product.partial_squares += std::pow(0.3 * repeats * product.total, 2);
     return product;
+}
+
+// Rounds a row of a given kernel, and returns a size that none of its values exceeds. The tiniest
+// become zero, since some processors crawl through subnormal numbers.
+double convert_kernel_row(std::span<const double> row, float* out) {
+    constexpr float kTiniest = 1e-24f;
+    auto largest = std::bit_cast<std::int32_t>(float(kTiniest / kRoundoff<float>));
+    for (std::size_t j = 0; j < row.size(); ++j) {
+        // Sizes are ordered as their bits are, and a loop over those is vectorised.
+        const auto bits = std::bit_cast<std::int32_t>(float(row[j])), size = bits & INT32_MAX;
+        out[j] = std::bit_cast<float>(size < std::bit_cast<std::int32_t>(kTiniest) ? 0 : bits);
+        largest = std::max(largest, size);
+    }
+    return std::bit_cast<float>(largest);
 }
 
 }  // namespace
@@ -102,6 +117,9 @@ void Points<T>::prepare(std::size_t i, std::span<const double> centre, Dither di
                     : matrix_.sparse() ? sparse_norm(row, kernel_.measure())
                                        : tile_loops<T>().sum_of_squares(row.data(), row.size());
         error_scales_[i] = error_scale_for(norms_[i], sum_error_);
+    } else if (kernel_.kind == KernelKind::precomputed) {
+        norms_[i] = convert_kernel_row(row, copy_.data() + i * row.size());
+        error_scales_[i] = error_scale_for(norms_[i], kRounding);
     } else {
         const bool dithered = dither == Dither::yes && by_factors();
         const double stretch = dithered ? 1 + random_fraction(2 * i) : 1;

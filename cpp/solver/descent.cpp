@@ -31,7 +31,7 @@ Descent<T>::Descent(const Resources<T>& resources, const Problem& problem, Varia
       problem_(problem),
       all_(variables),
       iterations_(iterations),
-      working_set_(resources.team, resources.gram, resources.memory),
+      working_set_(resources.team, resources.gram, resources.seating),
       tolerance_(problem.tol) {
     Moves start;
     for (size_t i = 0; i < all_.size(); ++i) {

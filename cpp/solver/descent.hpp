@@ -13,7 +13,7 @@ struct Resources {
     Team& team;
     const Points<T>& points;
     Gram<T>& gram;
-    Buffer<char>& memory;        // for the working set's matrix
+    Seating& seating;
     std::size_t most_variables;  // in a working set
     const Settings& settings;
     std::atomic<float>& progress;

@@ -13,6 +13,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -49,6 +50,8 @@ struct Solution {
     std::int64_t iterations = 0;
     Status status = Status::converged;
 };
+
+using Solve = std::function<Solution(const Problem&)>;
 
 struct Settings {
     std::int64_t max_iterations = INT64_MAX;  // for each problem

@@ -85,6 +85,15 @@ WM_INLINE void update(const Subproblem<T>& p, Group<T>& group, size_t i, size_t 
     group.lowest = -greatest<T>(-lowest)[0];
 }
 
+// To within 5%, for positive x, by negating its exponent. A division would be the slowest step.
+template <class T>
+WM_INLINE Vec<T> rough_inverse(Vec<T> x) {
+    if constexpr (sizeof(T) == 4)
+        return (Vec<T>)(0x7ef311c7 - (Bits<T>)x);
+    else
+        return (Vec<T>)(0x7fde623822fc16e6 - (Bits<T>)x);
+}
+
 // The variable whose fall, against the riser's rise, lowers the objective most.
 template <class T>
 WM_INLINE size_t best_partner(const Subproblem<T>& p, const Group<T>& group) {
@@ -100,7 +109,7 @@ WM_INLINE size_t best_partner(const Subproblem<T>& p, const Group<T>& group) {
             const Vec<T> down = load(p.residual + at) + load(p.fall + at);
             const Vec<T> slope = max(group.highest - down, Vec<T>{}) * per_gap;
             const Vec<T> curvature = (own + load(p.diagonal + at)) - T(2) * load(row + at);
-            gain[v] = slope * slope / max(curvature, flattest);
+            gain[v] = slope * slope * rough_inverse<T>(max(curvature, flattest));
         }
         partner.add(gain[0], gain[1]);
     }

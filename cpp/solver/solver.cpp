@@ -26,15 +26,22 @@ Solver::Solver(Team& team, const Matrix& data, const Kernel& kernel, const Setti
       segments_(data.rows, segment_of_row, replicates_),
       shared_bytes_(several ? settings.cache_bytes / 4 : 0),
       own_bytes_(settings.cache_bytes - shared_bytes_) {
-    if (settings.allow_float32 && !is_small(data) && suits_float32(data, kernel)) {
-        Points<float> points(team, data, kernel, centre_for(data, kernel));
-        if (points.all_representable()) narrow_.emplace(std::move(points), shared_bytes_);
-    }
+    if (suits_float32(data, kernel)) try_float32();
     wide_.emplace(Points<double>(team, data, kernel), narrow_ ? 0 : shared_bytes_);
+}
+
+void Solver::try_float32() {
+    if (!settings_.allow_float32 || is_small(data_)) return;
+    Points<float> points(team_, data_, kernel_, centre_for(data_, kernel_));
+    if (points.all_representable()) narrow_.emplace(std::move(points), shared_bytes_);
 }
 
 void Solver::store_matrix() {
     const size_t rows = data_.rows, bytes = rows * stored_stride() * sizeof(float);
+    if (kernel_.kind == KernelKind::precomputed) {
+        if (bytes <= own_bytes_) try_float32();
+        return;
+    }
     const bool cheap = data_.entry_cost() < 30 || kernel_.kind == KernelKind::linear;
     if (!narrow_ || cheap || bytes > own_bytes_) return;
     own_bytes_ = settings_.cache_bytes - bytes;  // no rows will be shared
@@ -82,8 +89,13 @@ Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspa
                                                precision.shared, workspace.rows, bytes);
     }
     const Resources<T> resources{
-        team_, precision.points, *gram, workspace.matrix, most_variables(), settings_, progress};
+        team_, precision.points, *gram, workspace.seating, most_variables(), settings_, progress};
     return descend_and_verify(resources, *exact, problem, variables, solution);
+}
+
+Solve Solver::series(Workspace& workspace, std::atomic<float>& progress) {
+    workspace.seating.forget();  // or the results would depend on which thread had what before
+    return [&](const Problem& problem) { return solve(problem, workspace, progress); };
 }
 
 Solution Solver::solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress) {
@@ -136,7 +148,8 @@ std::vector<Solution> Solver::solve_all(std::span<const Problem> problems,
     team_.for_each(std::min(lanes(size(order[0])), problems.size()), [&](size_t) {
         Workspace workspace;
         for (size_t turn; (turn = next++) < order.size();)
-            solutions[order[turn]] = solve(problems[order[turn]], workspace, progress[order[turn]]);
+            solutions[order[turn]] =
+                series(workspace, progress[order[turn]])(problems[order[turn]]);
     });
     return solutions;
 }

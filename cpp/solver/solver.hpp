@@ -11,7 +11,7 @@ namespace wm {
 
 // Memory that one thread reuses from problem to problem.
 struct Workspace {
-    Buffer<char> matrix;
+    Seating seating;
     Arena rows;
 };
 
@@ -22,12 +22,13 @@ class Solver {
     Solver(Team& team, const Matrix& data, const Kernel& kernel, const Settings& settings,
            Indices segment_of_row, bool several);
 
-    // Computes the whole matrix in float32, if that is worth its memory. It is for a search, whose
+    // Holds the whole matrix in float32, if that is worth its memory. It is for a search, whose
     // many problems use every row again and again.
     void store_matrix();
 
-    // May be called from the tasks of the team, `lanes` at a time.
-    Solution solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress);
+    // Solves a series of problems, each with what the last left in the workspace. The tasks of the
+    // team may have `lanes` such series at a time.
+    Solve series(Workspace& workspace, std::atomic<float>& progress);
 
     // How many problems of this many variables fit in the memory at once.
     std::size_t lanes(std::size_t variables) const;
@@ -46,6 +47,8 @@ class Solver {
         Buffer<T> matrix;  // empty unless it is stored whole
     };
 
+    void try_float32();
+    Solution solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress);
     Solution solve_merged(Problem problem, Workspace& workspace, std::atomic<float>& progress);
     Solution solve_from_start(const Problem& problem, Workspace& workspace,
                               std::atomic<float>& progress);

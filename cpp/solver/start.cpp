@@ -31,8 +31,7 @@ void fill(const Problem& problem, Indices members, double total, std::vector<dou
 
 }  // namespace
 
-std::vector<double> start_from_sample(const Problem& problem,
-                                      const std::function<Solution(const Problem&)>& solve) {
+std::vector<double> start_from_sample(const Problem& problem, const Solve& solve) {
     const size_t size = problem.rows.size();
     if (!problem.cold || problem.start.empty() || size < kFewestVariables) return {};
     std::vector<std::int32_t> all = first_indices(size);

@@ -12,7 +12,9 @@ using std::size_t;
 constexpr double kUsualAllowance = 0.04;
 
 // And at most: where kernel values are dear, more iterations cost less than float64 does.
-double most_allowance(const Matrix& data) { return data.has_dear_entries() ? 0.4 : 0.12; }
+double most_allowance(const Matrix& data, const Kernel& kernel) {
+    return data.has_dear_entries() && kernel.kind != KernelKind::precomputed ? 0.4 : 0.12;
+}
 
 // Each end of the gap is allowed this many standard errors.
 constexpr double kDeviations = 3;
@@ -144,7 +146,7 @@ Status descend_and_verify(const Resources<T>& resources, Gram<double>& exact,
                           const Problem& problem, Variables& variables, Solution& solution) {
     Descent<T> descent(resources, problem, variables, solution.iterations);
     Verifier<T> verifier(resources, exact, problem, variables);
-    const double most = most_allowance(resources.points.matrix());
+    const double most = most_allowance(resources.points.matrix(), resources.points.kernel());
     double allowance = kUsualAllowance;
     for (int pass = 0; pass < 8; ++pass) {
         const Status status = descent.run(1 - 2 * allowance);

@@ -17,16 +17,18 @@ void WorkingSet<T>::load(const Variables& v, const Ranges& ranges, Indices chose
     const size_t first = std::ranges::lower_bound(chosen, int32_t(v.split)) - chosen.begin();
     const size_t split = round_up(first, step),
                  size = split + round_up(chosen.size() - first, step);
-    if (size + kSpacing > stride_) {
-        stride_ = round_up(size, size > 256 ? 128 : 1) + kSpacing;
-        seats_.clear();
+    auto& seats = seating_.seats;
+    if (size + kSpacing > seating_.stride) {
+        seating_.stride = round_up(size, size > 256 ? 128 : 1) + kSpacing;
+        seats.clear();
     }
-    T* const matrix = reinterpret_cast<T*>(memory_.reserve(stride_ * stride_ * sizeof(T)));
+    const size_t stride = seating_.stride;
+    T* const matrix = reinterpret_cast<T*>(seating_.matrix.reserve(stride * stride * sizeof(T)));
 
     places_.resize(chosen.size());
     std::vector<int32_t> fresh;
-    const size_t known = std::min(seats_.size(), size);
-    seats_.resize(size, {v.rows[chosen.back()], 0});
+    const size_t known = std::min(seats.size(), size);
+    seats.resize(size, {v.rows[chosen.back()], 0});
     seat(v, chosen.first(first), 0, split, known, places_.data(), fresh);
     seat(v, chosen.subspan(first), split, size, known, places_.data() + first, fresh);
     renew(fresh, matrix);
@@ -36,7 +38,7 @@ void WorkingSet<T>::load(const Variables& v, const Ranges& ranges, Indices chose
     problem_ = {size,
                 split,
                 matrix,
-                stride_,
+                stride,
                 diagonal,
                 state_.data(),
                 diagonal + size,
@@ -44,13 +46,15 @@ void WorkingSet<T>::load(const Variables& v, const Ranges& ranges, Indices chose
                 diagonal + 3 * size,
                 v.epsilon};
     std::fill_n(problem_.residual, size, 0);
+    for (size_t k = 0; k < size; ++k) diagonal[k] = seats[k].diagonal;
     const double middles[] = {ranges[0].middle(), ranges[1].middle()};
     for (size_t k = 0; k < chosen.size(); ++k) {
         state_[places_[k]] = v.state[chosen[k]];
         problem_.residual[places_[k]] = v.residual[chosen[k]] - middles[k >= first];
+        diagonal[places_[k]] += v.ridge[chosen[k]];
     }
     for (size_t k = 0; k < size; ++k) {
-        diagonal[k] = matrix[k * stride_ + k];
+        matrix[k * stride + k] = diagonal[k];
         problem_.rise[k] = state_[k].rise(v.epsilon);
         problem_.fall[k] = state_[k].fall(v.epsilon);
     }
@@ -59,37 +63,38 @@ void WorkingSet<T>::load(const Variables& v, const Ranges& ranges, Indices chose
 template <class T>
 void WorkingSet<T>::seat(const Variables& v, Indices members, size_t begin, size_t end,
                          size_t known, int32_t* places, std::vector<int32_t>& fresh) {
-    const auto seat_for = [&](int32_t i) { return Seat{v.rows[i], v.ridge[i]}; };
+    auto& seats = seating_.seats;
     // The known places by row, in open addressing.
     const size_t last = std::clamp(known, begin, end), mask = std::bit_ceil(4 * (last - begin)) - 1;
     const auto bucket = [&](int32_t row) { return (row * 0x9e3779b9u >> 12) & mask; };
     std::vector<int32_t> table(mask + 1, -1);
     for (size_t place = begin; place < last; ++place) {
-        size_t at = bucket(seats_[place].row);
+        size_t at = bucket(seats[place].row);
         while (table[at] >= 0) at = (at + 1) & mask;
         table[at] = place;
     }
     std::vector<char> taken(end);
     for (size_t k = 0; k < members.size(); ++k) {
-        const Seat wanted = seat_for(members[k]);
-        size_t at = bucket(wanted.row);
-        while (table[at] >= 0 && (taken[table[at]] || seats_[table[at]] != wanted))
+        const int32_t wanted = v.rows[members[k]];
+        size_t at = bucket(wanted);
+        while (table[at] >= 0 && (taken[table[at]] || seats[table[at]].row != wanted))
             at = (at + 1) & mask;
         if ((places[k] = table[at]) >= 0) taken[places[k]] = true;
     }
     for (size_t place = begin, k = 0; place < end; ++place) {
         if (taken[place]) continue;
         while (k < members.size() && places[k] >= 0) ++k;
-        if (k < members.size()) seats_[places[k] = place] = seat_for(members[k]);
+        if (k < members.size()) seats[places[k] = place].row = v.rows[members[k]];
         if (k < members.size() || place >= known) fresh.push_back(place);
     }
 }
 
 template <class T>
 void WorkingSet<T>::renew(std::vector<int32_t> fresh, T* matrix) {
-    const size_t size = seats_.size(), stride = stride_;
+    auto& seats = seating_.seats;
+    const size_t size = seats.size(), stride = seating_.stride;
     std::vector<int32_t> rows(size);
-    std::ranges::transform(seats_, rows.begin(), &Seat::row);
+    std::ranges::transform(seats, rows.begin(), &Seating::Seat::row);
     if (fresh.size() > gram_.most_renewed() * size) {
         fresh = first_indices(size);
         gram_.square(rows, matrix, stride);
@@ -114,7 +119,7 @@ void WorkingSet<T>::renew(std::vector<int32_t> fresh, T* matrix) {
             }
         });
     }
-    for (const int32_t k : fresh) matrix[k * stride + k] += seats_[k].ridge;
+    for (const int32_t k : fresh) seats[k].diagonal = matrix[k * stride + k];
 }
 
 template <class T>

@@ -1,17 +1,36 @@
 // A few hundred variables with their kernel matrix, optimised while the rest stand still.
 #pragma once
 
+#include <utility>
+
 #include "kernel/gram.hpp"
 #include "solver/smo.hpp"
 #include "solver/variables.hpp"
 
 namespace wm {
 
+// A working set's matrix, with what each of its rows and columns was made for. It may outlast a
+// problem, and serve the next one on the same kernel.
+struct Seating {
+    struct Seat {
+        std::int32_t row;
+        double diagonal;  // without a ridge
+    };
+
+    void forget() { seats.clear(), stride = 0; }
+
+    Buffer<char> matrix;
+    std::vector<Seat> seats;
+    std::size_t stride = 0, value_bytes = 0;
+};
+
 template <class T>
 class WorkingSet {
   public:
-    WorkingSet(Team& team, Gram<T>& gram, Buffer<char>& memory)
-        : team_(team), gram_(gram), memory_(memory) {}
+    WorkingSet(Team& team, Gram<T>& gram, Seating& seating)
+        : team_(team), gram_(gram), seating_(seating) {
+        if (std::exchange(seating.value_bytes, sizeof(T)) != sizeof(T)) seating.forget();
+    }
 
     // `chosen` is in ascending order. A variable that stays keeps its place in the matrix.
     void load(const Variables& variables, const Ranges& ranges, Indices chosen);
@@ -33,17 +52,10 @@ class WorkingSet {
     void product(Indices moved, std::span<const double> steps, double* out);
 
   private:
-    // What a row and column of the matrix were made for.
-    struct Seat {
-        std::int32_t row;
-        double ridge;
-
-        bool operator==(const Seat&) const = default;
-    };
     static constexpr std::size_t kSpacing = 64 / sizeof(T);  // spreads the rows over cache sets
 
     // Gives one group's members their `places` in [begin, end), and lists the places to renew.
-    // Those under `known` hold what `seats_` says.
+    // Those under `known` hold what their seats say.
     void seat(const Variables& variables, Indices members, std::size_t begin, std::size_t end,
               std::size_t known, std::int32_t* places, std::vector<std::int32_t>& fresh);
     void renew(std::vector<std::int32_t> fresh, T* matrix);
@@ -51,11 +63,9 @@ class WorkingSet {
 
     Team& team_;
     Gram<T>& gram_;
-    Buffer<char>& memory_;
+    Seating& seating_;
     Subproblem<T> problem_{};
     std::vector<std::int32_t> places_;  // of the chosen, among the padding
-    std::vector<Seat> seats_;
-    std::size_t stride_ = 0;
     std::vector<Variable> state_;
     Buffer<T> columns_;
     double newton_credit_ = 0, work_ = 0;

@@ -95,13 +95,6 @@ std::vector<double> evaluate(Team& team, const Points<double>& points, const Hel
     return values;
 }
 
-Solve solving_with(Solver& solver, Workspace& workspace) {
-    return [&](const Problem& problem) {
-        std::atomic<float> unheard;
-        return solver.solve(problem, workspace, unheard);
-    };
-}
-
 Path walk_tiny(Team& team, const Points<double>& points, const Settings& settings,
                const Solve& otherwise, const Problem& unit, std::span<const double> Cs) {
     team.checkpoint();
@@ -132,7 +125,9 @@ Path walk_on_copy(Team& team, const Points<double>& points, const Settings& sett
     const std::vector<int32_t> rows = first_indices(size);
     problem.rows = rows;
     Solver solver(team, {size, size, values}, points.kernel(), settings, {}, false);
-    return walk(solving_with(solver, workspace), problem, Cs);
+    solver.store_matrix();
+    std::atomic<float> unheard;
+    return walk(solver.series(workspace, unheard), problem, Cs);
 }
 
 // Gathers one fold's paths. It adds up only whole numbers, so their order does not matter.
@@ -233,10 +228,11 @@ std::vector<Outcome> cross_validate(Team& team, const Matrix& data, const Kernel
     team.for_each(std::min(solver.lanes(largest), tasks.size()), [&](size_t) {
         Workspace workspace;
         Buffer<double> copy;
-        const Solve solve = solving_with(solver, workspace);
+        std::atomic<float> unheard;
         for (size_t turn; (turn = next++) < tasks.size(); ++done) {
             const auto [f, p] = tasks[turn];
             const Problem& problem = folds[f].problems[p];
+            const Solve solve = solver.series(workspace, unheard);
             const auto open = Cs.first(reach);
             const Path path =
                 TinyProblem::suits(problem) && folds[f].voted_classes >= kManyClasses
@@ -261,12 +257,13 @@ void kernel_from_measures(Team& team, const Kernel& kernel, std::span<const doub
                           double* out) {
     constexpr size_t kLines = 64, kTile = kLines * kWidth;
     team.for_ranges(measures.size(), 32 * kTile, [&](size_t begin, size_t end) {
-        alignas(64) double tile[kTile] = {};
+        double spare[kTile] = {};  // for a last tile that is not full
         for (size_t first = begin; first < end; first += kTile) {
             const size_t count = std::min(kTile, end - first);
+            double* const tile = count == kTile ? out + first : spare;
             std::copy_n(&measures[first], count, tile);
             tile_loops<double>().apply_kernel(kernel, kLines, kWidth, tile);
-            std::copy_n(tile, count, out + first);
+            if (tile == spare) std::copy_n(spare, count, out + first);
         }
     });
 }

@@ -5,8 +5,6 @@
 
 namespace wm {
 
-using Solve = std::function<Solution(const Problem&)>;
-
 // The model at one C: f(x) = sum_i beta_i K(row_i, x) + intercept.
 struct Step {
     std::vector<double> beta;
