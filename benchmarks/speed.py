@@ -8,7 +8,7 @@ Without --data the cases are generated. docs/speed.md has the method.
 import argparse
 from itertools import combinations
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from sklearn.metrics import r2_score
 from speed_cases import GENERATED, clusters, indicator_cases, public_cases
 
 import widemargin
+from widemargin import _core
 
 # Operations to turn a dot product into a kernel value and add it to a sum.
 FINISH_FLOPS = {"rbf": 18, "poly": 6}
@@ -32,6 +33,8 @@ class Timing(NamedTuple):
 
 class Details(NamedTuple):
     one_thread: float
+    two_threads: float
+    serial: float  # the time in which the second thread has nothing to do
     default_cache: float
     kkt: float
     flops: float
@@ -53,12 +56,18 @@ def measure(contender: str, estimator: str, params: dict[str, Any], data: Any) -
 
 def examine(estimator: str, params: dict[str, Any], data: Any) -> Details:
     X, y = data[:2]
-    times = []
-    for change in {"n_jobs": 1}, {"cache_size": 200}:
-        model = build("widemargin", estimator, params | change)
-        times.append(seconds(lambda model=model: model.fit(X, y)))
-    kkt = widemargin.certify(model, X, y).kkt_violation
-    return Details(times[0], times[1], kkt, unavoidable_flops(model, X, y))
+    changes = {"n_jobs": 1}, {"n_jobs": 2}, {"cache_size": 200}
+    models = [build("widemargin", estimator, params | change) for change in changes]
+
+    def fit(model: Any) -> tuple[float, float]:
+        helped = _core.helped_seconds()
+        time = seconds(lambda: model.fit(X, y), most=1)
+        return time, time - (_core.helped_seconds() - helped)
+
+    # They take turns, so that a slow spell of the machine falls on all alike.
+    (one, _), (two, serial), (cached, _) = np.median([[*map(fit, models)] for _ in range(7)], 0)
+    kkt = widemargin.certify(models[-1], X, y).kkt_violation
+    return Details(one, two, serial, cached, kkt, unavoidable_flops(models[-1], X, y))
 
 
 def unavoidable_flops(model: Any, X: Any, y: np.ndarray) -> float:
@@ -127,10 +136,11 @@ def main() -> None:
     peak = apart(peak_flops)
     print(f"Peak: {peak / 1e9:.0f} GFLOP/s. Times are in milliseconds.\n")
     peers = [peer for peer in args.peers.split(",") if peer]
-    columns = ["Case", "Limit", "Fit", "One thread", "200 MB cache", "Predict", "KKT", "Score"]
+    columns = ["Case", "Limit", "Fit", "One thread", "200 MB cache", "Predict"]
+    columns += ["Two against one", "Serial share", "KKT", "Score"]
     columns += ["Peer's score", "Peer's fit", "Ratio", "Peer's predict", "Ratio"] * bool(peers)
     print(f"| {' | '.join(columns)} |\n|" + "---|" * len(columns))
-    ratios = {}
+    ratios, gains, shares = {}, [], []
     for name in names:
         job = cases[name].estimator, cases[name].params, cases[name].split()
         ours, details = apart(measure, "widemargin", *job), apart(examine, *job)
@@ -141,9 +151,13 @@ def main() -> None:
             details.default_cache,
             ours.predict,
         )
+        gains.append(details.one_thread / details.two_threads)
+        shares.append(details.serial / details.one_thread)
         cells = [
             name,
             *(f"{t * 1e3:.1f}" for t in times),
+            f"{gains[-1]:.2f}×",
+            f"{shares[-1]:.0%}",
             f"{details.kkt:.1e}",
             f"{ours.score:.4f}",
         ]
@@ -156,9 +170,11 @@ def main() -> None:
                 cells += [f"{time * 1e3:.0f} {peer}", f"{ratio:.1f}×"]
         print(f"| {' | '.join(cells)} |", flush=True)
 
+    print(f"\nTwo threads against one: {geometric_mean(gains):.2f}× (geometric mean).")
+    print(f"Serial share: median {median(shares):.0%}, worst {max(shares):.0%}.")
     if ratios:
         fit, predict = (geometric_mean(values) for values in zip(*ratios.values(), strict=True))
-        print(f"\nGeometric mean: fit {fit:.1f}×, predict {predict:.1f}×.")
+        print(f"Geometric mean: fit {fit:.1f}×, predict {predict:.1f}×.")
     for contender in "widemargin", "sklearn":
         fit, predict = apart(small_calls, contender)
         print(

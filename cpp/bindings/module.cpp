@@ -26,6 +26,8 @@ NB_MODULE(_core, m) {
         "The instruction set in use: baseline, avx2 or avx512.");
     m.def("thread_limit", widemargin_thread_limit,
           "The limit that threadpoolctl has set, or 0 for none.");
+    m.def("helped_seconds", wm::helped_seconds,
+          "How long the pool's threads have spent on tasks, for benchmarks.");
     wm::bind_kernel(m);
     wm::bind_passes(m);
     wm::bind_solver(m);

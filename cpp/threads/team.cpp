@@ -22,6 +22,7 @@ constexpr auto kSpin = 1ms;
 constexpr auto kPollInterval = 50ms;
 
 thread_local int nesting = 0;
+std::atomic<Clock::rep> helped_ticks{0};
 
 // A thread's variables are allocated at their first use, and glibc ends the process if that fails.
 // Without this, the first use of the C++ runtime's could be to throw std::bad_alloc.
@@ -130,7 +131,9 @@ class Pool {
         job.team.free_seats_ -= !waiting;
         ++job.helpers;
         lock.unlock();
+        const auto start = Clock::now();
         work_on(job);
+        if (!waiting) helped_ticks += (Clock::now() - start).count();
         lock.lock();
         job.team.free_seats_ += !waiting;
         --job.helpers;  // the job may be gone after this
@@ -170,6 +173,10 @@ class Pool {
     std::vector<Job*> jobs_;
     int workers_ = 0;
 };
+
+double helped_seconds() {
+    return std::chrono::duration<double>(Clock::duration(helped_ticks.load())).count();
+}
 
 Team::Team(int threads, std::function<void()> poll)
     : threads_(std::max(threads, 1)), free_seats_(threads_ - 1), poll_(std::move(poll)) {

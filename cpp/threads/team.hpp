@@ -11,6 +11,9 @@
 
 namespace wm {
 
+// How long the pool's threads have spent on tasks, in all. The rest of a call's time is serial.
+double helped_seconds();
+
 class Team {
   public:
     // `poll` runs on the calling thread some twenty times a second. It cancels the work by
