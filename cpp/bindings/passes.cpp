@@ -69,7 +69,7 @@ void take_rows(Input<double, 2> from, Input<std::int32_t> rows, Output<double, 2
     require(all_below(view(rows), from.shape(0)), "a row is out of range");
     require(out.shape(0) == rows.size() && out.shape(1) == width, "out has the wrong shape");
     without_gil(threads, [&](Team& team) {
-        team.for_ranges(rows.size(), 1 + (1 << 18) / (width + 1), [&](auto begin, auto end) {
+        team.for_ranges(rows.size(), 1 + (1 << 16) / (width + 1), [&](auto begin, auto end) {
             for (auto k = begin; k < end; ++k)
                 std::copy_n(from.data() + rows(k) * width, width, out.data() + k * width);
         });

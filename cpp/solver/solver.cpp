@@ -1,6 +1,6 @@
 #include "solver/solver.hpp"
 
-#include <memory>
+#include <utility>
 
 #include "solver/merger.hpp"
 #include "solver/start.hpp"
@@ -71,15 +71,17 @@ size_t Solver::lanes(size_t variables) const {
 }
 
 template <class T>
+std::unique_ptr<Gram<T>> Solver::plain_gram(const Points<T>& points) const {
+    if (kernel_.kind != KernelKind::precomputed)
+        return std::make_unique<ComputedGram<T>>(team_, points);
+    return std::make_unique<StoredGram<T>>(team_, points.dense_row(0), data_.rows, data_.rows);
+}
+
+template <class T>
 Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspace& workspace,
                         std::atomic<float>& progress, Variables& variables, Solution& solution) {
-    const auto plain = [&]<class U>(const Points<U>& points) -> std::unique_ptr<Gram<U>> {
-        if (kernel_.kind != KernelKind::precomputed)
-            return std::make_unique<ComputedGram<U>>(team_, points);
-        return std::make_unique<StoredGram<U>>(team_, points.dense_row(0), data_.rows, data_.rows);
-    };
-    const auto exact = plain(wide_->points);
-    auto gram = plain(precision.points);
+    const auto exact = plain_gram(wide_->points);
+    auto gram = plain_gram(precision.points);
     if (const T* stored = precision.matrix.data()) {
         gram = std::make_unique<StoredGram<T>>(team_, stored, data_.rows, stored_stride());
     } else if (const size_t n = variables.size(); keeps_rows(n)) {
@@ -95,10 +97,21 @@ Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspa
 
 Solve Solver::series(Workspace& workspace, std::atomic<float>& progress) {
     workspace.seating.forget();  // or the results would depend on which thread had what before
+    workspace.tiny_is_filled = false;
     return [&](const Problem& problem) { return solve(problem, workspace, progress); };
 }
 
 Solution Solver::solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress) {
+    if (segments_.members.size() >= kManyClasses && TinyProblem::suits(problem)) {
+        team_.checkpoint();
+        if (!std::exchange(workspace.tiny_is_filled, true))
+            plain_gram(wide_->points)
+                ->block(problem.rows, problem.rows, workspace.tiny.lines().data());
+        if (auto solution = workspace.tiny.solve(problem, settings_.max_iterations)) {
+            progress = 1;
+            return std::move(*solution);
+        }
+    }
     if (!replicates_.any()) return solve_merged(problem, workspace, progress);
     const Merger merger(problem, replicates_);
     return merger.shared_out(solve_merged(merger.merged(), workspace, progress));

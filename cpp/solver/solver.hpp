@@ -2,10 +2,12 @@
 // rows, from the data's shape, and shares out the memory. No choice depends on the threads.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "kernel/cache.hpp"
 #include "solver/descent.hpp"
+#include "solver/tiny.hpp"
 
 namespace wm {
 
@@ -13,6 +15,8 @@ namespace wm {
 struct Workspace {
     Seating seating;
     Arena rows;
+    TinyProblem tiny;
+    bool tiny_is_filled = false;
 };
 
 class Solver {
@@ -26,8 +30,8 @@ class Solver {
     // many problems use every row again and again.
     void store_matrix();
 
-    // Solves a series of problems, each with what the last left in the workspace. The tasks of the
-    // team may have `lanes` such series at a time.
+    // Solves a series of problems on the same rows, each with what the last left in the workspace.
+    // The tasks of the team may have `lanes` such series at a time.
     Solve series(Workspace& workspace, std::atomic<float>& progress);
 
     // How many problems of this many variables fit in the memory at once.
@@ -48,6 +52,8 @@ class Solver {
     };
 
     void try_float32();
+    template <class T>
+    std::unique_ptr<Gram<T>> plain_gram(const Points<T>& points) const;
     Solution solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress);
     Solution solve_merged(Problem problem, Workspace& workspace, std::atomic<float>& progress);
     Solution solve_from_start(const Problem& problem, Workspace& workspace,

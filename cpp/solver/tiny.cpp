@@ -45,6 +45,7 @@ std::optional<Solution> TinyProblem::solve(const Problem& problem,
     Range range;
     double total = 0, free = 0, any = 0;
     solution.beta.resize(n);
+    solution.residual.assign(residual.begin(), residual.begin() + n);
     for (size_t i = 0; i < n; ++i) {
         solution.beta[i] = state[i].beta;
         range.include(residual[i] + rise[i], residual[i] + fall[i]);

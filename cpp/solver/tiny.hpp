@@ -11,6 +11,8 @@
 
 namespace wm {
 
+constexpr std::size_t kManyClasses = 8;
+
 class TinyProblem {
   public:
     static constexpr std::size_t kMost = 32;  // variables

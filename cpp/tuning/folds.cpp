@@ -3,7 +3,6 @@
 #include <mutex>
 #include <utility>
 
-#include "solver/tiny.hpp"
 #include "tuning/path.hpp"
 #include "tuning/votes.hpp"
 
@@ -14,7 +13,6 @@ using std::int32_t;
 using std::size_t;
 
 constexpr size_t kWidth = kPanel<double>;
-constexpr size_t kManyClasses = 8;
 
 // out[s][t] = K(sources[s], targets[t])
 void fill(Team& team, const Points<double>& points, Indices sources, Indices targets,
@@ -95,23 +93,11 @@ std::vector<double> evaluate(Team& team, const Points<double>& points, const Hel
     return values;
 }
 
-Path walk_tiny(Team& team, const Points<double>& points, const Settings& settings,
-               const Solve& otherwise, const Problem& unit, std::span<const double> Cs) {
-    team.checkpoint();
-    TinyProblem tiny;
-    fill(team, points, unit.rows, unit.rows, tiny.lines().data());
-    const auto solve = [&](const Problem& problem) {
-        auto solution = tiny.solve(problem, settings.max_iterations);
-        return solution ? std::move(*solution) : otherwise(problem);
-    };
-    return walk(solve, unit, Cs);
-}
-
 // Whether a problem's values lie so scattered in a stored kernel that one copy repays its cost.
 bool is_scattered(const Problem& problem, const Points<double>& points) {
     const size_t size = problem.rows.size(), all = points.matrix().rows;
-    return points.kernel().kind == KernelKind::precomputed && all > 256 && size <= 768 &&
-           2 * size <= all;
+    return points.kernel().kind == KernelKind::precomputed && all > 256 &&
+           size > TinyProblem::kMost && size <= 768 && 2 * size <= all;
 }
 
 Path walk_on_copy(Team& team, const Points<double>& points, const Settings& settings,
@@ -232,14 +218,11 @@ std::vector<Outcome> cross_validate(Team& team, const Matrix& data, const Kernel
         for (size_t turn; (turn = next++) < tasks.size(); ++done) {
             const auto [f, p] = tasks[turn];
             const Problem& problem = folds[f].problems[p];
-            const Solve solve = solver.series(workspace, unheard);
             const auto open = Cs.first(reach);
             const Path path =
-                TinyProblem::suits(problem) && folds[f].voted_classes >= kManyClasses
-                    ? walk_tiny(team, points, settings, solve, problem, open)
-                : is_scattered(problem, points)
+                is_scattered(problem, points)
                     ? walk_on_copy(team, points, settings, workspace, copy, problem, open)
-                    : walk(solve, problem, open);
+                    : walk(solver.series(workspace, unheard), problem, open);
             // A race can only leave `reach` too high, which costs time and changes no result.
             if (!path.settled && path.steps.size() < reach) reach = path.steps.size();
             collectors[f].add(

@@ -24,12 +24,17 @@ struct Case {
     }
     Case(const Table& table, double C) : Case(table, first_indices(table.rows), C) {}
 
-    Problem problem() const { return {rows, target, lower, upper, start, ridge, epsilon, split}; }
+    Problem problem() const {
+        Problem problem{rows, target, lower, upper, start, ridge, epsilon, split};
+        problem.cold = cold;
+        return problem;
+    }
 
     std::vector<int32_t> rows;
     std::vector<double> target, lower, upper, start, ridge;
     double epsilon = 0;
     size_t split = rows.size();
+    bool cold = false;
 };
 
 void expect_optimal(const Case& c, const Solution& solution, const std::vector<double>& kernel) {
@@ -163,4 +168,25 @@ CHECK(paths_along_c_predict_as_separate_fits_do) {
             }
         }
     }
+}
+
+CHECK(replicates_are_solved_as_one_with_or_without_a_cache) {
+    for (const size_t features : {5, 70}) {
+        Table table(700, features, 0.9, 6);
+        for (size_t k = 250 * features; k < table.values.size(); ++k)
+            table.values[k] = table.values[k % (250 * features)];
+        const Kernel kernel{KernelKind::rbf, 1.5 / features, 0, 0};
+        const auto matrix = plain_kernel(kernel, table, table);
+        const auto cases = every_formulation(table);
+        const auto solutions = solve(table.matrix(false), kernel, cases, 3);
+        for (size_t k = 0; k < cases.size(); ++k) expect_optimal(cases[k], solutions[k], matrix);
+    }
+}
+
+CHECK(a_start_from_a_sample_keeps_each_groups_sum) {
+    const Table table(2100, 3, 1, 7);
+    Case nu = every_formulation(table).back();
+    nu.cold = true;
+    expect_optimal(nu, solve(table.matrix(false), kRbf, {nu}, 2)[0],
+                   plain_kernel(kRbf, table, table));
 }
