@@ -21,20 +21,22 @@ SAMPLES = Samples(X, y, np.ones(60), None, np.arange(3))
 PLAIN = Stretch.of_columns(np.ones(5))
 
 
-def test_sensitivity_is_the_sum_of_squared_finite_differences(monkeypatch):
+@pytest.mark.parametrize("classes", [2, 3])
+def test_sensitivity_is_the_sum_of_squared_finite_differences(classes, monkeypatch):
+    samples = SAMPLES._replace(y=y % classes, classes=np.arange(classes))
     monkeypatch.setattr("widemargin.auto.losses.ROUGH_TOL", 1e-9)
     axes = np.linalg.qr(rng.normal(size=(5, 2)))[0].T.copy()
     stretch = Stretch(np.linspace(0.3, 1, 5), axes, np.array([0.2, 0.6]))
     view = View(X, stretch)
     gamma = view.in_own_units(steps.GRADIENT_KERNEL).gamma
     svm = SVC(C=steps.GRADIENT_C, kernel="exponential", gamma=gamma, tol=1e-9)
-    svm.set_params(loss="squared_hinge", multi_class="ovr").fit(view.rows, y)
+    svm.set_params(loss="squared_hinge", multi_class="ovr").fit(view.rows, samples.y)
 
     def values(rows):  # a row's own term is the same on both sides of it, and cancels
         return np.exp(-gamma * cdist(stretch.apply(rows), svm.support_vectors_)) @ svm.dual_coef_.T
 
     expected = [(((values(X + h) - values(X - h)) / 2e-6) ** 2).sum() for h in 1e-6 * np.eye(5)]
-    found = steps.sensitivity(view, SAMPLES)
+    found = steps.sensitivity(view, samples)
     assert_allclose(found / found.sum(), expected / np.sum(expected), rtol=1e-4)
 
 

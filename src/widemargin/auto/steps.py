@@ -26,8 +26,8 @@ BLOCK_COLUMNS = 2048
 
 def sensitivity(view: View, samples: Samples) -> np.ndarray:
     """The sum of an SVM's squared gradients, for each scaled column."""
-    A, rows = _gradient_form(view, samples)
-    return _diagonal(A, view.stretch.backwards(view.rows[rows]))
+    A, Z = _gradient_form(view, samples)
+    return _diagonal(A, view.stretch.backwards(Z))
 
 
 def by_gradient(view: View, samples: Samples) -> Stretch:
@@ -37,8 +37,8 @@ def by_gradient(view: View, samples: Samples) -> Stretch:
 
 def by_gradient_matrix(view: View, samples: Samples) -> Stretch:
     """Likewise for each axis of the gradients' mean outer product, but more gently."""
-    A, rows = _gradient_form(view, samples)
-    Z = view.stretch.backwards(view.rows[rows])
+    A, Z = _gradient_form(view, samples)
+    Z = view.stretch.backwards(Z)
     squares, axes = np.linalg.eigh(Z.T @ A @ Z)
     gains = Stretch.of_columns(np.maximum(squares, 0) ** 0.3).weights
     return Stretch(np.ones(len(axes)), axes.T.copy(), gains)
@@ -113,16 +113,17 @@ def variances(X: Any, shares: np.ndarray) -> np.ndarray:
     return np.maximum(shares @ (X * X) - (shares @ X) ** 2, 0)
 
 
-def _gradient_form(view: View, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
-    """A, for which Zᵀ A Z sums the outer products of all the functions' gradients; and Z's rows.
+def _gradient_form(view: View, samples: Samples) -> tuple[Any, Any]:
+    """A and Z, for which Zᵀ A Z sums the outer products of all the functions' gradients.
 
     A function's gradient at zⱼ is Σᵢ βᵢ slopeⱼᵢ (zⱼ − zᵢ). Expanding the sum of outer products
     leaves the functions only in ββᵀ, so many classes cost no more than two.
     """
     K, scheme = view.matrix(GRADIENT_KERNEL), scheme_for(len(samples.totals()), one_vs_rest=True)
     rows = np.flatnonzero(samples.weights)
+    Z = view.rows[rows]
     if not len(scheme.learnable(samples.totals(samples.weights))):
-        return np.zeros((len(rows), len(rows))), rows
+        return np.zeros((len(rows), len(rows))), Z
     recipe = fitting.Recipe(formulation_for(samples, GRADIENT_C), scheme, np.ones(scheme.classes))
     fit = fitting.fit(samples._replace(X=K), recipe, PRECOMPUTED, SETTINGS)
     beta = np.zeros((len(rows), len(scheme)))
@@ -134,14 +135,16 @@ def _gradient_form(view: View, samples: Samples) -> tuple[np.ndarray, np.ndarray
     distances[distances <= 1e-6 * distances.mean()] = np.inf
     slopes = K[np.ix_(rows[at], rows)] / distances
     sums = slopes @ beta
+    if len(scheme) == 1 and not sp.issparse(Z):  # it is cheaper still to list the gradients
+        return sp.identity(len(at)), sums * Z[at] - (slopes * beta.T) @ Z
     A, cross = (slopes.T @ slopes) * (beta @ beta.T), slopes * (sums @ beta.T)
     A[at] -= cross
     A[:, at] -= cross.T
     A[at, at] += (sums**2).sum(axis=1)
-    return A, rows
+    return A, Z
 
 
-def _diagonal(A: np.ndarray, Z: Any) -> np.ndarray:
+def _diagonal(A: Any, Z: Any) -> np.ndarray:
     """That of Zᵀ A Z."""
     Z = sp.csc_array(Z) if sp.issparse(Z) else Z
     blocks = (Z[:, first : first + BLOCK_COLUMNS] for first in range(0, Z.shape[1], BLOCK_COLUMNS))
