@@ -50,6 +50,12 @@ Descent<T>::Descent(const Resources<T>& resources, const Problem& problem, Varia
     cached_ = start.rows.size();
     if (start.rows.empty()) return;
 
+    // Two groups may share their rows. Such twins' residuals must be rounded alike, or they would
+    // find a false slope along which nothing changes.
+    if (problem.split < all_.size() && !problem.cold) {
+        resources.gram.product(start.rows, start.steps, all_.rows, all_.residual.data());
+        return;
+    }
     // The variables that are not zero come first, since their kernel values serve twice.
     for (size_t i = 0; i < all_.size(); ++i)
         if (all_.state[i].beta == 0) start.rows.push_back(all_.rows[i]);
@@ -108,7 +114,8 @@ void Descent<T>::descend(Variables& v, double enough) {
         const double set_goal = std::max(0.7 * goal, gap * kWorkingSetGoal);
         // Free variables that do not fit in one set, and have each moved many times, are settled
         // one neighbourhood at a time: it is near neighbours that undo each other's moves.
-        if (free > room && iterations_ > kRestless * free) {
+        if (free > room && iterations_ > kRestless * free &&
+            resources_.points.kernel().measure() != Measure::dot) {
             const auto kernel_row = [&](int32_t i) { return kernel_with(v, i); };
             const auto chosen =
                 choose_neighbourhood(resources_.team, v, ranges, active, room, kernel_row);
@@ -163,6 +170,7 @@ void Descent<T>::solve_subproblem(Variables& v, const Ranges& ranges, Indices ch
     const int64_t made = working_set_.optimise(goal, limit, ill_conditioned());
     if (sizeof(T) == 8 && whole && &v == &all_ && made < limit) working_set_.polish();
     iterations_ += made;
+    ++rounds_;
 
     Moves moves;
     std::vector<int32_t> moved;
@@ -217,6 +225,7 @@ void Descent<T>::observe(const Ranges& ranges) {
                                  : std::abs(ranges[0].middle());
         tolerance_ = problem_.tol * std::clamp(scale, 0.0, 1.0);
     }
+    level_ = std::max(std::abs(ranges[0].middle()), std::abs(ranges[1].middle()));
     // Half the time goes on finding which variables matter, and half on the digits of the gap.
     const double gap = whole_gap_ = gap_of(ranges);
     first_gap_ = std::max(first_gap_, gap);
@@ -235,7 +244,9 @@ Status Descent<T>::reason_to_stop(double gap) const {
         if (noise > std::max(30 * tolerance_, gap / 100)) return Status::imprecise;
     } else {
         if (has_infinite_bounds_ && noise > 1e-3 * largest_target_) return Status::unbounded;
-        if (gap < noise + 2e-16 * largest_target_) return Status::imprecise;
+        // Each round also rounds the residuals themselves, which lie about the thresholds.
+        if (gap < noise + 2e-16 * (largest_target_ + level_ * std::sqrt(rounds_)))
+            return Status::imprecise;
         // A margin that is still under so small a gap could never be known to three digits.
         const bool no_margin = problem_.relative_tol && tolerance_ < problem_.tol * whole_gap_;
         if (no_margin && whole_gap_ < 1000 * noise) return Status::imprecise;

@@ -59,6 +59,8 @@ class Descent {
     double travel_ = 0;  // of all the variables, each step weighted by its row's error scale
     double tolerance_, share_ = 1;
     double typical_scale_ = 0, largest_target_ = 0;
+    double level_ = 0;  // the size of the thresholds
+    std::int64_t rounds_ = 0;
     bool has_infinite_bounds_ = false;
     std::size_t cached_ = 0;
     double first_gap_ = 0, whole_gap_ = 0;  // of all the variables: the largest, and the latest

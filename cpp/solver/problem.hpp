@@ -31,7 +31,8 @@ struct Problem {
     // Where the target is zero, the solution sets its own scale: the threshold, or half the
     // distance between two. If that is under 1, `tol` shrinks with it.
     bool relative_tol = false;
-    bool cold = false;  // the start is arbitrary, apart from each group's sum
+    // Whether the start is arbitrary, apart from each group's sum, and the groups share no row.
+    bool cold = false;
 };
 
 enum class Status {

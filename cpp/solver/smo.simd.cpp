@@ -85,7 +85,8 @@ WM_INLINE void update(const Subproblem<T>& p, Group<T>& group, size_t i, size_t 
     group.lowest = -greatest<T>(-lowest)[0];
 }
 
-// To within 5%, for positive x, by negating its exponent. A division would be the slowest step.
+// To within 5%, for positive x, since its bits are nearly its logarithm. A division would be the
+// slowest step.
 template <class T>
 WM_INLINE Vec<T> rough_inverse(Vec<T> x) {
     if constexpr (sizeof(T) == 4)

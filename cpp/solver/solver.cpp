@@ -38,13 +38,12 @@ void Solver::try_float32() {
 
 void Solver::store_matrix() {
     const size_t rows = data_.rows, bytes = rows * stored_stride() * sizeof(float);
-    if (kernel_.kind == KernelKind::precomputed) {
-        if (bytes <= own_bytes_) try_float32();
-        return;
-    }
-    const bool cheap = data_.entry_cost() < 30 || kernel_.kind == KernelKind::linear;
-    if (!narrow_ || cheap || bytes > own_bytes_) return;
+    if (bytes > own_bytes_) return;
+    const bool given = kernel_.kind == KernelKind::precomputed;
+    if (given) try_float32();
+    if (!narrow_ || data_.entry_cost() < 30 || kernel_.kind == KernelKind::linear) return;
     own_bytes_ = settings_.cache_bytes - bytes;  // no rows will be shared
+    if (given) return;
     kernel_square<float>(team_, {narrow_->points, first_indices(rows)},
                          narrow_->matrix.reserve(rows * stored_stride()), stored_stride());
 }

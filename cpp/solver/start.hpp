@@ -1,5 +1,5 @@
-// A start for the nu problems. Their own only fixes each group's sum, and nearly all of it would
-// have to be undone.
+// A start for nu-classification and the one-class SVM. Their own only fixes each group's sum, and
+// nearly all of it would have to be undone.
 #pragma once
 
 #include "solver/problem.hpp"

@@ -7,6 +7,7 @@ namespace wm {
 using std::size_t;
 
 std::array<double*, TinyProblem::kMost> TinyProblem::lines() {
+    matrix_.fill(0);  // the padding too is read
     std::array<double*, kMost> found;
     for (size_t i = 0; i < kMost; ++i) found[i] = &matrix_[i * kMost];
     return found;

@@ -11,6 +11,7 @@
 
 namespace wm {
 
+// From this many classes, the pairs are so many that what each costs to set up matters.
 constexpr std::size_t kManyClasses = 8;
 
 class TinyProblem {
@@ -30,7 +31,7 @@ class TinyProblem {
     std::optional<Solution> solve(const Problem& problem, std::int64_t max_iterations) const;
 
   private:
-    alignas(64) std::array<double, kMost * kMost> matrix_{};
+    alignas(64) std::array<double, kMost * kMost> matrix_;
 };
 
 }  // namespace wm

@@ -17,10 +17,10 @@ def waves(rows, features, seed=0):
 
 @pytest.mark.parametrize("weights", ["equal", "uneven", "one heavy"])
 @pytest.mark.parametrize("nu", [0.45, 0.85])
-@pytest.mark.parametrize("kind", [NuSVC, NuSVR, OneClassSVM])
+@pytest.mark.parametrize("kind", [NuSVC, OneClassSVM])
 def test_a_start_from_a_sample_keeps_the_sums_that_nu_sets(kind, nu, weights):
     X, y = waves(2400, 4)
-    y = y if kind is NuSVR else np.where(y > 0, 1, -1)
+    y = np.where(y > 0, 1, -1)
     weights = {
         "equal": np.ones(len(y)),
         "uneven": np.random.default_rng(1).choice([0, 0.1, 1, 7], size=len(y)),
@@ -29,11 +29,10 @@ def test_a_start_from_a_sample_keeps_the_sums_that_nu_sets(kind, nu, weights):
     model = kind(nu=nu).fit(X, y, sample_weight=weights)
     assert_promise(model, X, y, weights)
     theirs = getattr(sklearn.svm, kind.__name__)(nu=nu, tol=1e-5).fit(X, y, sample_weight=weights)
-    method = "predict" if kind is NuSVR else "decision_function"
-    assert_allclose(getattr(model, method)(X[:300]), getattr(theirs, method)(X[:300]), atol=0.02)
+    assert_allclose(model.decision_function(X[:300]), theirs.decision_function(X[:300]), atol=0.02)
 
 
-@pytest.mark.parametrize("kind", [NuSVC, NuSVR, OneClassSVM])
+@pytest.mark.parametrize("kind", [NuSVC, OneClassSVM])
 def test_a_start_from_a_sample_respects_max_iter(kind):
     X, y = waves(2400, 4)
     with pytest.warns(sklearn.exceptions.ConvergenceWarning, match="max_iter"):
@@ -58,3 +57,11 @@ def test_more_free_variables_than_a_working_set_holds(model):
     assert (sizes < sizes.max()).sum() > 1000
     assert_promise(model, X, y)
     assert_array_equal(abs(model.set_params(n_jobs=3).fit(X, y).dual_coef_), sizes)
+
+
+@pytest.mark.parametrize("rows", [600, 1100])
+def test_rounding_does_not_make_nu_regression_wander_once_its_tube_has_no_width(rows):
+    X, y = waves(rows, 20)
+    narrow, wide = (NuSVR(C=1000, nu=0.3, precision=p).fit(X, y) for p in ("auto", "float64"))
+    assert_promise(narrow, X, y)
+    assert narrow.n_iter_ < 3 * wide.n_iter_

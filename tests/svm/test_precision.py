@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -243,3 +244,15 @@ def test_a_row_of_many_classes_is_the_same_alone_or_in_a_batch():
     assert_allclose(together, formula(model, X[:40]), rtol=0, atol=1e-10)
     for rows in slice(1), slice(5, 8):
         assert_array_equal(model.decision_function(X[rows]), together[rows])
+
+
+def test_a_tiny_pair_is_solved_alike_whatever_pair_came_before():
+    rng = np.random.default_rng(0)
+    y = np.repeat(np.arange(12), [15, *rng.integers(3, 8, size=11)])
+    X = rng.normal(size=(len(y), 5)) + rng.normal(size=(12, 5))[y]
+    model = SVC(kernel="linear", max_iter=3000, n_jobs=1)
+    plain = model.fit(X, y).intercept_
+    X[y == 0] *= 1e17
+    with warnings.catch_warnings(action="ignore"):
+        model.fit(X, y)
+    assert_array_equal(model.intercept_[11:], plain[11:])

@@ -5,9 +5,10 @@ import pytest
 import scipy.sparse as sp
 import sklearn.svm
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 from svm.oracle import ESTIMATORS, assert_promise, formula, values_of
 
-from widemargin import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC
+from widemargin import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC, certify
 
 
 def replicated(seed, features=6, classes=2):
@@ -82,3 +83,12 @@ def test_threads_change_nothing_among_replicates():
     one, three = (OneClassSVM(n_jobs=jobs).fit(X) for jobs in (1, 3))
     assert_array_equal(one.dual_coef_, three.dual_coef_)
     assert_array_equal(one.support_, three.support_)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_steps_too_small_for_the_residuals_last_digit_end_the_fit(seed):
+    X = np.random.default_rng(seed).integers(2, size=(5000, 4)) + 20.0  # residuals of 1e13
+    with pytest.warns(ConvergenceWarning):
+        model = OneClassSVM(kernel="poly", max_iter=100_000).fit(X)
+    assert model.n_iter_ < 10_000
+    assert certify(model, X).kkt_violation < 0.1

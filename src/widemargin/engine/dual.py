@@ -33,7 +33,7 @@ class Problems(NamedTuple):
     epsilon: float = 0.0
     split: np.ndarray | None = None  # how many variables come before a second group
     relative_tol: bool = False  # tol shrinks with the thresholds, where they are under 1
-    cold: bool = False  # the start is arbitrary, apart from each group's sum
+    cold: bool = False  # the start is arbitrary but for the sums, and the groups share no row
     offset: float = 0.0  # was taken from the targets, and belongs in the intercept
 
     @property

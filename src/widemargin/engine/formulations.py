@@ -77,9 +77,8 @@ def nu_regression(sets: TrainingSets, C: float, nu: float, tol: float) -> Proble
     side, cost, (target, offset, tols) = np.repeat([1.0, -1.0], size), C * weight, _targets(y, tol)
     each = np.full(2, nu * cost.sum() / 4)
     start = side * _spread_over(Runs(size.repeat(2)), each, cost, side * guess)
-    bounds, cold = _towards(side, cost), not guess.any()
     return Problems(
-        Runs(2 * size), rows, target, *bounds, tols, start, split=size, cold=cold, offset=offset
+        Runs(2 * size), rows, target, *_towards(side, cost), tols, start, split=size, offset=offset
     )
 
 
