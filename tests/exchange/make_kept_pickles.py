@@ -45,6 +45,8 @@ ESTIMATORS = {
     "tuned-svr": (wm.TunedSVR(**GRID, epsilons=[0.1], cv=2), ROWS, ROWS[:, 0]),
     "series-svc": (wm.SeriesSVC(), WAVES, CODES == 0),
     "series-svr": (wm.SeriesSVR(), ROWS, CODES),
+    "auto-svc": (wm.AutoSVC(), ROWS, WORDS),
+    "auto-svr": (wm.AutoSVR(), ROWS, ROWS[:, 0]),
     "preparation": (Preparation(), ROWS, None),
 }
 
