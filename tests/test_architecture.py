@@ -17,7 +17,7 @@ ROOT = Path(widemargin.__file__).parent
 # From the bottom up.
 LAYERS = [
     "_core", "lazy", "progress", "signatures", "text", "threads", "engine", "device", "svm",
-    "tuning", "distributed", "series", "auto", "preparation", "io", "exchange", "comparison",
+    "tuning", "distributed", "series", "auto", "io", "preparation", "exchange", "comparison",
     "workflow", "report", "plot", "cli", "__main__",
 ]  # fmt: skip
 

@@ -1,4 +1,4 @@
-"""What `train` and the other commands of earlier releases gave must open whole, and say the same."""
+"""What the commands of earlier releases gave must open whole, and say the same."""
 
 import json
 import pickle

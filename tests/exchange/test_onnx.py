@@ -32,7 +32,7 @@ from widemargin import (
 )
 from widemargin.engine.kernels import NAMES
 from widemargin.exchange.libsvm import density, writer
-from widemargin.preparation.categories import as_text, positions
+from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.cutoff import Cutoff, class_values
 
 onnx = pytest.importorskip("onnx", reason="needs the extra `onnx`")

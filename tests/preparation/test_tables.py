@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import StandardScaler
 
 from widemargin.preparation import Preparation
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.tally import Tally
 
 
 def prepared(training, later=None, **parameters):

@@ -53,7 +53,7 @@ def explain(
 
 
 def _text(rows: list[dict[str, Any]], about: dict[str, Any]) -> str:
-    from widemargin.preparation.notes import listed
+    from widemargin.text import listed
 
     metric = "R²" if about["metric"] == "r2" else "the Brier skill score"
     in_sets = any(row.get("correlated") for row in rows[:_ROWS_SHOWN])

@@ -7,7 +7,7 @@ from widemargin.text import table
 def inspect(model_file: options.ModelFile, as_json: options.Json = False) -> None:
     """Describe a model: its parameters, its size and the input that it takes."""
     from widemargin.exchange.files import load_model
-    from widemargin.preparation.notes import listed
+    from widemargin.text import listed
     from widemargin.workflow import summary
 
     model = load_model(model_file)

@@ -9,8 +9,7 @@ from widemargin.io import dates, numbers
 from widemargin.io.dataset import Column, DataError
 from widemargin.io.request import Request
 from widemargin.io.table import Table
-from widemargin.preparation.notes import listed
-from widemargin.text import option
+from widemargin.text import listed, option
 
 Typed = tuple[Column, np.ndarray]
 

@@ -18,8 +18,8 @@ from widemargin.io.numbers import parse_spelled, spelled
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of, used_positions
 from widemargin.io.source import Line
+from widemargin.io.spelling import as_text, positions
 from widemargin.io.table import Table
-from widemargin.preparation.categories import as_text, positions
 from widemargin.text import option
 
 

@@ -11,8 +11,8 @@ from widemargin.io import header, numbers
 from widemargin.io.columns import objects, shown, some
 from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.request import Request
+from widemargin.io.spelling import positions
 from widemargin.io.table import Table
-from widemargin.preparation.categories import positions
 from widemargin.text import option
 
 _BAND = re.compile(r"-?[\d.,]+([eE][-+]?\d+)?|[^\W\d]{0,12}\d{3}[\d.,]* ?(nm|cm-1)?")

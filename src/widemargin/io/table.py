@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from widemargin.io import spelling
 from widemargin.io.dataset import Column, Layout
-from widemargin.preparation import categories
 
 
 @dataclass
@@ -41,7 +41,7 @@ class Table:
         """Where a name is, however it is spelled; but a whole number may mean a position."""
         if name in self.names:
             return self.names.index(name)
-        (at,) = categories.positions(np.array([name], object), self.names).tolist()
+        (at,) = spelling.positions(np.array([name], object), self.names).tolist()
         return None if at < 0 or name.lstrip("-").isdecimal() else at
 
     def setting_aside(self, position: int, role: str) -> Self:

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from widemargin.io import limits, tabular
+from widemargin.io import limits, readings, tabular
 from widemargin.io.columns import TextColumn, shown, some
 from widemargin.io.dataset import Column, DataError, Dataset, Windows
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of
 from widemargin.io.table import Table
-from widemargin.preparation import readings
 from widemargin.text import option
 
 _EPOCH = np.datetime64(0, "us")

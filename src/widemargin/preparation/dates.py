@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from widemargin.preparation.notes import Tally
 from widemargin.preparation.numbers import Numbers
+from widemargin.preparation.tally import Tally
 
 _DAYS_IN = {"year": 365.2425, "week": 7.0, "day": 1.0}
 

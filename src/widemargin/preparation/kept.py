@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.tally import Tally
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,14 +16,15 @@ from widemargin.device.named import sent
 from widemargin.engine.conformal import Errors, shortfalls, units_needed, upper_bound
 from widemargin.engine.metrics import score
 from widemargin.engine.pickling import Versioned
-from widemargin.preparation.categories import as_text, positions
+from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.cutoff import Cutoff, class_values
 from widemargin.preparation.familiarity import Familiar
-from widemargin.preparation.notes import UNSEEN, Tally, counted
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
 from widemargin.preparation.table import Table, as_rows, numbered
+from widemargin.preparation.tally import Tally
 from widemargin.preparation.transformer import Preparation, Step
+from widemargin.text import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -259,9 +260,9 @@ class Model(Versioned):
                 X = self.preparation.transform(X, counts)
         if self.preparation.table and hasattr(estimator, "feature_names_in_"):
             X = pd.DataFrame(X, columns=estimator.feature_names_in_)
-        for note in counts.notes():
-            if UNSEEN in note and not tally:
-                warnings.warn(note, stacklevel=3)
+        for treatment in counts.treatments:
+            if treatment.unseen and not tally:
+                warnings.warn(counts.note_on(treatment), stacklevel=3)
         return estimator, X
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.tally import Tally, filled_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Numbers:
         rows, columns = np.nonzero(np.isnan(result))
         result[rows, columns] = (self.fill - self.centre)[columns]
         for column, count in zip(*np.unique(columns, return_counts=True), strict=True):
-            tally.add("filled in {} with the training median", count, self.columns[column])
+            tally.add(filled_in("with the training median"), count, self.columns[column])
         result /= self.spread
         return result
 

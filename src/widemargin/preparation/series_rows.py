@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from widemargin.preparation.notes import Tally, counted
+from widemargin.preparation.tally import Tally
+from widemargin.text import counted
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from widemargin.preparation.notes import UNSEEN, Tally
+from widemargin.preparation.tally import Tally, Treatment, filled_in
 
-_DROPPED = "dropped {} of features " + UNSEEN
+_DROPPED = Treatment("dropped {} of features that training never saw", unseen=True)
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class SparseRows:
         X.check_format()
         X.sum_duplicates()
         missing = np.isnan(X.data)
-        tally.add("filled in {} with zero", missing.sum())
+        tally.add(filled_in("with zero"), missing.sum())
         X.data[missing] = 0
         X.eliminate_zeros()
         tally.add(_DROPPED, np.sum(X.indices >= self.width))

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from widemargin.preparation.notes import Tally
 from widemargin.preparation.numbers import as_numbers
+from widemargin.preparation.tally import Tally, filled_in
 from widemargin.text import option
 
 # A prefix, a number and a unit. The hyphen in "band-1" is no minus sign.
@@ -114,7 +114,7 @@ def _filled(table: pd.DataFrame, tally: Tally) -> np.ndarray:
     for row in np.flatnonzero(np.isnan(values).any(axis=1)):
         if (known := ~np.isnan(values[row])).any():
             values[row] = np.interp(places, places[known], values[row, known])
-            tally.add("filled in {} from their neighbours in the spectrum", np.sum(~known))
+            tally.add(filled_in("from their neighbours in the spectrum"), np.sum(~known))
     return values
 
 

@@ -11,13 +11,15 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy import sparse
 
-from widemargin.preparation.categories import Categories, as_text, positions
+from widemargin.io.spelling import as_text, positions
+from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import Dates
-from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.numbers import Numbers, Points, as_numbers, quantities
 from widemargin.preparation.spectra import Spectra
+from widemargin.preparation.tally import Tally
 from widemargin.preparation.words import WORD, Words
 from widemargin.series.cases import is_list_of_series
+from widemargin.text import listed
 
 _MOST_DENSE_INDICATORS = 1000
 _FEWEST_IDENTIFIERS = 20

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from widemargin.preparation.categories import as_text
+from widemargin.io.spelling import as_text
 
 _MOST_UNORDERED_CODES = 20
 

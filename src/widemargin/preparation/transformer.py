@@ -11,7 +11,6 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from widemargin.engine.pickling import Versioned
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.kept import Kept
-from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows, is_nested
 from widemargin.preparation.sparse_rows import (
@@ -22,7 +21,8 @@ from widemargin.preparation.sparse_rows import (
 )
 from widemargin.preparation.spectra import Spectra, bands_among, steps_of, within
 from widemargin.preparation.table import Table, as_table, has_names, kind_of, numbered
-from widemargin.text import option
+from widemargin.preparation.tally import Tally
+from widemargin.text import listed, option
 
 Step = Channel | Kept | SeriesRows | SparseRows | SparseScaling | Table
 

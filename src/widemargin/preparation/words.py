@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from widemargin.preparation.categories import as_text
-from widemargin.preparation.notes import Tally
+from widemargin.io.spelling import as_text
 from widemargin.preparation.sparse_rows import inverse_frequencies, tf_idf
+from widemargin.preparation.tally import Tally
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"

@@ -7,7 +7,7 @@ import numpy as np
 
 from widemargin.io import Dataset
 from widemargin.preparation import Model
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.tally import Tally
 from widemargin.workflow import summary
 from widemargin.workflow.options import Options
 

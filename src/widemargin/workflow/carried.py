@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from widemargin.io import Column, DataError, Dataset, Layout
+from widemargin.io.spelling import as_text, positions
 from widemargin.preparation import Model
-from widemargin.preparation.categories import as_text, positions
-from widemargin.preparation.notes import listed
 from widemargin.preparation.table import has_names
+from widemargin.text import listed
 from widemargin.workflow.options import Options
 
 

@@ -9,8 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from widemargin import progress
 from widemargin.comparison import Comparison, Result, Skipped, statistics
-from widemargin.preparation.notes import listed
-from widemargin.text import Notes
+from widemargin.text import Notes, listed
 from widemargin.threads import thread_count
 from widemargin.workflow.contenders import Contender, Run, contenders
 from widemargin.workflow.intake import Intake

@@ -15,7 +15,7 @@ from widemargin.comparison.results import Fitted
 from widemargin.comparison.rivals import REGRESSORS, RIVALS, Rival
 from widemargin.io import Dataset
 from widemargin.preparation import Model
-from widemargin.preparation.notes import listed
+from widemargin.text import listed
 from widemargin.threads import thread_count
 from widemargin.tuning.scorers import OF_ONE_CLASS
 from widemargin.workflow.answers import Answers, calibrating

@@ -13,11 +13,10 @@ from widemargin.engine.metrics import positive_class
 from widemargin.engine.probability import fit_sigmoids
 from widemargin.engine.runs import Runs
 from widemargin.engine.samples import Samples
+from widemargin.io.spelling import as_text, positions
 from widemargin.preparation import Model
-from widemargin.preparation.categories import as_text, positions
 from widemargin.preparation.cutoff import Cutoff, class_values
-from widemargin.preparation.notes import counted, listed
-from widemargin.text import option
+from widemargin.text import counted, listed, option
 from widemargin.workflow.held_out import count_units, rows_of
 from widemargin.workflow.options import Options
 

@@ -11,10 +11,9 @@ from widemargin.device.named import sent
 from widemargin.engine.folds import Folds
 from widemargin.engine.metrics import positive_class
 from widemargin.io import Dataset
-from widemargin.preparation.notes import listed
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
-from widemargin.text import Notes, option
+from widemargin.text import Notes, listed, option
 from widemargin.tuning import SubsampleWarning, TunedSVC, TunedSVR
 from widemargin.tuning.scorers import OF_ONE_CLASS, scorer_of
 from widemargin.workflow.cutoff import positive_of

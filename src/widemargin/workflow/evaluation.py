@@ -9,9 +9,8 @@ from widemargin import progress
 from widemargin.comparison.outcomes import needs_strengths
 from widemargin.io import Dataset
 from widemargin.io.atomic import check_outputs, write_text
-from widemargin.preparation.notes import listed
 from widemargin.signatures import with_options_of
-from widemargin.text import Notes, option, separator_for
+from widemargin.text import Notes, listed, option, separator_for
 from widemargin.workflow.answers import Fold, calibrating
 from widemargin.workflow.findings import Evaluation, findings
 from widemargin.workflow.inputs import is_path

@@ -14,10 +14,10 @@ from widemargin.engine.folds import codes_of
 from widemargin.engine.samples import Samples
 from widemargin.io import Dataset, Layout, read
 from widemargin.preparation import Model, Preparation
-from widemargin.preparation.notes import Tally, listed
 from widemargin.preparation.sources import Sources
 from widemargin.preparation.table import has_names
-from widemargin.text import Notes, option
+from widemargin.preparation.tally import Tally
+from widemargin.text import Notes, listed, option
 from widemargin.workflow.carried import column_of, reading_also
 from widemargin.workflow.held_out import Fitted, Refitting, count_units, samples_of
 from widemargin.workflow.inputs import about, as_dataset, is_path, is_raw, with_labels

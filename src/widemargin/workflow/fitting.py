@@ -13,9 +13,9 @@ from widemargin.preparation.cutoff import learns_its_kernel
 from widemargin.preparation.familiarity import Familiar
 from widemargin.preparation.kept import taken
 from widemargin.preparation.model import Selection
-from widemargin.preparation.notes import Tally
 from widemargin.preparation.selection import best_columns, narrowed
 from widemargin.preparation.sources import Sources
+from widemargin.preparation.tally import Tally
 from widemargin.preparation.target import spellings
 from widemargin.text import Notes, option
 from widemargin.workflow.cutoff import asked_cutoff, placed

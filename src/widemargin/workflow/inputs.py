@@ -12,12 +12,11 @@ from scipy import sparse
 
 from widemargin.engine.folds import codes_of
 from widemargin.io import Column, Dataset, Layout, read
+from widemargin.io.spelling import as_text, positions
 from widemargin.preparation import Preparation
-from widemargin.preparation.categories import as_text, positions
-from widemargin.preparation.notes import listed
 from widemargin.preparation.table import as_rows, as_table, has_names, kind_of, numbered
 from widemargin.preparation.target import as_classes
-from widemargin.text import Notes, option
+from widemargin.text import Notes, listed, option
 from widemargin.workflow.labels import labelled, labelled_like, with_task
 from widemargin.workflow.options import Options
 from widemargin.workflow.recordings import kept_apart

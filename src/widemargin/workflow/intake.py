@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, Self
 
 from widemargin.io import Dataset
 from widemargin.preparation import Preparation
-from widemargin.preparation.notes import Tally
+from widemargin.preparation.tally import Tally
 from widemargin.text import Notes
 from widemargin.workflow.inputs import IN_TEST, about, preparation_for, testing_data, training_data
 from widemargin.workflow.leaks import leaks_in

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 
 from widemargin.io import Dataset
-from widemargin.preparation.categories import as_text, folded, positions, slips
-from widemargin.preparation.notes import counted, listed
+from widemargin.io.spelling import as_text, folded, positions, slips
 from widemargin.preparation.target import as_classes, infer_task
-from widemargin.text import Notes, option
+from widemargin.text import Notes, counted, listed, option
 
 
 def labelled(data: Dataset, notes: Notes, prefix: str = "") -> Dataset:

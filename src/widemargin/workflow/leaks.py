@@ -14,11 +14,10 @@ from scipy import stats
 
 from widemargin.engine.folds import codes_of
 from widemargin.io import Dataset
+from widemargin.io.spelling import as_text, positions
 from widemargin.preparation import Preparation
-from widemargin.preparation.categories import as_text, positions
-from widemargin.preparation.notes import listed
 from widemargin.preparation.target import as_classes
-from widemargin.text import option
+from widemargin.text import listed, option
 from widemargin.workflow.inputs import named_table
 from widemargin.workflow.options import Options
 from widemargin.workflow.replicates import share_of_replicates, share_seen_before

@@ -7,9 +7,8 @@ from typing import Any
 
 from widemargin import __version__
 from widemargin.comparison.outcomes import SHARES, Outcomes
-from widemargin.preparation.notes import listed
 from widemargin.preparation.transformer import SCALINGS
-from widemargin.text import joined
+from widemargin.text import joined, listed
 from widemargin.workflow.answers import Fold
 from widemargin.workflow.validation import Validation
 

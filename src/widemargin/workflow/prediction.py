@@ -15,10 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 from widemargin.exchange.files import as_model, load_model
 from widemargin.io import Dataset, read_chunks
 from widemargin.io.atomic import check_outputs, naming, replacing_slowly
+from widemargin.io.spelling import as_text
 from widemargin.preparation import Model
-from widemargin.preparation.categories import as_text
-from widemargin.preparation.notes import Tally, counted, listed
-from widemargin.text import Notes, delimited, option, printable, separator_for
+from widemargin.preparation.tally import Tally
+from widemargin.text import Notes, counted, delimited, listed, option, printable, separator_for
 from widemargin.workflow.carried import column_of, reading_also
 from widemargin.workflow.cutoff import in_words
 from widemargin.workflow.inputs import about, as_dataset, is_path, is_raw, with_labels

@@ -8,8 +8,7 @@ import pandas as pd
 
 from widemargin.engine.folds import FOLDS, codes_of
 from widemargin.io import Dataset
-from widemargin.preparation.notes import counted
-from widemargin.text import Notes, option
+from widemargin.text import Notes, counted, option
 
 _STRETCHES_OF_A_CLASS = 10
 

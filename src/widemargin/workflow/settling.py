@@ -8,9 +8,8 @@ import numpy as np
 
 from widemargin.comparison.outcomes import is_for_quantities
 from widemargin.io import Dataset
-from widemargin.preparation.categories import as_text, positions
-from widemargin.preparation.notes import listed
-from widemargin.text import option
+from widemargin.io.spelling import as_text, positions
+from widemargin.text import listed, option
 from widemargin.workflow.cutoff import asked_cutoff, class_of_rate
 from widemargin.workflow.estimators import formulation
 from widemargin.workflow.held_out import samples_of

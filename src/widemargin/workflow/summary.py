@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from widemargin.preparation import Model
-from widemargin.preparation.notes import counted, listed
+from widemargin.text import counted, listed
 from widemargin.workflow.cutoff import in_words
 from widemargin.workflow.learnt import importance_by_column, members_of
 

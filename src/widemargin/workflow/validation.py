@@ -12,10 +12,10 @@ from widemargin.comparison.outcomes import METRIC_TITLES, SHARES, Outcomes
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Folds, Split, codes_of
 from widemargin.io import Dataset
-from widemargin.preparation.categories import as_text
-from widemargin.preparation.notes import Tally, listed
+from widemargin.io.spelling import as_text
+from widemargin.preparation.tally import Tally
 from widemargin.preparation.target import spellings
-from widemargin.text import Notes, option
+from widemargin.text import Notes, listed, option
 from widemargin.workflow.answers import Answers
 from widemargin.workflow.cutoff import positive_of
 from widemargin.workflow.intake import Intake

@@ -17,12 +17,12 @@ from widemargin.exchange.libsvm.reader import ESTIMATORS
 from widemargin.io.atomic import StrPath, replacing, write_text
 from widemargin.preparation import Preparation
 from widemargin.preparation.kept import Kept
-from widemargin.preparation.notes import listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.table import Table, numbered
 from widemargin.svm.model import libsvm_sign
+from widemargin.text import listed
 
 
 def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:

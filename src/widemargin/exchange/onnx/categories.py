@@ -8,7 +8,7 @@ from collections import Counter
 from decimal import Decimal
 
 from widemargin.exchange.onnx.graph import Value
-from widemargin.preparation.categories import folded, meaning
+from widemargin.io.spelling import folded, meaning
 
 _SPACES = r"[\t-\r\x1c-\x1f\x85\pZ]*"  # what `str.strip` removes
 _TO_FULL_WIDTH = ord("Ａ") - ord("A")

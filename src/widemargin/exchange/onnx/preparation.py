@@ -11,13 +11,12 @@ from widemargin.exchange.onnx.spectra import corrected
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import Dates
 from widemargin.preparation.kept import Kept
-from widemargin.preparation.notes import listed
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.series_rows import Channel, SeriesRows
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.table import Table
 from widemargin.preparation.words import Words
-from widemargin.text import option
+from widemargin.text import listed, option
 
 
 class Columns(NamedTuple):

@@ -4,7 +4,7 @@ import json
 
 import onnx
 
-from widemargin.preparation.notes import listed
+from widemargin.text import listed
 
 
 def signature(model: onnx.ModelProto) -> list[tuple[str, ...]]:
