@@ -277,15 +277,13 @@ def test_wide_sparse_rows_give_what_libsvms_give(run, libsvm, monkeypatch, flags
     assert_allclose(numbers("out"), numbers("expected"), atol=1e-4)
 
 
-def test_svm_predict_takes_our_own_model_of_such_data(run):
+def test_svm_predict_says_what_to_do_with_our_own_model(run):
     write_data()
-    run("train train -C 3 --gamma 0.1 --probability -o m")
-    run("predict m test -o expected")
-    assert run("svm-predict test m out").out.startswith("Accuracy")
-    assert numbers("out").tolist() == numbers("expected").tolist()
-    run("svm-predict -b 1 test m out")
-    expected = load("m").predict_proba(read("test").X[:, :6])
-    assert_allclose(numbers("out")[:, 1:], expected, atol=1e-6)
+    run("train train -C 3 --gamma 0.1 -o m")
+    error = run("svm-predict test m out").error
+    assert "`widemargin predict`" in error
+    assert "`widemargin export`" in error
+    assert not Path("out").exists()
 
 
 def test_libsvms_grid_search_drives_our_program(run, libsvm):

@@ -248,6 +248,16 @@ def test_changed_coefficients_change_the_predictions():
         model.predict(X)
 
 
+def test_changed_intercepts_and_sigmoids_change_the_predictions():
+    X, y = sample(SVC, 60, classes=2)
+    model = SVC(probability=True, random_state=0).fit(X, y)
+    before = model.decision_function(X)
+    model.intercept_ += 1
+    assert_allclose(model.decision_function(X), before + 1)
+    model.probA_[:], model.probB_ = 0, np.zeros(1)
+    assert_allclose(model.predict_proba(X), 0.5)
+
+
 def test_many_classes_are_solved_and_predicted_in_batches(monkeypatch):
     X, y = sample(SVC, 600, classes=6)
     expected = SVC(probability=True, random_state=0).fit(X, y).predict_proba(X)

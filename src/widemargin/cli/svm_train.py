@@ -40,20 +40,22 @@ def svm_train(arguments: list[str]) -> None:
     options, files = parse_flags(arguments, _FLAGS, usage, files=(1, 2))
     quiet = options.pop("quiet", False)
 
-    from widemargin.exchange.libsvm.training import Training
+    from widemargin.exchange.libsvm.training import LibsvmProblem
     from widemargin.io.atomic import check_outputs, write_text
 
-    if (folds := options.pop("folds", None)) is not None:
+    folds = options.pop("folds", None)
+    if folds is not None:
         # grid.py never reads our stderr, and would wait for ever once that pipe was full.
         with terminal.progress(hidden=quiet or not sys.stderr.isatty()):
-            scores = Training(files[0], **options).validate(folds)
+            scores = LibsvmProblem(files[0], **options).validate(folds)
         for name, value in scores.items():
-            print(f"Cross Validation {name} = {value:g}{'%' * (name == 'Accuracy')}")
+            unit = "%" if name == "Accuracy" else ""
+            print(f"Cross Validation {name} = {value:g}{unit}")
         return
     model_file = Path(files[1] if files[1:] else f"{Path(files[0]).name}.model")
     check_outputs([model_file], inputs=files[:1])
     with terminal.progress(hidden=quiet):
-        text, count = Training(files[0], **options).fit()
+        text, count = LibsvmProblem(files[0], **options).fit()
     if not quiet:
         terminal.result(f"Total nSV = {count}")
     write_text(model_file, text)

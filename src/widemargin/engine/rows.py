@@ -53,6 +53,14 @@ class RemoteRows(ABC):
     ) -> Solutions:
         """As `solver.solve`. For a problem of over `max_rows` rows, see `outer_loop`."""
 
+    def has_room_for(self, vectors: Any, weights: Any) -> bool:
+        """Whether `sums` can take this model to the rows. If not, they come here."""
+        return False
+
+    def sums(self, vectors: Any, weights: sp.csr_array, kernel: Kernel) -> np.ndarray:
+        """As `product`, for each row of the weights."""
+        raise NotImplementedError
+
     def for_solver(self, rows: np.ndarray, kernel: Kernel) -> tuple[Any, Kernel]:
         """These rows and the kernel; or their precomputed matrix, if `product` takes a subset."""
         return self[rows], kernel

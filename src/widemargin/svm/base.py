@@ -122,17 +122,16 @@ class BaseSVM(KernelModel):
         return sp.csr_array((values, (weights.row[kept], row[kept])), shape=(functions, rows))
 
     def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
-        X = self._check_for_prediction(X)
-        count = validation.count_rows(X)
-        if count != self.shape_fit_[0] or not self._holds_support_vectors(X):
+        machine, X, threads = self._ready_for(X, exact=True)
+        if X.shape[0] != self.shape_fit_[0] or not self._holds_support_vectors(X):
             raise ValueError("X is not the data that the model was fitted on, in the same order.")
         samples = validation.check_samples(self, X, y, sample_weight)
         if not self._has_classes_of(samples):
             odd = set(samples.classes.tolist()) ^ set(self.__dict__["classes_"].tolist())
             raise ValueError(f"y lacks a class, or has one that the model was not fitted on: {odd}")
         class_weight = getattr(self, "class_weight_", np.ones(1))
-        recipe = fitting.Recipe(self._formulation(), self._scheme(), class_weight)
-        expansion = self._weights(), self.support_, self._sums(X, exact=True), self.intercept_
+        recipe = fitting.Recipe(self._formulation(), machine.scheme, class_weight)
+        expansion = machine.weights, self.support_, machine.sums(X, threads), self.intercept_
         return certificate_of(samples, recipe, *expansion, self.tol)
 
     def _has_classes_of(self, samples: Samples) -> bool:

@@ -1,8 +1,6 @@
 """What SVC and NuSVC share: classes, votes and probabilities."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,15 +10,13 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from widemargin.device.arrays import to_host
-from widemargin.device.rows import DeviceRows, answers_on_device
+from widemargin.device.rows import answers_on_device
 from widemargin.engine import fitting
-from widemargin.engine.multiclass import OneVsOne, OneVsRest, Scheme, scheme_for
-from widemargin.engine.probability import sigmoid
+from widemargin.engine.multiclass import OneVsOne, Scheme, scheme_for
 from widemargin.engine.samples import Samples, class_weights
 from widemargin.svm import validation
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.model import libsvm_sign
-from widemargin.threads import thread_count
 
 
 def wants_probability(estimator: Any) -> bool:
@@ -90,22 +86,6 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         A, B = fit.sigmoids.T.copy() if wants_probability(self) else np.empty((2, 0))
         self.probA_, self.probB_ = A, libsvm_sign(self) * B  # for the first of two classes
 
-    def _in_batches(
-        self, X: Any, reduce: Callable[[np.ndarray], np.ndarray], signs_only: bool = False
-    ) -> np.ndarray:
-        """`reduce` of the functions' values, without ever holding them for all of a large X."""
-        X = self._check_for_prediction(X)
-        step = max(256, fitting.BATCH_VALUES // len(self.intercept_))
-
-        def answer(rows: Any) -> np.ndarray:
-            return reduce(self._sums(rows, signs_only=signs_only) + self.intercept_)
-
-        if callable(self.kernel) or X.shape[0] <= step:
-            return answer(X)
-        take = X.subset if isinstance(X, DeviceRows) else X.__getitem__
-        batches = (take(slice(at, at + step)) for at in range(0, X.shape[0], step))
-        return np.concatenate([answer(rows) for rows in batches])
-
     @answers_on_device
     def decision_function(self, X: Any) -> np.ndarray:
         """The functions' values.
@@ -120,9 +100,10 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             With two classes, one value a row, positive for `classes_[1]`. With more, a column for
             each class, or for each pair if `decision_function_shape="ovo"`.
         """
-        self._require_fit()
-        by_pair = self.decision_function_shape == "ovo" and len(self.classes_) > 2
-        return self._in_batches(X, np.asarray if by_pair else self._scheme().scores)
+        machine, rows, threads = self._ready_for(X)
+        if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
+            return machine.values(rows, threads)
+        return machine.scores(rows, threads)
 
     @answers_on_device
     def predict(self, X: Any) -> np.ndarray:
@@ -138,11 +119,10 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         self._require_fit()
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        scheme, threads = self._scheme(), thread_count(self.n_jobs)
-        if self.break_ties and isinstance(scheme, OneVsOne):
-            return self.classes_[self._in_batches(X, scheme.scores).argmax(axis=1)]
-        by_votes = not isinstance(scheme, OneVsRest)
-        return self.classes_[self._in_batches(X, lambda v: scheme.predict(v, threads), by_votes)]
+        machine, rows, threads = self._ready_for(X)
+        if self.break_ties and isinstance(machine.scheme, OneVsOne):
+            return self.classes_[machine.scores(rows, threads).argmax(axis=1)]
+        return self.classes_[machine.classes(rows, threads)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy of `predict(X)`. The arguments are as for `fit`."""
@@ -161,13 +141,12 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         X : array-like or sparse matrix of shape (n_samples, n_features)
         """
         self._require_fit()
-        A, B, sign, scheme = self.probA_, self.probB_, libsvm_sign(self), self._scheme()
-        if not A.shape == B.shape == self.intercept_.shape:
+        if not self.probA_.shape == self.probB_.shape == self.intercept_.shape:
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"
             )
-        coupled = partial(scheme.probabilities, threads=thread_count(self.n_jobs))
-        return self._in_batches(X, lambda v: coupled(sigmoid(sign * v, A, B)))
+        machine, rows, threads = self._ready_for(X)
+        return machine.probabilities(rows, threads)
 
     @available_if(has_probability)
     @answers_on_device

@@ -9,25 +9,25 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from widemargin.device.rows import DeviceRows
-from widemargin.engine.expansion import Expansion, linear_weights
+from widemargin.engine.expansion import linear_weights
 from widemargin.engine.kernels import Kernel
+from widemargin.engine.machine import Machine
 from widemargin.engine.multiclass import OneVsRest, Scheme, scheme_for
 from widemargin.engine.pickling import Versioned
 from widemargin.svm import validation
 from widemargin.threads import thread_count
 
 MOST_COMPARED = 2**15
+_NO_SIGMOIDS = np.empty(0)
 
 
 class _Prepared(NamedTuple):
-    """A model made ready for prediction, with what it was made from."""
+    """A model's machine, with what it was made from."""
 
     vectors: Any
     key: tuple[Any, ...]
     contents: list[bytearray]
-    weights: Any
-    expansion: Expansion | None  # None if the caller brings the kernel values
+    machine: Machine
 
 
 # Kept beside the estimators, so that predicting leaves them unchanged, and plain to pickle.
@@ -82,68 +82,73 @@ class KernelModel(Versioned, BaseEstimator):
 
     def _values(self, X: Any, signs_only: bool = False) -> np.ndarray:
         """Each function's value at each row of X."""
-        return self._sums(self._check_for_prediction(X), signs_only=signs_only) + self.intercept_
+        machine, rows, threads = self._ready_for(X)
+        return machine.values(rows, threads, signs_only)
 
-    def _check_for_prediction(self, X: Any) -> Any:
+    def _ready_for(self, X: Any, exact: bool = False) -> tuple[Machine, Any, int]:
+        """The model's machine, X as that takes it, and the number of threads."""
         self._require_fit()
+        threads = thread_count(self.n_jobs)
+        rows = self._checked_rows(X, threads)
+        if not has_consistent_shapes(self):
+            raise ValueError(f"The internal representation of {type(self).__name__} was altered")
+        accuracy = 0.0 if exact or self.precision == "float64" else self.tol / 10
+        return self._machine(accuracy, threads), rows, threads
+
+    def _checked_rows(self, X: Any, threads: int) -> Any:
+        """For a callable kernel, its values against the support vectors."""
         if callable(self.kernel):
-            return X
+            if not len(self.support_):
+                return np.empty((validation.count_rows(X), 0))
+            return validation.call_kernel(self.kernel, X, self._support_rows)
         X = validation.placed(X, self.kernel)
-        X = validation.check_rows(self, X, reset=False, threads=thread_count(self.n_jobs))
+        X = validation.check_rows(self, X, reset=False, threads=threads)
         if sp.issparse(X) and not sp.issparse(self.support_vectors_):
             raise ValueError(
                 f"cannot use sparse input in {type(self).__name__!r} trained on dense data"
             )
         return X
 
-    def _sums(self, X: Any, exact: bool = False, signs_only: bool = False) -> np.ndarray:
-        """The functions without their intercepts, at rows that have been checked.
-
-        With `signs_only`, a value may be rough, so long as its sign (with the intercept) is sure.
-        """
-        if not has_consistent_shapes(self):
-            raise ValueError(f"The internal representation of {type(self).__name__} was altered")
-        if not self.dual_coef_.shape[1]:
-            return np.zeros((validation.count_rows(X), len(self.intercept_)))
-        threads = thread_count(self.n_jobs)
-        *_, weights, expansion = self._prepare(exact or self.precision == "float64", threads)
-        if isinstance(X, DeviceRows) and X.has_room_for(self.support_vectors_, weights):
-            sums = X.sums(self.support_vectors_, weights, self._kernel())
-        elif expansion:
-            X = X[:] if isinstance(X, DeviceRows) else X
-            sums = expansion(X, threads, -self.intercept_ if signs_only else None)
-        elif callable(self.kernel):
-            sums = (weights @ validation.call_kernel(self.kernel, X, self._support_rows).T).T
-        else:
-            sums = (weights @ X.T[self.support_]).T
-        if not np.isfinite(sums).all():
-            raise ValueError("The decision values are not finite: X is too large for this kernel.")
-        return sums
-
-    def _prepare(self, exact: bool, threads: int) -> _Prepared:
-        """Done at the first prediction, and again only if the model has changed, even in place."""
+    def _machine(self, accuracy: float, threads: int) -> Machine:
+        """Made at the first prediction, and again only if the model has changed, even in place."""
         vectors, kernel = self.support_vectors_, self._kernel()
-        accuracy = 0.0 if exact else self.tol / 10
+        A, B = getattr(self, "probA_", _NO_SIGMOIDS), getattr(self, "probB_", _NO_SIGMOIDS)
+        compared = [*_parts(self.dual_coef_), self.n_support_, self.intercept_, A, B]
+        if kernel.name == "precomputed":
+            compared.append(self.support_)
         # Comparing large vectors would take longer than predicting a row, so they are locked.
-        large = [array for array in _parts(vectors) if array.size > MOST_COMPARED]
-        small = [array for array in _parts(vectors) if array.size <= MOST_COMPARED]
-        compared = *small, *_parts(self.dual_coef_), self.n_support_
-        key, contents = (kernel, accuracy), [np.ravel(array).data for array in compared]
-        known, unlocked = _prepared.get(self), [array for array in large if array.flags.writeable]
+        unlocked = []
+        for array in _parts(vectors):
+            if array.size <= MOST_COMPARED:
+                compared.append(array)
+            elif array.flags.writeable:
+                unlocked.append(array)
+        key = kernel, accuracy, callable(self.kernel)
+        contents = [np.asarray(array).ravel().data for array in compared]
+        known = _prepared.get(self)
         same = known and known.vectors is vectors and known.key == key and not unlocked
         if known and same and known.contents == contents:
-            return known
+            return known.machine
         for array in unlocked:
             array.flags.writeable = False
-        weights, expansion = self._weights(), None
-        if not self._has_own_kernel():
-            if not np.isfinite(_parts(vectors)[0]).all():
-                raise ValueError("The support vectors are not finite.")
-            expansion = Expansion(_checked(vectors), weights, kernel, accuracy, threads)
-        known = _prepared[self] = _Prepared(
-            vectors, key, [*map(bytearray, contents)], weights, expansion
+        # It gets copies, which stay as they were compared.
+        intercept, sigmoids = self.intercept_.copy(), (np.array(A), np.array(B))
+        weights, scheme = self._weights(), self._scheme()
+        machine = Machine(
+            kernel, self._vectors(), weights, intercept, scheme, sigmoids, accuracy, threads
         )
-        return known
+        _prepared[self] = _Prepared(vectors, key, [*map(bytearray, contents)], machine)
+        return machine
+
+    def _vectors(self) -> Any:
+        """The support vectors as a `Machine` takes them."""
+        if callable(self.kernel):
+            return slice(None)
+        if self.kernel == "precomputed":
+            return self.support_.copy()
+        if not np.isfinite(_parts(self.support_vectors_)[0]).all():
+            raise ValueError("The support vectors are not finite.")
+        return _checked(self.support_vectors_)
 
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():

@@ -13,7 +13,7 @@ import numpy as np
 from widemargin.engine.kernels import Kernel
 from widemargin.exchange.libsvm.data import Features
 from widemargin.exchange.libsvm.density import MARKS
-from widemargin.exchange.libsvm.machine import CLASSIFIERS, SVM_TYPES, Machine, serial_numbers
+from widemargin.exchange.libsvm.model import CLASSIFIERS, SVM_TYPES, LibsvmModel, serial_numbers
 from widemargin.io import libsvm
 from widemargin.io.limits import MAX_FEATURE_INDEX
 from widemargin.io.request import Request
@@ -85,7 +85,7 @@ def recognises(start: bytes) -> bool:
     return start.removeprefix(BOM_UTF8).lstrip().startswith(b"svm_type")
 
 
-def read(file: io.BufferedReader) -> Machine:
+def read(file: io.BufferedReader) -> LibsvmModel:
     text = "\n".join(block for _, block in Source(file, Request("model")).text())
     head, *body = re.split(r"(?m)^[^\S\n]*SV(?!\S).*", text, maxsplit=1)
     if not body:
@@ -113,26 +113,26 @@ def read(file: io.BufferedReader) -> Machine:
         file.seek(-1, io.SEEK_END)
         if file.read(1) in b"0123456789.:+-e ":
             warnings.warn("the model's last line has no end, so it may be cut short", stacklevel=1)
-    return Machine(svm_type, kernel, vectors, coef, **parts)
+    return LibsvmModel(svm_type, kernel, vectors, coef, **parts)
 
 
-def text_of(machine: Machine) -> str:
-    kernel, has_classes = machine.kernel, machine.svm_type in CLASSIFIERS
+def text_of(model: LibsvmModel) -> str:
+    kernel, has_classes = model.kernel, model.svm_type in CLASSIFIERS
     numbers = {
         **{name: [getattr(kernel, name)] for name in KERNEL_PARAMETERS.get(kernel.name, [])},
-        "nr_class": [max(2, len(machine.labels))],
-        "total_sv": [machine.vectors.height],
-        "rho": machine.rho,
-        "label": machine.labels,
-        **{name: getattr(machine, name) for name in PROBABILITIES},
-        "nr_sv": machine.n_support if has_classes else [],
+        "nr_class": [max(2, len(model.labels))],
+        "total_sv": [model.vectors.height],
+        "rho": model.rho,
+        "label": model.labels,
+        **{name: getattr(model, name) for name in PROBABILITIES},
+        "nr_sv": model.n_support if has_classes else [],
     }
     lines = [
-        f"svm_type {machine.svm_type}",
+        f"svm_type {model.svm_type}",
         f"kernel_type {next(theirs for theirs, ours in KERNELS.items() if ours == kernel.name)}",
         *(f"{name} {in_full(values)}" for name, values in numbers.items() if len(values)),
         "SV",
-        *map("{} {}".format, map(in_full, machine.coef.T), _pairs(machine.vectors)),
+        *map("{} {}".format, map(in_full, model.coef.T), _pairs(model.vectors)),
     ]
     return "\n".join(lines) + "\n"
 

@@ -19,17 +19,16 @@ from widemargin.engine.solver import Settings
 from widemargin.engine.sparse import dense
 from widemargin.exchange.libsvm import data, density
 from widemargin.exchange.libsvm.data import Features
-from widemargin.exchange.libsvm.machine import (
+from widemargin.exchange.libsvm.model import (
     CLASSIFIERS,
     REGRESSORS,
     SVM_TYPES,
-    Machine,
-    Predictor,
+    LibsvmModel,
     serial_numbers,
     threads_for,
 )
 from widemargin.exchange.libsvm.model_file import KERNELS, text_of
-from widemargin.exchange.libsvm.prediction import Scores, scores
+from widemargin.exchange.libsvm.prediction import outputs, scores
 from widemargin.io.atomic import StrPath
 from widemargin.svm.convergence import fit_status
 from widemargin.svm.parameters import RULES
@@ -49,7 +48,7 @@ _PROBLEMS: dict[str, tuple[Any, dict[str, float]]] = {
 }
 
 
-class Training:
+class LibsvmProblem:
     """A training file, and the problem that `svm-train`'s options pose on it.
 
     `weights` pairs a label with a factor on C. Other `options` are named as the estimators' are.
@@ -80,17 +79,17 @@ class Training:
 
     def fit(self) -> tuple[str, int]:
         """The text of the model file, and the number of support vectors."""
-        machine = self._fit(np.arange(len(self.y)), self.X)
+        model = self._fit(np.arange(len(self.y)), self.X)
         if self.probability and self.svm_type in REGRESSORS:
-            machine = machine._replace(probA=_laplace_scale(np.subtract(*self._held_out(FOLDS))))
+            model = model._replace(probA=_laplace_scale(np.subtract(*self._held_out(FOLDS))))
         if self.probability and self.svm_type == "one_class":
-            machine = machine._replace(prob_density_marks=self._density_marks(machine))
+            model = model._replace(prob_density_marks=self._density_marks(model))
         if self.kernel.name == "precomputed":
-            serials = self.serials[machine.vectors.values.astype(int)]
-            machine = machine._replace(vectors=serial_numbers(serials))
-        return text_of(machine), machine.vectors.height
+            serials = self.serials[model.vectors.values.astype(int)]
+            model = model._replace(vectors=serial_numbers(serials))
+        return text_of(model), model.vectors.height
 
-    def validate(self, folds: int) -> Scores:
+    def validate(self, folds: int) -> dict[str, float]:
         """Score each row's prediction by the other folds. A fold is at least one row."""
         if folds < 2:
             raise ValueError("-v: cross-validation takes at least 2 folds")
@@ -110,7 +109,7 @@ class Training:
         if self.svm_type == "nu_svc":
             check_nu(self.options["nu"], self.scheme, np.bincount(self.y), np.array(self.labels))
 
-    def _fit(self, rows: np.ndarray, X: Any) -> Machine:
+    def _fit(self, rows: np.ndarray, X: Any) -> LibsvmModel:
         """X is these rows' part of the data. A precomputed kernel's vectors are among `rows`."""
         options, precomputed = self.options, self.kernel.name == "precomputed"
         y = None if self.svm_type == "one_class" else self.y[rows]
@@ -126,7 +125,7 @@ class Training:
         sign = self.scheme.libsvm_sign
         A, B = fit.sigmoids.T if calibration else np.empty((2, 0))
         arrays = sign * fit.dual_coef, -sign * fit.intercept, fit.n_support, labels, A, sign * B
-        return Machine(self.svm_type, self.kernel, vectors, *arrays)
+        return LibsvmModel(self.svm_type, self.kernel, vectors, *arrays)
 
     def _recipe(self, samples: Samples) -> fitting.Recipe:
         formulation, names = _PROBLEMS[self.svm_type]
@@ -150,11 +149,13 @@ class Training:
             if len(left) < 2:
                 return np.full(len(test), self.labels[left[0] if len(left) else self.y[train[0]]])
         X = self.X[np.ix_(train, train)] if self.kernel.name == "precomputed" else self.X[train]
-        predictor = Predictor(self._fit(train, X), self.X.shape[1], self.options["tol"] / 10)
-        return predictor.outputs(self.X[test], self.probability and bool(self.labels))[:, 0]
+        model = self._fit(train, X)
+        machine = model.machine(self.X.shape[1], self.options["tol"] / 10)
+        return outputs(model, machine, self.X[test], self.probability and bool(self.labels))[:, 0]
 
-    def _density_marks(self, machine: Machine) -> np.ndarray:
-        marks = density.marks_of(Predictor(machine, self.X.shape[1]).values(self.X)[:, 0])
+    def _density_marks(self, model: LibsvmModel) -> np.ndarray:
+        values = model.machine(self.X.shape[1]).values(self.X, self.threads)
+        marks = density.marks_of(values[:, 0])
         if not len(marks):
             warnings.warn(f"-b 1: the model has no probabilities: {density.NEEDS}", stacklevel=1)
         return marks

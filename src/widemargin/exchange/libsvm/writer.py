@@ -10,7 +10,7 @@ from widemargin.engine.kernels import Kernel
 from widemargin.engine.sparse import dense
 from widemargin.exchange.files import as_model
 from widemargin.exchange.libsvm.data import Features
-from widemargin.exchange.libsvm.machine import NONE, Machine, serial_numbers
+from widemargin.exchange.libsvm.model import NONE, LibsvmModel, serial_numbers
 from widemargin.exchange.libsvm.model_file import KERNELS, PROBABILITIES, text_of
 from widemargin.exchange.libsvm.ranges import Ranges
 from widemargin.exchange.libsvm.reader import ESTIMATORS
@@ -39,7 +39,7 @@ def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
     ranges = _ranges(model.preparation, base, notes)
     labels = _labels(svm.classes_, notes) if hasattr(svm, "classes_") else []
     with replacing(path) as file:  # so a failure of either leaves both as they were
-        file.write(text_of(_machine(svm, labels, base)).encode())
+        file.write(text_of(_as_libsvms(svm, labels, base)).encode())
         file.flush()
         if ranges:
             write_text(range_file, ranges)
@@ -48,7 +48,7 @@ def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
     return range_file if ranges else None, notes
 
 
-def _machine(svm: Any, labels: list[int], base: int) -> Machine:
+def _as_libsvms(svm: Any, labels: list[int], base: int) -> LibsvmModel:
     """`labels` stand for the classes, in the order of `svm.classes_`."""
     if svm.kernel == "precomputed":
         vectors = serial_numbers(svm.support_ + base)
@@ -56,7 +56,7 @@ def _machine(svm: Any, labels: list[int], base: int) -> Machine:
         vectors = Features.of(sparse.csr_matrix(svm.support_vectors_).sorted_indices())
         vectors = vectors._replace(indices=vectors.indices + base)
     sign = libsvm_sign(svm)
-    return Machine(
+    return LibsvmModel(
         next(name for name, kind in ESTIMATORS.items() if kind is type(svm)),
         Kernel(svm.kernel, svm.gamma_, svm.coef0, svm.degree),
         vectors,
