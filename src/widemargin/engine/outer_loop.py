@@ -1,15 +1,15 @@
-"""Solves a dual problem on rows that are elsewhere, and too many to bring here.
+"""Solves a dual problem that the core cannot take whole, as its rows are elsewhere or too many.
 
-It is the core's outer loop, one level up. Each round fetches a working set and solves for it alone,
-and then one kernel product passes the change on to every residual. It ends when the KKT gap of the
-whole problem is within tolerance, so the answer is exact.
+It is the core's outer loop, one level up. Each round improves some variables, and then one kernel
+product passes the change on to every residual. It ends when the KKT gap of the whole problem is
+within tolerance, so the answer is exact.
 """
 
 import logging
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from itertools import count
 from threading import Event
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -27,6 +27,8 @@ from widemargin.engine.variables import Variables
 
 logger = logging.getLogger("widemargin.distributed")
 
+ROUNDING = 1e-15  # of a kernel value
+
 
 class Round(NamedTuple):
     """What is logged, at the level INFO, after each round."""
@@ -42,8 +44,8 @@ class Round(NamedTuple):
 
 
 def descend(X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
-    """Solve one problem."""
-    return _Descent(X, kernel, settings, problem).solve()
+    """Solve one problem on rows that are elsewhere."""
+    return _RemoteDescent(X, kernel, settings, problem).solve()
 
 
 def side_by_side(
@@ -74,27 +76,87 @@ def side_by_side(
     return Solutions(*map(np.concatenate, zip(*solved, strict=True)))
 
 
-class _Descent:
-    def __init__(
-        self, X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems
-    ) -> None:
-        used = np.bincount(problem.rows) > 0
-        self.X, self.row_of = X.subset(used.nonzero()[0]), (used.cumsum() - 1)[problem.rows]
-        self.max_rows = self.X.max_rows
-        self.problem, self.kernel, self.settings = problem, kernel, settings
+class Descent(ABC):
+    """The loop, and when it ends. A subclass makes the rounds, and keeps `noise` up to date."""
+
+    share_of_tol = 0.99  # the rest is room for other rounding
+    patience = 50  # rounds in which to halve the gap
+
+    def __init__(self, problem: Problems, settings: Settings) -> None:
+        self.problem, self.settings = problem, settings
         self.variables = Variables(problem)
+        self.working_set = np.empty(0, np.intp)
         self.iterations = 0
         self.noise = 0.0  # what rounding in the products may hide of the gap
+        self.done = 0.0  # the progress
+
+    @abstractmethod
+    def round(self, far: bool) -> Status:
+        """Move some variables. They are `far` from the optimum until the first gap has halved."""
+
+    @property
+    def goal(self) -> float:
+        return self.share_of_tol * self.variables.tolerance()
 
     def solve(self) -> Solutions:
-        self._start()
         status, v = self._descend(), self.variables
         outcome = v.thresholds(), v.gap + self.noise, self.iterations, status
         return Solutions(v.beta, v.residual, np.array([outcome], OUTCOME))
 
-    def _start(self) -> None:
-        if (start := self.problem.start) is None:
-            return
+    def _descend(self) -> Status:
+        v, status = self.variables, Status.CONVERGED
+        first_gap, gap_to_halve, waited = v.gap, np.inf, 0
+        while np.isfinite(v.residual).all():
+            if v.gap + self.noise <= self.goal:
+                return Status.CONVERGED
+            if status != Status.CONVERGED:
+                return status
+            if v.gap < self.noise / 10:
+                return Status.IMPRECISE
+            if v.gap < gap_to_halve / 2:
+                gap_to_halve, waited = v.gap, 0
+            if waited > self.patience:
+                return Status.STALLED
+            way = max(np.log(first_gap / self.problem.tol.item()), 1.0)
+            self.done = min(np.log(first_gap / gap_to_halve) / way, 0.99)
+            progress.report("Training", self.done)
+            status = self.round(far=v.gap > first_gap / 2)
+            waited += 1
+        return Status.OVERFLOW
+
+    def choose(self, size: int, sampled: bool) -> np.ndarray:
+        """The next working set, in ascending order."""
+        self.working_set = self.variables.working_set(size, self.working_set, sampled)
+        return np.sort(self.working_set)
+
+    def optimum_of(
+        self, chosen: np.ndarray, X: Any, rows: np.ndarray, kernel: Kernel, tol: float
+    ) -> tuple[np.ndarray, Status]:
+        """The best values of the chosen variables while the others stay. They have `rows` of X."""
+        subproblem, settings = self.variables.subproblem(chosen, rows, tol), self.settings
+        if settings.max_iter >= 0:
+            settings = settings._replace(max_iter=settings.max_iter - self.iterations)
+        with progress.listening(None):
+            steps, _, (outcome,) = solve(X, kernel, settings, subproblem)
+        self.iterations += int(outcome["iterations"])
+        return self.variables.after(chosen, steps), Status(outcome["status"])
+
+
+class _RemoteDescent(Descent):
+    """Each round fetches a working set, and solves for it alone."""
+
+    def __init__(
+        self, X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems
+    ) -> None:
+        super().__init__(problem, settings)
+        used = np.bincount(problem.rows) > 0
+        self.X, self.row_of = X.subset(used.nonzero()[0]), (used.cumsum() - 1)[problem.rows]
+        self.kernel, self.max_rows = kernel, self.X.max_rows
+        self.patience += 20 * len(problem.rows) // self.max_rows
+        if problem.start is not None:
+            self._move_to(problem.start)
+
+    def _move_to(self, start: np.ndarray) -> None:
         support = np.flatnonzero(start)
         for first in range(0, len(support), self.max_rows):
             chosen = support[first : first + self.max_rows]
@@ -103,48 +165,18 @@ class _Descent:
             self.variables.move(chosen, start[chosen], product[self.row_of])
             self._count_rounding(vectors, self.kernel, start[chosen])
 
-    def _descend(self) -> Status:
-        v = self.variables
-        patience = 50 + 20 * len(v.beta) // self.max_rows  # rounds in which to halve the gap
-        first_gap, gap_to_halve, halved_at = v.gap, np.inf, 0
-        chosen, status = np.empty(0, np.intp), Status.CONVERGED
-        for turn in count():
-            if not np.isfinite(v.residual).all():
-                return Status.OVERFLOW
-            if v.gap + self.noise <= 0.99 * v.tolerance():  # the rest is room for other rounding
-                break
-            if status != Status.CONVERGED or v.gap < self.noise / 10:
-                return status or Status.IMPRECISE
-            if v.gap < gap_to_halve / 2:
-                gap_to_halve, halved_at = v.gap, turn
-            way = max(np.log(first_gap / self.problem.tol.item()), 1.0)
-            progress.report("Training", min(np.log(first_gap / gap_to_halve) / way, 0.99))
-            if turn - halved_at > patience:
-                return Status.STALLED
-            chosen, status = self._round(chosen, sampled=v.gap > first_gap / 2)
-        return Status.CONVERGED
-
-    def _round(self, previous: np.ndarray, sampled: bool) -> tuple[np.ndarray, Status]:
+    def round(self, far: bool) -> Status:
         v, began, waiting = self.variables, perf_counter(), _Stopwatch()
-        working_set = v.working_set(self.max_rows, previous, sampled)
-        chosen = np.sort(working_set)
+        chosen = self.choose(self.max_rows, sampled=far)
         rows, place = np.unique(self.row_of[chosen], return_inverse=True)
         with waiting:
             X, kernel = self.X.for_solver(rows, self.kernel)
+        tol = max(0.5 * v.tolerance(), 0.1 * v.gap)
+        beta, status = self.optimum_of(chosen, X, place, kernel, tol)
 
-        subproblem = v.subproblem(chosen, place, max(0.5 * v.tolerance(), 0.1 * v.gap))
-        settings = self.settings
-        if settings.max_iter >= 0:
-            settings = settings._replace(max_iter=settings.max_iter - self.iterations)
-        with progress.listening(None):
-            steps, _, (outcome,) = solve(X, kernel, settings, subproblem)
-        self.iterations += int(outcome["iterations"])
-        status = Status(outcome["status"])
-
-        beta = v.after(chosen, steps)
         change = np.bincount(place, beta - v.beta[chosen])
         if np.array_equal(beta, v.beta[chosen]):
-            return working_set, status or Status.IMPRECISE
+            return status or Status.IMPRECISE
         moved = np.flatnonzero(change)
         vectors = X[moved] if kernel == self.kernel else self.X.subset(rows[moved])
         product = np.zeros(self.X.shape[0])
@@ -157,14 +189,14 @@ class _Descent:
         traffic = bytes_of(X), bytes_of(vectors) + 8 * len(moved), product.nbytes
         seconds = perf_counter() - began - waiting.seconds, waiting.seconds
         logger.info(Round(v.gap, len(rows), len(moved), *traffic, *seconds))
-        return working_set, status
+        return status
 
     def _count_rounding(self, X: Any, kernel: Kernel, steps: np.ndarray) -> None:
         """A few rows show how large the kernel's values are, and so how large their errors."""
         K = X[:16]
         if kernel.name != "precomputed":
             K = Expansion(K, sp.eye_array(K.shape[0], format="csr"), kernel, 0, 1)(K, 1)
-        errors = 1e-15 * np.median(abs(K.diagonal())) * steps
+        errors = ROUNDING * np.median(abs(K.diagonal())) * steps
         self.noise = math.hypot(self.noise, *errors.tolist())
 
 

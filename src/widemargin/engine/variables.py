@@ -28,14 +28,26 @@ class Variables:
         self._assess(chosen)
 
     def _assess(self, moved: np.ndarray | slice) -> None:
-        problem, beta, epsilon = self.problem, self.beta[moved], self.problem.epsilon
-        rise, fall = np.where(beta < 0, epsilon, -epsilon), np.where(beta > 0, -epsilon, epsilon)
-        self._rise[moved] = np.where(beta < problem.upper[moved], rise, -np.inf)
-        self._fall[moved] = np.where(beta > problem.lower[moved], fall, np.inf)
+        self._rise[moved], self._fall[moved] = self._offsets(moved, self.beta[moved])
         with np.errstate(invalid="ignore"):  # the loop looks for overflow
             self.up, self.down = self.residual + self._rise, self.residual + self._fall
         self.ranges = [(self.up[group].max(), self.down[group].min()) for group in self.groups]
         self.gap = float(max(0.0, *(highest - lowest for highest, lowest in self.ranges)))
+
+    def _offsets(self, which: np.ndarray | slice, beta: np.ndarray) -> tuple[np.ndarray, ...]:
+        """What epsilon and the bounds add to `up` and `down`, if these variables are at `beta`."""
+        problem, epsilon = self.problem, self.problem.epsilon
+        rise, fall = np.where(beta < 0, epsilon, -epsilon), np.where(beta > 0, -epsilon, epsilon)
+        can_rise, can_fall = beta < problem.upper[which], beta > problem.lower[which]
+        return np.where(can_rise, rise, -np.inf), np.where(can_fall, fall, np.inf)
+
+    def violations(self, which: np.ndarray, beta: np.ndarray, slopes: np.ndarray) -> np.ndarray:
+        """What each would gain by its better move from `beta`: negative if firmly at a bound.
+
+        `slopes` are the residuals there, less the threshold.
+        """
+        rise, fall = self._offsets(which, beta)
+        return np.maximum(slopes + rise, -(slopes + fall))
 
     def _middles(self) -> list[float]:
         ends = ([end for end in pair if np.isfinite(end)] or [0.0] for pair in self.ranges)
