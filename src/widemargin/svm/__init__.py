@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from widemargin.lazy import listing, offering
+import lazy_loader as lazy
 
 __all__ = ["SVC", "SVR", "Certificate", "NuSVC", "NuSVR", "OneClassSVM", "certify"]
 
@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from widemargin.svm.regressors import SVR, NuSVR
 else:
     # svm-train shares `parameters` and `convergence`, and does without scikit-learn.
-    _HOMES = {
-        "Certificate": ".certificate", "certify": ".certificate", "SVC": ".classifiers",
-        "NuSVC": ".classifiers", "OneClassSVM": ".one_class", "SVR": ".regressors",
-        "NuSVR": ".regressors",
-    }  # fmt: skip
-    __getattr__ = offering(__name__, _HOMES)
-    __dir__ = listing(globals())
+    __getattr__, __dir__, _ = lazy.attach(
+        __name__,
+        submod_attrs={
+            "certificate": ["Certificate", "certify"],
+            "classifiers": ["SVC", "NuSVC"],
+            "one_class": ["OneClassSVM"],
+            "regressors": ["SVR", "NuSVR"],
+        },
+    )
