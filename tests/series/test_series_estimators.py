@@ -12,10 +12,11 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widemargin import SeriesSVC, SeriesSVR, _core, certify, load, read, save
+from widemargin.engine.relevance import Contrasts
+from widemargin.engine.samples import Samples
 from widemargin.progress import listening
 from widemargin.series.cases import as_cases, distinct
 from widemargin.series.kernel import learn_kernel
-from widemargin.series.relevance import Target
 
 
 def waves(count, length=60, seed=0, n_classes=3, noise=0.3):
@@ -41,8 +42,9 @@ def test_the_folded_model_is_the_svm_of_the_kernel_matrix(n_classes):
     X, y = waves(45, n_classes=n_classes, noise=2)
     ours = SeriesSVC(C=1, tol=1e-8).fit(X, y)
     rows, weights = distinct(as_cases(X), y, np.ones(len(y)))
-    target, random = Target.of_classes(y[rows], weights), np.random.default_rng(ours._seed())
-    _, codes = learn_kernel(as_cases(X[rows]), target, random, threads=1)
+    contrasts = Contrasts.of(Samples(None, y[rows], weights, classes=ours.classes_))
+    random = np.random.default_rng(ours._seed())
+    _, codes = learn_kernel(as_cases(X[rows]), contrasts, random, threads=1)
     matrix = codes.matrix(np.arange(len(rows)), threads=1)
     matrix /= matrix.diagonal().mean() - matrix.mean()
 

@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from widemargin import _core
+from widemargin.engine.relevance import Contrasts
+from widemargin.engine.samples import Samples
 from widemargin.series.cases import as_cases
+from widemargin.series.coding import clip_for, encode, learn_coding
 from widemargin.series.filters import FilterRecipe, random_windows
 from widemargin.series.quantiles import QuantileRecipe
-from widemargin.series.relevance import Target, encode, learn_coding
 from widemargin.series.views import Views, typical_units
 
 
@@ -157,19 +159,21 @@ def test_codes_are_clipped_standard_scores_times_relevance(n_cases, n_features, 
     weights /= weights.sum()
     if classify:
         classes = np.arange(n_cases) * 3 // n_cases
-        target, design = Target.of_classes(classes, weights), np.eye(3)[classes]
+        samples, design = Samples(None, classes, weights, classes=np.arange(3)), np.eye(3)[classes]
     else:
         y = random.normal(size=n_cases)
         y = (y - weights @ y) / np.sqrt(np.cov(y, aweights=weights, ddof=0))
-        target, design = Target.of_numbers(y, weights), np.c_[y, np.ones(n_cases)]
+        samples, design = Samples(None, y, weights), np.c_[y, np.ones(n_cases)]
+    contrasts = Contrasts.of(samples)
+    clip = clip_for(contrasts)
 
     centred = features[:, 1:] - weights @ features[:, 1:]
-    z = np.clip(centred / np.sqrt(weights @ centred**2), -target.clip, target.clip)
+    z = np.clip(centred / np.sqrt(weights @ centred**2), -clip, clip)
     root = np.sqrt(weights)[:, None]
     residual = np.linalg.lstsq(root * design, root * z)[1]
     relevance = 1 - residual / (weights @ (z - weights @ z) ** 2)
 
-    coding, step = learn_coding(features, target, threads=2)
+    coding, step = learn_coding(features, contrasts, threads=2)
     codes = encode(features, coding, threads=2)
     assert not codes[:, 0].any()
     assert_allclose(codes[:, 1:] * step, z * relevance, rtol=0, atol=0.51 * step)

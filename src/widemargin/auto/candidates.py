@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin import progress
 from widemargin.auto.losses import SETTINGS, formulation_for, mean_loss
@@ -162,15 +161,3 @@ class Candidates:
             pool.shutdown(cancel_futures=True)
         solved = (key for key in found[0] if all(key in values for values in found))
         return {key: np.concatenate([values[key] for values in found]) for key in solved}
-
-
-def looks_ordered(X: Any) -> bool:
-    """Whether neighbouring columns are nearly the same, and distant ones less so, as in spectra."""
-    if sp.issparse(X) or X.shape[1] < 30:
-        return False
-    Z = X[:: len(X) // 200 + 1]
-    Z = Z - Z.mean(axis=0)
-    Z /= np.maximum(np.abs(Z).max(axis=0), 1e-300)
-    Z /= np.maximum(np.linalg.norm(Z, axis=0), 1e-300)
-    near, far = (1 - np.median((Z[:, lag:] * Z[:, :-lag]).sum(axis=0)) for lag in (1, 10))
-    return bool(near < 0.02 and near < far / 3)

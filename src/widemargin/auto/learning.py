@@ -9,16 +9,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from widemargin import progress
-from widemargin.auto.candidates import Candidate, Candidates, looks_ordered
+from widemargin.auto.candidates import Candidate, Candidates
 from widemargin.auto.ensemble import choose
 from widemargin.auto.members import Member, series_svm_for, svm_for, values_of
-from widemargin.auto.steps import sensitivity, variances
+from widemargin.auto.steps import sensitivity
 from widemargin.engine.cross_validation import HeldOut, cross_validate
 from widemargin.engine.folds import Folds, Split, default_folds, sampling_order
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import for_all_classes, scheme_for
+from widemargin.engine.relevance import variances
 from widemargin.engine.samples import Samples
 from widemargin.engine.scales import spread_of
+from widemargin.series.spectra import is_spectrum
 from widemargin.threads import thread_count
 from widemargin.tuning import SubsampleWarning
 
@@ -63,7 +65,7 @@ def learn(
     )
     held_out = sample.take(rows, sample.X[rows])
     score = scoring and scoring(held_out)
-    ordered = looks_ordered(sample.X) if ordered is None else ordered
+    ordered = is_spectrum(sample.X) if ordered is None else ordered
 
     # BLAS would share out its sums by the number of threads, and so round them differently.
     with threadpool_limits(1, "blas"):

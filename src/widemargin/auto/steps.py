@@ -13,6 +13,7 @@ from widemargin.engine import fitting
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.matrices import measures_of
 from widemargin.engine.multiclass import scheme_for
+from widemargin.engine.relevance import Contrasts, explained_share, variances
 from widemargin.engine.samples import Samples
 
 Step = Callable[[View, Samples], Stretch]
@@ -46,16 +47,7 @@ def by_gradient_matrix(view: View, samples: Samples) -> Stretch:
 
 def by_relevance(view: View, samples: Samples, power: float) -> Stretch:
     """Weight each column by the share of its variance that the target explains by itself."""
-    X, shares = view.scaled, samples.weights / samples.weights.sum()
-    if samples.classes is None:
-        contrasts = (samples.y - shares @ samples.y)[None]
-    else:
-        totals = samples.totals(shares)[:, None]
-        contrasts = (samples.codes == np.arange(len(totals))[:, None]) - totals
-        contrasts /= np.sqrt(np.where(totals > 0, totals, 1))
-    explained = (((contrasts * shares) @ X) ** 2).sum(axis=0)
-    variance = variances(X, shares)
-    relevance = explained / np.where(variance > 1e-12, variance, np.inf)
+    relevance = explained_share(view.scaled, Contrasts.of(samples))
     return Stretch.of_columns(view.stretch.weights * relevance**power)
 
 
@@ -107,10 +99,6 @@ STEPS: dict[str, Step] = {
     "whiten": partial(by_whitening, axes=30, ridge=0.01),
     "whiten deeply": partial(by_whitening, axes=30, ridge=1e-6),
 }
-
-
-def variances(X: Any, shares: np.ndarray) -> np.ndarray:
-    return np.maximum(shares @ (X * X) - (shares @ X) ** 2, 0)
 
 
 def _gradient_form(view: View, samples: Samples) -> tuple[Any, Any]:

@@ -2,11 +2,11 @@
 
 from copy import copy
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from widemargin.engine.relevance import Contrasts, explained_share
 from widemargin.engine.samples import Samples
 from widemargin.preparation.kept import Kept, taken
 from widemargin.preparation.numbers import Numbers
@@ -29,21 +29,14 @@ def relevance(samples: Samples, sources: Sources) -> np.ndarray:
     A column may tell by its distance from the mean too, and by the best of its indicators or words.
     A column with more features has more chances, and is marked down as in Bonferroni's correction.
     """
-    X, weights = taken(samples.X, sources.features), samples.weights / samples.weights.sum()
-    if samples.classes is None:
-        deviations = samples.y - weights @ samples.y
-        targets = (deviations / (np.sqrt(weights @ deviations**2) or 1))[:, None]
-    else:
-        shares = samples.totals(weights)
-        present = np.flatnonzero(shares)
-        targets = ((samples.y[:, None] == present) - shares[present]) / np.sqrt(shares[present])
-    rows = np.count_nonzero(weights)
+    X, contrasts = taken(samples.X, sources.features), Contrasts.of(samples)
+    rows = np.count_nonzero(samples.weights)
     if sparse.issparse(X):
-        statistics = rows * _explained(X, targets, weights)
+        statistics = rows * explained_share(X, contrasts)
     else:
-        X -= weights @ X
-        straight = rows * _explained(X, targets, weights)
-        bent = rows * _explained(np.abs(X, out=X), targets, weights)
+        X -= contrasts.weights @ X
+        straight = rows * explained_share(X, contrasts)
+        bent = rows * explained_share(np.abs(X, out=X), contrasts)
         statistics = np.maximum(straight, bent - _HANDICAP_OF_A_BEND)
     return sources.greatest(statistics) - 2 * np.log(np.bincount(sources.owners))
 
@@ -59,17 +52,6 @@ def narrowed(preparation: Preparation, sources: Sources, columns: np.ndarray) ->
         if all(names.issuperset(encoder.columns) for encoder in encoders):
             result.steps_ = [*earlier, replace(last, encoders=encoders)]
     return result
-
-
-def _explained(X: Any, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The share of each feature's variance that lies along the centred, orthonormal targets."""
-    if sparse.issparse(X):
-        squares = X.power(2).T @ weights
-    else:
-        squares = np.einsum("ij,ij,i->j", X, X, weights)
-    variances = squares - (X.T @ weights) ** 2
-    along = ((X.T @ (targets * weights[:, None])) ** 2).sum(axis=1)
-    return np.divide(along, variances, out=np.zeros(len(along)), where=variances > 1e-12 * squares)
 
 
 def _only(numbers: Numbers, names: set[str]) -> Numbers:

@@ -19,12 +19,12 @@ from widemargin.engine.folds import FOLDS, Folds
 from widemargin.engine.formulations import Formulation, c_classification, epsilon_regression
 from widemargin.engine.multiclass import class_columns, scheme_for
 from widemargin.engine.probability import fit_sharpness
+from widemargin.engine.relevance import Contrasts
 from widemargin.engine.samples import Samples, class_weights
 from widemargin.engine.scales import spread_of
 from widemargin.progress import listening, report
 from widemargin.series.cases import Cases, as_cases, distinct, is_list_of_series
 from widemargin.series.kernel import Kernel, learn_kernel, scores
-from widemargin.series.relevance import Target
 from widemargin.series.training import fit_codes
 from widemargin.series.upgrade import VersionedSeries
 from widemargin.svm import SVC, SVR
@@ -114,9 +114,9 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
     def _values(self, cases: Cases) -> np.ndarray:
         return scores(self.kernel_, self.coef_, cases, thread_count(self.n_jobs)) + self.intercept_
 
-    def _solve(self, formulate: Formulation, samples: Samples, target: Target, seed: int) -> None:
-        threads = thread_count(self.n_jobs)
-        self.kernel_, codes = learn_kernel(samples.X, target, np.random.default_rng(seed), threads)
+    def _solve(self, formulate: Formulation, samples: Samples, seed: int) -> None:
+        threads, random = thread_count(self.n_jobs), np.random.default_rng(seed)
+        self.kernel_, codes = learn_kernel(samples.X, Contrasts.of(samples), random, threads)
         fit, self.coef_ = fit_codes(codes, samples, _recipe(formulate, samples), threads)
         parameters = {"kernel": "precomputed", "C": self.C, "tol": self.tol}
         fit_status(fit.outcomes, samples, parameters)
@@ -251,7 +251,7 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
         """On the classes that these samples have."""
         present, codes = np.unique(samples.codes, return_inverse=True)
         samples = samples._replace(y=codes, classes=samples.classes[present])
-        self._solve(self._formulation(), samples, Target.of_classes(codes, samples.weights), seed)
+        self._solve(self._formulation(), samples, seed)
 
     def _calibrate(self, samples: Samples, seed: int) -> float:
         """Each fold learns a kernel of its own, since the kernel has seen its cases' labels."""
@@ -322,8 +322,7 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
             )
         mean, deviation = np.average(y, weights=weights), spread_of(y, weights)
         y = (y - mean) / deviation
-        target = Target.of_numbers(y, weights)
-        self._solve(self._formulation(), samples._replace(y=y), target, self._seed())
+        self._solve(self._formulation(), samples._replace(y=y), self._seed())
         self.support_ = rows[self.support_]
         self.dual_coef_ = self.dual_coef_ * deviation
         self.coef_ *= deviation

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from widemargin import _core
+from widemargin.engine.relevance import Contrasts
 from widemargin.progress import report
 from widemargin.series.cases import Cases
 from widemargin.series.codes import Codes
+from widemargin.series.coding import encode, learn_coding
 from widemargin.series.filters import FilterRecipe, Filters
 from widemargin.series.quantiles import QuantileRecipe, Quantiles
-from widemargin.series.relevance import Target, encode, learn_coding
 from widemargin.series.views import Units, Views, typical_units
 
 # Each recipe, with the weight of its part when all features are equally relevant.
@@ -53,7 +54,7 @@ class Kernel:
 
 
 def learn_kernel(
-    cases: Cases, target: Target, random: np.random.Generator, threads: int
+    cases: Cases, contrasts: Contrasts, random: np.random.Generator, threads: int
 ) -> tuple[Kernel, Codes]:
     """Draw the transforms, weight their features, and code the cases.
 
@@ -67,7 +68,7 @@ def learn_kernel(
         whole = recipe.draw(views, random)
         for transform in whole.split(1 + len(cases) * whole.width // _MOST_FLOATS):
             features = transform.features(views, threads)
-            coding, step = learn_coding(features, target, threads)
+            coding, step = learn_coding(features, contrasts, threads)
             parts.append(Part(transform, coding))
             codes.append(encode(features, coding, threads))
             factors.append(weight * step**2 / whole.width)
