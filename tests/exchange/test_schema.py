@@ -1,10 +1,11 @@
-"""The format is what the schema says: the code can neither outgrow it nor change it by a rename."""
+"""The format is what the schema says: the code can neither outgrow it nor change it unnoticed."""
 
 import dataclasses
 import inspect
 import io
 import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,16 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from widemargin import SVC, SeriesSVC, load, save
-from widemargin.exchange import ModelFileError, values
+from widemargin.exchange import ModelFileError, schema, values
 from widemargin.exchange.container import VERSION
-from widemargin.exchange.schema import ESTIMATORS, RECORDS
+from widemargin.exchange.schema import ESTIMATORS, RECORDS, SPLITTERS
 from widemargin.preparation.series_rows import Channel
 from widemargin.series import filters, kernel, quantiles, views
 
 KEPT = Path(__file__).parent / "kept"
+KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("training-*/*.wm")])
+# Parameters of the format that no kept file holds. A new one is listed here until one does.
+NOT_YET_KEPT = {("Kept", "features")}
 CLASSES = np.arange(12) % 2
 X = np.random.default_rng(0).normal(size=(12, 20)) + CLASSES[:, None]
 
@@ -59,19 +63,32 @@ def test_every_fitted_attribute_comes_back(name):
     assert public(load(io.BytesIO(saved(estimator)))) == public(estimator)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(KEPT.glob(f"version-{VERSION}/*.model")), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", KEPT_FILES, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_the_names_in_a_file_stay_until_the_version_changes(path):
     then, now = (set(fields_in(header_of(c))) for c in (path.read_bytes(), saved(load(path))))
     assert {field for field in then - now if field[0] in RECORDS} == set()
 
 
+def test_no_parameter_is_renamed_lost_or_added_unnoticed():
+    """The schema takes its names from the code, so only the kept files can hold them still."""
+    kept = {field for path in KEPT_FILES for field in fields_in(header_of(path.read_bytes()))}
+    kept = {(name, key) for name, key in kept if name not in SPLITTERS}
+    fitted = {(name, key) for name, record in RECORDS.items() for key in record.fitted}
+    parameters = {(name, key) for name, record in RECORDS.items() for key in record.parameters}
+    assert parameters == (kept - fitted) | NOT_YET_KEPT
+
+
+def test_no_field_of_a_plain_record_takes_just_any_value():
+    """A field hinted as `Any` would let a damaged file put anything there."""
+    untyped = {name for name, record in RECORDS.items() if Any in record.parameters.values()}
+    assert untyped == {*ESTIMATORS, "Preparation", "Folds"}
+
+
 def test_a_renamed_class_and_field_leave_the_file_as_it_was(monkeypatch):
     path = KEPT / f"version-{VERSION}/series-svc.model"
     before = saved(load(path))
-    Pick = dataclasses.make_dataclass("Pick", ["position"], frozen=True)
-    renamed = RECORDS["Channel"]._replace(kind=Pick, renamed={"number": "position"})
+    Pick = dataclasses.make_dataclass("Pick", [("position", int)], frozen=True)
+    renamed = schema._from_fields(Pick, renamed={"number": "position"})
     monkeypatch.setitem(RECORDS, "Channel", renamed)
     steps = RECORDS["Preparation"].fitted | {"steps_": list}
     monkeypatch.setitem(RECORDS, "Preparation", RECORDS["Preparation"]._replace(fitted=steps))

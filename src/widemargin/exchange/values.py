@@ -8,7 +8,7 @@ import inspect
 import math
 from collections.abc import Iterable, Mapping
 from types import UnionType
-from typing import Any, Literal, NotRequired, get_args, get_origin
+from typing import Any, Literal, NotRequired, Union, get_args, get_origin
 
 import numpy as np
 import pandas as pd
@@ -101,7 +101,8 @@ class _Encoder:
                 return {"type": kind, "shape": self.each(value.shape), "parts": parts}
             case np.random.RandomState() if value.get_state(False)["bit_generator"] == "MT19937":
                 return {"type": "RandomState", "state": self.each(value.get_state())}
-        if (name := _name_of(value)) is None:
+        name = _name_of(value)
+        if name is None:
             raise _Unsavable(f"cannot save a {type(value).__name__}: a model file holds no code")
         return self.splitter(name, value) if name in SPLITTERS else self.record(name, value)
 
@@ -110,7 +111,8 @@ class _Encoder:
         for key in record.parameters:
             parameters[key] = self.parameter(key, getattr(value, record.renamed.get(key, key)))
         for key, hint in record.fitted.items():
-            if hasattr(value, attribute := record.renamed.get(key, key)):
+            attribute = record.renamed.get(key, key)
+            if hasattr(value, attribute):
                 fitted[key] = self.value(getattr(value, attribute))
             elif get_origin(hint) is not NotRequired:
                 raise ValueError(f"cannot save this {name}: it is not fitted, and has no {key}")
@@ -159,7 +161,8 @@ class _Decoder:
     def value(self, value: Any) -> Any:
         if not isinstance(value, dict):
             return self.each(value) if isinstance(value, list) else value
-        match kind := value["type"]:
+        kind = value["type"]
+        match kind:
             case "float":
                 return float(value["value"])
             case "tuple":
@@ -227,7 +230,7 @@ def _conforms(value: Any, hint: Any) -> bool:
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Literal:
         return value in arguments
-    if origin in (UnionType, NotRequired):
+    if origin in (UnionType, Union, NotRequired):
         return any(_conforms(value, option) for option in arguments)
     if origin is None:
         return hint is Any or isinstance(value, hint)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin.io.spelling import as_text, positions, slips
+from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.tally import Tally, Treatment
 
 _RESPELLED = Treatment("matched {} to a category that is spelled a little differently")
@@ -16,16 +17,25 @@ _UNSEEN = Treatment("gave no category to {} that training never saw", unseen=Tru
 
 
 @dataclass(frozen=True, eq=False)
-class Categories:
+class Categories(Encoder):
     """A missing value is the category "". One that training never saw sets no indicator."""
 
     column: str
     categories: list[str]
 
+    holds = "categories"
+    note = "categories, one indicator each"
+
     @classmethod
-    def learn(cls, column: pd.Series, declared: bool) -> Self:
-        texts = as_text(column)
-        return cls(column.name, sorted(set(texts) - set(() if declared else slips(texts))))
+    def recognises(cls, column: TrainingColumn) -> bool:
+        return column.kind == "string"
+
+    @classmethod
+    def learn(cls, column: TrainingColumn, scaling: str) -> Self:
+        categories = set(column.texts)
+        if not column.is_nominal:
+            categories -= set(slips(column.texts))
+        return cls(column.name, sorted(categories))
 
     @property
     def columns(self) -> list[str]:
@@ -34,6 +44,10 @@ class Categories:
     @property
     def feature_names(self) -> list[str]:
         return [f"{self.column}={category or '?'}" for category in self.categories]
+
+    @property
+    def indicators(self) -> int:
+        return len(self.categories)
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> sparse.csr_matrix:
         texts = as_text(table[self.column])

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.numbers import Numbers
 from widemargin.preparation.tally import Tally
 
@@ -13,7 +14,7 @@ _DAYS_IN = {"year": 365.2425, "week": 7.0, "day": 1.0}
 
 
 @dataclass(frozen=True, eq=False)
-class Dates:
+class Dates(Encoder):
     """Days since 1970 as a number, and a point on a circle for each of `cycles`.
 
     On the circle 31 December is beside 1 January. A missing date is at its centre.
@@ -22,20 +23,28 @@ class Dates:
     days: Numbers
     cycles: list[str]
 
+    holds = "dates"
+    note = "dates, as a time and a place in the year, week and day"
+    is_scaled = True
+
     def __post_init__(self) -> None:
         if not set(self.cycles) <= set(_DAYS_IN):
             raise ValueError(f"unknown cycles in {self.cycles}")
 
     @classmethod
-    def learn(cls, column: pd.Series, scaling: str) -> Self:
-        days = _days(column)
+    def recognises(cls, column: TrainingColumn) -> bool:
+        return column.kind == "date"
+
+    @classmethod
+    def learn(cls, column: TrainingColumn, scaling: str) -> Self:
+        days = _days(column.cells)
         known = days[~np.isnan(days)]
         cycles = [
             cycle
             for cycle, period in _DAYS_IN.items()
             if np.ptp(known) >= period and np.ptp(known % period) > 0
         ]
-        return cls(Numbers.learn([column.name], days, scaling), cycles)
+        return cls(Numbers.of_values([column.name], days, scaling), cycles)
 
     @property
     def columns(self) -> list[str]:

@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.tally import Tally, filled_in
+from widemargin.text import listed
 
 
 @dataclass(frozen=True, eq=False)
-class Numbers:
+class Numbers(Encoder):
     """(x - centre) / spread for each column, with `fill` for a missing x.
 
     A column that was constant in training has an infinite spread. It taught the model nothing, and
@@ -23,12 +25,25 @@ class Numbers:
     centre: np.ndarray
     spread: np.ndarray
 
+    holds = "numbers"
+    is_scaled = True
+
     def __post_init__(self) -> None:
         if not self.fill.shape == self.centre.shape == self.spread.shape == (len(self.columns),):
             raise ValueError("the scaling does not match the columns")
 
     @classmethod
-    def learn(cls, columns: list[str], values: np.ndarray, scaling: str) -> Self:
+    def recognises(cls, column: TrainingColumn) -> bool:
+        return column.kind == "number"
+
+    @classmethod
+    def learn_all(cls, columns: list[TrainingColumn], scaling: str) -> list[Self]:
+        """One encoder for them all, since a table may have tens of thousands."""
+        names = [column.name for column in columns]
+        return [cls.of_values(names, as_numbers(columns[0].table[names]), scaling)]
+
+    @classmethod
+    def of_values(cls, columns: list[str], values: np.ndarray, scaling: str) -> Self:
         missing = np.isnan(values)
         fill = np.zeros(len(columns))
         present = ~missing.all(axis=0)
@@ -44,6 +59,13 @@ class Numbers:
     def feature_names(self) -> list[str]:
         return self.columns
 
+    @property
+    def findings(self) -> list[str]:
+        constant = [self.columns[at] for at in np.flatnonzero(np.isinf(self.spread))]
+        if not constant:
+            return []
+        return [f"no effect, as empty or the same in every row: {listed(constant)}"]
+
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
         return self.scaled(as_numbers(table[self.columns]), tally)
 
@@ -58,10 +80,17 @@ class Numbers:
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class Points(Encoder):
     """Columns that are the points of a series, and so keep their scale and their gaps."""
 
     columns: list[str]
+
+    holds = "the points of a series"
+
+    @classmethod
+    def recognises(cls, column: TrainingColumn) -> bool:
+        """No one column shows that it is a point: the caller says that the rows are series."""
+        return False
 
     @property
     def feature_names(self) -> list[str]:

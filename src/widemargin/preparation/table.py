@@ -1,7 +1,5 @@
 """Tables: deciding what each column is, and joining the encoded columns."""
 
-import re
-from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,27 +12,28 @@ from scipy import sparse
 from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import Dates
-from widemargin.preparation.numbers import Numbers, Points, as_numbers, quantities
+from widemargin.preparation.dropped import Dropped, Identifiers, Nested, Uniform
+from widemargin.preparation.encoder import Encoder, TrainingColumn
+from widemargin.preparation.numbers import Numbers, Points, quantities
 from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.tally import Tally
-from widemargin.preparation.words import WORD, Words
+from widemargin.preparation.words import Words
 from widemargin.series.cases import is_list_of_series
 from widemargin.text import listed
 
+# Every kind of column, from the most particular. A column is of the first that recognises it.
+ENCODERS: list[type[Encoder]] = [
+    Nested,
+    Uniform,
+    Words,
+    Identifiers,
+    Dates,
+    Categories,
+    Numbers,
+    Points,
+]
+
 _MOST_DENSE_INDICATORS = 1000
-_FEWEST_IDENTIFIERS = 20
-_IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row(num)?|unnamed: 0|#|)|.*[a-z]I[dD]")
-
-_NOTES = {
-    "category": "categories, one indicator each",
-    "date": "dates, as a time and a place in the year, week and day",
-    "text": "free text, as the TF-IDF of its words",
-    "identifier": "dropped, as identifiers that differ in nearly every row",
-    "uniform": "dropped, as empty or the same in every row",
-    "nested": "dropped, as nested tables",
-}
-
-Encoder = Numbers | Points | Categories | Dates | Words
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,33 +59,20 @@ class Table:
         cls, table: pd.DataFrame, scaling: str, nominal: Collection[str], ignore: Collection[str]
     ) -> tuple[Self, list[str]]:
         """The encoding of this table, and notes on it."""
-        roles = {
-            name: _role(table, name, dtype, name in nominal)
-            for name, dtype in table.dtypes.items()
-            if name not in ignore
-        }
-        names = defaultdict(list)
-        for name, role in roles.items():
-            names[role].append(name)
-        notes = [f"{note}: {listed(names[role])}" for role, note in _NOTES.items() if names[role]]
-
+        columns_of = _columns_by_kind(table, nominal, ignore)
         encoders: list[Encoder] = []
-        if numeric := names["number"]:
-            encoders.append(numbers := Numbers.learn(numeric, as_numbers(table[numeric]), scaling))
-            if constant := [numeric[i] for i in np.flatnonzero(np.isinf(numbers.spread))]:
-                notes.append(f"no effect, as empty or the same in every row: {listed(constant)}")
-        for name, role in roles.items():
-            if role == "category":
-                encoders.append(Categories.learn(table[name], declared=name in nominal))
-            elif role == "date":
-                encoders.append(Dates.learn(table[name], scaling))
-            elif role == "text":
-                encoders.append(Words.learn(table[name]))
+        for kind, columns in columns_of.items():
+            encoders += kind.learn_all(columns, scaling)
+        places = {name: place for place, name in enumerate(table.columns)}
+        encoders.sort(key=lambda e: (not isinstance(e, Numbers), places[e.columns[0]]))
+
+        notes = _notes_on_kinds(columns_of)
+        notes += [finding for encoder in encoders for finding in encoder.findings]
         if not encoders:
             raise ValueError("; ".join(["no column is left to learn from", *notes]))
 
-        indicators = sum(len(e.categories) for e in encoders if isinstance(e, Categories))
-        is_sparse = bool(names["text"]) or indicators > _MOST_DENSE_INDICATORS
+        indicators = sum(encoder.indicators for encoder in encoders)
+        is_sparse = any(e.is_sparse for e in encoders) or indicators > _MOST_DENSE_INDICATORS
         return cls(list(table.columns), encoders, is_sparse), notes
 
     @property
@@ -114,7 +100,8 @@ class Table:
         if isinstance(X, pd.DataFrame) and self.columns != numbered(len(self.columns)):
             # pandas leaves spaces round a name, and may hold a wavelength as a number.
             named = X if {*used} <= {*X.columns} else X.rename(columns=lambda n: str(n).strip())
-            if not (absent := [name for name in used if name not in named.columns]):
+            absent = [name for name in used if name not in named.columns]
+            if not absent:
                 return as_table(named)
             found = positions(as_text(used), [*as_text(X.columns)])
             if len({*found} - {-1}) == len(used):
@@ -169,40 +156,28 @@ def kind_of(table: pd.DataFrame, name: Any, dtype: Any) -> str:
     return "date" if is_date else "string"
 
 
-def _role(table: pd.DataFrame, name: str, dtype: Any, declared_nominal: bool) -> str:
-    """What a column is: "number", or a key of _NOTES."""
-    if (kind := kind_of(table, name, dtype)) == "number" and not declared_nominal:
-        numbers_the_rows = _IDENTIFIER_NAME.fullmatch(name) and _unique_and_whole(table[name])
-        return "identifier" if numbers_the_rows else "number"
-    column = table[name]
-    if kind == "date":
-        return "date" if column.nunique() > 1 else "uniform"
-    if any(isinstance(cell, pd.DataFrame | np.ndarray | list) for cell in column):
-        return "nested"
-    texts = as_text(column)
-    distinct = set(texts)
-    if len(distinct) == 1:
-        return "uniform"
-    if declared_nominal or isinstance(dtype, pd.CategoricalDtype):
-        return "category"
-    return _role_of_strings(distinct - {""}, filled=int(np.sum(texts != "")))
+def _columns_by_kind(
+    table: pd.DataFrame, nominal: Collection[str], ignore: Collection[str]
+) -> dict[type[Encoder], list[TrainingColumn]]:
+    """The kinds that occur, from the most general, each with its columns in the table's order."""
+    found: dict[type[Encoder], list[TrainingColumn]] = {kind: [] for kind in reversed(ENCODERS)}
+    for name, dtype in table.dtypes.items():
+        if name in ignore:
+            continue
+        cell_kind = kind_of(table, name, dtype)
+        if cell_kind == "number" and name in nominal:
+            cell_kind = "string"
+        column = TrainingColumn(table, name, cell_kind, is_nominal=name in nominal)
+        kind = next(kind for kind in ENCODERS if kind.recognises(column))
+        found[kind].append(column)
+    return {kind: columns for kind, columns in found.items() if columns}
 
 
-def _role_of_strings(distinct: set[str], filled: int) -> str:
-    # Hyphens and dots split words, but do not make a phrase of "AB-12-x".
-    words = np.mean([len(WORD.findall(t)) if " " in t or not t.isascii() else 1 for t in distinct])
-    varied = len(distinct) > filled / 2
-    has_words = any(WORD.search(text) for text in distinct)
-    if has_words and ((varied and words >= 2) or (len(distinct) > 50 and words >= 4)):
-        return "text"
-    if len(distinct) >= max(_FEWEST_IDENTIFIERS, 0.95 * filled):
-        return "identifier"
-    return "category"
-
-
-def _unique_and_whole(column: pd.Series) -> bool:
-    return (
-        len(column) > 2
-        and column.is_unique
-        and bool(np.all(quantities(column).astype(float) % 1 == 0))
-    )
+def _notes_on_kinds(columns_of: dict[type[Encoder], list[TrainingColumn]]) -> list[str]:
+    """What is used is told before what is dropped."""
+    notes = []
+    for kind in sorted(columns_of, key=lambda kind: issubclass(kind, Dropped)):
+        if kind.note:
+            names = [column.name for column in columns_of[kind]]
+            notes.append(f"{kind.note}: {listed(names)}")
+    return notes

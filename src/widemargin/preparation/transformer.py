@@ -9,9 +9,8 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from widemargin.engine.pickling import Versioned
-from widemargin.preparation.dates import Dates
 from widemargin.preparation.kept import Kept
-from widemargin.preparation.numbers import Numbers, Points
+from widemargin.preparation.numbers import Points
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows, is_nested
 from widemargin.preparation.sparse_rows import (
     SparseRows,
@@ -106,7 +105,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.scaling_ = "none"
         if self.channel is not None:
             X = self._add(Channel(self.channel), X)
-        if (is_spectral := self.preprocess or self.range) and (is_nested(X) or sparse.issparse(X)):
+        is_spectral = self.preprocess or self.range
+        if is_spectral and (is_nested(X) or sparse.issparse(X)):
             name = option("preprocess" if self.preprocess else "range")
             raise ValueError(f"{name} takes a dense table, or series of one channel and length")
         if sparse.issparse(X):
@@ -114,7 +114,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         elif not self.series:
             self._learn_table(self._flattened(X) if is_nested(X) else X)
         elif self.columns or self.ignore or has_names(X) or is_spectral:
-            bands, outside, spectra = self._spectrum(table := self._named(X))
+            table = self._named(X)
+            bands, outside, spectra = self._spectrum(table)
             taken = {*bands, *outside, *self.ignore}
             if others := [name for name in table if name not in taken]:
                 self.notes_.append(f"left out, as no points of the series: {listed(others)}")
@@ -174,7 +175,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         table, notes = Table.learn(X, scaling, set(self.nominal), {*self.ignore, *outside})
         self.steps_.append(replace(table, spectra=spectra))
         self.notes_ += notes
-        if any(isinstance(encoder, Numbers | Dates) for encoder in table.encoders):
+        if any(encoder.is_scaled for encoder in table.encoders):
             self.scaling_ = scaling
 
     def _spectrum(self, table: pd.DataFrame) -> tuple[list[str], list[str], Spectra | None]:
@@ -182,7 +183,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         kinds = {n: kind_of(table, n, d) for n, d in table.dtypes.items() if n not in self.ignore}
         numeric = [name for name, kind in kinds.items() if kind == "number"]
         bands = bands_among(numeric) or numeric
-        if not (kept := within(bands, self.range) if self.range else bands):
+        kept = within(bands, self.range) if self.range else bands
+        if not kept:
             raise ValueError("no column holds numbers, so there is no series")
         steps = steps_of(self.preprocess) if self.preprocess else []
         if steps or self.range:

@@ -10,31 +10,44 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
 from widemargin.io.spelling import as_text
+from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.sparse_rows import inverse_frequencies, tf_idf
 from widemargin.preparation.tally import Tally
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class Words(Encoder):
     """Words are lower-cased; those that training never saw are passed over."""
 
     column: str
     vocabulary: list[str]
     idf: np.ndarray
 
+    holds = "free text"
+    note = "free text, as the TF-IDF of its words"
+    is_sparse = True
+
     def __post_init__(self) -> None:
         if self.idf.shape != (len(self.vocabulary),):
             raise ValueError("the word weights do not match the vocabulary")
 
     @classmethod
-    def learn(cls, column: pd.Series) -> Self:
+    def recognises(cls, column: TrainingColumn) -> bool:
+        if not column.is_undeclared_text or not any(map(_WORD.search, column.distinct)):
+            return False
+        words = np.mean([_count_words(text) for text in column.distinct])
+        is_varied = len(column.distinct) > column.filled / 2
+        return bool((is_varied and words >= 2) or (len(column.distinct) > 50 and words >= 4))
+
+    @classmethod
+    def learn(cls, column: TrainingColumn, scaling: str) -> Self:
         counter = CountVectorizer(analyzer=_words)
-        counts = counter.fit_transform(as_text(column))
-        idf = inverse_frequencies(np.bincount(counts.indices), len(column))
+        counts = counter.fit_transform(column.texts)
+        idf = inverse_frequencies(np.bincount(counts.indices), len(column.texts))
         return cls(column.name, counter.get_feature_names_out().tolist(), idf)
 
     @property
@@ -51,5 +64,10 @@ class Words:
         return tf_idf(counts, self.idf[counts.indices])
 
 
+def _count_words(text: str) -> int:
+    """Hyphens and dots split words, but do not make a phrase of "AB-12-x"."""
+    return len(_WORD.findall(text)) if " " in text or not text.isascii() else 1
+
+
 def _words(text: str) -> list[str]:
-    return WORD.findall(text.lower())
+    return _WORD.findall(text.lower())

@@ -13,7 +13,7 @@ from widemargin.exchange.onnx.classes import Verdict, one_class_verdict, verdict
 from widemargin.exchange.onnx.functions import function_values
 from widemargin.exchange.onnx.graph import DOUBLE, INT64, STRING, Graph, Value, inexpressible
 from widemargin.exchange.onnx.learnt import learnt_values, learnt_verdict
-from widemargin.exchange.onnx.preparation import Columns, check_steps, columns_of, prepared
+from widemargin.exchange.onnx.preparation import InputColumns, check_steps, columns_of, prepared
 from widemargin.preparation import Model
 from widemargin.preparation.cutoff import Cutoff
 from widemargin.preparation.table import Table
@@ -29,7 +29,8 @@ MOST_FEATURES = 2**24
 def converted(fitted: Any) -> onnx.ModelProto:
     model = fitted if isinstance(fitted, Model) else None
     svm = _exportable(model.estimator if model else fitted)
-    check_steps(steps := model.preparation.steps_ if model else [])
+    steps = model.preparation.steps_ if model else []
+    check_steps(steps)
     graph = Graph()
     inputs, metadata = _inputs(graph, svm, steps)
 
@@ -96,7 +97,7 @@ def _inputs(graph: Graph, svm: Any, steps: list[Any]) -> tuple[dict[str, Value],
         columns = columns_of(steps[0])
         width = len(columns.numbers)
     else:
-        columns = Columns([*getattr(svm, "feature_names_in_", [])], [])
+        columns = InputColumns([*getattr(svm, "feature_names_in_", [])], [])
         width = steps[0].width if steps else svm.n_features_in_
     if width > MOST_FEATURES:
         raise inexpressible(f"{width:,} features, since its input is dense")
@@ -112,7 +113,8 @@ def _verdict(values: Value, svm: Any, model: Model | None) -> Verdict:
     verdict = (learnt_verdict if isinstance(svm, BaseAuto) else verdict_of)(values, svm)
     if model and model.cutoff and model.cutoff.rule:
         verdict = verdict._replace(codes=_cut(verdict, model.cutoff, isinstance(svm, BaseAuto)))
-    if model and np.any(np.diff(order := np.argsort(svm.classes_)) < 0):
+    order = np.argsort(svm.classes_)
+    if model and np.any(np.diff(order) < 0):
         # A model of LIBSVM's votes in its file's order of classes, and a Model answers in sorted.
         codes, scores, probabilities = verdict
         return Verdict(

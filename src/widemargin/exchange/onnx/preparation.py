@@ -9,17 +9,15 @@ from widemargin.exchange.onnx.categories import indicators
 from widemargin.exchange.onnx.graph import Value, inexpressible
 from widemargin.exchange.onnx.spectra import corrected
 from widemargin.preparation.categories import Categories
-from widemargin.preparation.dates import Dates
 from widemargin.preparation.kept import Kept
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.series_rows import Channel, SeriesRows
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.table import Table
-from widemargin.preparation.words import Words
 from widemargin.text import listed, option
 
 
-class Columns(NamedTuple):
+class InputColumns(NamedTuple):
     """The names of a table's columns in the input of numbers, and in that of strings."""
 
     numbers: list[str]
@@ -38,20 +36,21 @@ def check_steps(steps: Sequence[Any]) -> None:
 
 
 def _check_table(table: Table, is_first: bool) -> None:
-    kinds: dict[type, str] = {Dates: "dates", Words: "free text"}
-    if others := [e for e in table.encoders if not isinstance(e, Numbers | Points | Categories)]:
-        names = [f"{kinds.get(type(e), type(e).__name__)} ({listed(e.columns)})" for e in others]
+    # A subclass may make other features, so only these very classes will do.
+    others = [e for e in table.encoders if type(e) not in (Numbers, Points, Categories)]
+    if others:
+        names = [f"{encoder.holds} ({listed(encoder.columns)})" for encoder in others]
         raise inexpressible(listed(names), f"train with {option('ignore')}")
     numeric = table.columns if not is_first else table.spectra.columns if table.spectra else []
     if both := sorted({*columns_of(table).categories} & {*numeric}):
         raise inexpressible(f"categories among a spectrum or sparse features: {listed(both)}")
 
 
-def columns_of(table: Table) -> Columns:
+def columns_of(table: Table) -> InputColumns:
     """Those that the model uses, in the table's order."""
     nominal = {encoder.column for encoder in table.encoders if isinstance(encoder, Categories)}
     used = table.used_columns
-    return Columns([n for n in used if n not in nominal], [n for n in used if n in nominal])
+    return InputColumns([n for n in used if n not in nominal], [n for n in used if n in nominal])
 
 
 def prepared(steps: Sequence[Any], x: Any, strings: Any) -> Value:
@@ -68,7 +67,7 @@ def prepared(steps: Sequence[Any], x: Any, strings: Any) -> Value:
             case Kept():
                 x = x.take(step.features)
             case Table():
-                columns = columns_of(step) if step is steps[0] else Columns(step.columns, [])
+                columns = columns_of(step) if step is steps[0] else InputColumns(step.columns, [])
                 x = _encoded(step, columns, x, strings)
     return x
 
@@ -85,7 +84,7 @@ def _sparse_scaled(x: Value, scaling: SparseScaling, width: int) -> Value:
     return x / (length > 0.0).where(length, 1.0)
 
 
-def _encoded(table: Table, columns: Columns, x: Any, strings: Any) -> Value:
+def _encoded(table: Table, columns: InputColumns, x: Any, strings: Any) -> Value:
     graph, places = (x or strings).graph, {name: at for at, name in enumerate(columns.numbers)}
     graph.holds(len(table.feature_names))
     if spectra := table.spectra:  # the corrected columns go after the others, and take their names
