@@ -13,9 +13,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from widemargin import SVC, SeriesSVC, load, save
-from widemargin.exchange import ModelFileError, schema, values
+from widemargin.exchange import schema, values
 from widemargin.exchange.container import VERSION
 from widemargin.exchange.schema import ESTIMATORS, RECORDS, SPLITTERS
+from widemargin.io import ModelFileError
 from widemargin.preparation.series_rows import Channel
 from widemargin.series import filters, kernel, quantiles, views
 

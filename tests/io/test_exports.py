@@ -3,6 +3,7 @@
 import bz2
 import datetime
 import uuid
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -12,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 from reading import read_text, rows, write
 
-from widemargin.io import DataError, Layout, limits, read, source
+from widemargin.io import DataError, limits, read, source
 
 BODY = "".join(f"{k}.5,{k * 7 % 5}.25,{'ab'[k % 2]}\n" for k in range(8))
 X = [[k + 0.5, k * 7 % 5 + 0.25] for k in range(8)]
@@ -52,7 +53,7 @@ def test_codes_may_be_parted_by_spaces(tmp_path):
 def test_a_model_that_learnt_single_quotes_keeps_them(tmp_path):
     layout = read_text(tmp_path, "c,y\n'a, b',u\nd,v\n").layout
     assert rows(read_text(tmp_path, "c\n'e'\n", like=layout).X) == [["e"]]
-    released = Layout.from_dict(layout.to_dict() | {"quote": None})
+    released = replace(layout, quote=None)
     assert rows(read_text(tmp_path, "c,y\n'e',u\n", like=released).X) == [["'e'"]]
 
 

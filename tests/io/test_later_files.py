@@ -1,24 +1,31 @@
 """A later file, whole or in chunks, is read as the training data was."""
 
-import json
+from dataclasses import replace
 from datetime import datetime
 
 import pandas as pd
 import pytest
 from reading import read_text, rows, write
 
-from widemargin.io import DataError, Layout, parquet, read, read_chunks, source
+from widemargin.io import Column, DataError, parquet, read, read_chunks, source
 
 
 @pytest.fixture
 def later(tmp_path):
     def later(training, text, name="data.csv", **options):
         layout = read_text(tmp_path, training, name, **options).layout
-        saved = Layout.from_dict(json.loads(json.dumps(layout.to_dict())))
-        assert saved == layout
-        return read_text(tmp_path, text, name, like=saved)
+        return read_text(tmp_path, text, name, like=layout)
 
     return later
+
+
+def test_a_column_that_the_caller_asked_for_is_not_blamed_on_the_training_data(tmp_path):
+    layout = read_text(tmp_path, "a,b,y\n1,2,u\n").layout
+    like = replace(layout, columns=(*layout.columns, Column("who", "string")))
+    with pytest.raises(DataError, match=r": there is no column 'who'$"):
+        read_text(tmp_path, "a,b\n1,2\n", like=like, strings=["who"])
+    with pytest.raises(DataError, match="training data had are missing: 'b'"):
+        read_text(tmp_path, "a,who\n1,Ann\n", like=like, strings=["who"])
 
 
 def test_columns_are_found_by_name_and_the_label_may_be_absent(later):

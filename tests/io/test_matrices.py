@@ -88,6 +88,15 @@ def test_a_sample_may_be_spelled_another_way_if_that_leaves_no_doubt(joined):
         joined(MATRIX.replace("S2", "s1"))
 
 
+def test_a_note_on_a_sheet_gives_no_advice_of_an_option_that_is_for_the_data(joined, tmp_path):
+    notes = joined(sheet=SHEET.replace("well", "fièvre").encode("cp1252")).notes
+    [note] = [note for note in notes if "read the text as" in note]
+    assert note.startswith("in the sheet of labels: ")
+    assert "overrules" not in note
+    own = read_text(tmp_path, "a,y\n1,fièvre\n".encode("cp1252")).notes
+    assert own[0].endswith("; encoding overrules this")
+
+
 def test_a_sheet_has_the_stated_encoding_unless_it_is_unicode(joined):
     for encoding in "cp1250", "utf-8":
         data = joined(

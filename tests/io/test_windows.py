@@ -1,13 +1,11 @@
 """A log is cut as a plain loop would cut it, whole or in chunks."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 from reading import read_text, write
 
-from widemargin.io import DataError, Layout, read, read_chunks, source
+from widemargin.io import DataError, read, read_chunks, source
 
 CUT = {"window": 8, "time": "t", "groups": "who"}
 
@@ -45,8 +43,7 @@ def test_no_window_spans_groups_labels_or_gaps(tmp_path, monkeypatch, log, step)
     data = read(path, step=step, **CUT)
     assert (found_in(data), data.feature_names) == (by_loop(log, 8, step), ["x", "y"])
     monkeypatch.setattr(source, "BLOCK", 200)
-    layout = Layout.from_dict(json.loads(json.dumps(data.layout.to_dict())))
-    chunks = list(read_chunks(path, like=layout))
+    chunks = list(read_chunks(path, like=data.layout))
     assert len(chunks) > 5
     assert [window for chunk in chunks for window in found_in(chunk)] == found_in(data)
 

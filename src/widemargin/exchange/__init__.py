@@ -2,15 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from widemargin.lazy import listing, offering
+import lazy_loader
 
-__all__ = ["ModelFileError", "load", "save"]
+__all__ = ["load", "save"]
 
 if TYPE_CHECKING:
-    from widemargin.exchange.container import ModelFileError
     from widemargin.exchange.files import load, save
-else:
-    __getattr__ = offering(
-        __name__, {"ModelFileError": ".container", "load": ".files", "save": ".files"}
-    )
-    __dir__ = listing(globals())
+
+# LIBSVM's programs use this package, and must start without scikit-learn.
+__getattr__, __dir__, _ = lazy_loader.attach(__name__, submod_attrs={"files": __all__})

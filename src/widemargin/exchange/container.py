@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from widemargin import __version__
+from widemargin.io import ModelFileError
 
 SIGNATURE = b"widemargin model "
 VERSION = 2
@@ -21,10 +22,6 @@ LONGEST_HEADER = 128 * 2**20
 PLAIN_DTYPE = re.compile(r"[<|](b1|[iu][1248]|f[248]|[US][1-9]\d{0,7}|[Mm]8\[\w{1,2}\])")
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-
-
-class ModelFileError(ValueError):
-    """A file cannot be read as a model. The message names the cause."""
 
 
 class Contents(NamedTuple):

@@ -7,10 +7,9 @@ from typing import IO, Any
 from scipy import sparse
 
 from widemargin.exchange import container, values
-from widemargin.exchange.container import ModelFileError
 from widemargin.exchange.libsvm import model_file, reader
 from widemargin.io.atomic import StrPath, replacing
-from widemargin.io.dataset import Column, Layout
+from widemargin.io.dataset import Column, Layout, ModelFileError
 from widemargin.preparation import Model
 
 

@@ -1,22 +1,24 @@
-"""Data files in: one module a format. Models are `widemargin.exchange`'s, and offered here too."""
+"""Data files in: one module a format."""
 
 from typing import TYPE_CHECKING
 
-from widemargin.io.dataset import Column, DataError, Dataset, Layout
-from widemargin.io.request import FORMATS
-from widemargin.lazy import listing, offering
+import lazy_loader
 
 __all__ = [
-    "FORMATS", "Column", "DataError", "Dataset", "Layout", "ModelFileError", "load", "read",
-    "read_chunks", "save",
+    "FORMATS", "Column", "DataError", "Dataset", "Layout", "ModelFileError", "read", "read_chunks",
 ]  # fmt: skip
 
 if TYPE_CHECKING:
+    from widemargin.io.dataset import Column, DataError, Dataset, Layout, ModelFileError
     from widemargin.io.reading import read, read_chunks
+    from widemargin.io.request import FORMATS
 
-__getattr__ = offering(
+# LIBSVM's programs use this package, and must start without pandas.
+__getattr__, __dir__, _ = lazy_loader.attach(
     __name__,
-    dict.fromkeys(["read", "read_chunks"], ".reading")
-    | dict.fromkeys(["ModelFileError", "load", "save"], "widemargin.exchange"),
+    submod_attrs={
+        "dataset": ["Column", "DataError", "Dataset", "Layout", "ModelFileError"],
+        "reading": ["read", "read_chunks"],
+        "request": ["FORMATS"],
+    },
 )
-__dir__ = listing(globals())

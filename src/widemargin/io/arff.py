@@ -17,10 +17,10 @@ from widemargin.io.columns import TextColumn, shown
 from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.request import Request
 from widemargin.io.source import Line, in_chunks, statements
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 
 
-def read(text: Iterator[Line], request: Request) -> Iterator[Table | Dataset]:
+def read(text: Iterator[Line], request: Request) -> Iterator[RawTable | Dataset]:
     rows = statements(text, comments="%")
     attributes = syntax.header(rows)
     chunks = in_chunks(rows, request)
@@ -34,7 +34,8 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Table | Dataset]:
         label = next((attribute for attribute in attributes if attribute is not relation), None)
         flat = [Attribute(replace(a.column, kind="string")) if a.inner else a for a in attributes]
         for chunk in chain([first], chunks):
-            yield (data := _series(relation, label, _table(flat, chunk, False, request), request))
+            data = _series(relation, label, _table(flat, chunk, False, request), request)
+            yield data
             request = replace(request, like=request.like or data.layout)
     else:
         parts: Iterator[list[Line]] = chain([first], chunks)
@@ -48,7 +49,7 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Table | Dataset]:
 
 def _table(
     attributes: list[Attribute], rows: list[Line], is_sparse: bool, request: Request
-) -> Table:
+) -> RawTable:
     """The rows' numbers as CSR, which is made dense unless `is_sparse`."""
     width, texts, indices, weights = len(attributes), [], [], []
     limits.check_size(0 if is_sparse else 8 * width * len(rows))
@@ -71,7 +72,7 @@ def _table(
                     found[position][row] = value(token)
         return [_checked(attributes[p], TextColumn(table, p, found[p], request)) for p in positions]
 
-    table = Table(
+    table = RawTable(
         Layout("arff", header=True, decimal="."),
         [attribute.column.name for attribute in attributes],
         values if is_sparse else values.toarray(),
@@ -115,7 +116,7 @@ def _frame(attribute: Attribute, text: str, line: int, request: Request) -> Any:
 
 
 def _series(
-    relation: Attribute, label: Attribute | None, cases: Table, request: Request
+    relation: Attribute, label: Attribute | None, cases: RawTable, request: Request
 ) -> Dataset:
     """One relational attribute of numbers, and perhaps a label."""
     position = cases.names.index(relation.column.name)
@@ -142,10 +143,10 @@ def _series(
     bags = [series.without_padding(bag if rows_are_channels else bag.T) for bag in bags]
     X = series.arranged(bags, cases.lines)
 
-    labels, task = None, None
+    labels, declared = None, None
     if label and request.target is not False:
-        labels, task = cases.cells([1 - position])[0], tabular.TASKS.get(label.column.kind)
+        labels, declared = cases.cells([1 - position])[0], label.column.kind
         TextColumn(cases, 1 - position, labels, request).typed(label.column)
-    data = series.dataset("arff", X, labels, task, request)
+    data = series.dataset("arff", X, labels, declared, request)
     layout = replace(data.layout, rows_are_channels=rows_are_channels)
     return replace(data, layout=layout, weights=cases.weights)

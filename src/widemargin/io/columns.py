@@ -8,7 +8,7 @@ import numpy as np
 from widemargin.io import dates, numbers
 from widemargin.io.dataset import Column, DataError
 from widemargin.io.request import Request
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 from widemargin.text import listed, option
 
 Typed = tuple[Column, np.ndarray]
@@ -47,7 +47,7 @@ def class_labels(labels: Sequence[str | None], known: Column | None) -> Typed:
 class TextColumn:
     """The cells of the table's column at a position, None where empty."""
 
-    table: Table
+    table: RawTable
     position: int
     cells: list[str | None]
     request: Request
@@ -109,14 +109,18 @@ class TextColumn:
         present = np.array([not numbers.is_missing(cell) for cell in self.cells])
         settled, order = known.date_format if known else None, self.request.date_order
         settled = settled if settled and dates.fits_order(settled, order) else None
-        if settled and not np.any(present & np.isnat(values := dates.parse(self.cells, settled))):
-            return Column(self.name, "date", settled), values
+        if settled:
+            values = dates.parse(self.cells, settled)
+            if not np.any(present & np.isnat(values)):
+                return Column(self.name, "date", settled), values
 
         firsts = [self.cells[row] or "" for row in np.flatnonzero(present)[:2]]
         if settled and not order:  # A later file may spell its dates anew, in the same order.
             order = dates.order_of(settled)
         formats = [format for cell in firsts for format in dates.formats_of(cell, order)]
-        if not (formats := formats + [settled or dates.ISO] * bool(known)):
+        if known:
+            formats.append(settled or dates.ISO)
+        if not formats:
             return None
         advice = f"give {option('date_order', 'dmy')} or mdy, or write the dates as 2024-01-31"
         readings = {format: dates.parse(self.cells, format) for format in dict.fromkeys(formats)}

@@ -1,16 +1,22 @@
 """What every reader returns."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 Kind = Literal["number", "nominal", "string", "date", "relational"]
 Task = Literal["classification", "regression"]
+# What a file declares by the kind that it gives its labels.
+TASKS: dict[Kind | None, Task] = {"nominal": "classification", "number": "regression"}
 
 
 class DataError(ValueError):
     """A file cannot be read as data. The message names the cause."""
+
+
+class ModelFileError(ValueError):
+    """A file cannot be read as a model. The message names the cause."""
 
 
 @dataclass(frozen=True)
@@ -95,18 +101,6 @@ class Layout:
     rows_are_channels: bool | None = None
     transposed: bool = False
     windows: Windows | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        """The layout as JSON values."""
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, values: dict[str, Any]) -> Self:
-        """The inverse of `to_dict`."""
-        columns = tuple(Column(**column) for column in values["columns"])
-        target = values["target"] and Column(**values["target"])
-        windows = values.get("windows") and Windows(**values["windows"])
-        return cls(**{**values, "columns": columns, "target": target, "windows": windows})
 
 
 @dataclass(frozen=True, eq=False)

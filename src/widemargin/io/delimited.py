@@ -14,15 +14,16 @@ from widemargin.io.grid import Block, Dialect, tidy
 from widemargin.io.request import Request
 from widemargin.io.sheet import Sheet, without_empty
 from widemargin.io.source import Line, Row, count_lines, lines
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 
 
-def read(blocks: Iterator[Line], request: Request) -> Iterator[Table] | Iterator[Dataset]:
+def read(blocks: Iterator[Line], request: Request) -> Iterator[RawTable] | Iterator[Dataset]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_LINE))
     first = next(blocks, (1, ""))
     head = first[1].split("\n", 10_000)[:10_000]
     separator = _separator(list(islice(filter(str.strip, head), 100)), request)
-    text = _Text(first, blocks, dialect := _dialect(head, separator, request))
+    dialect = _dialect(head, separator, request)
+    text = _Text(first, blocks, dialect)
     if dialect.quote != '"' and (dialect.quote or '"' in first[1]):
         stray = "quotes as ordinary text, and each line as a row"
         request.note(f"read {'single quotes as enclosing cells' if dialect.quote else stray}")
@@ -59,7 +60,8 @@ class _Text:
         count = min(4 + sheet.width // 300, 32 if sheet.request.in_chunks else 128)
         while taken := list(islice(self._ahead(), count)):
             first, (last, tail) = taken[0][0], taken[-1]
-            text = "\n".join([*(text for _, text in taken[:-1]), tail := tail.rstrip("\n")])
+            tail = tail.rstrip("\n")
+            text = "\n".join([*(text for _, text in taken[:-1]), tail])
             end = last + count_lines(tail)
             if block := sheet.if_regular(Block(text, np.arange(first, end), self._dialect)):
                 del self._seen[: len(taken)]

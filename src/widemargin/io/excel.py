@@ -15,14 +15,14 @@ from widemargin.io.dataset import DataError, Layout
 from widemargin.io.request import Request
 from widemargin.io.sheet import Sheet, without_empty
 from widemargin.io.source import BLOCK, Row, blaming_the_file
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 
 _LAST_ROW = 1 << 20
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _RESULT = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v>([^<]*)<|<v ?/>|<v [^<>]*>(.)|</c>)")
 
 
-def read(file: IO[bytes], request: Request) -> Iterator[Table]:
+def read(file: IO[bytes], request: Request) -> Iterator[RawTable]:
     rows = without_empty(_rows(file, request))
     sheet = Sheet.find(rows, request, "row")
     return sheet.tables(sheet.mended(chain(sheet.sample, rows)), Layout("xlsx"))
@@ -38,7 +38,8 @@ def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
         limits.check_packing(unpacked, size)
         limits.check_size(unpacked)
         with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
-            (reader := ExcelReader(file, read_only=True, data_only=True)).read()
+            reader = ExcelReader(file, read_only=True, data_only=True)
+            reader.read()
         sheets = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
         if sheets:
             sheet = max(sheets, key=lambda s: _likeness_to_a_table(_filled_rows(s, size, [])))
@@ -58,7 +59,8 @@ def _merged(xml: IO[bytes], request: Request) -> list[Any]:
     results: set[bool] = set()
     part = b""
     for block in iter(partial(xml.read, BLOCK), b""):
-        ranges.update(_MERGED.findall(part := part[-100:] + block))
+        part = part[-100:] + block
+        ranges.update(_MERGED.findall(part))
         results.update(b"".join(result) not in (b"", b"0") for result in _RESULT.findall(part))
     if results == {False}:
         request.note(
@@ -83,7 +85,8 @@ def _filled_rows(sheet: Any, size: int, merged: list[Any]) -> Iterator[Row]:
         while merged and merged[-1].min_row <= number:
             area = merged.pop()
             filling += [(area, value) for value in values[area.min_col - 1 : area.min_col]]
-        for area, value in (filling := [pair for pair in filling if pair[0].max_row >= number]):
+        filling = [pair for pair in filling if pair[0].max_row >= number]
+        for area, value in filling:
             span = 1 if isinstance(value, str) else area.size["columns"]  # a title stays one cell
             before = [*values, *[None] * area.min_col][: area.min_col - 1]
             values = [*before, *[value] * span, *values[len(before) + span :]]

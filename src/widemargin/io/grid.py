@@ -130,13 +130,13 @@ class Block:
 
 
 def numbers_of(blocks: list[Block], decimal: str) -> np.ndarray:
-    """As `Table.numbers`. A column that has text in a block may be all infinite there."""
+    """As `RawTable.numbers`. A column that has text in a block may be all infinite there."""
     parsed = (block if block.decimal == decimal else block.parse(decimal) for block in blocks)
     return np.concatenate([block.values for block in parsed])
 
 
 def cells_of(blocks: list[Block], positions: list[int]) -> list[list[str | None]]:
-    """As `Table.cells`."""
+    """As `RawTable.cells`."""
     parts, columns = [block.cells(positions) for block in blocks], []
     for position in positions:
         cells: list[Any] = list(chain.from_iterable(part[position] for part in parts))

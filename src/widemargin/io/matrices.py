@@ -19,7 +19,7 @@ from widemargin.io.request import Request
 from widemargin.io.selection import position_of, used_positions
 from widemargin.io.source import Line
 from widemargin.io.spelling import as_text, positions
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 from widemargin.text import option
 
 
@@ -34,7 +34,7 @@ def without_geo_header(text: Iterable[Line], traits: dict[str, dict[int, str]]) 
         yield first, re.sub(r"(?m)^!.*", "", block)
 
 
-def geo_sheet(table: Table, traits: dict[str, dict[int, str]], request: Request) -> Any:
+def geo_sheet(table: RawTable, traits: dict[str, dict[int, str]], request: Request) -> Any:
     """The characteristics as a sheet of labels, if it is clear which of them is the label."""
     sheet = pd.DataFrame(table.origins).join(pd.DataFrame(traits))
     varied = [tag for tag in traits if sheet[tag].nunique() > 1 and tag != request.groups]
@@ -48,7 +48,7 @@ def geo_sheet(table: Table, traits: dict[str, dict[int, str]], request: Request)
     return None
 
 
-def transposed(table: Table, request: Request) -> Table:
+def transposed(table: RawTable, request: Request) -> RawTable:
     """A column names the features, and the header the samples."""
     used, values = used_positions(table), table.numbers
     odd = [position for position in used if np.isinf(values[:, position]).any()]
@@ -71,11 +71,11 @@ def transposed(table: Table, request: Request) -> Table:
     origins = pd.DataFrame({"sample": table.named(kept)})
     _refuse_twins(origins["sample"], "the header")
     layout, lines = replace(table.layout, transposed=True), np.array(kept) + 1
-    return Table(layout, names, values.T[kept], cells, lines, "column", origins=origins)
+    return RawTable(layout, names, values.T[kept], cells, lines, "column", origins=origins)
 
 
 def _key_and_samples(
-    table: Table, used: list[int], words: dict[int, list[Any]], request: Request
+    table: RawTable, used: list[int], words: dict[int, list[Any]], request: Request
 ) -> tuple[int | None, list[int]]:
     """The features' names are in the first column, unless that holds row numbers or a sample."""
     if table.layout.format == "parquet" and used[-1] in words:
@@ -91,7 +91,7 @@ def _key_and_samples(
     return key, used if is_sample else used[1:]
 
 
-def label_row(table: Table, request: Request) -> str | None:
+def label_row(table: RawTable, request: Request) -> str | None:
     """The name of the row that holds a transposed table's labels, if one plainly does."""
     has_words = np.isinf(table.numbers).mean(axis=0) > 0.5
     found = [n for n, w in zip(table.names, has_words, strict=True) if w or header.is_label(n)]
@@ -101,7 +101,7 @@ def label_row(table: Table, request: Request) -> str | None:
     return found[-1] if found else None
 
 
-def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request]:
+def joined(table: RawTable, sheet: RawTable, request: Request) -> tuple[RawTable, Request]:
     """The table with the sheet's labels as its last column and target, and the sheet's groups."""
     if table.origins is None:
         shared = [position for position, name in enumerate(table.names) if name in sheet.names]
@@ -117,7 +117,8 @@ def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request
 
     group = None
     if request.groups and (table.layout.transposed or request.groups in sheet.names):
-        table.origins["group"] = column(group := position_of(sheet, request.groups, request))
+        group = position_of(sheet, request.groups, request)
+        table.origins["group"] = column(group)
     wanted = request.target
     if wanted is None and request.like and request.like.target:
         wanted = request.like.target.name
@@ -137,14 +138,15 @@ def joined(table: Table, sheet: Table, request: Request) -> tuple[Table, Request
 
 
 def _rows_of(
-    samples: list[Any], columns: dict[int, list[Any]], sheet: Table, request: Request
+    samples: list[Any], columns: dict[int, list[Any]], sheet: RawTable, request: Request
 ) -> tuple[int, np.ndarray]:
     """The sheet's column that names most samples, and each sample's row in it, or -1."""
     # A blank names no sample, not even a blank one.
     found = {p: positions(as_text(samples), [c or "\0" for c in columns[p]]) for p in columns}
     exact = {position: len({*samples} & {*cells}) for position, cells in columns.items()}
     merit = {p: (np.sum(found[p] >= 0), exact[p], bool(sheet.names[p])) for p in columns}
-    if not merit[key := max(merit, key=merit.__getitem__)][0]:
+    key = max(merit, key=merit.__getitem__)
+    if not merit[key][0]:
         theirs = some(max(columns.values(), key=lambda cells: len(set(cells)))[:3])
         advice = (
             f"; it has {theirs}" if request.transpose else f", so try {option('transpose', True)}"
@@ -155,7 +157,8 @@ def _rows_of(
         raise DataError(f"keep one column of samples, of {some(sheet.named([key, *rivals]))}")
     _refuse_twins(filter(None, listed), "the sheet of labels")
     matched = [listed[row] for row in rows if row >= 0]
-    _refuse_twins([*matched, *(unmatched := [*compress(samples, rows < 0)])], "the data")
+    unmatched = list(compress(samples, rows < 0))
+    _refuse_twins([*matched, *unmatched], "the data")
     for fault, names in {
         "the sheet of labels lacks these samples of the data": unmatched,
         "the data lacks these samples of the sheet of labels": sorted({*listed} - {*matched, None}),

@@ -12,11 +12,11 @@ from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.grid import tidy
 from widemargin.io.request import Request
 from widemargin.io.source import BLOCK, blaming_the_file
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 from widemargin.text import option
 
 
-def read(file: IO[bytes], request: Request) -> Iterator[Table]:
+def read(file: IO[bytes], request: Request) -> Iterator[RawTable]:
     with blaming_the_file("a Parquet file", extra="parquet"):
         from pyarrow import nulls, parquet, types
 
@@ -69,13 +69,14 @@ def _refuse_unless_unused(nested: list[str], request: Request) -> None:
         if name in request.strings or (like and like.header and Column(name) not in like.columns):
             request.note(f"did not read the lists or records in {shown(name)}")
         else:
-            raise DataError(
-                f"column {shown(name)} holds lists or records, which are not supported; "
-                f"train can leave it out with {option('ignore', name)}"
-            )
+            fault = f"column {shown(name)} holds lists or records, which are not supported"
+            advice = f"train can leave it out with {option('ignore', name)}"
+            raise DataError(request.advised(fault, advice))
 
 
-def _table(names: list[str], columns: list[Any], declared: dict[int, Column], rows: Any) -> Table:
+def _table(
+    names: list[str], columns: list[Any], declared: dict[int, Column], rows: Any
+) -> RawTable:
     from pyarrow import types
 
     values = np.full((len(rows), len(columns)), np.inf)
@@ -89,7 +90,7 @@ def _table(names: list[str], columns: list[Any], declared: dict[int, Column], ro
             return [_texts(columns[position]) for position in positions]
 
     layout = Layout("parquet", header=True, decimal=".")
-    return Table(layout, names, values, cells, rows, "row", declared)
+    return RawTable(layout, names, values, cells, rows, "row", declared)
 
 
 def _declared(field: Any) -> Column | None:

@@ -14,13 +14,13 @@ import pandas as pd
 from widemargin.io import arff, delimited, excel, libsvm, matrices, parquet, samples, tabular, ts
 from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.limits import check_size
-from widemargin.io.request import FORMATS, Request, Target
+from widemargin.io.request import FORMATS, Request, TargetColumn
 from widemargin.io.source import Source
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 from widemargin.io.windows import windows_of
 from widemargin.signatures import with_options_of
 
-# A reader gives Datasets, or Tables whose target and kinds of column are yet to be settled.
+# A reader gives Datasets, or RawTables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
 _BINARY_READERS = {"xlsx": excel.read, "parquet": parquet.read}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
@@ -29,7 +29,7 @@ _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 def read(
     path: str | os.PathLike[str] | pd.DataFrame,
     *,
-    target: Target = None,
+    target: TargetColumn = None,
     format: str | None = None,
     like: Layout | None = None,
     date_order: str | None = None,
@@ -93,7 +93,23 @@ def read(
     >>> data.X.shape, data.y[:3]
     ((150, 4), array([0, 0, 0]))
     """
-    (dataset,) = _datasets(Request(**locals()))
+    request = Request(
+        path,
+        target=target,
+        format=format,
+        like=like,
+        date_order=date_order,
+        strings=strings,
+        encoding=encoding,
+        header=header,  # type: ignore[arg-type]  # the Request turns "yes" and "no" into booleans
+        transpose=transpose,
+        labels=labels,
+        groups=groups,
+        window=window,
+        step=step,
+        time=time,
+    )
+    (dataset,) = _datasets(request)
     return dataset
 
 
@@ -118,6 +134,7 @@ def read_chunks(path: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> 
 
 
 def _datasets(request: Request) -> Iterator[Dataset]:
+    request.takes_options = True
     told = None
     with _opened(request) as source:
         for dataset in _shaped(source, request):
@@ -140,7 +157,7 @@ def _shaped(source: Source | None, request: Request) -> Iterator[Dataset]:
     return tabular.datasets(*_samples(source, request))
 
 
-def _samples(source: Source | None, request: Request) -> tuple[list[Table], Request]:
+def _samples(source: Source | None, request: Request) -> tuple[list[RawTable], Request]:
     """A table with a sample in each row and its labels, and the request that finds them there."""
     request.in_chunks, sheet = False, request.labels
     turned = replace(request, like=None, header=request.header is not False, target=False)
@@ -154,15 +171,15 @@ def _samples(source: Source | None, request: Request) -> tuple[list[Table], Requ
         with _opened(own) as other:
             labels = _as_table(next(_parts(other, own), None))
         for note in own.notes:
-            request.note(f"in the sheet of labels: {note.partition('; ')[0]}")
+            request.note(f"in the sheet of labels: {note}")
         table, request = matrices.joined(table, labels, request)
     elif request.target is None and not request.like:
         request = replace(request, target=matrices.label_row(table, request) or False)
     return [table], request
 
 
-def _as_table(part: Any) -> Table:
-    if not (isinstance(part, Table) and isinstance(part.numbers, np.ndarray)):
+def _as_table(part: Any) -> RawTable:
+    if not (isinstance(part, RawTable) and isinstance(part.numbers, np.ndarray)):
         raise DataError("these options are for a table, not for series, sparse rows or no rows")
     return part
 

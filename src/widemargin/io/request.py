@@ -16,7 +16,7 @@ _ALIASES = {"svmlight": "libsvm", "excel": "xlsx"}
 _ANSWERS = {"yes": True, "true": True, "no": False, "false": False, "none": None}
 
 T = TypeVar("T")
-Target = str | int | Literal[False] | None
+TargetColumn = str | int | Literal[False] | None
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Request:
     """The arguments of `read`, checked and in their usual spelling."""
 
     path: Any
-    target: Target = None
+    target: TargetColumn = None
     format: str | None = None
     like: Layout | None = None
     date_order: str | None = None
@@ -39,6 +39,7 @@ class Request:
     time: str | None = None
     in_chunks: bool = False
     code_page: str | None = None  # of text that is not Unicode
+    takes_options: bool = False  # whether the user can give the options of `read` for this file
     notes: dict[str, None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -46,7 +47,8 @@ class Request:
             if not (isinstance(table, str | os.PathLike) or hasattr(table, "iloc")):
                 raise ValueError(f"expected a path or a data frame, not {type(table).__name__}")
         if self.format is not None:
-            self.format = _ALIASES.get(format := str(self.format).lower(), format)
+            format = str(self.format).lower()
+            self.format = _ALIASES.get(format, format)
             self._require("format", self.format in FORMATS, f"one of {', '.join(FORMATS)}")
         is_position = isinstance(self.target, Integral) and str(self.target) not in ("0", "True")
         is_target = is_position or isinstance(self.target, str | None)
@@ -87,10 +89,14 @@ class Request:
         """The file's name, in lower case; none for a data frame."""
         return "" if hasattr(self.path, "iloc") else os.path.basename(self.path).lower() or "."
 
-    def note(self, text: str) -> None:
-        self.notes[text] = None
+    def note(self, text: str, advice: str | None = None) -> None:
+        self.notes[self.advised(text, advice)] = None
 
-    def allow_only(self, reason: str, *targets: Target) -> None:
+    def advised(self, text: str, advice: str | None) -> str:
+        """The text, with its advice on an option only if the user can follow it."""
+        return f"{text}; {advice}" if advice and self.takes_options else text
+
+    def allow_only(self, reason: str, *targets: TargetColumn) -> None:
         """Refuse any other target, in a format that has its own place for the labels."""
         if str(self.target) not in map(str, (None, False, *targets)):
             raise DataError(f"{reason}, so no other target can be chosen")

@@ -4,12 +4,12 @@ import numpy as np
 
 from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.numbers import spelled
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 
 SAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
 
 
-def read(name: str) -> Table:
+def read(name: str) -> RawTable:
     from sklearn import datasets
 
     name = name.lower().replace("-", "_")
@@ -24,4 +24,4 @@ def read(name: str) -> Table:
 
     target = {len(names) - 1: Column("target", "number" if name == "diabetes" else "nominal")}
     layout, rows = Layout("sample", header=True, decimal="."), np.arange(len(values)) + 1
-    return Table(layout, names, values, cells, rows, "row", target)
+    return RawTable(layout, names, values, cells, rows, "row", target)

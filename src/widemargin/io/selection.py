@@ -12,7 +12,7 @@ from widemargin.io.columns import objects, shown, some
 from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.request import Request
 from widemargin.io.spelling import positions
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 from widemargin.text import option
 
 _BAND = re.compile(r"-?[\d.,]+([eE][-+]?\d+)?|[^\W\d]{0,12}\d{3}[\d.,]* ?(nm|cm-1)?")
@@ -41,7 +41,7 @@ def distinct(names: list[str], request: Request) -> list[str]:
     return list(taken)
 
 
-def used_positions(table: Table) -> list[int]:
+def used_positions(table: RawTable) -> list[int]:
     """All positions but the empty margins of a sheet, and the unnamed index that pandas writes."""
     used = [position for position in range(len(table.names)) if position not in table.aside]
     for end in (-1, 0):
@@ -53,7 +53,7 @@ def used_positions(table: Table) -> list[int]:
     return used
 
 
-def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
+def choose(table: RawTable, request: Request) -> tuple[list[int], int | None]:
     """The positions of the features and of the target, in a file that is read for itself."""
     used = used_positions(table)
     if request.target is False:
@@ -80,9 +80,10 @@ def choose(table: Table, request: Request) -> tuple[list[int], int | None]:
     return features, target
 
 
-def _looks_transposed(table: Table, used: list[int]) -> bool:
+def _looks_transposed(table: RawTable, used: list[int]) -> bool:
     """Whether it is tall, with distinct names beside columns of numbers that are named alike."""
-    if not (table.layout.header and 4 < len(used) < (rows := len(table.lines)) and rows >= 30):
+    rows = len(table.lines)
+    if not (table.layout.header and 4 < len(used) < rows and rows >= 30):
         return False
     stems = Counter(re.sub(r"[\d\W_]", "", name) for name in table.named(used[1:]))
     are_alike = min(stems.values()) > 1 or len({*map(len, table.named(used[1:]))}) == 1
@@ -93,7 +94,7 @@ def _looks_transposed(table: Table, used: list[int]) -> bool:
     return bool(is_likely and len(set(table.cells(used[:1])[0])) > 0.8 * rows)
 
 
-def _last_quantity(table: Table, used: list[int], request: Request) -> int:
+def _last_quantity(table: RawTable, used: list[int], request: Request) -> int:
     """The last column, unless that ends a run of wavelengths which has a named column before it."""
     names, last = table.names, used[-1]
     if len(used) < 5 or not all(_BAND.fullmatch(names[position]) for position in used[-4:]):
@@ -109,7 +110,7 @@ def _last_quantity(table: Table, used: list[int], request: Request) -> int:
     return last
 
 
-def _end_with_labels(table: Table, first: int, last: int) -> int:
+def _end_with_labels(table: RawTable, first: int, last: int) -> int:
     starts, ends = table.cells([first, last])
     is_prose = 2 * sum(" " in (cell or "") for cell in ends) > len(ends)
     if is_prose and len(set(ends)) > max(len(set(starts)), len(ends) // 2):
@@ -124,7 +125,7 @@ def _end_with_labels(table: Table, first: int, last: int) -> int:
     )
 
 
-def position_of(table: Table, target: str | int, request: Request) -> int:
+def position_of(table: RawTable, target: str | int, request: Request) -> int:
     """The column that the user means, by its name or by its position from 1."""
     used = used_positions(table)
     if isinstance(target, str):
@@ -141,7 +142,7 @@ def position_of(table: Table, target: str | int, request: Request) -> int:
     return number - 1 if number > 0 else used[number]
 
 
-def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int | None]:
+def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], int | None]:
     """The positions of an earlier file's features and target."""
     used = used_positions(table)
     target = position_of(table, request.target, request) if request.target else None
@@ -152,7 +153,11 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
     wanted = [column.name for column in [*like.columns, like.target or Column("\0")]]
     *features, label = positions(objects(wanted), names).tolist()
     uses, pairs = Counter(features), zip(wanted, features, strict=False)
-    if absent := [name for name, at in pairs if at < 0 or (uses[at] > 1 and names[at] != name)]:
+    absent = [name for name, at in pairs if at < 0 or (uses[at] > 1 and names[at] != name)]
+    for name in absent:
+        if name in request.strings:  # the caller asked for it, and training may never have had it
+            raise DataError(f"there is no column {shown(name)}")
+    if absent:
         raise DataError(f"columns that the training data had are missing: {some(absent)}")
     counts, known = Counter(table.names), {column.name for column in like.columns}
     for position, name in enumerate(table.names):
@@ -169,7 +174,7 @@ def match(table: Table, like: Layout, request: Request) -> tuple[list[int], int 
 
 
 def _match_by_position(
-    table: Table, like: Layout, used: list[int], target: int | None, request: Request
+    table: RawTable, like: Layout, used: list[int], target: int | None, request: Request
 ) -> tuple[list[int], int | None]:
     width = like.n_features or len(like.columns)
     if not width:

@@ -6,7 +6,7 @@ import numpy as np
 
 from widemargin.io import numbers
 from widemargin.io.columns import class_labels, objects, shown
-from widemargin.io.dataset import Column, DataError, Dataset, Layout, Task
+from widemargin.io.dataset import TASKS, Column, DataError, Dataset, Kind, Layout
 from widemargin.io.request import Request
 
 
@@ -51,14 +51,15 @@ def width(X: Any) -> int | None:
 
 
 def dataset(
-    format: str, X: Any, labels: list[str | None] | None, task: Task | None, request: Request
+    format: str, X: Any, labels: list[str | None] | None, declared: Kind | None, request: Request
 ) -> Dataset:
+    """`declared` is the kind that the file gives its labels, if it gives them one."""
     if labels is None:
         return Dataset(X, None, Layout(format, n_features=width(X), is_series=True))
     target, y = class_labels(labels, request.like.target if request.like else None)
-    if task != "classification" and target.kind != "number":
+    if declared != "nominal" and target.kind != "number":
         plain = numbers.parse([label or "" for label in labels])
         if not np.isinf(plain).any():
             target, y = Column("label"), plain
     layout = Layout(format, target=target, n_features=width(X), is_series=True)
-    return Dataset(X, y, layout, objects(labels), task=task)
+    return Dataset(X, y, layout, objects(labels), task=TASKS.get(declared))

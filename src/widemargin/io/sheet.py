@@ -14,7 +14,7 @@ from widemargin.io.dataset import DataError, Layout
 from widemargin.io.grid import Block, cells_of, numbers_of, tidy
 from widemargin.io.request import Request
 from widemargin.io.source import BLOCK, Row, batches
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 from widemargin.text import option
 
 _SUMS_UP = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)|mean|average|avg|median"
@@ -56,7 +56,7 @@ class Sheet:
         is_open = request.header is None and not request.like
         if is_open and header.is_in_doubt(names, [cells for _, cells in body], has_header):
             role, other = ("the header", "no") if has_header else ("data", "yes")
-            request.note(f"took {first} as {role}; if it is not, give {option('header', other)}")
+            request.note(f"took {first} as {role}", f"if it is not, give {option('header', other)}")
         if not has_header:
             return cls(None, width, sample[start:], request, word)
         if body and len(names) > 1 and _DASHES.fullmatch("".join(body[0][1])):
@@ -71,7 +71,7 @@ class Sheet:
             )
         return cls(names, len(names), body, request, word)
 
-    def tables(self, blocks: Iterable[Block], layout: Layout) -> Iterator[Table]:
+    def tables(self, blocks: Iterable[Block], layout: Layout) -> Iterator[RawTable]:
         names = self.names or [f"column {position + 1}" for position in range(self.width)]
         layout, like, proven = replace(layout, header=bool(self.names)), self.request.like, None
         if like and like.separator == layout.separator:
@@ -81,7 +81,7 @@ class Sheet:
             layout = replace(layout, decimal=proven or self._likely_mark(chunk, layout))
             values = numbers_of(chunk, layout.decimal or ".")
             lines = np.concatenate([block.lines for block in chunk])
-            yield Table(layout, names, values, partial(cells_of, chunk), lines, self.line_word)
+            yield RawTable(layout, names, values, partial(cells_of, chunk), lines, self.line_word)
 
     def if_regular(self, block: Block) -> Block | None:
         """The block, parsed, if each of its lines is one whole row of data."""
@@ -157,7 +157,8 @@ class Sheet:
         surplus = cells[self.width :] or (self.names or ["?"] * self.width)[len(cells) :]
         if "".join(surplus).strip() and not (self.line_word == "row" and len(cells) < self.width):
             is_first = line == self.sample[0][0] and len(cells) == self.width + 1
-            advice = ". If those are row names, start the header with an empty cell" * is_first
+            remedy = ". If those are row names, start the header with an empty cell"
+            advice = remedy if is_first else ""
             raise DataError(
                 f"{self.line_word} {line} has {len(cells)} cell(s) where the table has "
                 f"{self.width} columns; it starts with {shown(cells[0])}{advice}"

@@ -57,19 +57,19 @@ class Source:
         ahead = list(islice(self._bytes, 16 if self._request.in_chunks else None))
         encoding = self._request.encoding or _encoding(ahead, self._request)
         if not (self._request.encoding or encoding.lower().startswith("utf")):
-            self._request.note(f"read the text as {encoding}; {option('encoding')} overrules this")
+            advice = f"{option('encoding')} overrules this"
+            self._request.note(f"read the text as {encoding}", advice)
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
-        advice = f"if it is text, name its encoding with {option('encoding', ...)}"
         number, rest = 1, ""
         for block in chain((ahead.pop(0) for _ in range(len(ahead))), self._bytes, [b""]):
             try:
                 piece = decoder.decode(block, not block).removeprefix("\ufeff")
             except UnicodeError as error:
                 number += block.count(b"\n", 0, getattr(error, "start", 0))
-                raise DataError(f"line {number} is not valid {encoding}; {advice}") from None
+                raise self._not_text(f"line {number} is not valid {encoding}") from None
             if "\0" in piece:
                 number += piece.count("\n", 0, piece.index("\0"))
-                raise DataError(f"line {number} holds a NUL byte; {advice}")
+                raise self._not_text(f"line {number} holds a NUL byte")
             whole, end, tail = piece.rpartition("\n")
             limits.check_line(number, len(rest) + (piece.index("\n") if end else len(piece)))
             if end:
@@ -79,15 +79,21 @@ class Source:
         if rest:
             yield number, rest
 
+    def _not_text(self, fault: str) -> DataError:
+        advice = f"if it is text, name its encoding with {option('encoding', ...)}"
+        return DataError(self._request.advised(fault, advice))
+
     def read(self, size: int = -1) -> bytes:
         """The file's own bytes, counted, for an unpacker."""
-        self._packed += len(data := self._file.read(size))
+        data = self._file.read(size)
+        self._packed += len(data)
         return data
 
     def _blocks(self) -> Iterator[bytes]:
         size = 0
         for block in self._unpacked() if self._unpack else iter(partial(self.read, BLOCK), b""):
-            limits.check_size(size := 0 if self._request.in_chunks else size + len(block))
+            size = 0 if self._request.in_chunks else size + len(block)
+            limits.check_size(size)
             yield block
 
     def _unpacked(self) -> Iterator[bytes]:
@@ -113,8 +119,10 @@ def _encoding(blocks: list[bytes], request: Request) -> str:
     telling = b"".join(islice(rest, 2)).lstrip(bytes(range(128)))
     # Offered more code pages, it takes the odd accent in a table of numbers for another alphabet.
     known = (*_UNICODE, request.code_page or "cp1252")
-    if not (encoding := chardet.detect(telling, include_encodings=known)["encoding"]):
-        raise DataError(f"this is in no known format; if it is text, give {option('encoding')}")
+    encoding = chardet.detect(telling, include_encodings=known)["encoding"]
+    if not encoding:
+        advice = f"if it is text, give {option('encoding')}"
+        raise DataError(request.advised("this is in no known format", advice))
     return encoding
 
 

@@ -12,7 +12,7 @@ from widemargin.io.dataset import Column, Layout
 
 
 @dataclass
-class Table:
+class RawTable:
     """A file's cells, or a chunk of them, before they are typed.
 
     `numbers` (an array or CSR) holds the cells that are plain numbers, NaN for those that are

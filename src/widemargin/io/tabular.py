@@ -1,4 +1,4 @@
-"""From Tables to Datasets: the chosen columns, each given its type."""
+"""From RawTables to Datasets: the chosen columns, each given its type."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,17 +11,16 @@ from scipy import sparse
 
 from widemargin.io import limits, selection
 from widemargin.io.columns import TextColumn, Typed, class_labels, objects, shown, whole_if_possible
-from widemargin.io.dataset import Column, Dataset, Layout, Task
+from widemargin.io.dataset import TASKS, Column, Dataset, Layout
 from widemargin.io.numbers import is_missing
 from widemargin.io.request import Request
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 
-TASKS: dict[str, Task] = {"nominal": "classification", "number": "regression"}
 _NO_LABEL = re.compile(r"NA|<NA>|#?[Nn]/[Aa]|NaN|nan|NULL|\\N|#[A-Z/0]+[!?]")
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(dat(e|um|etime)|day|dob|fecha|timestamp)(?![a-z]))|Date")
 
 
-def datasets(tables: Iterable[Table | Dataset], request: Request) -> Iterator[Dataset]:
+def datasets(tables: Iterable[RawTable | Dataset], request: Request) -> Iterator[Dataset]:
     """A Dataset for each table. The first settles the columns and their types for the rest."""
     like, names = request.like, None
     for table in tables:
@@ -41,7 +40,7 @@ def datasets(tables: Iterable[Table | Dataset], request: Request) -> Iterator[Da
 
 
 def _dataset(
-    table: Table, features: list[int], target: int | None, like: Layout | None, request: Request
+    table: RawTable, features: list[int], target: int | None, like: Layout | None, request: Request
 ) -> Dataset:
     known = dict(zip(features, like.columns, strict=False)) if like else {}
     if like and like.n_features and not known:
@@ -102,7 +101,7 @@ def _columns_with_text(numbers: Any) -> np.ndarray:
 
 
 def _matrix(
-    table: Table, features: list[int], columns: tuple[Column, ...], typed: dict[int, Typed]
+    table: RawTable, features: list[int], columns: tuple[Column, ...], typed: dict[int, Typed]
 ) -> Any:
     if not sparse.issparse(table.numbers):
         run = slice(features[0], features[-1] + 1)  # which spares a copy

@@ -7,7 +7,7 @@ import numpy as np
 
 from widemargin.io import dates, limits, numbers, series
 from widemargin.io.columns import shown
-from widemargin.io.dataset import DataError, Dataset, Task
+from widemargin.io.dataset import DataError, Dataset, Kind
 from widemargin.io.grid import plain_cell, tidy
 from widemargin.io.request import Request
 from widemargin.io.source import Line, in_chunks, statements
@@ -15,7 +15,7 @@ from widemargin.io.source import Line, in_chunks, statements
 _POINT = re.compile(r"\(([^(),]*),([^(),]*)\)")
 
 
-class _Header(dict[str, list[str]]):
+class _Tags(dict[str, list[str]]):
     """The words after each tag, which are taken from the rows up to @data."""
 
     def __init__(self, rows: Iterator[Line]) -> None:
@@ -29,44 +29,49 @@ class _Header(dict[str, list[str]]):
         else:
             raise DataError("there is no @data line")
         self.has_timestamps = self._is_true("@timestamps")
-        task: Task | None = "regression" if self._is_true("@targetlabel") else None
-        self.task: Task | None = "classification" if self._is_true("@classlabel") else task
+        self.label_kind: Kind | None = "number" if self._is_true("@targetlabel") else None
+        if self._is_true("@classlabel"):
+            self.label_kind = "nominal"
         self.classes = {tidy(word).lower() for word in self.get("@classlabel", [])[1:]}
         channels = self._count("@dimensions") or self._count("@dimension")
         self.channels = 1 if self._is_true("@univariate") else channels
         self.length = self._count("@serieslength") if self._is_true("@equallength") else None
 
     def _is_true(self, tag: str) -> bool:
-        if (word := [*self.get(tag, []), "false"][0].lower()) not in ("true", "false"):
+        word = (self.get(tag) or ["false"])[0].lower()
+        if word not in ("true", "false"):
             raise DataError(f"{tag} must be true or false, not {shown(word)}")
         return word == "true"
 
     def _count(self, tag: str) -> int | None:
-        return int(word) if re.fullmatch("[0-9]{1,9}", word := "".join(self.get(tag, []))) else None
+        word = "".join(self.get(tag, []))
+        return int(word) if re.fullmatch("[0-9]{1,9}", word) else None
 
 
 def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     request.allow_only("a .ts file declares its labels")
     rows = statements(text, comments="#%")
-    header = _Header(rows)
+    header = _Tags(rows)
     if header.has_timestamps:
         request.note("used the timestamps to order and align the values, but not their spacing")
     for numbered in in_chunks(rows, request):
         cases, labels = zip(*(_case(header, *row) for row in numbered), strict=True)
         X = series.arranged(list(cases), [line for line, _ in numbered])
-        is_labelled = header.task and request.target is None
-        yield series.dataset("ts", X, list(labels) if is_labelled else None, header.task, request)
+        kind = header.label_kind
+        is_labelled = kind is not None and request.target is None
+        yield series.dataset("ts", X, list(labels) if is_labelled else None, kind, request)
 
 
-def _case(header: _Header, line: int, text: str) -> tuple[np.ndarray, str | None]:
+def _case(header: _Tags, line: int, text: str) -> tuple[np.ndarray, str | None]:
     """The (channels, length) values on one line, and its label."""
-    text = text if header.task else text.removesuffix(":")  # aeon ends each channel with one
+    has_label = header.label_kind is not None
+    text = text if has_label else text.removesuffix(":")  # aeon ends each channel with one
     parts = re.findall(r"(?:\([^()]*\)|[^:])++", text) if header.has_timestamps else text.split(":")
-    label = plain_cell(parts.pop()) if header.task and parts else None
+    label = plain_cell(parts.pop()) if has_label and parts else None
     if not parts or len(parts) != (header.channels or len(parts)):
-        expected = f"{header.channels or 'its'} channel(s){' and a label' if header.task else ''}"
+        expected = f"{header.channels or 'its'} channel(s){' and a label' if has_label else ''}"
         raise DataError(f"line {line} does not have {expected}, with ':' between them")
-    if label and header.task == "regression" and np.isinf(numbers.parse(label)[0]):
+    if label and header.label_kind == "number" and np.isinf(numbers.parse(label)[0]):
         raise DataError(f"line {line}: the target {shown(label)} is not a finite number")
     if label and header.classes and label.lower() not in header.classes:
         raise DataError(f"line {line}: the label {shown(label)} is not among those of @classLabel")

@@ -12,23 +12,25 @@ from widemargin.io.columns import TextColumn, shown, some
 from widemargin.io.dataset import Column, DataError, Dataset, Windows
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of
-from widemargin.io.table import Table
+from widemargin.io.table import RawTable
 from widemargin.text import option
 
 _EPOCH = np.datetime64(0, "us")
 
 
-def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
+def windows_of(tables: Iterable[RawTable], request: Request) -> Iterator[Dataset]:
     """The windows, in the order in which they end. Each group's last rows join the next chunk."""
     plan, layout = _plan(request), request.like
     X, rows, count, longest = None, None, 0, 0
     for data in tabular.datasets((_with_origins(t, plan, request) for t in tables), request):
         X = pd.concat([X, pd.DataFrame(data.X, columns=data.feature_names)])
         rows = pd.concat([rows, _described(data, count)], ignore_index=True)
-        X, rows = X.iloc[order := readings.by_group(rows)], rows.iloc[order]
+        order = readings.by_group(rows)
+        X, rows = X.iloc[order], rows.iloc[order]
         plan = _with_pace(plan, readings.steps_of(rows), request)
         rows = readings.in_recordings(rows, plan.gap or 0)
-        if len(firsts := readings.windows_after(rows, count, plan.size, plan.step)):
+        firsts = readings.windows_after(rows, count, plan.size, plan.step)
+        if len(firsts):
             limits.check_size(8 * len(firsts) * plan.size * X.shape[1])
             places = firsts[:, None] + np.arange(plan.size)
             reasons = {} if layout else {n: readings.why_no_channel(X[n], places) for n in X}
@@ -37,15 +39,17 @@ def windows_of(tables: Iterable[Table], request: Request) -> Iterator[Dataset]:
             values = X[[c.name for c in columns]].to_numpy(float)[places].transpose(0, 2, 1).copy()
             yield _cases(replace(data, X=values, layout=layout), rows.iloc[firsts])
         count, longest = count + len(data), max(longest, rows["reading"].max() + 1)
-        X, rows = X[held := readings.last_of_each_group(rows, plan.size)], rows[held]
+        held = readings.last_of_each_group(rows, plan.size)
+        X, rows = X[held], rows[held]
     if longest < plan.size:
         label = f"one label in {shown(data.target_name)}, " if count and data.target_name else ""
-        raise DataError(
+        fault = (
             f"{option('window', plan.size)} fits nowhere: at most {longest:,} rows in turn have "
             f"{label}one group and no gap in time"
-            + f". If those are not the labels, give {option('target', ...)}"
-            * bool(label and not request.like)
         )
+        if label and not request.like:
+            fault += f". If those are not the labels, give {option('target', ...)}"
+        raise DataError(fault)
 
 
 def _described(data: Dataset, rows_before: int) -> pd.DataFrame:
@@ -62,7 +66,7 @@ def _plan(request: Request) -> Windows:
     return replace(known, size=int(size), step=int(step), time=time, group=group)
 
 
-def _with_origins(table: Table, plan: Windows, request: Request) -> Table:
+def _with_origins(table: RawTable, plan: Windows, request: Request) -> RawTable:
     """The table less its columns of time and groups, which a later file may lack."""
     for ignored in request.strings:
         position_of(table, ignored, request)

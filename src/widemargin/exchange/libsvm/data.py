@@ -72,12 +72,12 @@ def read_chunks(path: StrPath) -> Iterator[Data]:
 
 @contextmanager
 def opened(path: StrPath) -> Iterator[io.BufferedReader]:
-    """A ValueError in the block gets the file's name. These programs have no flag for encodings."""
+    """A ValueError in the block gets the file's name."""
     try:
         with open(path, "rb") as file:
             yield file
     except ValueError as error:
-        raise ValueError(f"{path}: {str(error).partition('; if it is text')[0]}") from error
+        raise ValueError(f"{path}: {error}") from error
 
 
 def _parts(request: Request) -> Iterator[Data]:
