@@ -11,12 +11,12 @@ import time
 from pathlib import Path
 from statistics import median
 
-from widemargin.comparison.rivals import RIVALS
+from widemargin.methods.rivals.catalogue import RIVALS
 
 THE_PAPERS = "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest"
 TITLES = {
     "svm": "Kernel SVM",
-    **{k: RIVALS[k].title for k in THE_PAPERS},
+    **{rival.name: rival.title for rival in RIVALS["classification"] if rival.name in THE_PAPERS},
     "series_svm": "Series SVM",
 }
 PUBLISHED = {

@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
@@ -12,13 +13,15 @@ import pytest
 
 import widemargin
 from widemargin import _core
+from widemargin.moved import MOVED
 
 ROOT = Path(widemargin.__file__).parent
-# From the bottom up.
+# From the bottom up. The package's own `__init__` stands over them all.
 LAYERS = [
-    "_core", "lazy", "progress", "signatures", "text", "threads", "engine", "device", "svm",
-    "tuning", "distributed", "series", "auto", "io", "preparation", "exchange", "comparison",
-    "workflow", "report", "plot", "cli", "__main__",
+    "_core", "moved", "progress", "text", "notes", "rules", "threads", "options", "engine",
+    "device", "svm", "tuning", "distributed", "series", "auto", "io", "preparation", "targets",
+    "splitters", "methods", "model", "exchange", "validation", "importance", "results", "commands",
+    "plot", "report", "cli", "__main__",
 ]  # fmt: skip
 
 
@@ -27,55 +30,152 @@ def name_of(path):
 
 
 FILES = {name_of(path): path for path in [*ROOT.rglob("*.py"), ROOT / "_core.pyi"]}
+TREES = {module: ast.parse(path.read_text(encoding="utf-8")) for module, path in FILES.items()}
+
+
+def layer_of(module):
+    return module.partition(".")[2].partition(".")[0]
+
+
+def places(test, within=LAYERS):
+    """Where, in these layers, there is a node of syntax for which the test holds."""
+    return [
+        f"{module}:{node.lineno}"
+        for module, tree in TREES.items()
+        if layer_of(module) in within
+        for node in ast.walk(tree)
+        if test(node)
+    ]
 
 
 def imported_by(module):
-    """Every import counts, also inside a function, but for the public names of `widemargin`."""
-    pending = [ast.parse(FILES[module].read_text(encoding="utf-8"))]
-    while pending:
-        node = pending.pop()
+    """Every import counts, also one inside a function or for type checkers only."""
+    for node in ast.walk(TREES[module]):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert not node.level, f"{module} has a relative import"
             for name in (alias.name for alias in node.names):
-                if (inner := f"{node.module}.{name}") in FILES:
-                    yield inner
+                if f"{node.module}.{name}" in FILES:
+                    yield f"{node.module}.{name}"
                 elif node.module == "widemargin" and name in widemargin.__all__:
                     yield getattr(widemargin, name).__module__
                 else:
                     yield node.module
-        for_editors = isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
-        reexports = for_editors and module == "widemargin"
-        pending += node.orelse if reexports else ast.iter_child_nodes(node)
+        elif isinstance(node, ast.Attribute) and ast.unparse(node.value) == "widemargin":
+            yield getattr(widemargin, node.attr).__module__
 
 
 GRAPH = {module: set(imported_by(module)) & set(FILES) - {"widemargin"} for module in FILES}
 
 
 def test_no_import_points_upward():
-    def layer(module):
-        return LAYERS.index(module.split(".")[1])
+    def height(module):
+        return LAYERS.index(layer_of(module)) if layer_of(module) else len(LAYERS)
 
-    assert not [(a, b) for a, below in GRAPH.items() for b in below if layer(b) > layer(a)]
+    assert not [(a, b) for a, below in GRAPH.items() for b in below if height(b) > height(a)]
 
 
 def test_no_imports_form_a_circle():
     assert len(list(TopologicalSorter(GRAPH).static_order())) == len(FILES)
 
 
-@pytest.mark.parametrize("name", [name for name in FILES if FILES[name].name == "__init__.py"])
-def test_a_package_lists_the_names_that_it_imports_on_first_use(name):
+@pytest.mark.parametrize("name", [k for k in FILES if layer_of(k) and FILES[k].stem == "__init__"])
+def test_a_package_offers_only_its_own_names_even_lazily(name):
     package = import_module(name)
-    assert set(getattr(package, "__all__", ())) <= set(dir(package))
+    for offered in getattr(package, "__all__", ()):
+        assert offered in dir(package)
+        home = getattr(package, offered).__module__
+        assert LAYERS.index(layer_of(home)) <= LAYERS.index(layer_of(name))
+
+
+def test_none_of_our_modules_is_imported_by_its_name_as_text():
+    """But for the commands, each of which `cli` finds beside itself, for old pickles, and for
+    the library of a caller's array."""
+
+    def imports_ours(node):
+        is_import = isinstance(node, ast.Call) and "import_module" in ast.unparse(node.func)
+        is_foreign = is_import and re.fullmatch(r"f?'(?!widemargin).*'", ast.unparse(node.args[0]))
+        return is_import and not is_foreign
+
+    found = {place.partition(":")[0] for place in places(imports_ours)}
+    assert found - {"widemargin.device.arrays"} == {"widemargin.cli", "widemargin.moved"}
+
+
+def is_task(node):
+    return getattr(node, "id", None) == "task" or getattr(node, "attr", None) == "task"
+
+
+def compares_a_task(node):
+    if isinstance(node, ast.Compare):
+        words = {getattr(part, "value", None) for part in ast.walk(node)}
+        names_a_task = not words.isdisjoint({"classification", "regression", "one-class"})
+        return names_a_task or any(map(is_task, [node.left, *node.comparators]))
+    return isinstance(node, ast.Match) and is_task(node.subject)
+
+
+def test_a_task_is_compared_only_where_targets_and_methods_are_defined():
+    assert places(compares_a_task, ["methods"])
+    assert not places(compares_a_task, set(LAYERS) - {"targets", "methods"})
+
+
+def test_no_other_layer_names_a_kind_of_label():
+    kinds = {"Classes", "Quantity", "Novelty"}
+    named = places(lambda node: isinstance(node, ast.alias) and node.name in kinds)
+    assert {place.partition(":")[0] for place in named} == {"widemargin.targets"}
+
+
+def probes(node):
+    """`hasattr`, or `getattr` with a default, which asks the same."""
+    name = isinstance(node, ast.Call) and getattr(node.func, "id", None)
+    return name == "hasattr" or (name == "getattr" and len(node.args) == 3)
+
+
+def test_the_commands_probe_no_estimator():
+    assert places(probes, ["exchange"])
+    assert not places(probes, ["validation", "importance", "results", "commands", "report"])
+    in_cli = {place.partition(":")[0] for place in places(probes, ["cli"])}
+    assert in_cli <= {"widemargin.cli", "widemargin.cli.terminal"}  # of errors, and of JSON values
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        node.name
+        for module, tree in TREES.items()
+        if module != "widemargin._core"
+        for node in tree.body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    # Pickled series models hold a `series.kernel.Kernel`.
+    assert {name for name, count in names.items() if count > 1} == {"Kernel"}
+
+
+@pytest.mark.parametrize("old", MOVED)
+def test_a_moved_module_is_gone_and_its_classes_are_found(old):
+    assert f"widemargin.{old}" not in FILES
+    module = import_module(f"widemargin.{old}")
+    assert all(isinstance(getattr(module, name), type) for name in MOVED[old])
+
+
+def imported_modules(code):
+    script = f"import sys; {code}; print(*sys.modules, file=sys.stderr)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    )
+    return set(done.stderr.split())
 
 
 def test_the_engine_needs_neither_scikit_learn_nor_pandas():
     modules = ", ".join(module for module in FILES if module.startswith("widemargin.engine"))
-    code = f"import sys, {modules}; print(*sys.modules)"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert "numpy" in done.stdout.split()
-    assert {"sklearn", "pandas"}.isdisjoint(done.stdout.split())
+    imported = imported_modules(f"import {modules}")
+    assert "numpy" in imported
+    assert imported.isdisjoint({"sklearn", "pandas"})
+
+
+def test_the_help_needs_no_numpy():
+    imported = imported_modules("from widemargin.cli import main; main(['train', '--help'])")
+    assert "typer" in imported
+    assert "numpy" not in imported
 
 
 @pytest.mark.parametrize("name", [name for name in dir(_core) if not name.startswith("_")])

@@ -21,7 +21,7 @@ WITH_EXAMPLES = [
 ]
 PUBLIC = {
     f"{value.__module__}.{value.__name__}": value
-    for package in ["", ".comparison", ".distributed", ".io", ".plot", ".preparation", ".svm"]
+    for package in ["", ".distributed", ".io", ".plot", ".preparation", ".svm"]
     for module in [import_module(f"widemargin{package}")]
     for value in (getattr(module, name) for name in module.__all__)
     if callable(value)

@@ -23,10 +23,18 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 
 @contextmanager
-def part(begin: float, end: float) -> Iterator[None]:
-    """Count the work in this block as the part of the whole from `begin` to `end`."""
+def part(begin: float, end: float, title: str | None = None) -> Iterator[None]:
+    """Count the work in this block as the part of the whole from `begin` to `end`.
+
+    A `title` takes the place of the names of its own stages.
+    """
     outer = _listener.get()
-    with listening(outer and (lambda stage, done: outer(stage, begin + done * (end - begin)))):
+
+    def scaled(stage: str, done: float) -> None:
+        if outer:
+            outer(title or stage, begin + done * (end - begin))
+
+    with listening(outer and scaled):
         yield
 
 

@@ -1,16 +1,16 @@
-"""Words for the user: options as the caller spells them, notes, and tables fit to print."""
+"""Words for the user: options as the caller spells them, lists, and tables fit to print."""
 
 import csv
 import io
 import os
 import re
 import textwrap
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 on_command_line = ContextVar("on_command_line", default=False)
-note_listener: ContextVar[Callable[[str], None] | None] = ContextVar("note_listener", default=None)
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"^(?![+-][\d.]+([eE][+-]?\d+)?$)(?=[=+\-@\t\r])")
@@ -20,21 +20,15 @@ def option(name: str, value: object = None) -> str:
     """An option as the caller writes it: a flag or a keyword. `...` stands for any value."""
     if not on_command_line.get():
         return name if value is None else f"{name}={'...' if value is ... else repr(value)}"
-    flag = "-C" if name == "C" else f"--{name.replace('_', '-')}"
+    flag = flag_of(name)
     return flag if value is None or value is ... or value is True else f"{flag} {value}"
 
 
-class Notes(list[str]):
-    """What was inferred, dropped or filled in. Each is told once, as soon as it is known."""
-
-    def add(self, *notes: str) -> None:
-        for note in (note for note in notes if note not in self):
-            self.append(note)
-            if listener := note_listener.get():
-                listener(note)
+def flag_of(name: str) -> str:
+    return f"-{name}" if len(name) == 1 else f"--{name.replace('_', '-')}"
 
 
-def listed(names: Sequence[object], most: int = 5) -> str:
+def listed(names: Any, most: int = 5) -> str:
     """The first few names, and how many more there are."""
     shown = ", ".join(map(str, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
@@ -63,7 +57,8 @@ def printable(text: object) -> str:
 def delimited(rows: Iterable[Iterable[object]], separator: str = ",") -> str:
     """Lines for a spreadsheet. An apostrophe keeps it from running a label as a formula."""
     cells = ([_FORMULA.sub("'", printable(cell)) for cell in row] for row in rows)
-    csv.writer(out := io.StringIO(), delimiter=separator, lineterminator="\n").writerows(cells)
+    out = io.StringIO()
+    csv.writer(out, delimiter=separator, lineterminator="\n").writerows(cells)
     return out.getvalue()
 
 

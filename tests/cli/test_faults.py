@@ -14,7 +14,7 @@ FULL_DISK = OSError(errno.ENOSPC, "No space left on device")
 @pytest.mark.parametrize(
     ("stage", "fault", "message"),
     [
-        ("widemargin.workflow.inputs.read", KeyboardInterrupt(), "interrupted"),
+        ("widemargin.commands.inputs.read", KeyboardInterrupt(), "interrupted"),
         ("widemargin.SVC.fit", KeyboardInterrupt(), "interrupted"),
         ("widemargin.SVC.fit", MemoryError(), "out of memory"),
         ("widemargin.SVC.predict", MemoryError("9 GiB"), "out of memory: 9 GiB"),

@@ -329,7 +329,7 @@ def test_export_numbers_labels_that_are_words(run):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("train.csv", "categories, dates or text, as in town, born"),
+        ("train.csv", "categories and dates, as in town, born"),
         ("sample:iris --kernel laplacian", "the laplacian kernel"),
         ("sample:iris --multi-class ovr", "one-vs-rest"),
     ],

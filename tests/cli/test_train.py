@@ -99,12 +99,14 @@ def test_only_what_is_not_fixed_is_tuned(run, people):
     assert (result["cv_score"], result["test_score"]) == (1, None)
 
 
-@pytest.mark.parametrize(
-    ("metric", "cause"),
-    [("r2", "--metric r2 is not for classification"), ("neg_log_loss", "--probability")],
-)
-def test_an_unsuitable_metric_is_named(run, people, metric, cause):
-    assert cause in run("train train.csv --folds 2 --metric", metric).error
+def test_an_unsuitable_metric_is_named(run, people):
+    assert "--metric r2 is not for classification" in run("train train.csv --metric r2").error
+
+
+@pytest.mark.parametrize("metric", ["neg_log_loss", "brier", "roc_auc_ovr"])
+def test_a_metric_of_probabilities_asks_for_them(run, metric):
+    result = run("train sample:iris --folds 2 --json", FIXED, "--metric", metric).json
+    assert result["probability"]
 
 
 def test_the_test_labels_change_no_parameter(run, people):
@@ -216,9 +218,7 @@ def test_inspect_repeats_what_train_said(run, people):
     ],
 )
 def test_a_bad_option_gets_one_line_before_any_fit(run, people, monkeypatch, options, cause):
-    monkeypatch.setattr(
-        "widemargin.workflow.estimators._fitted", lambda *_: pytest.fail("it was fitted")
-    )
+    monkeypatch.setattr("widemargin.methods.base.fit_on", lambda *_: pytest.fail("it was fitted"))
     assert cause in run("train train.csv", options).error
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from widemargin import SVC, OneClassSVM, SeriesSVR, TunedSVC
 from widemargin.engine import pickling
-from widemargin.preparation import Model, Preparation
+from widemargin.model import Model
+from widemargin.preparation import Preparation
 
 HOLDERS = [SVC(C=2), OneClassSVM(), TunedSVC(), SeriesSVR(), Preparation(), Model(None, None)]
 

@@ -20,7 +20,8 @@ from sklearn.model_selection import KFold, PredefinedSplit, RepeatedStratifiedKF
 from widemargin import SVC, SVR, NuSVC, NuSVR, OneClassSVM, TunedSVC, TunedSVR, load, save
 from widemargin.engine.folds import Folds
 from widemargin.io import ModelFileError
-from widemargin.preparation import Model, Preparation
+from widemargin.model import Model
+from widemargin.preparation import Preparation
 
 CLASSES = np.arange(30) % 3
 X = np.random.default_rng(0).normal(size=(30, 4)) + 3 * np.eye(4)[CLASSES]

@@ -33,7 +33,7 @@ from widemargin import (
 from widemargin.engine.kernels import NAMES
 from widemargin.exchange.libsvm import density, writer
 from widemargin.io.spelling import as_text, positions
-from widemargin.preparation.cutoff import Cutoff, class_values
+from widemargin.targets.cutoff import Cutoff
 
 onnx = pytest.importorskip("onnx", reason="needs the extra `onnx`")
 onnxruntime = pytest.importorskip("onnxruntime", reason="needs onnxruntime, to run the graphs")
@@ -333,7 +333,7 @@ def test_a_category_is_found_under_the_spellings_that_predict_finds(categories):
 def test_a_learnt_models_cutoff():
     model, new = train(*people(), C=1, gamma=0.2), people(200, 1)[0]
     model.estimator = AutoSVC().fit(model.preparation.transform(people()[0]), people()[1])
-    values = class_values(model.estimator, model.preparation.transform(new))
+    values = model.method.class_values(model.estimator, model.preparation.transform(new))
     model.cutoff = Cutoff(0, "sensitivity", 0.9, np.quantile(values[:, 0], 0.8))
     assert_agrees(model, new)
 

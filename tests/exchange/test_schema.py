@@ -23,7 +23,11 @@ from widemargin.series import filters, kernel, quantiles, views
 KEPT = Path(__file__).parent / "kept"
 KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("training-*/*.wm")])
 # Parameters of the format that no kept file holds. A new one is listed here until one does.
-NOT_YET_KEPT = {("Kept", "features")}
+NOT_YET_KEPT = {
+    ("Kept", "features"),
+    ("ScorerOfClass", "description"),
+    ("ScorerOfClass", "positive"),
+}
 CLASSES = np.arange(12) % 2
 X = np.random.default_rng(0).normal(size=(12, 20)) + CLASSES[:, None]
 

@@ -1,4 +1,4 @@
-"""Describes what programs can rely on: names, signatures, flags and JSON keys.
+"""Describes what the docs let programs rely on: names, signatures, flags and JSON keys.
 
 Run it with a release installed to record that release: `python surface.py > COMMIT.json`.
 """
@@ -9,6 +9,7 @@ import inspect
 import io
 import json
 import pkgutil
+import re
 import tempfile
 from importlib import import_module
 from pathlib import Path
@@ -18,11 +19,16 @@ import typer
 from widemargin import cli
 
 KEPT = Path(__file__).parents[1] / "exchange/kept/version-1"
-PACKAGES = [
-    "comparison", "distributed", "io", "io.models", "preparation", "report.plot", "series", "svm",
-    "tuning",
-]  # fmt: skip
-OTHERS = ["widemargin.cli:main", "widemargin:__version__"]  # in the docs, but in no __all__
+DOCS = Path(__file__).parents[2] / "docs"
+# What the docs show besides the names in `widemargin` and `widemargin.plot`.
+OTHERS = [
+    "widemargin.distributed:fit",
+    "widemargin.distributed:predict",
+    "widemargin.io:ModelFileError",
+    "widemargin.io:read_chunks",
+    "widemargin.svm.classifiers:SVC",
+    "widemargin.tuning:SubsampleWarning",
+]
 FIXED = "-C 1 --gamma 0.1"
 JSON_COMMANDS = [
     "train {kept}/rows.csv --folds 2 --test {kept}/rows.csv -o {out}/model",
@@ -35,12 +41,23 @@ JSON_COMMANDS = [
     "inspect {kept}/sparse.model",
     "inspect {kept}/tuned-svr.model",
     "compare {kept}/rows.csv --folds 2 --rivals knn",
+    f"evaluate {{kept}}/rows.csv {FIXED} --folds 2 --permutations 1",
+    "explain {kept}/table.model {kept}/table.csv",
 ]
 
 
 def public_names():
-    modules = ["widemargin", *(f"widemargin.{package}" for package in PACKAGES)]
-    return [f"{module}:{name}" for module in modules for name in import_module(module).__all__]
+    modules = "widemargin", "widemargin.plot"
+    own = [f"{module}:{name}" for module in modules for name in import_module(module).__all__]
+    return own + OTHERS
+
+
+def documented(members):
+    """Those that the docs name in code. A `Model` comes from `train`, and is not constructed."""
+    text = "\n".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
+    words = set(re.findall(r"[.`](\w+)", text))
+    kept = {k: v for k, v in members.items() if k in words or not k.isidentifier()}
+    return {k: v for k, v in kept.items() if k != "()" or "layout" not in kept}
 
 
 def parameters(function):
@@ -108,7 +125,7 @@ def _paths(value, prefix):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         keys = {command: json_keys(command, folder) for command in JSON_COMMANDS}
-    names = {name: described(name) for name in public_names() + OTHERS}
+    names = {name: documented(described(name)) for name in public_names()}
     sections = {"names": names, "flags": flags(), "json": keys}
     entries = {
         title: ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in section.items())

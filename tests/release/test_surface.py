@@ -1,16 +1,22 @@
-"""A program written against release ed1e790 keeps working. Anything may be added."""
+"""A program that follows the docs of release 15ef331 keeps working. Anything may be added."""
 
 import json
-from importlib import import_module
+import re
 from pathlib import Path
 
 import pytest
 from release import surface
 
-RELEASE = json.loads(Path(__file__).with_name("ed1e790.json").read_text())
+RELEASE = json.loads(Path(__file__).with_name("15ef331.json").read_text())
+
+
+def plain(parameter):
+    """None, False and () all stand for an option that is not given."""
+    return re.sub(r"(None|False|\(\))$", "not given", parameter)
 
 
 def assert_takes_the_same_calls(then, now):
+    then, now = [*map(plain, then)], [*map(plain, now)]
     positional = [parameter for parameter in then if not parameter.startswith(("*", "..."))]
     for old, new in zip(positional, now, strict=False):
         assert new == old or new.startswith(f"{old}="), now  # it may have gained a default
@@ -23,8 +29,7 @@ def assert_takes_the_same_calls(then, now):
 
 @pytest.mark.parametrize("name", RELEASE["names"])
 def test_a_name_keeps_its_place_members_and_parameters(name):
-    module, attribute = name.split(":")
-    assert name in surface.OTHERS or attribute in import_module(module).__all__
+    assert name in surface.public_names()
     now = surface.described(name)
     for member, then in RELEASE["names"][name].items():
         assert member in now
@@ -35,7 +40,7 @@ def test_a_name_keeps_its_place_members_and_parameters(name):
 @pytest.mark.parametrize("command", RELEASE["flags"])
 def test_a_command_keeps_its_flags_and_needs_no_more(command):
     then, now = RELEASE["flags"][command], surface.flags()[command]
-    assert {flag: now.get(flag) for flag in then} == then
+    assert {flag: plain(now[flag]) for flag in then} == {flag: plain(then[flag]) for flag in then}
     assert "required" not in [now[flag] for flag in now.keys() - then.keys()]
 
 

@@ -241,10 +241,7 @@ def test_inconsistent_state_raises(model):
     assert_array_equal(damaged.predict(X), model.predict(X))
 
 
-def test_ctrl_c_stops_the_core_part_way(request):
-    # A shell's background job starts with SIGINT ignored.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
+def test_ctrl_c_stops_the_core_part_way():
     codes, gram = np.ones((3000, 20_000), np.int8), np.zeros((3000, 3000))
 
     def interrupt_once_started():

@@ -316,12 +316,10 @@ def test_an_interrupted_fit_leaves_the_earlier_model():
     model = SVC(C=1000).fit(X[:50], y[:50])
     expected = model.decision_function(X[:50])
     timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         timer.start()
         with pytest.raises(KeyboardInterrupt):
             model.fit(X, y)
     finally:
         timer.cancel()
-        signal.signal(signal.SIGINT, handler)
     assert_array_equal(model.decision_function(X[:50]), expected)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from widemargin.auto.losses import mean_loss
 from widemargin.engine.multiclass import class_columns
@@ -50,31 +49,3 @@ def log_probabilities(values: np.ndarray, sharpness: float, class_weight: np.nda
 def sharpness_of(values: np.ndarray, held_out: Samples, repeats: int = 1) -> float:
     columns, weights = class_columns(values), held_out.weights / repeats
     return fit_sharpness(columns, held_out.y, weights, USUAL_SHARPNESS)
-
-
-class HeldOutRegressor(RegressorMixin, BaseEstimator):
-    """Shows a scorer held-out predictions, as if one model had made them."""
-
-    def __init__(self, predicted: np.ndarray) -> None:
-        self.predicted = predicted
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.predicted
-
-
-class HeldOutClassifier(ClassifierMixin, BaseEstimator):
-    """Likewise, from decision values."""
-
-    def __init__(self, values: np.ndarray, held_out: Samples, class_weight: np.ndarray) -> None:
-        self.values, self.held_out, self.class_weight = values, held_out, class_weight
-        self.classes_ = held_out.classes
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        return self.values[:, 0] if len(self.classes_) == 2 else self.values
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[class_columns(self.values).argmax(axis=1)]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        sharpness = sharpness_of(self.values, self.held_out)
-        return np.exp(log_probabilities(self.values, sharpness, self.class_weight))

@@ -19,7 +19,7 @@ from widemargin.svm import certify, validation
 from widemargin.svm.parameters import check_parameters
 from widemargin.threads import thread_count
 from widemargin.tuning.parameters import RULES
-from widemargin.tuning.scorers import general_scorer
+from widemargin.tuning.scorers import RecordedAnswers, general_scorer
 
 # Rows are predicted in batches of about this many values, since each member makes its own copy.
 BATCH_VALUES = 2**23
@@ -93,7 +93,7 @@ class BaseAuto(Versioned, BaseEstimator):
         return 1.0
 
     def _stand_in(self, values: np.ndarray, held_out: Samples) -> Any:
-        return ensemble.HeldOutRegressor(values[:, 0])
+        return RecordedAnswers(values[:, 0])
 
     def _with_costs(self, samples: Samples) -> Samples:
         costs = samples.weights / samples.weights.max() * self._factors(samples)
@@ -212,7 +212,15 @@ class AutoSVC(ClassifierMixin, BaseAuto):
         return self._weights_of(samples.classes)[samples.y]
 
     def _stand_in(self, values: np.ndarray, held_out: Samples) -> Any:
-        return ensemble.HeldOutClassifier(values, held_out, self._weights_of(held_out.classes))
+        classes = held_out.classes
+
+        def probabilities() -> np.ndarray:
+            sharpness = ensemble.sharpness_of(values, held_out)
+            return np.exp(ensemble.log_probabilities(values, sharpness, self._weights_of(classes)))
+
+        predicted = classes[class_columns(values).argmax(axis=1)]
+        decisions = values[:, 0] if len(classes) == 2 else values
+        return RecordedAnswers(predicted, classes, probabilities, decisions)
 
     def _keep(self, learnt: Learnt) -> None:
         repeats = learnt.folds.repeats

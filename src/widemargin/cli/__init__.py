@@ -57,12 +57,12 @@ def svm_train_main() -> int:
 def _application() -> "typer.Typer":
     import typer
 
-    from widemargin.cli import options
+    from widemargin.cli import flags
     from widemargin.cli.libsvm_flags import RAW_ARGUMENTS, for_typer
     from widemargin.cli.run import SCRIPT_ARGUMENTS
 
     app = typer.Typer(add_completion=False, rich_markup_mode=None)
-    app.callback()(options.program)
+    app.callback()(flags.program)
     for name in _COMMANDS:
         command = for_typer(_function(name)) if name.startswith("svm_") else _function(name)
         raw = RAW_ARGUMENTS if name.startswith("svm_") else None
@@ -75,11 +75,11 @@ def _function(name: str) -> Any:
 
 
 def _run(arguments: list[str]) -> int | Callable[[], None]:
-    from widemargin import text
+    from widemargin import notes, text
     from widemargin.cli import terminal
 
     text.on_command_line.set(True)
-    text.note_listener.set(terminal.note)
+    notes.listener.set(terminal.note)
     # LIBSVM's programs parse their own flags, and Typer takes longer to start than they to run.
     libsvms = {name.replace("_", "-"): name for name in _COMMANDS if name.startswith("svm_")}
     if arguments and arguments[0] in libsvms and "--help" not in arguments:

@@ -1,42 +1,30 @@
-"""`widemargin evaluate`."""
+"""`widemargin evaluate`. No file is replaced until all else has succeeded."""
 
 from contextlib import ExitStack
-from typing import Annotated, Any
+from typing import Any
 
 import widemargin
-from widemargin.cli import options, terminal
-from widemargin.cli.options import File, flag
-from widemargin.cli.train import train, train_keywords
-from widemargin.signatures import with_options_of
+from widemargin.cli import flags, terminal
+from widemargin.options.catalogue import EvaluateOptions
 from widemargin.text import separator_for
 
 
-@with_options_of(train, but=["output"])
+@flags.with_flags(EvaluateOptions)
 def evaluate(
-    data: options.Data,
-    *,
-    metric: options.Score = None,
-    folds: options.OuterFolds = None,
-    permutations: Annotated[
-        int | None, flag("--permutations N", "Shuffle the labels N times, for a p-value.", min=0)
-    ] = None,
-    predictions: Annotated[
-        File, flag("--predictions FILE", "Write each row's held-out prediction, as CSV.")
-    ] = None,
-    report: options.Report = None,
-    json: options.Json = False,
-    **given: Any,
+    data: flags.Data,
+    no_scale: flags.NoScale = False,
+    report: flags.Report = None,
+    json: flags.Json = False,
+    **keywords: Any,
 ) -> None:
     """Score all that train does, on rows that it never saw."""
-    own: dict[str, Any] = {"metric": metric, "folds": folds, "permutations": permutations}
-
     from widemargin.io.atomic import check_outputs, replacing
 
+    predictions = keywords.pop("predictions")
     separator = separator_for(predictions) if predictions else None
-    check_outputs([predictions, report], inputs=[data, given["test"], given["labels"]])
+    check_outputs([predictions, report], inputs=[data, keywords["test"], keywords["labels"]])
     with terminal.progress():
-        result = widemargin.evaluate(data, **train_keywords(given), **own)
-        page = b""
+        result = widemargin.evaluate(data, **flags.scaled(keywords, no_scale))
         if report:
             from widemargin.report.pages import evaluation_page
 

@@ -1,45 +1,27 @@
 """`widemargin explain`."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import widemargin
-from widemargin.cli import options, terminal
-from widemargin.cli.options import Text, flag
-from widemargin.text import table
+from widemargin.cli import flags, terminal
+from widemargin.options.catalogue import ExplainOptions
+from widemargin.text import listed, table
 
 _ROWS_SHOWN = 30
 
 
+@flags.with_flags(ExplainOptions)
 def explain(
-    model: options.ModelFile,
-    data: options.Data,
-    groups: options.Groups = None,
-    refit: Annotated[
-        bool | None,
-        flag("--refit/--no-refit", "Fit again on folds of DATA. The default for training rows."),
-    ] = None,
-    target: Annotated[
-        Text, flag("--target NAME|POSITION", "The labels' column, if not as in training.")
-    ] = None,
-    format: options.Format = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
-    header: options.Header = None,
-    transpose: options.Transpose = False,
-    labels: options.Labels = None,
-    window: options.Window = None,
-    step: options.Step = None,
-    time: options.Time = None,
-    seed: options.Seed = 0,
-    report: options.Report = None,
-    json: options.Json = False,
+    model: flags.ModelFile,
+    data: flags.Data,
+    report: flags.Report = None,
+    json: flags.Json = False,
+    **keywords: Any,
 ) -> None:
     """Rank the columns, bands or stretches of time by what they add on held-out rows."""
-    keywords = options.keywords(locals(), "model", "data", "report", "json")
-
     from widemargin.io.atomic import check_outputs, replacing
 
-    check_outputs([report], inputs=[model, data, labels])
+    check_outputs([report], inputs=[model, data, keywords["labels"]])
     with terminal.progress():
         ranking = widemargin.explain(model, data, **keywords)
     rows = ranking.to_dict("records")
@@ -53,21 +35,20 @@ def explain(
 
 
 def _text(rows: list[dict[str, Any]], about: dict[str, Any]) -> str:
-    from widemargin.text import listed
+    lines = [["", "importance", "spread", "alone", "shuffled with"]]
+    for row in rows[:_ROWS_SHOWN]:
+        others = row.get("correlated")
+        in_set = [f"{row['alone']:z.4f}", listed(others, 3)] if others else ["", ""]
+        lines.append([row["name"], f"{row['importance']:z.4f}", f"{row['spread']:.4f}", *in_set])
+    if not any(line[-1] for line in lines[1:]):
+        lines = [line[:3] for line in lines]
 
     metric = "R²" if about["metric"] == "r2" else "the Brier skill score"
-    in_sets = any(row.get("correlated") for row in rows[:_ROWS_SHOWN])
-    lines = [["", "importance", "spread", *["alone", "shuffled with"] * in_sets]]
-    for row in rows[:_ROWS_SHOWN]:
-        lines.append([row["name"], f"{row['importance']:z.4f}", f"{row['spread']:.4f}"])
-        if row.get("correlated"):
-            lines[-1] += [f"{row['alone']:z.4f}", listed(row["correlated"], 3)]
-        elif in_sets:
-            lines[-1] += ["", ""]
-    more = len(rows) - _ROWS_SHOWN
-    return (
+    paragraphs = [
         f"How far shuffling lowers {metric}, from {about['score']:.4f} on "
-        f"{about['n_samples']:,} held-out rows\n\n{table(lines, range(1, 4))}"
-        + f"\n\nand {more:,} more, which --json lists"
-        * (more > 0)
-    )
+        f"{about['n_samples']:,} held-out rows",
+        table(lines, range(1, 4)),
+    ]
+    if len(rows) > _ROWS_SHOWN:
+        paragraphs.append(f"and {len(rows) - _ROWS_SHOWN:,} more, which --json lists")
+    return "\n\n".join(paragraphs)

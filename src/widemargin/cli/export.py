@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from widemargin.cli import options, terminal
+from widemargin.cli import flags, terminal
 
 
 def export(
-    model: options.ModelFile,
+    model: flags.ModelFile,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The model to write.")],
 ) -> None:
     """Write a model for ONNX, if FILE ends in .onnx, or else for LIBSVM.
@@ -17,7 +17,8 @@ def export(
     ONNX's graph includes the preparation. For LIBSVM, where the model scales its input,
     FILE.range is written too, for svm-scale -r.
     """
-    from widemargin.exchange import load, onnx
+    from widemargin.exchange import onnx
+    from widemargin.exchange.files import load
     from widemargin.exchange.libsvm import writer
     from widemargin.io.atomic import check_outputs
     from widemargin.text import table

@@ -11,31 +11,14 @@ import scipy.sparse as sp
 
 from widemargin.device.kernels import FORMULAS
 from widemargin.device.rows import DeviceRows
+from widemargin.options import checks
 from widemargin.text import option
-
-
-def checked_device(name: Any) -> str | None:
-    """The name of a device that works, or None for the processor."""
-    if name in (None, "cpu"):
-        return None
-    try:
-        torch = import_module("torch")
-    except ImportError:
-        raise ValueError(
-            f"{option('device', name)} needs `pip install 'widemargin[gpu]'`"
-        ) from None
-    try:
-        torch.ones(1, dtype=torch.float64, device=name).item()
-    except Exception as error:  # PyTorch has no one class for these
-        cause = str(error).partition("\n")[0]
-        raise ValueError(f"{option('device', name)} cannot be used: {cause}") from error
-    return str(name)
 
 
 @contextmanager
 def sent(X: Any, device: str | None, estimator: Any) -> Iterator[Any]:
     """X as the estimator should take it. Its answers are then NumPy's."""
-    if checked_device(device) is None:
+    if checks.device("device", device) is None:
         yield X
         return
     kernels = np.ravel(getattr(estimator, "kernel", "series")).tolist()

@@ -1,6 +1,7 @@
 """Pickles carry a version, so that a release can bring older ones up to date, and refuse newer."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NoReturn
 
 # Raise it when a pickled attribute changes its name or meaning. Version 1 did not state itself.
 VERSION = 2
@@ -22,6 +23,28 @@ class Versioned:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return blank, (type(self), VERSION), self.__getstate__()
+
+
+@dataclass(frozen=True)
+class NotSaved:
+    """Stands for a scorer or splitter that a model file could not bring back. Using it says so."""
+
+    parameter: str
+    description: str
+
+    def __call__(self, *_: Any, **__: Any) -> NoReturn:
+        raise ValueError(
+            f"{self.parameter} was {self.description}, which the model file could not bring back; "
+            f"give it again with set_params({self.parameter}=...)"
+        )
+
+    split = get_n_splits = __call__
+
+
+def fitted_state(estimator: Any) -> dict[str, Any]:
+    """All that fitting gave an estimator of ours."""
+    attributes = vars(estimator).items()
+    return {name: value for name, value in attributes if name[-1] == "_" and name[0] != "_"}
 
 
 def blank(kind: type, version: int) -> Any:

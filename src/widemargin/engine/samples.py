@@ -24,6 +24,15 @@ class Samples(NamedTuple):
         """y as it was given."""
         return self.y if self.classes is None else self.classes[self.y]
 
+    @property
+    def unit(self) -> str:
+        """What is independent of every other such."""
+        return "row" if self.groups is None else "group"
+
+    def count_units(self, rows: Any = ...) -> int:
+        """How many independent things these rows are: their groups, or else themselves."""
+        return len(self.weights[rows] if self.groups is None else np.unique(self.groups[rows]))
+
     def totals(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Each class's number of rows, or its sum of these weights."""
         return np.bincount(self.codes, weights, 1 if self.classes is None else len(self.classes))

@@ -4,13 +4,11 @@ import io
 from contextlib import nullcontext
 from typing import IO, Any
 
-from scipy import sparse
-
 from widemargin.exchange import container, values
 from widemargin.exchange.libsvm import model_file, reader
 from widemargin.io.atomic import StrPath, replacing
-from widemargin.io.dataset import Column, Layout, ModelFileError
-from widemargin.preparation import Model
+from widemargin.io.dataset import ModelFileError
+from widemargin.model import Model
 
 
 def save(model: Any, path: StrPath | IO[bytes]) -> None:
@@ -77,17 +75,7 @@ def load_model(path: StrPath) -> Model:
 
 def as_model(fitted: Any) -> Model:
     """A `Model` as it is; or an estimator, with the layout of files that hold its rows."""
-    if isinstance(fitted, Model):
-        return fitted
-    svm = getattr(fitted, "best_estimator_", fitted)
-    if hasattr(svm, "n_channels_"):
-        return Model.of_rows(fitted, Layout("ts", is_series=True))
-    columns = tuple(map(Column, getattr(fitted, "feature_names_in_", ())))
-    first = svm.members_[0].svm if hasattr(svm, "members_") else svm
-    is_sparse = sparse.issparse(getattr(first, "support_vectors_", None))
-    format = "libsvm" if is_sparse and not columns else "csv"
-    layout = Layout(format, columns, n_features=svm.n_features_in_, header=bool(columns))
-    return Model.of_rows(fitted, layout)
+    return fitted if isinstance(fitted, Model) else Model.of_rows(fitted)
 
 
 def _is_open(path: Any) -> bool:

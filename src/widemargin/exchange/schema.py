@@ -9,7 +9,7 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Mapping
 from numbers import Real
-from typing import Any, NamedTuple, NoReturn, NotRequired, get_type_hints
+from typing import Any, NamedTuple, NotRequired, get_type_hints
 
 from numpy import ndarray as Array
 
@@ -19,6 +19,7 @@ from widemargin.auto.scaling import Scaling
 from widemargin.auto.stretch import Stretch
 from widemargin.engine.conformal import Errors
 from widemargin.engine.folds import Folds
+from widemargin.engine.pickling import NotSaved
 from widemargin.exchange.consistency import (
     check_learnt,
     check_model,
@@ -28,12 +29,11 @@ from widemargin.exchange.consistency import (
     check_svm,
 )
 from widemargin.io.dataset import Column, Layout, Windows
-from widemargin.preparation import Model, Preparation
-from widemargin.preparation.cutoff import Cutoff
+from widemargin.model import Model, Selection
+from widemargin.preparation import Preparation
 from widemargin.preparation.dropped import Dropped
 from widemargin.preparation.familiarity import Familiar
 from widemargin.preparation.kept import Kept
-from widemargin.preparation.model import Selection
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.spectra import Spectra
@@ -46,7 +46,9 @@ from widemargin.series.quantiles import Quantiles
 from widemargin.series.upgrade import kernel_of_version_1
 from widemargin.series.views import Units
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from widemargin.targets.cutoff import Cutoff
 from widemargin.tuning import TunedSVC, TunedSVR
+from widemargin.tuning.scorers import ScorerOfClass
 
 Check = Callable[[Any], None]
 
@@ -59,22 +61,6 @@ class Record(NamedTuple):
     fitted: Mapping[str, Any] = {}  # set afterwards
     check: Check | None = None  # raises unless what was loaded fits together
     renamed: Mapping[str, str] = {}  # the code's name for a field, where it is not the file's
-
-
-@dataclasses.dataclass(frozen=True)
-class NotSaved:
-    """Stands for a scorer or splitter that a file could not bring back. Using it says so."""
-
-    parameter: str
-    description: str
-
-    def __call__(self, *_: Any, **__: Any) -> NoReturn:
-        raise ValueError(
-            f"{self.parameter} was {self.description}, which the model file could not bring back; "
-            f"give it again with set_params({self.parameter}=...)"
-        )
-
-    split = get_n_splits = __call__
 
 
 def _from_fields(
@@ -170,7 +156,7 @@ RECORDS = {
     "Filters": _from_fields(Filters),
     "Quantiles": _from_fields(Quantiles),
     "Kept": _from_fields(Kept),
-    "Selection": _from_fields(Selection, {"layout": Layout | None}),
+    "Selection": _from_fields(Selection),
     "Cutoff": _from_fields(Cutoff),
     "Errors": _from_fields(Errors),
     "Familiar": _from_fields(Familiar),
@@ -178,6 +164,7 @@ RECORDS = {
     "Scaling": _from_fields(Scaling),
     "Stretch": _from_fields(Stretch),
     "Folds": _from_signature(Folds),
+    "ScorerOfClass": _from_fields(ScorerOfClass),
     "NotSaved": _from_fields(NotSaved),
 }
 

@@ -16,12 +16,12 @@ from scipy import sparse
 from sklearn import model_selection
 
 from widemargin import __version__
+from widemargin.engine.pickling import fitted_state
 from widemargin.exchange import schema
 from widemargin.exchange.consistency import require
 from widemargin.exchange.container import PLAIN_DTYPE, Contents
 from widemargin.exchange.schema import MODELS, RECORDS, SPLITTERS, NotSaved, Record
 from widemargin.io import ModelFileError
-from widemargin.preparation.model import fitted_state
 
 Fields = dict[str, Any]
 

@@ -5,13 +5,18 @@ from typing import TYPE_CHECKING
 import lazy_loader
 
 __all__ = [
-    "FORMATS", "Column", "DataError", "Dataset", "Layout", "ModelFileError", "read", "read_chunks",
-]  # fmt: skip
+    "Column",
+    "DataError",
+    "Dataset",
+    "Layout",
+    "ModelFileError",
+    "read",
+    "read_chunks",
+]
 
 if TYPE_CHECKING:
     from widemargin.io.dataset import Column, DataError, Dataset, Layout, ModelFileError
     from widemargin.io.reading import read, read_chunks
-    from widemargin.io.request import FORMATS
 
 # LIBSVM's programs use this package, and must start without pandas.
 __getattr__, __dir__, _ = lazy_loader.attach(
@@ -19,6 +24,5 @@ __getattr__, __dir__, _ = lazy_loader.attach(
     submod_attrs={
         "dataset": ["Column", "DataError", "Dataset", "Layout", "ModelFileError"],
         "reading": ["read", "read_chunks"],
-        "request": ["FORMATS"],
     },
 )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from widemargin.io.numbers import is_missing
-from widemargin.io.request import ORDERS
+from widemargin.options.catalogue import DATE_ORDERS
 
 ISO = "iso"
 SHAPE = re.compile(
@@ -91,9 +91,9 @@ def formats_of(cell: str, order: str | None = None) -> list[str]:
 
 
 def order_of(format: str) -> str | None:
-    """One of ORDERS; None where a month's name or a long year in front leaves no doubt."""
+    """One of DATE_ORDERS; None where a month's name or a long year in front leaves no doubt."""
     order = "".join(re.findall("%([dmyY])", format)).lower()
-    return order if order in ORDERS and not format.startswith("%Y") else None
+    return order if order in DATE_ORDERS and not format.startswith("%Y") else None
 
 
 def fits_order(format: str, order: str | None) -> bool:

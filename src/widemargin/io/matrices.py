@@ -134,6 +134,8 @@ def joined(table: RawTable, sheet: RawTable, request: Request) -> tuple[RawTable
 
     values = np.column_stack([table.numbers, np.full(len(samples), np.inf)])
     labelled = replace(table, names=[*table.names, name], numbers=values, cells=cells)
+    if target in sheet.declared and sheet.declared[target].kind == "nominal":
+        labelled.declared = table.declared | {width: sheet.declared[target]}
     return labelled, replace(request, target=-1)
 
 

@@ -2,23 +2,26 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import chain, dropwhile, islice
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from widemargin.io import arff, delimited, excel, libsvm, matrices, parquet, samples, tabular, ts
-from widemargin.io.dataset import DataError, Dataset, Layout
+from widemargin.io.dataset import Column, DataError, Dataset, Layout
 from widemargin.io.limits import check_size
-from widemargin.io.request import FORMATS, Request, TargetColumn
+from widemargin.io.request import Request
 from widemargin.io.source import Source
 from widemargin.io.table import RawTable
 from widemargin.io.windows import windows_of
-from widemargin.signatures import with_options_of
+from widemargin.options import Options
+from widemargin.options.catalogue import FORMATS, ReadOptions
+from widemargin.options.checks import refusal
+from widemargin.options.declaration import with_options
 
 # A reader gives Datasets, or RawTables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
@@ -26,56 +29,17 @@ _BINARY_READERS = {"xlsx": excel.read, "parquet": parquet.read}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 
 
-def read(
-    path: str | os.PathLike[str] | pd.DataFrame,
-    *,
-    target: TargetColumn = None,
-    format: str | None = None,
-    like: Layout | None = None,
-    date_order: str | None = None,
-    strings: Sequence[str] = (),
-    encoding: str | None = None,
-    header: bool | str | None = None,
-    transpose: bool | None = None,
-    labels: Any = None,
-    groups: str | None = None,
-    window: int | None = None,
-    step: int | None = None,
-    time: str | None = None,
-) -> Dataset:
+@with_options
+def read(path: str | os.PathLike[str] | pd.DataFrame, **keywords: Unpack[ReadOptions]) -> Dataset:
     """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
+
+    `target=False` says that the file has no labels.
 
     Parameters
     ----------
     path : str, path or DataFrame
         The file, or "sample:digits" or another set that scikit-learn ships.
-    target : str, int or False, optional
-        The target's name, or its position counted from 1 (from the end if negative). False means
-        that there is none. By default it is the last column, or where the format puts it.
-    format : str, optional
-        One of "csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx" and "parquet". By default it is
-        told from the content.
-    like : Layout, optional
-        The `layout` of the training data. Its columns are then found by name and typed as they
-        were there, its index base applies, and the labels may be absent.
-    date_order : "dmy", "mdy" or "ymd", optional
-        How to read dates such as 01/02/24. By default the column itself must show it.
-    strings : sequence of str, optional
-        The names of features to keep as text, whatever they look like.
-    encoding : str, optional
-        Such as "cp1250". By default, Unicode or Windows-1252 is told from the bytes.
-    header : bool, "yes" or "no", optional
-        Whether a table starts with a row of names. By default it is told from the content.
-    transpose : bool, optional
-        Each column is a sample, and the first holds the features' names.
-    labels : path or DataFrame, optional
-        A sheet whose rows are joined to the samples by name. `target` is then one of its columns.
-    groups : str, optional
-        With `labels` or `window`, the column that says which subject each row is from.
-    window, step : int, optional
-        Cut a log into series of `window` rows, which start every `step` (by default, `window`).
-    time : str, optional
-        The log's column of times. No window spans a gap in it, two labels or two groups.
+    {options}
 
     Returns
     -------
@@ -93,48 +57,40 @@ def read(
     >>> data.X.shape, data.y[:3]
     ((150, 4), array([0, 0, 0]))
     """
-    request = Request(
-        path,
-        target=target,
-        format=format,
-        like=like,
-        date_order=date_order,
-        strings=strings,
-        encoding=encoding,
-        header=header,  # type: ignore[arg-type]  # the Request turns "yes" and "no" into booleans
-        transpose=transpose,
-        labels=labels,
-        groups=groups,
-        window=window,
-        step=step,
-        time=time,
-    )
-    (dataset,) = _datasets(request)
+    (dataset,) = _datasets(_request(path, keywords, in_chunks=False))
     return dataset
 
 
-@with_options_of(read)
-def read_chunks(path: str | os.PathLike[str] | pd.DataFrame, **options: Any) -> Iterator[Dataset]:
+@with_options
+def read_chunks(
+    path: str | os.PathLike[str] | pd.DataFrame, **keywords: Unpack[ReadOptions]
+) -> Iterator[Dataset]:
     """As `read`, a few megabytes at a time, for a file of any size.
+
+    Without `like`, the first chunk settles the columns' types and the index base for the rest.
 
     Parameters
     ----------
     path : str, path or DataFrame
         The file.
     {options}
-        As for `read`. Without `like`, the first chunk settles the columns' types and the index
-        base for the rest.
 
     Examples
     --------
     >>> sum(len(chunk) for chunk in read_chunks("sample:iris"))
     150
     """
-    return _datasets(Request(path, **options, in_chunks=True))
+    return _datasets(_request(path, keywords, in_chunks=True))
+
+
+def _request(path: Any, keywords: ReadOptions, in_chunks: bool) -> Request:
+    options = Options.of(ReadOptions, keywords)
+    if not isinstance(options.like, Layout | None):
+        raise refusal("like", "a Dataset's layout", options.like)
+    return Request(path, **options.given(ReadOptions), in_chunks=in_chunks, takes_options=True)
 
 
 def _datasets(request: Request) -> Iterator[Dataset]:
-    request.takes_options = True
     told = None
     with _opened(request) as source:
         for dataset in _shaped(source, request):
@@ -200,11 +156,7 @@ def _opened(request: Request) -> Iterator[Source | None]:
 
 def _parts(source: Source | None, request: Request, traits: Any = None) -> Iterator[Any]:
     if not request.name:
-        frame = pd.DataFrame(request.path)
-        is_named = frame.index.name is not None or frame.index.dtype.kind != "i"
-        is_named |= bool(request.transpose) and not isinstance(frame.index, pd.RangeIndex)
-        text = frame.to_csv(index=is_named, lineterminator="\n").rstrip("\n")
-        return delimited.read(iter([(1, text)]), replace(request, header=True, format="csv"))
+        return _parts_of_frame(pd.DataFrame(request.path), request)
     if source is None:
         return iter([samples.read(os.fspath(request.path).removeprefix("sample:"))])
     if source.head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -220,6 +172,20 @@ def _parts(source: Source | None, request: Request, traits: Any = None) -> Itera
     first = head[0][0], "\n".join(text for _, text in head)
     format = format or _text_format(first[1].split("\n"), request)
     return _TEXT_READERS.get(format, delimited.read)(chain([first], blocks), request)
+
+
+def _parts_of_frame(frame: pd.DataFrame, request: Request) -> Iterator[Any]:
+    """A frame means what its CSV would, but keeps the categories that it declares."""
+    has_names = frame.index.name is not None or frame.index.dtype.kind != "i"
+    has_names |= bool(request.transpose) and not isinstance(frame.index, pd.RangeIndex)
+    text = frame.to_csv(index=has_names, lineterminator="\n").rstrip("\n")
+    nominal = {str(name).strip() for name in frame.select_dtypes("category")}
+    for part in delimited.read(iter([(1, text)]), replace(request, header=True, format="csv")):
+        if isinstance(part, RawTable):
+            for position, name in enumerate(part.names):
+                if name in nominal:
+                    part.declared[position] = Column(name, "nominal")
+        yield part
 
 
 def _text_format(head: list[str], request: Request) -> str:

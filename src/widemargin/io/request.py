@@ -1,19 +1,12 @@
 """What the caller asked of a reader, and the notes that go back."""
 
-import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from numbers import Integral
 from typing import Any, Literal, TypeVar
 
 from widemargin.io.dataset import DataError, Layout
 from widemargin.text import option
-
-FORMATS = ("csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx", "parquet")
-ORDERS = ("dmy", "mdy", "ymd")  # of a date
-_ALIASES = {"svmlight": "libsvm", "excel": "xlsx"}
-_ANSWERS = {"yes": True, "true": True, "no": False, "false": False, "none": None}
 
 T = TypeVar("T")
 TargetColumn = str | int | Literal[False] | None
@@ -21,7 +14,7 @@ TargetColumn = str | int | Literal[False] | None
 
 @dataclass
 class Request:
-    """The arguments of `read`, checked and in their usual spelling."""
+    """The checked arguments of `read`, and what a reader needs besides."""
 
     path: Any
     target: TargetColumn = None
@@ -46,23 +39,6 @@ class Request:
         for table in [self.path] if self.labels is None else [self.path, self.labels]:
             if not (isinstance(table, str | os.PathLike) or hasattr(table, "iloc")):
                 raise ValueError(f"expected a path or a data frame, not {type(table).__name__}")
-        if self.format is not None:
-            format = str(self.format).lower()
-            self.format = _ALIASES.get(format, format)
-            self._require("format", self.format in FORMATS, f"one of {', '.join(FORMATS)}")
-        is_position = isinstance(self.target, Integral) and str(self.target) not in ("0", "True")
-        is_target = is_position or isinstance(self.target, str | None)
-        self._require("target", is_target, "a name or a position from 1")
-        self._require("like", isinstance(self.like, Layout | None), "a Dataset's layout")
-        self._require("date_order", self.date_order in (None, *ORDERS), "dmy, mdy or ymd")
-        self.strings = [self.strings] if isinstance(self.strings, str) else self.strings
-        for name in "header", "transpose":
-            answer = str(getattr(self, name)).lower()
-            self._require(name, answer in _ANSWERS, "yes or no")
-            setattr(self, name, _ANSWERS[answer])
-        for name, size, least in ("window", self.window, 2), ("step", self.step, 1):
-            is_valid = size is None or (isinstance(size, Integral) and least <= int(size) < 2**62)
-            self._require(name, is_valid, f"a whole number of rows, {least} or more")
         if self.transpose is None:
             self.transpose = bool(self.like and self.like.transposed)
         self.code_page = self.code_page or (self.like.encoding if self.like else None)
@@ -70,15 +46,6 @@ class Request:
             raise ValueError(f"{option('step' if self.step else 'time')} needs {option('window')}")
         if self.is_log and (self.transpose or self.labels is not None):
             raise ValueError(f"a log for {option('window')} has a reading and its label in a row")
-        try:
-            "".encode(self.encoding or "utf-8")
-            self.encoding = self.encoding and codecs.lookup(self.encoding).name
-        except (LookupError, TypeError):
-            self._require("encoding", False, "one that Python knows, such as utf-8 or cp1250")
-
-    def _require(self, name: str, holds: bool, wanted: str) -> None:
-        if not holds:
-            raise ValueError(f"{option(name)} must be {wanted}, not {getattr(self, name)!r}")
 
     @property
     def is_log(self) -> bool:

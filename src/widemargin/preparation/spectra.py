@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from widemargin.options import checks
 from widemargin.preparation.numbers import as_numbers
 from widemargin.preparation.tally import Tally, filled_in
 from widemargin.text import option
@@ -40,36 +41,11 @@ def bands_among(names: Sequence[str]) -> list[str] | None:
     return bands if 2 * len(bands) > len(names) and positions_of(bands) is not None else None
 
 
-def steps_of(preprocess: str | Sequence[str]) -> list[str]:
-    """Each step, checked and in its usual spelling."""
-    text = ",".join(map(str, np.ravel(preprocess)))
-    steps = text.lower().replace(" ", "").split(",")
-    for step in set(steps) - {"snv", "msc"}:
-        if not re.fullmatch(r"savgol(:[0-9]{1,6}){3}", step):
-            wanted = "snv, msc or savgol:WIDTH:ORDER:DERIVATIVE, with commas between them"
-            raise ValueError(f"{option('preprocess')} must be {wanted}; not {step!r}")
-        width, order, derivative = _settings(step)
-        if not (width % 2 and width > order >= derivative):
-            wanted = "an odd WIDTH above its ORDER, and a DERIVATIVE of at most that ORDER"
-            raise ValueError(f"{option('preprocess', step)} needs {wanted}")
-    return steps
-
-
-def limits_of(range: str | Sequence[float]) -> tuple[float, float]:
-    """The lower and the upper end. In text such as "500:", an end may be left open."""
-    try:
-        ends: Any = range.split(":") if isinstance(range, str) else range
-        low, high = (float(e if e != "" else x) for e, x in zip(ends, ["-inf", "inf"], strict=True))
-    except (TypeError, ValueError):
-        raise ValueError(f"{option('range')} must be like 500:3100, not {range!r}") from None
-    return min(low, high), max(low, high)
-
-
 def within(bands: list[str], range: str | Sequence[float]) -> list[str]:
     """The bands from one end of the range to the other, both included."""
     if (positions := positions_of(bands)) is None:
         raise ValueError(f"{option('range')} needs columns named by rising or falling numbers")
-    low, high = limits_of(range)
+    low, high = checks.span("range", range)
     if not (kept := np.flatnonzero((low <= positions) & (positions <= high))).size:
         extent = f"the columns run from {positions[0]:g} to {positions[-1]:g}"
         raise ValueError(f"{option('range')} leaves nothing: {extent}")
@@ -85,7 +61,7 @@ class Spectra:
     references: list[np.ndarray]
 
     def __post_init__(self) -> None:
-        shapes = [(len(self.columns),)] * steps_of(self.steps).count("msc")
+        shapes = [(len(self.columns),)] * checks.corrections("preprocess", self.steps).count("msc")
         if [reference.shape for reference in self.references] != shapes:
             raise ValueError("the reference spectra do not match the steps")
 

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from widemargin.engine.pickling import Versioned
+from widemargin.options import checks
 from widemargin.preparation.kept import Kept
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows, is_nested
@@ -18,7 +19,7 @@ from widemargin.preparation.sparse_rows import (
     holds_counts,
     is_mostly_filled,
 )
-from widemargin.preparation.spectra import Spectra, bands_among, steps_of, within
+from widemargin.preparation.spectra import Spectra, bands_among, within
 from widemargin.preparation.table import Table, as_table, has_names, kind_of, numbered
 from widemargin.preparation.tally import Tally
 from widemargin.text import listed, option
@@ -186,7 +187,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         kept = within(bands, self.range) if self.range else bands
         if not kept:
             raise ValueError("no column holds numbers, so there is no series")
-        steps = steps_of(self.preprocess) if self.preprocess else []
+        steps = checks.corrections("preprocess", self.preprocess) if self.preprocess else []
         if steps or self.range:
             corrected = f", corrected by {' then '.join(steps)}" if steps else ""
             span = f"the {len(kept):,} columns from {kept[0]} to {kept[-1]}"

@@ -1,1 +1,1 @@
-"""Plots, and the HTML pages that gather them."""
+"""The HTML pages, which gather a result's tables and plots."""

@@ -22,7 +22,7 @@ _LIBRARIES = ("scikit-learn", "NumPy", "SciPy", "pandas", "Matplotlib")
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
     numeric: Collection[int] = ()
@@ -43,7 +43,7 @@ class Section:
     title: str
     facts: Mapping[str, str] = field(default_factory=dict)
     words: str = ""
-    tables: Sequence[Table] = ()
+    tables: Sequence[PageTable] = ()
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
 

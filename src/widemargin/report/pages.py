@@ -4,27 +4,29 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 
-from widemargin.comparison.results import NUMERIC, Comparison
-from widemargin.preparation import Model
-from widemargin.report import plot, sections
-from widemargin.report.layout import Section, Table, figure, render
+from widemargin import plot
+from widemargin.commands.assess import Assessment
+from widemargin.model import Model
+from widemargin.report import sections
+from widemargin.report.layout import PageTable, Section, figure, render
 from widemargin.report.results import importance_section, prediction_figures, scores_section
-from widemargin.workflow.account import Account
-from widemargin.workflow.findings import Evaluation
+from widemargin.results.comparison import NUMERIC, Comparison
+from widemargin.results.evaluation import Evaluation
+from widemargin.results.summary import facts_of, summarise
 
 _BEFORE_THE_CUTOFF = "The boundary, like the certificate's counts, is that before the cut-off."
 
 
 def training_page(model: Model) -> bytes:
     """The report on a model that `train` has just given."""
-    return _page("A trained support vector machine", Account.of_model(model))
+    return _page("A trained support vector machine", Assessment.of_model(model))
 
 
 def evaluation_page(result: Evaluation) -> bytes:
     """The report on an evaluation, and on the model that the same options make of all the rows."""
-    return _page("How well a support vector machine predicts", Account.of_evaluation(result))
+    return _page("How well a support vector machine predicts", Assessment.of_evaluation(result))
 
 
 def explanation_page(ranking: pd.DataFrame) -> bytes:
@@ -33,7 +35,7 @@ def explanation_page(ranking: pd.DataFrame) -> bytes:
         [sections.brief(row.name), f"{row.importance:z.4f}", f"{row.spread:.4f}"]
         for row in ranking[: sections.MOST_ROWS].itertuples()
     ]
-    table = Table(
+    table = PageTable(
         ["", "Importance", "Spread"], rows, [1, 2], note=sections.more(len(ranking), "rows")
     )
     return render(
@@ -41,18 +43,18 @@ def explanation_page(ranking: pd.DataFrame) -> bytes:
     )
 
 
-def _page(title: str, account: Account) -> bytes:
-    model, result, (train, test, *_, leaks) = account.model, account.evaluation, account.intake
-    preparation, classes = model.preparation, model.task == "classification"
-    X, y = preparation.transform(train.X), None if model.task == "one-class" else train.y
-    page = [scores_section(result)] if result else []
-    if account.ranking is not None:
-        page.append(importance_section(account.ranking, result.selected if result else None))
-    words = "Fitted on all the training rows."
-    unranked = [
-        f"No importance is shown: {why}." for why in [account.reasons.get("ranking")] if why
-    ]
-    page.append(Section("Model", account.facts, words, notes=unranked))
+def _page(title: str, assessment: Assessment) -> bytes:
+    model, result, experiment = assessment.model, assessment.evaluation, assessment.experiment
+    train, test, leaks = experiment.data, experiment.test, experiment.notes.leaks
+    preparation, target = model.preparation, model.target
+    X, y = preparation.transform(train.X), train.y if target.needs_labels else None
+    page, unranked = [scores_section(result)] if result else [], []
+    if assessment.ranking is None:
+        unranked.append(f"No importance is shown: {assessment.why_no_ranking}.")
+    else:
+        page.append(importance_section(assessment.ranking, result.selected if result else None))
+    facts = facts_of(summarise(model) | {"n_samples": len(train)})
+    page.append(Section("Model", facts, "Fitted on all the training rows.", notes=unranked))
     if not preparation.series:
         inside = sections.model_section("Inside the model", model.estimator, X, y, preparation)
         if model.cutoff and model.cutoff.rule:
@@ -62,11 +64,11 @@ def _page(title: str, account: Account) -> bytes:
     series = []
     if preparation.series or train.is_series:
         cases = X if preparation.series else train.X
-        series = sections.series_figures(cases, y if classes else None)
-    notes = [note for note in account.notes if note not in leaks]
-    page.append(sections.data_section(train, test, notes, classes=classes, series=series))
+        series = sections.series_figures(cases, y if target.stratified else None)
+    notes = [str(note) for note in experiment.notes if not note.leak]
+    page.append(sections.data_section(train, test, notes, classes=target.stratified, series=series))
     if result is None:
-        lead = f"There is no score on unseen rows: {account.reasons['evaluation']}."
+        lead = f"There is no score on unseen rows: {assessment.why_no_evaluation}."
         return render(title, lead, page, sections.sentences(leaks))
     return render(title, result.conclusion, page, sections.sentences(leaks), result.method)
 
@@ -75,9 +77,9 @@ def comparison_page(result: Comparison) -> bytes:
     """The report on a comparison of methods."""
     train, test, rows = result.data, result.test_data, [row.cells() for row in result.results]
     assert train
-    classes = train.task == "classification"
+    classes = is_classifier(result.svm.model)
     leaks = sections.sentences(result.leaks)
-    scores = Table(result.results[0].headings(), rows, NUMERIC, marked=[0], note=result.method)
+    scores = PageTable(result.results[0].headings(), rows, NUMERIC, marked=[0], note=result.method)
     ran = {row.name: row for row in result.results}
     height = 1.1 + 0.42 * len(ran)
     figures = [figure("The scores", partial(plot.comparison, result), wide=True, height=height)]
@@ -105,6 +107,6 @@ def comparison_page(result: Comparison) -> bytes:
         sections.model_section(f"The kernel SVM{whose}", svm.model, svm.X, svm.y, svm.preparation),
         replace(certificate, title=f"Certificate{whose}"),
         sections.data_section(train, test, notes, classes=classes, series=series),
-        Section("Settings", tables=[Table(["Method", "Settings"], settings)]),
+        Section("Settings", tables=[PageTable(["Method", "Settings"], settings)]),
     ]
     return render("The kernel SVM against other methods", result.conclusion, page, leaks)

@@ -5,41 +5,41 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from widemargin.comparison.outcomes import METRIC_TITLES, shown
-from widemargin.report import plot
-from widemargin.report.layout import Figure, Section, Table, figure
-from widemargin.report.plot.ranking import MOST_BARS
+from widemargin import plot
+from widemargin.plot.ranking import MOST_BARS
+from widemargin.report.layout import Figure, PageTable, Section, figure
 from widemargin.report.sections import MOST_ROWS, brief, more, sentences
-from widemargin.workflow.findings import HEADINGS, Evaluation
+from widemargin.results.evaluation import HEADINGS, Evaluation
+from widemargin.targets.metrics import shown, title_of
 
 _MOST_CLASSES = 1000  # in a confusion matrix
 
 
 def scores_section(result: Evaluation) -> Section:
     """Every metric with its interval and baseline, and the held-out predictions."""
-    outcomes, spelled = result.outcomes, result.validation.spelled
-    tables = [Table(HEADINGS, result.cells(), range(1, 4), marked=[0])]
+    held_out = result.held_out
+    tables = [PageTable(HEADINGS, result.cells(), range(1, 4), marked=[0])]
     if metric := result.group_metric:
         worst = sorted(
             result.group_scores.items(), key=lambda pair: pair[1], reverse=metric == "mae"
         )
         rows = [[brief(name), shown(metric, score)] for name, score in worst[:MOST_ROWS]]
-        headings = "Group left out, the worst first", METRIC_TITLES.get(metric, metric)
-        tables.append(Table(headings, rows, [1], note=more(len(worst), "groups")))
-    title = "Predictions on the test data" if result.validation.test else "Held-out predictions"
+        headings = "Group left out, the worst first", title_of(metric)
+        tables.append(PageTable(headings, rows, [1], note=more(len(worst), "groups")))
+    title = "Held-out predictions" if result.n_folds else "Predictions on the test data"
     if result.classes is None:
         figures = prediction_figures(title, result.truth, result.predictions, classes=False)
     elif result.metric == "inliers":
         figures = []
     else:
-        true, predicted = spelled(result.truth), spelled(result.predictions)
-        narrow = outcomes.calibrated and len(result.classes) == 2
+        true, predicted = held_out.spelled(held_out.truth), held_out.spelled(held_out.predicted)
+        narrow = held_out.calibrated and len(result.classes) == 2
         figures = prediction_figures(title, true, predicted, classes=True, narrow=narrow)
         if not np.isnan(result.metrics.get("roc_auc", np.nan)):
             figures.append(figure("ROC curve", partial(plot.roc, result), narrow=narrow))
-        if outcomes.calibrated:
+        if held_out.calibrated:
             figures.append(figure("Calibration", partial(plot.calibration, result), narrow=narrow))
-    words = f"Scored by {result.validation.design}."
+    words = f"Scored by {result.design}."
     return Section("On unseen rows", words=words, tables=tables, figures=figures)
 
 
@@ -52,7 +52,9 @@ def importance_section(ranking: pd.DataFrame, selected: dict[str, float] | None 
     if selected:
         rows = [[brief(name), f"{share:.0%}"] for name, share in selected.items()]
         note = more(len(rows), "columns")
-        tables.append(Table(["Column", "Folds that chose it"], rows[:MOST_ROWS], [1], note=note))
+        tables.append(
+            PageTable(["Column", "Folds that chose it"], rows[:MOST_ROWS], [1], note=note)
+        )
     return Section(
         "What the predictions depend on",
         words=f"Measured by shuffling, on {ranking.attrs['n_samples']:,} held-out rows. It shows "

@@ -10,12 +10,13 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import is_classifier, is_regressor
 
+from widemargin import plot
 from widemargin.io import Dataset
+from widemargin.plot.cases import one_by_one
 from widemargin.preparation import Preparation
-from widemargin.report import plot
-from widemargin.report.layout import Figure, Section, Table, figure
-from widemargin.report.plot.cases import one_by_one
+from widemargin.report.layout import Figure, PageTable, Section, figure
 from widemargin.svm import certify
+from widemargin.tuning.base import BaseSearch
 
 MOST_ROWS = 20  # of a table
 _MOST_BANDS = 12
@@ -81,7 +82,7 @@ def series_figures(X: Any, y: np.ndarray | None, channel: int | None = None) -> 
 def model_section(title: str, model: Any, X: Any, y: Any, preparation: Preparation) -> Section:
     """Those figures of the search and the boundary that apply to this model."""
     figures = []
-    cells = pd.DataFrame(getattr(model, "cv_results_", {}).get("params", []))
+    cells = pd.DataFrame(model.cv_results_["params"] if isinstance(model, BaseSearch) else [])
     searched = {name for name in ("C", "gamma") if name in cells and cells[name].nunique() > 1}
     if "gamma" in searched and "gamma" in model.best_params_:
         figures.append(figure("The search over C and gamma", partial(plot.grid, model)))
@@ -93,7 +94,7 @@ def model_section(title: str, model: Any, X: Any, y: Any, preparation: Preparati
         names = preparation.table.feature_names if preparation.table else None
         draw = partial(plot.boundary, model, X, y, feature_names=names)
         figures.append(figure("The boundary", draw, wide=True, height=5))
-        if X.shape[1] == 2 and len(getattr(model, "classes_", ())) == 2:
+        if X.shape[1] == 2 and is_classifier(model) and len(model.classes_) == 2:
             idea = "The idea of a kernel: a plane in three dimensions is a curve in two"
             figures.append(figure(idea, partial(plot.lift, X, y), wide=True, projection="3d"))
     words = "Features and parameters are as the model takes them, after any scaling."
@@ -102,7 +103,6 @@ def model_section(title: str, model: Any, X: Any, y: Any, preparation: Preparati
 
 def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Section:
     """The evidence that the fit is optimal: the binary problems, the least exact first."""
-    model = getattr(model, "best_estimator_", model)
     problems = certify(model, X, y, sample_weight).problems
     places = _CLASS_PLACES if is_classifier(model) else _ONE_CLASS_PLACES
     places = _TUBE_PLACES if is_regressor(model) else places
@@ -130,7 +130,7 @@ def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -
         },
         "Recomputed from the model and its training data. The optimum lies between the dual and "
         "the primal objective, so no model with these parameters does better by more than the gap.",
-        [Table(headings, rows, range(1, 10), note=note if len(rows) < len(problems) else "")],
+        [PageTable(headings, rows, range(1, 10), note=note if len(rows) < len(problems) else "")],
     )
 
 
@@ -149,7 +149,7 @@ def _shape(data: Dataset) -> dict[str, str]:
     return facts | ({"Missing values": f"{missing:,}"} if missing else {})
 
 
-def _class_table(train: Dataset, test: Dataset | None) -> Table:
+def _class_table(train: Dataset, test: Dataset | None) -> PageTable:
     parts = [Counter(part.y) for part in (train, test) if part is not None and part.y is not None]
     spelling = {} if train.labels is None else dict(zip(train.y, train.labels, strict=True))  # type: ignore[arg-type]
     classes = sorted(set().union(*parts), key=lambda label: (-parts[0][label], label))
@@ -161,7 +161,7 @@ def _class_table(train: Dataset, test: Dataset | None) -> Table:
         for label in classes[:MOST_ROWS]
     ]
     counts = ["Cases", "Share"] if len(parts) == 1 else ["Training", "Share", "Test", "Share"]
-    return Table(["Class", *counts], rows, range(1, 5), note=more(len(classes), "classes"))
+    return PageTable(["Class", *counts], rows, range(1, 5), note=more(len(classes), "classes"))
 
 
 def _is_narrow(data: Dataset) -> bool:
@@ -170,7 +170,7 @@ def _is_narrow(data: Dataset) -> bool:
     )
 
 
-def _column_table(data: Dataset) -> Table:
+def _column_table(data: Dataset) -> PageTable:
     table, rows = pd.DataFrame(data.X), []
     for position, column in enumerate(data.layout.columns[:MOST_ROWS]):
         values = table.iloc[:, position].dropna()
@@ -184,7 +184,7 @@ def _column_table(data: Dataset) -> Table:
             summary = f"{values.nunique():,} different"
         rows.append([brief(column.name), column.kind, summary, f"{len(table) - len(values):,}"])
     note = more(table.shape[1], "columns")
-    return Table(["Column", "Kind", "Values", "Missing"], rows, [3], note=note)
+    return PageTable(["Column", "Kind", "Values", "Missing"], rows, [3], note=note)
 
 
 def sentences(notes: Sequence[str]) -> list[str]:

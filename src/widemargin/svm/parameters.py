@@ -1,79 +1,53 @@
 """What each parameter of the estimators may be."""
 
-from collections.abc import Callable, Mapping
-from math import inf
-from numbers import Integral, Real
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
+from widemargin import rules
 from widemargin.engine.kernels import NAMES
-
-Rule = tuple[Callable[[Any], bool], str]
+from widemargin.rules import Rule, one_of, whole_number
 
 
 class ParameterError(ValueError, TypeError):
     """Both kinds of error, as scikit-learn's own is."""
 
 
-def _number(test: Callable[[Any], bool], description: str, kind: type = Real) -> Rule:
-    return (lambda value: isinstance(value, kind) and test(value)), description
+_NONE = Rule(lambda value: value is None, "None")
+_BOOLEAN = Rule(lambda value: isinstance(value, bool | np.bool_), "True or False")
+_DICT = Rule(lambda value: isinstance(value, dict), "a dict")
+_RANDOM_STATE = Rule(lambda value: isinstance(value, np.random.RandomState), "a RandomState")
 
-
-def _one_of(*names: str) -> Rule:
-    listed = ", ".join(map(repr, names))
-    return (lambda value: isinstance(value, str) and value in names), f"one of {listed}"
-
-
-def _either(*rules: Rule) -> Rule:
-    return (lambda value: any(test(value) for test, _ in rules)), " or ".join(d for _, d in rules)
-
-
-_NONE: Rule = (lambda value: value is None), "None"
-_BOOLEAN: Rule = (lambda value: isinstance(value, bool | np.bool_)), "True or False"
-_NOT_NEGATIVE = _number(lambda value: 0 <= value < inf, "a finite number, 0 or more")
-_POSITIVE = _number(lambda value: 0 < value < inf, "a finite number above 0")
-
-RULES: dict[str, Rule] = {
-    "C": _number(lambda value: value > 0, "a number above 0"),
+RULES: dict[str, Rule] = rules.NUMERIC | {
     "break_ties": _BOOLEAN,
-    "cache_size": _POSITIVE,
-    "class_weight": _either(_NONE, _one_of("balanced"), (lambda v: isinstance(v, dict), "a dict")),
-    "coef0": _number(lambda value: -inf < value < inf, "a finite number"),
-    "decision_function_shape": _one_of("ovr", "ovo"),
-    "degree": _number(lambda value: 0 <= value < 2**31, "an integer, 0 or more", Integral),
-    "epsilon": _NOT_NEGATIVE,
-    "gamma": _either(_NOT_NEGATIVE, _one_of("scale", "auto")),
-    "kernel": _either(_one_of(*NAMES), (callable, "a callable")),
-    "loss": _one_of("hinge", "squared_hinge"),
-    "max_iter": _number(lambda value: value >= -1, "an integer, or -1 for no limit", Integral),
-    "multi_class": _one_of("ovo", "ovr"),
-    "n_jobs": _either(_NONE, _number(lambda value: value != 0, "an integer but 0", Integral)),
-    "nu": _number(lambda value: 0 < value <= 1, "a number above 0 and at most 1"),
-    "ordered": _either(_NONE, _BOOLEAN),
-    "precision": _one_of("auto", "float64"),
+    "class_weight": _NONE | one_of("balanced") | _DICT,
+    "decision_function_shape": one_of(*rules.MULTI_CLASS),
+    "gamma": rules.NUMERIC["gamma"] | one_of(*rules.GAMMA_FORMULAS),
+    "kernel": one_of(*NAMES) | Rule(callable, "a callable"),
+    "loss": one_of(*rules.LOSSES),
+    "max_iter": whole_number(lambda value: value >= -1, "or -1 for no limit"),
+    "multi_class": one_of(*rules.MULTI_CLASS),
+    "n_jobs": _NONE | rules.THREADS,
+    "ordered": _NONE | _BOOLEAN,
+    "precision": one_of("auto", "float64"),
     # "deprecated" is scikit-learn's default, and comes along when its parameters are copied.
-    "probability": (_either(_BOOLEAN, _one_of("deprecated"))[0], "True or False"),
-    "random_state": _either(
-        _NONE,
-        _number(lambda value: 0 <= value < 2**32, "an integer from 0 to 2**32 - 1", Integral),
-        (lambda value: isinstance(value, np.random.RandomState), "a RandomState"),
-    ),
+    "probability": Rule((_BOOLEAN | one_of("deprecated")).holds, _BOOLEAN.wanted),
+    "random_state": _NONE | _RANDOM_STATE | rules.SEED,
     "shrinking": _BOOLEAN,
-    "tol": _POSITIVE,
-    "verbose": _either(_BOOLEAN, _number(lambda value: value >= 0, "a level", Integral)),
+    "verbose": _BOOLEAN | rules.at_least(0),
     "warm_start": _BOOLEAN,
 }
 
-
-_REGRESSION_LOSS = {"loss": _one_of("epsilon_insensitive", "squared_epsilon_insensitive")}
+_REGRESSION_LOSS = {"loss": one_of("epsilon_insensitive", "squared_epsilon_insensitive")}
 
 
 def check_parameters(estimator: object, rules: Mapping[str, Rule] = RULES) -> None:
-    rules = {**rules, **_REGRESSION_LOSS} if hasattr(estimator, "epsilon") else rules
-    for name, value in vars(estimator).items():
-        if name in rules and not rules[name][0](value):
+    parameters = vars(estimator)
+    if "epsilon" in parameters:
+        rules = {**rules, **_REGRESSION_LOSS}
+    for name, value in parameters.items():
+        if name in rules and not rules[name].holds(value):
             raise ParameterError(
-                f"The {name!r} parameter of {type(estimator).__name__} must be {rules[name][1]}. "
-                f"Got {value!r} instead."
+                f"The {name!r} parameter of {type(estimator).__name__} must be "
+                f"{rules[name].wanted}. Got {value!r} instead."
             )

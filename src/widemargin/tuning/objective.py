@@ -27,7 +27,7 @@ class Path(NamedTuple):
     Cs: tuple[float, ...]  # rising
 
 
-class Scores(NamedTuple):
+class PathScores(NamedTuple):
     """Each array has a column for each C. All but the effort are NaN where the solver gave up."""
 
     by_split: np.ndarray  # also NaN where the scorer is undefined
@@ -49,7 +49,7 @@ class Objective:
     y_unit: float
     patience: float  # iterations for each row, after which a problem is given up
 
-    def score(self, path: Path, threads: int | None = None) -> Scores:
+    def score(self, path: Path, threads: int | None = None) -> PathScores:
         score = self._score_predictions if isinstance(self.scorer, Metric) else self._score_models
         scores = score(path, threads or thread_count(self.estimator.n_jobs))
         given_up = np.isnan(scores.support).any(axis=0)
@@ -68,7 +68,7 @@ class Objective:
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def _score_predictions(self, path: Path, threads: int) -> Scores:
+    def _score_predictions(self, path: Path, threads: int) -> PathScores:
         """A regression is posed for y in `y_unit`, and so are C, epsilon and `tol`."""
         model, unit = self.estimator, self.y_unit
         regression = partial(epsilon_regression, epsilon=path.epsilon / unit)
@@ -86,11 +86,11 @@ class Objective:
             held_out = held_out._replace(values=held_out.values * unit)
         score = partial(scores_by, self.scorer, self.samples, held_out, len(self.splits))
         by_split = score(1)
-        return Scores(
+        return PathScores(
             by_split, score(self.pooled) if self.pooled > 1 else by_split, support, effort
         )
 
-    def _score_models(self, path: Path, threads: int) -> Scores:
+    def _score_models(self, path: Path, threads: int) -> PathScores:
         """For any other scorer: fit a real model for each cell, warm along C, and hand it over."""
         support, effort = np.zeros((2, len(self.splits), len(path.Cs)))
         Cs, scores, refusal = path.Cs, support + np.nan, None
@@ -111,7 +111,7 @@ class Objective:
                     scores[k, j] = self.scorer(model, testing.X, testing.labels, testing.weights)
                 except ValueError as error:  # as when a tiny class is missing from this split
                     refusal = error
-        return Scores(scores, scores, support, effort, refusal)
+        return PathScores(scores, scores, support, effort, refusal)
 
     def _model(self, path: Path, threads: int, present: np.ndarray) -> Any:
         model = clone(self.estimator).set_params(

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.metrics import get_scorer_names
 
 from widemargin.engine.kernels import NAMES
+from widemargin.rules import Rule
 from widemargin.svm import parameters
-from widemargin.svm.parameters import Rule
 
 
 def is_list(value: Any) -> bool:
@@ -18,17 +18,19 @@ def is_list(value: Any) -> bool:
 
 
 def _grid_of(name: str) -> Rule:
-    test, description = parameters.RULES[name]
-    return (
-        lambda values: (
-            values is None or (is_list(values) and len(values) > 0 and all(map(test, values)))
-        )
-    ), f"None or a list of values, each {description}"
+    each = parameters.RULES[name]
+
+    def holds(values: Any) -> bool:
+        if values is None:
+            return True
+        return is_list(values) and len(values) > 0 and all(map(each.holds, values))
+
+    return Rule(holds, f"None or a list of values, each {each.wanted}")
 
 
 def _is_kernel(value: Any) -> bool:
     if not is_list(value):
-        return parameters.RULES["kernel"][0](value)
+        return parameters.RULES["kernel"].holds(value)
     return len(value) > 0 and all(name in NAMES and name != "precomputed" for name in value)
 
 
@@ -50,9 +52,13 @@ RULES: dict[str, Rule] = parameters.RULES | {
     "Cs": _grid_of("C"),
     "gammas": _grid_of("gamma"),
     "epsilons": _grid_of("epsilon"),
-    "kernel": (_is_kernel, f"{parameters.RULES['kernel'][1]}, or a list of built-in kernels"),
-    "cv": (_is_cv, "None, a number of folds from 2, a splitter or a list of (train, test) rows"),
-    "scoring": (
+    "kernel": Rule(
+        _is_kernel, f"{parameters.RULES['kernel'].wanted}, or a list of built-in kernels"
+    ),
+    "cv": Rule(
+        _is_cv, "None, a number of folds from 2, a splitter or a list of (train, test) rows"
+    ),
+    "scoring": Rule(
         _is_scoring,
         "None, a name in sklearn.metrics.get_scorer_names() or a callable(model, X, y), such as "
         "make_scorer makes of a metric",

@@ -7,15 +7,15 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from widemargin.tuning.grid import Cell, Grid
-from widemargin.tuning.objective import Path, Scores
+from widemargin.tuning.objective import Path, PathScores
 
-# Scores that agree to this many parts differ only in how they were summed.
+# PathScores that agree to this many parts differ only in how they were summed.
 TIE = 1e-12
 
 T = TypeVar("T")
 
 
-class Result(NamedTuple):
+class CellResult(NamedTuple):
     by_split: np.ndarray
     judged: np.ndarray
     support: float  # NaN if the cell was given up
@@ -31,7 +31,7 @@ class Surface:
 
     def __init__(self, grid: Grid, rows: int, defined: np.ndarray) -> None:
         self.grid, self.rows, self.defined = grid, rows, defined
-        self.results: dict[Cell, Result] = {}
+        self.results: dict[Cell, CellResult] = {}
         self.refusal: ValueError | None = None
 
     def paths(self, cells: Iterable[Cell]) -> list[tuple[list[Cell], Path]]:
@@ -45,13 +45,15 @@ class Surface:
             found.append((members, Path(kernel, grid.epsilon.values[epsilon], Cs)))
         return found
 
-    def record(self, cells: list[Cell], scores: Scores) -> None:
+    def record(self, cells: list[Cell], scores: PathScores) -> None:
         self.defined |= ~np.isnan(scores.judged).all(axis=1)
         if scores.refusal and not self.defined.any():
             raise scores.refusal
         self.refusal = self.refusal or scores.refusal
         costs = scores.support.mean(axis=0), scores.effort.sum(axis=0)
-        self.results.update(zip(cells, map(Result, scores[0].T, scores[1].T, *costs), strict=True))
+        self.results.update(
+            zip(cells, map(CellResult, scores[0].T, scores[1].T, *costs), strict=True)
+        )
 
     def moments(self) -> dict[Cell, tuple[float, float]]:
         """Each cell's mean score, and the standard deviation of the same scores."""

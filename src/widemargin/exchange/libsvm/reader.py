@@ -8,7 +8,7 @@ from scipy import sparse
 from widemargin.exchange.libsvm.model import CLASSIFIERS, SVM_TYPES, LibsvmModel
 from widemargin.exchange.libsvm.model_file import KERNEL_PARAMETERS
 from widemargin.io.dataset import Layout
-from widemargin.preparation import Model
+from widemargin.model import Model
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
 ESTIMATORS: dict[str, Any] = dict(

@@ -30,8 +30,8 @@ from widemargin.exchange.libsvm.model import (
 from widemargin.exchange.libsvm.model_file import KERNELS, text_of
 from widemargin.exchange.libsvm.prediction import outputs, scores
 from widemargin.io.atomic import StrPath
+from widemargin.rules import NUMERIC
 from widemargin.svm.convergence import fit_status
-from widemargin.svm.parameters import RULES
 
 # A gamma of 0 stands for 1 / the largest feature index.
 _DEFAULTS = {"degree": 3, "gamma": 0, "coef0": 0, "cache_size": 100, "shrinking": True, "tol": 1e-3}
@@ -165,9 +165,8 @@ def _checked(given: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     """As in LIBSVM, an option that the type of SVM has no use for is ignored."""
     options = {name: given.get(name, default) for name, default in defaults.items()}
     for name, value in options.items():
-        holds, wanted = RULES[name]
-        if not holds(value):
-            raise ValueError(f"{name!r} must be {wanted.partition(' or one of')[0]}, not {value:g}")
+        if name in NUMERIC and not NUMERIC[name].holds(value):
+            raise ValueError(f"{name!r} must be {NUMERIC[name].wanted}, not {value:g}")
     return options
 
 

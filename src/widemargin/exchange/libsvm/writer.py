@@ -22,7 +22,7 @@ from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.table import Table, numbered
 from widemargin.svm.model import libsvm_sign
-from widemargin.text import listed
+from widemargin.text import joined, listed
 
 
 def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
@@ -103,7 +103,7 @@ def _ranges(preparation: Preparation, base: int, notes: list[str]) -> str | None
             case SparseScaling(features, factors):
                 with np.errstate(divide="ignore"):
                     scaling = features + base, np.zeros(len(factors)), 1 / factors
-            case Table(encoders=[Numbers(columns, _, centre, spread)]):
+            case Table(encoders=[Numbers(columns, _, centre, spread) as e]) if type(e) is Numbers:
                 if preparation.scaling_ != "none" or np.isinf(spread).any():
                     scaling = np.arange(len(columns)) + base, centre, spread
                 if columns != numbered(len(columns)):
@@ -111,8 +111,9 @@ def _ranges(preparation: Preparation, base: int, notes: list[str]) -> str | None
                         f"features 1 to {len(columns)} are, in order: {listed(columns, 20)}"
                     )
             case Table(encoders=encoders):
-                others = [e.columns[0] for e in encoders if not isinstance(e, Numbers)]
-                raise _inexpressible(f"categories, dates or text, as in {listed(others)}")
+                others = [e for e in encoders if type(e) is not Numbers]
+                kinds = joined(list(dict.fromkeys(e.holds for e in others)))
+                raise _inexpressible(f"{kinds}, as in {listed([e.columns[0] for e in others])}")
             case Kept():
                 raise _inexpressible("a selection of these features")
             case _:

@@ -14,12 +14,12 @@ from widemargin.exchange.onnx.functions import function_values
 from widemargin.exchange.onnx.graph import DOUBLE, INT64, STRING, Graph, Value, inexpressible
 from widemargin.exchange.onnx.learnt import learnt_values, learnt_verdict
 from widemargin.exchange.onnx.preparation import InputColumns, check_steps, columns_of, prepared
-from widemargin.preparation import Model
-from widemargin.preparation.cutoff import Cutoff
+from widemargin.model import Model
 from widemargin.preparation.table import Table
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.model import has_consistent_shapes
+from widemargin.targets.cutoff import Cutoff
 from widemargin.tuning.base import BaseSearch
 
 # The input is dense, and a row of more features than this would pass 128 MiB.

@@ -1,0 +1,29 @@
+from . import plot as plot
+from .auto import AutoSVC as AutoSVC
+from .auto import AutoSVR as AutoSVR
+from .commands.compare import compare as compare
+from .commands.evaluate import evaluate as evaluate
+from .commands.explain import explain as explain
+from .commands.predict import predict as predict
+from .commands.train import train as train
+from .exchange.files import load as load
+from .exchange.files import save as save
+from .exchange.onnx import to_onnx as to_onnx
+from .exchange.scikit_learn.conversion import from_sklearn as from_sklearn
+from .exchange.scikit_learn.conversion import to_sklearn as to_sklearn
+from .exchange.scikit_learn.patching import patch_sklearn as patch_sklearn
+from .exchange.scikit_learn.patching import unpatch_sklearn as unpatch_sklearn
+from .io import read as read
+from .model import Model as Model
+from .series import SeriesSVC as SeriesSVC
+from .series import SeriesSVR as SeriesSVR
+from .svm import SVC as SVC
+from .svm import SVR as SVR
+from .svm import NuSVC as NuSVC
+from .svm import NuSVR as NuSVR
+from .svm import OneClassSVM as OneClassSVM
+from .svm import certify as certify
+from .tuning import TunedSVC as TunedSVC
+from .tuning import TunedSVR as TunedSVR
+
+__version__: str

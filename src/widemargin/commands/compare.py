@@ -1,0 +1,178 @@
+"""`compare`: evaluate several methods on the same splits, and test each against the kernel SVM."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from widemargin import methods, progress, targets
+from widemargin.commands.experiment import Experiment
+from widemargin.methods.rivals.catalogue import rivals_of
+from widemargin.options import Options
+from widemargin.options.catalogue import CompareOptions
+from widemargin.options.declaration import with_options
+from widemargin.results.comparison import Comparison, Fitted, Result, Skipped
+from widemargin.targets.metrics import needs_strengths
+from widemargin.text import listed
+from widemargin.threads import thread_count
+from widemargin.validation import statistics
+from widemargin.validation.learner import Learner
+from widemargin.validation.resampling import FoldError, FoldResult, Validation, pooled
+
+
+@with_options
+def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Comparison:
+    """Compare a tuned kernel SVM with other methods, as `widemargin compare` does.
+
+    Without a `test` set, the data is cross-validated.
+
+    Parameters
+    ----------
+    data, y
+        The data, as for `train`.
+    {options}
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> result = compare("sample:wine", rivals=["knn"], folds=3)
+    >>> result["svm"].accuracy > 0.9, len(result["knn"].predictions)
+    (True, 178)
+    """
+    options = Options.of(CompareOptions, keywords)
+    seed = options.random_state if keywords.get("seed") is None else options.seed
+    options = options.replace(seed=seed, jobs=options.jobs or options.n_jobs)
+    kind = targets.kind_named(options.task)
+    if kind and not kind.needs_labels:
+        raise ValueError(f"compare needs labels: a {kind.task} model has no rivals here")
+
+    # A kernel that is a method of its own joins the rivals, beside the usual SVM.
+    asked = methods.kernels_named(options.kernel)
+    own = [kernel for kernel in asked or () if kernel in methods.KernelSVM.kernels] or ["rbf"]
+    experiment = Experiment.of(data, y, options.replace(kernel=own, folds=None))
+    notes, weights = experiment.notes, experiment.data.weights
+    if weights is not None and np.ptp(weights):
+        notes.add("the rows' weights are not used, as not every method takes them")
+    experiment = replace(experiment, data=replace(experiment.data, weights=None))
+    validation = experiment.validation(options.folds)
+
+    runs, skipped = _run_each(validation, _contenders(validation, asked))
+    if any(isinstance(learner.method, methods.SeriesKernel) for learner in runs):
+        notes.add("the series SVM takes the series as they are, not as prepared rows")
+    short = [k.method.title for k, folds in runs.items() if not all(f.converged for f in folds)]
+    if short:
+        notes.add(f"stopped at the limit on iterations in some fit: {listed(short)}")
+
+    svm_folds = runs[validation.learner]
+    predictions = pooled(svm_folds)
+    validation.require_a_score(predictions)
+    return Comparison(
+        results=_results(validation, runs),
+        skipped=skipped,
+        truth=predictions.labelled(predictions.truth),
+        n_train=len(experiment.data),
+        folds=len(validation.splits) or None,
+        rivals_tuned=options.tune_rivals,
+        seed=seed,
+        notes=notes.sentences,
+        svm=_first_svm(validation, svm_folds[0]),
+        data=experiment.data,
+        test_data=experiment.test,
+        baseline=validation.baselines(predictions)[validation.metric],
+        guess=validation.guess,
+        leaks=notes.leaks,
+    )
+
+
+def _contenders(validation: Validation, kernels: list[str] | None) -> list[Learner]:
+    """The kernel SVM; then the rivals that are wanted, or else suit the data and the `kernels`."""
+    svm = validation.learner
+    rivals = {rival.name: replace(svm, method=rival) for rival in rivals_of(svm.target)}
+    wanted = set(rivals if svm.options.rivals is None else svm.options.rivals)
+    for method in methods.METHODS:
+        if method is not svm.method:
+            options = svm.options.replace(kernel=list(method.kernels))
+            rivals[method.name] = replace(svm, method=method, options=options)
+    if unknown := sorted(wanted - {svm.method.name, *rivals}):
+        raise ValueError(
+            f"there is no rival {unknown[0]!r} for {svm.target.task}: choose from "
+            f"{listed(list(rivals), 20)}"
+        )
+
+    # Our own other methods are those that `train` would take for the same choice of kernel.
+    choices = [rivals[name].options.kernel for name in wanted if name in rivals]
+    if kernels or svm.options.rivals is None:
+        choices.append(kernels)
+    wanted -= {method.name for method in methods.METHODS}
+    for choice in choices:
+        kernel = methods.kernels_for(
+            validation.data, svm.target, svm.options.replace(kernel=choice)
+        )
+        wanted.add(methods.method_of_kernel(kernel[0]).name)
+    return [svm, *(learner for name, learner in rivals.items() if name in wanted)]
+
+
+def _run_each(
+    validation: Validation, learners: list[Learner]
+) -> tuple[dict[Learner, list[FoldResult]], list[Skipped]]:
+    """A rival that cannot cope is skipped, with its reason."""
+    runs, skipped = {}, []
+    jobs = validation.learner.options.jobs
+    for place, learner in enumerate(learners):
+        method = learner.method
+        try:
+            with (
+                progress.part(place / len(learners), (place + 1) / len(learners), method.title),
+                threadpool_limits(jobs and thread_count(jobs)),
+            ):
+                runs[learner] = validation.run(learner, needs_strengths(validation.metric))
+        except (ValueError, MemoryError) as error:
+            if learner is validation.learner:
+                raise
+            cause = error.cause if isinstance(error, FoldError) else str(error)
+            reason = cause.strip().partition("\n")[0].rstrip(".") or "out of memory"
+            skipped.append(Skipped(method.name, method.title, reason))
+    return runs, skipped
+
+
+def _results(validation: Validation, runs: dict[Learner, list[FoldResult]]) -> list[Result]:
+    metric = validation.metric
+    svm, *others = everyone = [pooled(folds) for folds in runs.values()]
+    p_values = [None, *statistics.holm([statistics.p_value_of(k, svm, metric) for k in others])]
+    results = []
+    for (learner, folds), predictions, p in zip(runs.items(), everyone, p_values, strict=True):
+        method, scores = learner.method, validation.scores(predictions)
+        chosen = [fold.chosen for fold in folds]
+        tuned, settings = method.settings(learner.options, chosen)
+        result = Result(
+            name=method.name,
+            title=method.title,
+            accuracy=scores.get("accuracy"),
+            interval=statistics.interval_of(predictions, metric),
+            balanced_accuracy=scores.get("balanced_accuracy"),
+            p_value=p,
+            verdict=None if p is None else statistics.verdict(p, scores[metric], svm.score(metric)),
+            fit_seconds=float(np.mean([fold.fit_seconds for fold in folds])),
+            predict_seconds=float(np.mean([fold.predict_seconds for fold in folds])),
+            settings=settings,
+            params=chosen,
+            predictions=predictions.labelled(predictions.predicted),
+            metric=metric,
+            metrics=scores,
+            tuned=tuned,
+            own_tuning=method.own_tuning,
+        )
+        results.append(result)
+    return results
+
+
+def _first_svm(validation: Validation, first: FoldResult) -> Fitted:
+    rows = validation.data.take(validation.splits[0][0]) if validation.splits else validation.data
+    preparation = first.model.preparation
+    return Fitted(
+        first.model.estimator, preparation.transform(rows.X), np.asarray(rows.y), preparation
+    )

@@ -1,0 +1,132 @@
+"""`evaluate`: how well all that `train` does would do on rows that it has not seen."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from widemargin import progress
+from widemargin.commands.experiment import Experiment
+from widemargin.commands.inputs import is_path
+from widemargin.io.atomic import check_outputs, write_text
+from widemargin.options import Options
+from widemargin.options.catalogue import EvaluateOptions
+from widemargin.options.declaration import with_options
+from widemargin.results.evaluation import Evaluation, cases_of
+from widemargin.results.paragraph import methods_paragraph
+from widemargin.text import option, separator_for
+from widemargin.validation.permutations import permuted_scores
+from widemargin.validation.predictions import Predictions
+from widemargin.validation.resampling import FoldResult, Validation, pooled
+from widemargin.validation.statistics import interval_of
+
+
+@with_options
+def evaluate(X: Any, y: Any = None, **keywords: Unpack[EvaluateOptions]) -> Evaluation:
+    """Score all that `train` does on rows that it never saw, as `widemargin evaluate` does.
+
+    Preparation, selection, the search and the threshold are repeated inside each outer fold. A
+    `test` set takes the place of the folds.
+
+    Parameters
+    ----------
+    X, y
+        The data, as for `train`.
+    {options}
+
+    Returns
+    -------
+    Evaluation
+        The `score` with its `interval`, `baseline` and `p_value`, more `metrics`, the
+        `predictions`, and `notes` on anything that may flatter them.
+
+    Examples
+    --------
+    >>> result = evaluate("sample:iris", kernel="linear", C=1, permutations=19)
+    >>> result.baseline < result.interval[0] < result.score, result.p_value
+    (True, 0.05)
+    """
+    options = Options.of(EvaluateOptions, keywords)
+    output = options.predictions
+    separator = output and separator_for(output)
+    check_outputs([output], inputs=filter(is_path, [X, options.test, options.labels]))
+
+    experiment = Experiment.of(X, y, options.replace(folds=None))  # the search keeps its own
+    result = evaluated(experiment, options.folds, options.permutations or 0)
+    if output:
+        write_text(output, result.to_csv(separator))
+    return result
+
+
+def evaluated(
+    experiment: Experiment, folds: int | str | None = None, permutations: int = 0
+) -> Evaluation:
+    """`evaluate`, for rows that have been read and checked."""
+    validation = experiment.validation(folds)
+    if experiment.data.weights is not None:
+        experiment.notes.add("the rows' weights count in the fits, and not in the scores")
+    if validation.baseline is None and (permutations or experiment.learner.options.metric):
+        asked = option("permutations" if permutations else "metric")
+        raise ValueError(f"{asked} needs labels: 1 for an inlier, and else -1")
+
+    own_share = 1 if experiment.test else 1 / (1 + permutations)
+    with progress.part(0, own_share):
+        results = validation.run(experiment.learner)
+    with progress.part(own_share, 1):
+        return evaluation_of(experiment, validation, results, permutations)
+
+
+def evaluation_of(
+    experiment: Experiment,
+    validation: Validation,
+    folds: Sequence[FoldResult],
+    permutations: int = 0,
+) -> Evaluation:
+    """Score what the folds' models said."""
+    predictions = pooled(folds)
+    validation.require_a_score(predictions)
+    scores = validation.scores(predictions)
+    permuted = np.empty(0)
+    if permutations:
+        permuted = permuted_scores(validation, predictions, permutations)
+    group_metric, group_scores = _by_group(validation, predictions)
+    selected = Counter(column for fold in folds for column in fold.selected)
+    return Evaluation(
+        metric=validation.metric,
+        metrics=scores,
+        intervals={name: interval_of(predictions, name) for name in scores},
+        baselines=validation.baselines(predictions),
+        permuted=permuted,
+        params=[fold.parameters for fold in folds],
+        notes=experiment.notes.sentences,
+        leaks=experiment.notes.leaks,
+        held_out=predictions,
+        cases=cases_of(validation.scored.take(predictions.rows)),
+        n_folds=len(validation.splits) or None,
+        design=validation.design,
+        guess=validation.guess,
+        method=methods_paragraph(validation, folds[0], experiment.tally, permutations),
+        group_metric=group_metric,
+        group_scores=group_scores,
+        selected={name: count / len(folds) for name, count in selected.most_common()},
+        experiment=experiment,
+    )
+
+
+def _by_group(
+    validation: Validation, predictions: Predictions
+) -> tuple[str | None, dict[str, float]]:
+    """Each group's score, where each was left out alone."""
+    groups, metric = predictions.groups, validation.metric
+    if groups is None or len(validation.splits) != groups.max() + 1:
+        return None, {}
+    # A group of one label has no AUC or R², and then every group gets a simpler metric.
+    labels_in_each = pd.Series(predictions.truth).groupby(groups).nunique()
+    if validation.baseline is not None and labels_in_each.min() < 2:
+        metric = "mae" if predictions.classes is None else "accuracy"
+    names = pd.unique(validation.data.groups)
+    return metric, {
+        name: predictions.take(groups == code).score(metric) for code, name in enumerate(names)
+    }

@@ -1,0 +1,195 @@
+"""`explain`: which columns a model's predictions of unseen rows depend on."""
+
+import warnings
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from widemargin.commands.groups import are_set_aside, names_of, with_groups
+from widemargin.commands.inputs import about, group_column, model_from, rows_for_model
+from widemargin.engine.cross_validation import for_each_split
+from widemargin.importance.ranking import Subject, ranking
+from widemargin.io import Dataset, Layout
+from widemargin.model import Model
+from widemargin.notes import Notes
+from widemargin.options import Options
+from widemargin.options.catalogue import ExplainOptions
+from widemargin.options.declaration import with_options
+from widemargin.preparation import Preparation
+from widemargin.preparation.sources import Sources
+from widemargin.preparation.table import has_names
+from widemargin.preparation.tally import Tally
+from widemargin.splitters import Splitter
+from widemargin.targets.base import labelled
+from widemargin.text import listed, option
+from widemargin.validation.recordings import kept_apart
+from widemargin.validation.refitting import ColumnChoice, FoldModel, Refitting
+
+_MOSTLY, _SOME = 0.5, 0.05  # of the rows are the training rows
+
+
+@with_options
+def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions]) -> pd.DataFrame:
+    """Rank the columns by what they add on held-out rows, as `widemargin explain` does.
+
+    A column's importance is the fall in R² when its values are shuffled among the rows. For classes
+    it is the fall in the Brier skill score, which is the R² of their probabilities. The training
+    rows keep the groups that they had in training.
+
+    Parameters
+    ----------
+    model : Model, fitted estimator or path
+    X, y
+        Rows with labels, as for `train`: the training rows, or new ones.
+    {options}
+
+    Returns
+    -------
+    DataFrame
+        Best first: the `name`, the `importance`, and its standard error `spread`. Columns are
+        shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
+        have a row for each band or stretch, with its `start` and `end`, and series a `channel`.
+        `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
+
+    Examples
+    --------
+    >>> from widemargin import train
+    >>> explain(train("sample:diabetes"), "sample:diabetes")["name"][:3].tolist()
+    ['bmi', 's5', 'bp']
+    """
+    options, notes = Options.of(ExplainOptions, keywords), Notes.aloud()
+    model = model_from(model)
+    require_columns_and_labels(model)
+
+    data, tally = _rows(model, X, y, options, model.layout, notes), Tally()
+    with about(X):
+        prepared = model.preparation.transform(data.X, tally)
+    notes.add(*data.notes, *tally.notes())
+    seen = model.familiar.share_seen(prepared) if model.familiar else None
+    if not _must_refit(model, seen, options.refit, notes):
+        with about(X):
+            return on_new_rows(model, data, options.seed, notes)
+
+    if seen and seen > _MOSTLY and data.groups is None:
+        options = options.replace(groups=_groups_of_training(model, data, notes))
+    if model.selection or options.groups is not None:  # which takes more of the file's columns
+        layout = model.selection.layout if model.selection else model.layout
+        data = _rows(model, X, y, options, layout, notes)
+    if data.layout.windows and not are_set_aside(data) and options.groups is None:
+        data = kept_apart(replace(data, groups=None), model.target, notes)
+    with about(X):
+        return on_training_rows(model, data, Splitter(options.seed), notes)
+
+
+def require_columns_and_labels(model: Model) -> None:
+    if not model.target.needs_labels:
+        raise ValueError(f"a {model.task} model has no labels, so nothing shows what a column adds")
+    if model.takes_a_kernel:
+        raise ValueError("a precomputed kernel has no columns to explain")
+
+
+def on_new_rows(model: Model, data: Dataset, seed: int, notes: Notes) -> pd.DataFrame:
+    """The model is judged as it is."""
+    if len(data) < 2:
+        raise ValueError("too few rows to shuffle: it takes at least two")
+    prepared = replace(data, X=model.preparation.transform(data.X))
+    samples = model.target.samples(prepared, Splitter().groups(data))
+    folds = [(FoldModel(model.method, model.svm, samples.classes), np.flatnonzero(samples.weights))]
+    base = data.layout.index_base
+    subject = Subject(samples, folds, model.preparation, bool(model.selection), base, seed)
+    return _table(subject, notes, refit=False)
+
+
+def on_training_rows(model: Model, data: Dataset, splitter: Splitter, notes: Notes) -> pd.DataFrame:
+    """The model is fitted again on folds, and each is judged on the rows that it left out."""
+    base, preparation, choice = data.layout.index_base, model.preparation, None
+    if model.selection:
+        preparation = _with_every_column(preparation, data)
+    prepared = replace(data, X=preparation.transform(data.X))
+    if model.selection:
+        sources = Sources.of(preparation, prepared.X, base)
+        choice = ColumnChoice(sources, len(model.selection.columns))
+    samples = model.target.samples(prepared, splitter.groups(data))
+    if samples.count_units(np.flatnonzero(samples.weights)) < 2:
+        raise ValueError("too few rows or groups to shuffle: it takes at least two")
+
+    refitting = Refitting(model.method, model.svm, samples, choice)
+    splits = refitting.splits(splitter)
+    models = for_each_split(lambda train, _: refitting.fit(train), splits)
+    folds = [(each, test) for each, (_, test) in zip(models, splits, strict=True) if each]
+    if not folds:
+        raise ValueError("no fold of these rows leaves a model to fit: a class has too few groups")
+    subject = Subject(samples, folds, preparation, bool(choice), base, splitter.seed)
+    return _table(subject, notes, refit=True)
+
+
+def _table(subject: Subject, notes: Notes, refit: bool) -> pd.DataFrame:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        table = ranking(subject, notes)
+    table.attrs |= {"refit": refit, "notes": notes.sentences}
+    return table
+
+
+def _rows(model: Model, X: Any, y: Any, options: Options, like: Layout, notes: Notes) -> Dataset:
+    """The rows that have a label, with their groups."""
+    name = group_column(options)
+    also = [name] if name and name != "qid" and options.labels is None else []
+    [data] = rows_for_model(model, X, y, options, like, also)
+    has_its_own = data.groups is not None and (data.origins is not None or isinstance(X, Dataset))
+    with about(X):
+        if options.groups is None and has_its_own:
+            data = replace(data, groups=names_of(data.groups))
+        else:
+            data, _ = with_groups(data, options.groups)
+        return model.target.conform(labelled(data, notes), Notes())
+
+
+def _must_refit(model: Model, seen: float | None, asked: bool | None, notes: Notes) -> bool:
+    """`seen` is the share of the rows that the model knows from training, if it can tell."""
+    possible = model.method.can_refit(model.svm)
+    if asked and not possible:
+        raise ValueError("a model of LIBSVM's does not record C, so it cannot be fitted again")
+    if asked:
+        return True
+    if asked is None and possible and (seen is None or seen > _MOSTLY):
+        cause = "these are" if seen else "these may be"
+        notes.add(
+            f"{cause} the training rows, so the model is fitted again on folds of them, and each "
+            "fold is judged on the rows that it left out"
+        )
+        return True
+    if seen is None:
+        notes.add("the rows are taken to be new: on training rows, noise would seem to matter")
+    elif seen > _SOME:
+        notes.add(f"about {seen:.0%} of the rows equal training rows, and so are not held out")
+    return False
+
+
+def _groups_of_training(model: Model, data: Dataset, notes: Notes) -> Any:
+    """As the option `groups`: their column, or their values if the model still has those."""
+    column = model.errors.grouped_by if model.errors else None
+    if column != "":
+        return column
+    trained = model.training and model.training.data
+    if trained and np.array_equal(trained.y, np.asarray(data.y)):
+        return trained.groups
+    notes.add(f"training had groups: give {option('groups')}, or the folds will split them")
+    return None
+
+
+def _with_every_column(preparation: Preparation, data: Dataset) -> Preparation:
+    """The preparation as it was before columns were selected."""
+    X, names = data.X, preparation.columns
+    if names and has_names(X):
+        present = {*X.columns, *preparation.ignore}
+        if absent := [name for name in names if name not in present]:
+            raise ValueError(
+                f"to select columns again in each fold, the training rows need them all, and lack "
+                f"{listed(absent)}"
+            )
+        X = X.reindex(columns=names)
+    return clone(preparation).fit(X)

@@ -1,0 +1,54 @@
+"""The option `groups`: a column's name or a value for each row, as the `groups` of a Dataset."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from widemargin.commands.inputs import one_each
+from widemargin.io import Dataset
+from widemargin.io.spelling import as_text
+from widemargin.preparation.columns import cells_of, feature_named
+from widemargin.targets.classes import as_classes
+from widemargin.text import option
+
+
+def with_groups(data: Dataset, given: Any) -> tuple[Dataset, str | None]:
+    """The rows with their groups' names, and the column that those came from.
+
+    That is "" for groups without a column, and None without groups.
+    """
+    if not (given is None or isinstance(given, str)):
+        return replace(data, groups=names_of(one_each(given, "groups", "value", data))), ""
+    if are_set_aside(data):
+        empty = np.flatnonzero(pd.isna(data.groups))
+        if empty.size:
+            raise ValueError(f"{option('groups')}: there is none for {_origin(data, empty[0])}")
+        windows = data.layout.windows
+        column = given or (windows and windows.group) or ""
+        return replace(data, groups=names_of(data.groups)), column
+    if given is None:
+        return replace(data, groups=None), None
+    if given == "qid" and data.groups is not None:
+        return replace(data, groups=names_of(data.groups)), given
+    column = feature_named(data, given)
+    names = cells_of(data, column)
+    empty = np.flatnonzero(names == "")
+    if empty.size:
+        raise ValueError(f"{option('groups')}: {column!r} is empty in row {empty[0] + 1}")
+    return replace(data, groups=names), column
+
+
+def are_set_aside(data: Dataset) -> bool:
+    """Whether the reader has taken the groups from a log or a sheet of labels."""
+    return data.origins is not None and "group" in data.origins
+
+
+def names_of(values: Any) -> np.ndarray:
+    return as_text(as_classes(np.asarray(values)))
+
+
+def _origin(data: Dataset, case: int) -> str:
+    origin = data.origins.iloc[case]
+    return repr(origin["sample"]) if "sample" in origin else f"the window at {origin['start']}"

@@ -1,0 +1,216 @@
+"""From what the caller gives (a file, a Dataset, or X and y) to Datasets."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
+
+from widemargin.exchange.files import as_model, load_model
+from widemargin.io import Column, Dataset, Layout, read, read_chunks
+from widemargin.io.spelling import as_text
+from widemargin.model import Model
+from widemargin.options import Options
+from widemargin.options.catalogue import Reading
+from widemargin.preparation.columns import column_names, place_of
+from widemargin.preparation.table import as_rows, as_table, has_names, kind_of, numbered
+from widemargin.text import option
+
+_KINDS = {"i": "number", "u": "number", "f": "number", "M": "date"}  # of labels, by dtype
+
+
+def training_rows(X: Any, y: Any, options: Options, needs_labels: bool) -> Dataset:
+    """The first rows that a model sees, which settle the layout of all later ones."""
+    if _needs_reading(X, y, options):
+        source, keywords = _for_reading(X, y, options)
+        if not needs_labels:
+            keywords.setdefault("target", False)
+        # An ignored column is read as text, so that nothing in it is a reason to refuse a file.
+        return read(source, strings=options.ignore, groups=group_column(options), **keywords)
+    data = _in_memory(_with_text_names(X, options), y, options.target)
+    if data.y is None and needs_labels and not isinstance(X, Dataset):
+        raise ValueError("expected a file, a Dataset from `read`, or X and its labels y")
+    return data
+
+
+def later_rows(
+    X: Any, y: Any, like: Layout, options: Options, groups: str | None = None
+) -> Dataset:
+    """Rows that are to mean what those of the layout `like` did."""
+    if _needs_reading(X, y, options, like):
+        source, keywords = _for_reading(X, y, options)
+        return read(source, like=like, groups=groups, **keywords)
+    return _in_memory(X, y, options.target, like)
+
+
+def rows_for_model(
+    model: Model,
+    X: Any,
+    y: Any,
+    options: Options,
+    like: Layout,
+    also: Sequence[str],
+    in_chunks: bool = False,
+) -> Iterator[Dataset]:
+    """As `later_rows`, and `also` some columns that the model does not use, as text."""
+    if not _needs_reading(X, y, options, like):
+        yield _in_memory(X, y, options.target, like)
+        return
+    source, keywords = _for_reading(X, y, options)
+    table = model.preparation.table
+    taken = [*(table.used_columns if table else ()), str(options.target)]
+    if like.target:
+        taken.append(like.target.name)
+    if like.transposed or options.labels is not None:
+        taken.append("sample")  # the reader sets it aside
+    others = [] if like.windows else [name for name in also if place_of(name, taken) < 0]
+    known = [column.name for column in like.columns]
+    if like.header and known:
+        added = [Column(name, "string") for name in others if place_of(name, known) < 0]
+        like = replace(like, columns=(*like.columns, *added))
+    keywords |= {"like": like, "strings": others, "groups": group_column(options)}
+    for data in read_chunks(source, **keywords) if in_chunks else [read(source, **keywords)]:
+        yield _matched_by_name(data, like) if others else data
+
+
+def model_from(source: Any) -> Model:
+    """A model file, a Model or a fitted estimator, as a Model."""
+    if is_path(source):
+        return load_model(source)
+    check_is_fitted(source)
+    return as_model(source)
+
+
+def group_column(options: Options) -> str | None:
+    """The option `groups`, if it names a column and is not the values themselves."""
+    return options.groups if isinstance(options.groups, str) else None
+
+
+def one_each(values: Any, name: str, noun: str, data: Dataset) -> np.ndarray:
+    if np.shape(values) != (len(data),):
+        raise ValueError(f"{name} must hold one {noun} for each of the {len(data)} cases")
+    return np.asarray(values)
+
+
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+@contextmanager
+def about(source: Any) -> Iterator[None]:
+    """Make errors in this block name the source, if that is a file."""
+    try:
+        yield
+    except ValueError as error:
+        if not is_path(source):
+            raise
+        raise ValueError(f"{source}: {error}") from error
+
+
+def _needs_reading(X: Any, y: Any, options: Options, like: Layout | None = None) -> bool:
+    """Whether X is a file, or a table that has to be turned, joined or cut as a file would be."""
+    if is_path(X) and y is None:
+        return True
+    reshapes = bool(options.transpose or options.window) or options.labels is not None
+    is_table = isinstance(X, pd.DataFrame) or (isinstance(X, np.ndarray) and X.ndim == 2)
+    if reshapes and not (is_table or is_path(X) or like):
+        names = ", ".join(map(option, ["transpose", "labels", "window"]))
+        raise ValueError(f"{names} are for a file or a table; for a Dataset, give them to `read`")
+    if like and like.transposed and isinstance(X, pd.DataFrame) and X.size:
+        known = {column.name for column in like.columns}
+        down = known.intersection(as_text([*X.index, *X.iloc[:, 0]]))
+        across = known.intersection(as_text(X.columns))
+        return reshapes or len(down) > len(across)
+    return is_table and (reshapes or bool(like and like.windows))
+
+
+def _for_reading(X: Any, y: Any, options: Options) -> tuple[Any, dict[str, Any]]:
+    """What `read` takes, and its keywords. Labels that came apart join the table as a column."""
+    keywords = options.given(Reading) | {"transpose": options.transpose or None}
+    if y is None:
+        return X if is_path(X) else pd.DataFrame(X), keywords
+    if np.size(y) != len(X):
+        sheet = f"with {option('transpose', True)}, give them by name as {option('labels', ...)}"
+        raise ValueError(f"there are {np.size(y):,} labels for {len(X):,} rows; {sheet}")
+    table = pd.DataFrame(X)
+    name = _name_of_labels(y, [*map(str, table.columns)], unnamed="target")
+    values = y.array if isinstance(y, pd.Series) else y
+    values = values if isinstance(values, pd.Categorical) else np.ravel(values)
+    return table.assign(**{name: values}), keywords | {"target": name}
+
+
+def _name_of_labels(y: Any, features: Sequence[str], unnamed: str = "") -> str:
+    """Their own, unless a later file's feature of that name would then be taken for them."""
+    name = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else unnamed
+    while name and place_of(name, features) >= 0:
+        name += " (label)"
+    return name
+
+
+def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -> Dataset:
+    """Data that needs no reading, as `read` would give it with the same `target` and `like`."""
+    if (isinstance(X, Dataset) or is_path(X)) and y is not None:
+        raise ValueError("a file or a Dataset holds its own labels; give a test set as test=...")
+    name = target
+    if target is None and like and like.target:
+        is_a_feature = any(column.name == like.target.name for column in like.columns)
+        name = None if is_a_feature else like.target.name
+    if y is None and isinstance(X, pd.DataFrame) and name in X:
+        X, y = X.drop(columns=name), X[name]
+    elif target not in (None, False):
+        raise ValueError(f"target={target!r} must name a column of a file or data frame, with no y")
+    if isinstance(X, Dataset):
+        return _matched_by_name(X, like) if like else X
+    X = as_rows(X)
+    data = Dataset(X, None, _layout_of(X))
+    return data if y is None else _with_labels(data, y)
+
+
+def _with_labels(data: Dataset, y: Any) -> Dataset:
+    if np.shape(y)[1:] == (1,):
+        y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.ravel(y)
+    values = one_each(y, "y", "label", data)
+    dtype = y.dtype if isinstance(y, pd.Series | pd.Categorical) else values.dtype
+    column = _column(_name_of_labels(y, data.feature_names or []), dtype)
+    declared: Any = "classification" if column.kind == "nominal" else None
+    return replace(data, y=values, layout=replace(data.layout, target=column), task=declared)
+
+
+def _matched_by_name(data: Dataset, like: Layout) -> Dataset:
+    """An array's columns would be matched by position, though both files name theirs."""
+    if not (like.header and data.layout.header and data.feature_names and column_names(data)):
+        return data
+    return replace(data, X=pd.DataFrame(data.X, columns=data.feature_names, copy=False))
+
+
+def _layout_of(X: Any) -> Layout:
+    """The layout of a file that would hold these rows."""
+    if isinstance(X, list) or X.ndim == 3:
+        return Layout("ts", is_series=True)
+    if X.ndim != 2:
+        raise ValueError(f"X must have rows and columns, but it is {X.ndim}-dimensional")
+    columns = []
+    if isinstance(X, pd.DataFrame):
+        names = X.columns if has_names(X) else numbered(X.shape[1])
+        for name, (own_name, dtype) in zip(names, as_table(X).dtypes.items(), strict=True):
+            columns.append(_column(name, dtype, kind_of(X, own_name, dtype)))
+    format = "libsvm" if sparse.issparse(X) else "csv"
+    return Layout(format, tuple(columns), n_features=X.shape[1], header=has_names(X))
+
+
+def _column(name: str, dtype: Any, kind: Any = None) -> Column:
+    if dtype.name == "category" or dtype.kind == "b":
+        return Column(name, "nominal")
+    kind = kind or _KINDS.get(dtype.kind, "string")
+    return Column(name, kind)
+
+
+def _with_text_names(X: Any, options: Options) -> Any:
+    """A frame may hold its wavelengths as numbers, which then are names and no mere positions."""
+    is_spectral = (options.range or options.preprocess) and isinstance(X, pd.DataFrame)
+    return X.rename(columns=str) if is_spectral and list(X) != list(range(X.shape[1])) else X

@@ -1,0 +1,215 @@
+"""`predict`: apply a model to data, a few megabytes at a time."""
+
+import sys
+from codecs import getwriter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, Unpack
+
+import numpy as np
+import pandas as pd
+
+from widemargin.commands.inputs import about, is_path, model_from, rows_for_model
+from widemargin.io import Dataset
+from widemargin.io.atomic import check_outputs, naming, replacing_slowly
+from widemargin.io.spelling import as_text
+from widemargin.model import Model
+from widemargin.notes import Notes
+from widemargin.options import Options
+from widemargin.options.catalogue import PredictOptions
+from widemargin.options.declaration import with_options
+from widemargin.preparation.columns import cells_of
+from widemargin.preparation.tally import Tally
+from widemargin.results.prediction import Prediction
+from widemargin.results.summary import cutoff_in_words, is_weighted
+from widemargin.targets.scores import Batches
+from widemargin.text import counted, delimited, listed, option, printable, separator_for
+
+_BY_ROW = "predictions", "probabilities", "origins", "intervals", "sets", "unfamiliar", "kept"
+_MOST_ROWS_LISTED = 10
+
+
+@with_options
+def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions]) -> Prediction:
+    """Apply a model to data, and score it on any labels there, as `widemargin predict` does.
+
+    With an `output`, a file may be larger than memory.
+
+    Parameters
+    ----------
+    model : Model, fitted estimator or path
+    X, y
+        The data, as for `train`. It need not have labels, and is shaped as the training data was.
+    {options}
+
+    Returns
+    -------
+    Prediction
+        The `predictions` and `probabilities`, their `scores` if there are labels, and `notes`.
+
+    Examples
+    --------
+    >>> from widemargin import train
+    >>> result = predict(train("sample:iris", kernel="linear", C=1), "sample:iris")
+    >>> result.predictions[::50], round(result.scores.score, 2)
+    (array([0, 1, 2]), 0.97)
+    """
+    options = Options.of(PredictOptions, keywords)
+    output = options.output
+    separator = separator_for(output) if is_path(output) else None
+    check_outputs(filter(is_path, [output]), inputs=filter(is_path, [model, X, options.labels]))
+    model = model_from(model)
+    if options.probability and not model.predict_proba:
+        wanted = option("probability", True)
+        raise ValueError(f"this model has no probabilities: train a classifier with {wanted}")
+    if options.interval is not None:
+        model.margin(options.interval)  # refused before anything is read or written
+
+    notes, tally, remarks = Notes.aloud(), Tally(), _Remarks()
+    kept: list[Prediction] = []
+
+    def batches(writer: _Writer | None) -> Batches:
+        for chunk in rows_for_model(model, X, y, options, model.layout, options.keep, True):
+            notes.add(*chunk.notes)
+            with about(X):
+                part = _predicted(model, chunk, options, tally)
+            if writer:
+                writer.write(chunk, part)
+            else:
+                kept.append(part)
+            remarks.count(model, part)
+            yield chunk, np.asarray(part.predictions)
+
+    with _opened(output) as stream:
+        scores = model.target.scores(batches(stream and _Writer(stream, separator, model, options)))
+    notes.add(*tally.notes(), *remarks.notes(model))
+    by_row = {name: _joined([getattr(part, name) for part in kept]) for name in _BY_ROW}
+    return Prediction(scores=scores, notes=notes.sentences, **by_row)
+
+
+def _predicted(model: Model, chunk: Dataset, options: Options, tally: Tally) -> Prediction:
+    level, device = options.interval, options.device
+    kept = {name: cells_of(chunk, name) for name in options.keep}
+    X = model.prepare(chunk.X, tally)
+    predicted = model.predict(X, device=device)
+    intervals = sets = None
+    if level is not None and model.target.region == "interval":
+        intervals = predicted[:, None] + np.array([-1, 1]) * model.margin(level)
+    elif level is not None:
+        sets = model.predict_set(X, level, device=device)
+    return Prediction(
+        predictions=predicted,
+        probabilities=model.predict_proba(X, device=device) if options.probability else None,
+        scores=None,
+        notes=[],
+        origins=chunk.origins,
+        intervals=intervals,
+        sets=sets,
+        unfamiliar=model.is_unfamiliar(X) if model.familiar else None,
+        kept=pd.DataFrame(kept) if kept else None,
+    )
+
+
+def _joined(parts: list[Any]) -> Any:
+    if not parts or parts[0] is None:
+        return None
+    is_table = isinstance(parts[0], pd.DataFrame)
+    return pd.concat(parts, ignore_index=True) if is_table else np.concatenate(parts)
+
+
+@contextmanager
+def _opened(output: Any) -> Iterator[Any]:
+    """A text stream, or None for no output."""
+    if is_path(output):
+        with replacing_slowly(output) as file:
+            yield getwriter("utf-8")(file)
+    else:
+        yield output
+
+
+class _Writer:
+    """Writes one prediction a line; or where there is more to say, a table with a header."""
+
+    def __init__(self, stream: Any, separator: str | None, model: Model, options: Options) -> None:
+        self.stream, self.model, self.keep = stream, model, options.keep
+        self.marks_unfamiliar = options.interval is not None or bool(options.keep)
+        has_windows = bool(model.layout and model.layout.windows)
+        self.needs_header = options.probability or self.marks_unfamiliar or has_windows
+        self.separator = separator or ("," if self.needs_header else None)
+
+    def write(self, chunk: Dataset, part: Prediction) -> None:
+        headings, columns = zip(*self._columns(chunk, part), strict=True)
+        rows = list(zip(*columns, strict=True))
+        if self.needs_header:
+            rows.insert(0, headings)
+            self.needs_header = False
+        if self.separator:
+            text = delimited(rows, self.separator)
+        else:
+            text = "".join(f"{printable(cell)}\n" for [cell] in rows)
+        with naming("stdout") if self.stream is sys.stdout else nullcontext():
+            print(text, end="", file=self.stream, flush=True)
+
+    def _columns(self, chunk: Dataset, part: Prediction) -> Iterator[tuple[str, Iterable[str]]]:
+        target, windows = self.model.target, chunk.layout.windows
+        if windows:
+            for heading, role in (str(windows.group), "group"), ("start", "start"):
+                if role in chunk.origins and heading not in self.keep:
+                    yield heading, as_text(chunk.origins[role])
+        if part.kept is not None:
+            yield from part.kept.items()
+        yield "prediction", target.cells(np.asarray(part.predictions))
+        if part.intervals is not None:
+            yield "low", target.cells(part.intervals[:, 0])
+            yield "high", target.cells(part.intervals[:, 1])
+        if part.sets is not None:
+            names = target.spelled(target.classes)
+            yield "set", ("|".join(names[members]) for members in part.sets)
+        if part.probabilities is not None:
+            for name, shares in zip(
+                target.cells(target.classes), part.probabilities.T, strict=True
+            ):
+                yield name, map("{:.6g}".format, shares.tolist())
+        if self.marks_unfamiliar and part.unfamiliar is not None:
+            yield "unfamiliar", np.where(part.unfamiliar, "yes", "no").tolist()
+
+
+@dataclass
+class _Remarks:
+    """What the user should hear about the rows so far."""
+
+    rows: int = 0
+    unfamiliar: int = 0
+    first_unfamiliar: list[int] = field(default_factory=list)
+    not_likeliest: int = 0
+
+    def count(self, model: Model, part: Prediction) -> None:
+        if part.unfamiliar is not None:
+            numbers = self.rows + 1 + np.flatnonzero(part.unfamiliar)
+            self.unfamiliar += len(numbers)
+            room = _MOST_ROWS_LISTED - len(self.first_unfamiliar)
+            self.first_unfamiliar += numbers[:room].tolist()
+        if part.probabilities is not None:
+            likeliest = model.classes_[part.probabilities.argmax(axis=1)]
+            self.not_likeliest += int(np.sum(likeliest != part.predictions))
+        self.rows += len(np.asarray(part.predictions))
+
+    def notes(self, model: Model) -> Iterator[str]:
+        cutoff = model.cutoff and cutoff_in_words(model)
+        if self.not_likeliest:
+            by_votes = "labels come from the signs of the decision values, with any class weights"
+            cause = f"the cut-off is {cutoff}" if cutoff else by_votes
+            rows = counted(self.not_likeliest, "row")
+            yield f"in {rows} the label is not the likeliest class: {cause}"
+        elif model.cutoff and (model.cutoff.rule or is_weighted(model)):
+            yield f"the cut-off is {cutoff}"
+        if self.unfamiliar:
+            which = listed(self.first_unfamiliar, _MOST_ROWS_LISTED)
+            if self.unfamiliar > _MOST_ROWS_LISTED:
+                which += ", …"
+            noun = "row" if self.unfamiliar == 1 else "rows"
+            yield (
+                f"unlike any training row, and so not to be trusted: {self.unfamiliar:,} of "
+                f"{counted(self.rows, 'row')} ({noun} {which})"
+            )

@@ -1,0 +1,1 @@
+"""What a model's predictions depend on, by shuffling parts of held-out rows."""

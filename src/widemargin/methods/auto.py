@@ -1,0 +1,132 @@
+"""A sum of SVMs whose kernels are learnt from the table."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from widemargin.auto import AutoSVC, AutoSVR
+from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.samples import Samples
+from widemargin.io import Layout
+from widemargin.methods.base import (
+    DataKernel,
+    Job,
+    configured,
+    fit_search,
+    log_odds,
+    search_summary,
+    table_layout,
+    tuned_for,
+)
+from widemargin.options import Options
+from widemargin.preparation import Preparation
+from widemargin.preparation.sources import Sources
+from widemargin.preparation.spectra import bands_among, positions_of
+from widemargin.series import SeriesSVC, SeriesSVR
+from widemargin.series.spectra import is_spectrum
+from widemargin.targets import Target
+from widemargin.text import option
+
+_MOST_COLUMNS_LISTED = 20
+# From so many groups or lone rows, the choice of members cannot have fitted their held-out values.
+_ENOUGH_UNITS = 400
+
+
+class LearntKernel(DataKernel):
+    name, title = "auto_svm", "Learnt-kernel SVM"
+    kernels = ("auto",)
+    estimators: ClassVar[Mapping[str, type]] = {"classification": AutoSVC, "regression": AutoSVR}
+    own_tuning = "The learnt-kernel SVM chose its own kernels."
+    ignores_units = True
+
+    def check(self, target: Target, options: Options) -> None:
+        """Its classifier always has probabilities, so asking for them is no mistake."""
+        if self.estimators.get(target.task) is AutoSVC:
+            options = options.replace(probability=False)
+        super().check(target, options)
+
+    def idle_options(self, target: Target, options: Options) -> str | None:
+        if options.folds:
+            return f"{option('folds')} has no effect: the learnt kernel makes its own"
+        return None
+
+    def fit(self, job: Job) -> Any:
+        estimator = configured(self.estimator(job.target, job.options), job)
+        return fit_search(estimator.set_params(ordered=_has_a_spectrum(job) or None), job)
+
+    def layout(self, svm: Any) -> Layout:
+        first = svm.members_[0].svm
+        is_sparse = not _is_series(first) and sparse.issparse(first.support_vectors_)
+        return table_layout(svm, is_sparse)
+
+    def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
+        rows = np.flatnonzero(pd.DataFrame(estimator.cv_predictions_).notna().all(axis=1))
+        values = estimator.cv_predictions_[rows]
+        has_every_class = values.ndim == 1 or values.any(axis=0).all()
+        if samples.count_units(rows) < _ENOUGH_UNITS or not has_every_class:
+            return None
+        return HeldOut(rows, np.zeros_like(rows), values if values.ndim == 1 else log_odds(values))
+
+    def count_vectors(self, svm: Any, rows: int) -> int:
+        return len(svm.support_)
+
+    def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray:
+        return svm.feature_importances_[features]
+
+    def parameters(self, svm: Any) -> dict[str, Any]:
+        weights = svm.get_params().get("class_weight")
+        return {"kernel": "auto"} | ({} if weights is None else {"class_weight": weights})
+
+    def search(self, estimator: Any) -> dict[str, Any]:
+        return search_summary(estimator, estimator.n_candidates_)
+
+    def details(self, estimator: Any, preparation: Preparation, layout: Layout) -> dict[str, Any]:
+        members = [
+            {
+                "weight": member.weight,
+                "design": member.design,
+                "kernel": "series" if _is_series(member.svm) else member.svm.kernel,
+                "C": member.svm.C,
+                "n_support": len(member.svm.support_),
+            }
+            for member in estimator.members_
+        ]
+        importance = _by_column(estimator.feature_importances_, preparation, layout)
+        return {"members": members, "importance": importance}
+
+    def settings(self, options: Options, chosen: list[dict[str, Any]]) -> tuple[bool, str]:
+        return True, "tuned: the columns' scales and weights, the kernels and C"
+
+    def kernel_in_words(self, options: Options) -> str:
+        return "a learnt"
+
+    def tuned(self, target: Target, options: Options) -> list[str]:
+        return ["kernels", "column weights", "C"]
+
+    def aim(self, target: Target, options: Options) -> str:
+        return tuned_for(options) or "the least squared loss"
+
+
+def _is_series(svm: Any) -> bool:
+    return isinstance(svm, SeriesSVC | SeriesSVR)
+
+
+def _has_a_spectrum(job: Job) -> bool:
+    """The estimator sees only the values. Here the columns' names can speak too."""
+    table, X = job.preparation.table, job.samples.X
+    if table is None or sparse.issparse(X):
+        return False
+    names = table.feature_names if len(table.feature_names) == X.shape[1] else []
+    bands = bands_among(names)
+    return bool(bands and is_spectrum(X[:, pd.Index(names).isin(bands)], positions_of(bands)))
+
+
+def _by_column(shares: np.ndarray, preparation: Preparation, layout: Layout) -> dict[str, float]:
+    """The columns with the largest shares, where a category's or a text's features count as one."""
+    sources = Sources.of(preparation, sparse.csr_array(shares[None]), layout.index_base)
+    totals = pd.Series(np.bincount(sources.owners, shares[sources.features]), sources.names)
+    largest = totals.nlargest(_MOST_COLUMNS_LISTED)
+    return {str(name): float(share) for name, share in largest.items() if share > 0}

@@ -1,0 +1,1 @@
+"""What the commands give: records that print themselves, and pickle without their rows."""

@@ -1,0 +1,107 @@
+"""The paragraph on methods: what one evaluation did, in words that could go into a paper."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from widemargin import __version__
+from widemargin.model import Model
+from widemargin.preparation.tally import Tally
+from widemargin.preparation.transformer import SCALINGS
+from widemargin.targets.metrics import SHARES
+from widemargin.text import joined, listed
+from widemargin.validation.predictions import Predictions
+from widemargin.validation.resampling import FoldResult, Validation
+
+
+def methods_paragraph(
+    validation: Validation, first: FoldResult, tally: Tally, permutations: int
+) -> str:
+    """Every sentence is drawn from the options, the `first` fold's model or what was filled in."""
+    sentences = [
+        *_preparation(validation, first.model, tally),
+        *_model(validation, first.model),
+        *_scoring(validation, first.predictions, permutations),
+    ]
+    return " ".join(sentences)
+
+
+def _preparation(validation: Validation, model: Model, tally: Tally) -> Iterator[str]:
+    options, windows = validation.learner.options, validation.data.layout.windows
+    if windows:
+        yield f"Logs were cut into windows of {windows.size} readings, one every {windows.step}."
+    if options.channel:
+        yield f"Only channel {options.channel} was used."
+    if ignored := [name for name in options.ignore if name != validation.learner.splitter.column]:
+        yield f"The model did not see {listed(ignored)}."
+    if options.range:
+        yield "Spectra were cut to the range {:g} to {:g}.".format(*options.range)
+    if options.preprocess:
+        yield f"Spectra were corrected by {' then '.join(options.preprocess)}."
+    for treatment in tally.treatments:
+        if treatment.filling:
+            yield f"Missing values were filled in {treatment.filling}."
+    if model.preparation.scaling_ != "none":
+        yield f"Numeric columns were {SCALINGS[model.preparation.scaling_]}."
+    if model.selection:
+        yield f"The {options.select:,} columns that ranked best by a univariate test were kept."
+
+
+def _model(validation: Validation, model: Model) -> Iterator[str]:
+    learner = validation.learner
+    target, method, options = learner.target, learner.method, learner.options
+    yield (
+        f"The model was {target.svm_in_words} with {method.kernel_in_words(options)} kernel, "
+        f"fitted by widemargin {__version__} (seed {options.seed})."
+    )
+    parameters, tuned = method.parameters(model.svm), method.tuned(target, options)
+    if "gamma" in parameters:  # the number that a formula comes to differs from fold to fold
+        parameters["gamma"] = options.gamma or "scale"
+    if options.class_weight:  # a fold may lack a class
+        parameters["class_weight"] = options.class_weight
+    fixed = [f"{k} = {_plain(v)}" for k, v in parameters.items() if k not in [*tuned, "kernel"]]
+    if fixed:
+        yield f"It had {joined(fixed)}."
+    if tuned:
+        was = "were" if len(tuned) > 1 else "was"
+        grouped = "" if validation.data.groups is None else " by group"
+        aim = method.aim(target, options)
+        yield f"Its {joined(tuned)} {was} chosen by inner cross-validation{grouped}, for {aim}."
+    if model.cutoff and model.cutoff.rule:
+        cutoff = model.cutoff
+        positive = model.spelled(model.classes_)[cutoff.positive]
+        how = "by inner cross-validation, for a" if cutoff.is_by_rate else "at a"
+        yield f"The cut-off for {positive!r} was set {how} {cutoff.rule} of {cutoff.level:g}."
+    if validation.data.weights is not None:
+        yield "Rows were weighted in fitting, and not in scoring."
+
+
+def _scoring(validation: Validation, predictions: Predictions, permutations: int) -> Iterator[str]:
+    if predictions.calibrated and validation.learner.with_probabilities().options.probability:
+        yield "Probabilities were calibrated on the training rows."
+    yield f"Performance was estimated by {validation.design}."
+    if validation.test:
+        yield "Every step was learnt from the training rows alone."
+    else:
+        yield (
+            "Every step was repeated on the training rows of each fold, and the held-out "
+            "predictions were pooled."
+        )
+
+    unit = "rows" if predictions.groups is None else "groups"
+    kinds = []
+    if any(name in SHARES for name in validation.metrics):
+        clustered = "" if predictions.groups is None else ", adjusted for clustering in groups"
+        kinds.append(f"Wilson's for proportions{clustered}")
+    if any(name not in SHARES for name in validation.metrics):
+        bootstrap = f"from a bootstrap of the {unit}"
+        kinds.append(f"otherwise {bootstrap}" if kinds else bootstrap)
+    widened = "" if validation.test else ", widened for the folds' overlap (Nadeau and Bengio 2003)"
+    yield f"The 95% intervals are {', and '.join(kinds)}{widened}."
+    if permutations:
+        how = "the test labels" if validation.test else "the labels"
+        again = "" if validation.test else ", with the whole procedure repeated for each"
+        yield f"The p-value is from {permutations:,} permutations of {how} among the {unit}{again}."
+
+
+def _plain(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,65 @@
+"""How well predictions match labels, in counts and sums that do not grow with the rows."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from widemargin import text
+from widemargin.io import Dataset
+
+Batches = Iterable[tuple[Dataset, np.ndarray]]  # rows, and their predictions
+
+_WIDEST_MATRIX = 160
+_CONFUSIONS_LISTED = 15
+
+
+@dataclass(frozen=True)
+class Scores:
+    """How well predictions match labels.
+
+    Attributes
+    ----------
+    n_samples, score : the rows that were scored, and their accuracy or R² where that is defined
+    facts : the scores in words
+    details : "rmse" and "mae" of a regression, or the number of "outliers"
+    labels, confusion : the classes, and the count of each pair (actual, predicted)
+    metrics, baselines : on a test set, as `evaluate` gives them
+    """
+
+    n_samples: int
+    score: float | None
+    facts: dict[str, str] = field(repr=False)
+    details: dict[str, Any] = field(default_factory=dict)
+    labels: list[str] = field(default_factory=list, repr=False)
+    confusion: Counter[tuple[str, str]] = field(default_factory=Counter, repr=False)
+    metrics: dict[str, float] = field(default_factory=dict, repr=False)
+    baselines: dict[str, float] = field(default_factory=dict, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The value of "test" in the JSON of `train`."""
+        matrix = {"confusion": {"labels": self.labels, "matrix": self._matrix()}}
+        scores = {"metrics": self.metrics, "baselines": self.baselines}
+        return {"n_samples": self.n_samples, **(self.details or matrix), **scores}
+
+    def to_text(self, facts: dict[str, str]) -> str:
+        """These facts, and under them the confusion matrix or as much of it as can be read."""
+        heads = labels = self.labels
+        if not labels:
+            return text.table(facts.items())
+        if sum(len(label) + 2 for label in labels) > _WIDEST_MATRIX / 2:
+            heads = [f"#{number}" for number in range(1, len(labels) + 1)]
+            labels = [f"{head} {label}" for head, label in zip(heads, labels, strict=True)]
+        if 4 * len(labels) <= _WIDEST_MATRIX:
+            title = "Confusion matrix (rows: actual, columns: predicted)"
+            rows = [["", *heads], *([a, *n] for a, n in zip(labels, self._matrix(), strict=True))]
+        else:
+            errors = [[a, b, n] for (a, b), n in self.confusion.most_common() if a != b]
+            title = "Commonest confusions"
+            rows = [["actual", "predicted", "rows"], *errors[:_CONFUSIONS_LISTED]]
+        return f"{text.table(facts.items())}\n\n{title}\n{text.table(rows, range(1, len(rows[0])))}"
+
+    def _matrix(self) -> list[list[Any]]:
+        return [[self.confusion[actual, guess] for guess in self.labels] for actual in self.labels]

@@ -1,0 +1,1 @@
+"""Fitting a model, and finding how it does on rows that it has not seen."""

@@ -1,0 +1,145 @@
+"""Held-out values of a fitted model: the same SVM, fitted again on each fold's training rows.
+
+The parameters stay as they were chosen, which costs a few fits and no search. Columns are chosen
+again, since a choice among thousands would flatter every score.
+"""
+
+import warnings
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from widemargin import progress
+from widemargin.engine.cross_validation import HeldOut, cross_validate
+from widemargin.engine.folds import FOLDS, Split, sampling_order
+from widemargin.engine.metrics import metric_named
+from widemargin.engine.samples import Samples
+from widemargin.methods.base import Method, fit_on
+from widemargin.preparation.kept import taken
+from widemargin.preparation.selection import best_columns
+from widemargin.preparation.sources import Sources
+from widemargin.splitters import Splitter
+from widemargin.targets.cutoff import Cutoff
+
+# A fold learns from at most a part of large data, between these sizes. Its errors are then larger.
+_FEWEST_ROWS, _MOST_ROWS = 4000, 20_000
+_MOST_TESTED = 2000
+
+
+def rows_of(X: Any, rows: np.ndarray) -> Any:
+    return [X[row] for row in rows] if isinstance(X, list) else X[rows]
+
+
+class ColumnChoice(NamedTuple):
+    """What `select` asks for: `size` of these columns."""
+
+    sources: Sources
+    size: int
+
+
+class FoldModel(NamedTuple):
+    """A fitted estimator, the `classes` of all the rows, and its `features` if it takes not all."""
+
+    method: Method
+    estimator: Any
+    classes: np.ndarray | None
+    features: np.ndarray | None = None
+
+    def values(self, X: Any) -> np.ndarray:
+        """Predicted numbers, or `class_values`: -inf for a class that it never learnt."""
+        if self.features is not None:
+            X = taken(X, self.features)
+        if self.classes is None:
+            return self.estimator.predict(X)
+        known = self.method.class_values(self.estimator, X)
+        columns = np.full((len(known), len(self.classes)), -np.inf)
+        columns[:, np.searchsorted(self.classes, self.estimator.classes_)] = known
+        return columns
+
+
+@dataclass(frozen=True)
+class Refitting:
+    """A fitted `svm`, and the prepared rows that folds are made of, with all their columns."""
+
+    method: Method
+    svm: Any
+    samples: Samples
+    choice: ColumnChoice | None = None
+    device: str | None = None
+
+    def splits(self, splitter: Splitter, every_row: bool = False) -> list[Split]:
+        """Folds of the rows that have weight: only as many as are enough, or else all."""
+        usable = np.flatnonzero(self.samples.weights)
+        samples = self.samples.take(usable, None)
+        units = samples.count_units()
+        count = min(FOLDS if every_row else self.method.refits, units)
+        if count < 2:
+            return []
+        wanted = count
+        if not every_row:
+            wanted = min(count, ceil(count * self.method.enough_held_out / units))
+        most_learnt = np.clip(len(usable) // (2 + wanted), _FEWEST_ROWS, _MOST_ROWS)
+        most_tested = None if every_row else _MOST_TESTED
+
+        # A search's default folds come from this seed's first number. These are others.
+        rng = np.random.RandomState([splitter.seed, 1])
+        folds = replace(splitter, seed=rng.randint(2**31 - 1)).split(samples, count)
+        splits = []
+        for train, test in folds[:wanted]:
+            train = train[sampling_order(samples.codes[train], rng)[:most_learnt]]
+            test = rng.permutation(test)[:most_tested]
+            splits.append((usable[np.sort(train)], usable[np.sort(test)]))
+        return splits
+
+    def fit(self, rows: np.ndarray) -> FoldModel | None:
+        """None where the rows allow no model, as when they are of one class."""
+        part = self.samples.take(rows, rows_of(self.samples.X, rows))
+        features = None
+        if self.choice:
+            features = self.choice.sources.features_of(best_columns(part, *self.choice))
+            part = part._replace(X=taken(part.X, features))
+        with warnings.catch_warnings(action="ignore"), progress.listening(None):
+            try:
+                estimator = fit_on(self.method.unfitted(self.svm), part, self.device)
+            except ValueError:
+                return None
+        return FoldModel(self.method, estimator, part.classes, features)
+
+    def held_out(self, splits: list[Split]) -> HeldOut:
+        """The `values` of each split's test rows, or NaN where there was no model."""
+        classes = self.samples.classes
+        shape = () if classes is None else (len(classes),)
+        if not splits:
+            no_rows = np.empty(0, dtype=np.intp)
+            return HeldOut(no_rows, no_rows, np.empty((0, *shape)))
+
+        def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+            progress.report("Measuring held-out errors", 0)
+            model = self.fit(train)
+            if model is None:
+                return np.full((len(test), *shape), np.nan)
+            return model.values(rows_of(self.samples.X, test))
+
+        return cross_validate(predict, splits)
+
+
+def pooled_score(
+    name: str | None, samples: Samples, held_out: HeldOut, cutoff: Cutoff | None
+) -> tuple[str, float | None]:
+    """A metric and its score. It is accuracy or R² where these values cannot give the one named."""
+    classes, (rows, _, values) = samples.classes, held_out
+    if cutoff:  # the metrics of one class take the second
+        classes = np.arange(2)
+    if name is None or not metric_named(name, classes):
+        name = "r2" if classes is None else "accuracy"
+    metric, truth = metric_named(name, classes), samples.y[rows]
+    if not (metric and len(rows)) or np.isnan(values).any():
+        return name, None
+    if cutoff:
+        truth, values = (truth == cutoff.positive).astype(np.intp), values[:, cutoff.positive]
+        values = values if metric.ranks else (values >= cutoff.value).astype(np.intp)
+    elif classes is not None:
+        values = values.argmax(axis=1)
+    return name, float(metric.formula(truth, values[None], samples.weights[rows])[0])

@@ -1,1 +1,0 @@
-"""What the commands do: data and options in, a result record out."""
