@@ -1,0 +1,257 @@
+"""Choosing the split: every proposal is tried, and the one that costs the score most is taken."""
+
+from collections.abc import Collection, Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from threadpoolctl import ThreadpoolController
+
+from widemargin.engine.samples import Samples
+from widemargin.io.spelling import as_text, positions
+from widemargin.preparation.sources import Sources
+from widemargin.validation.doubts import points, proposals
+from widemargin.validation.doubts.judge import FORWARD_BLOCKS, sample_of, try_split
+from widemargin.validation.doubts.proposals import FEWEST_GROUPS, Proposal
+
+_FEWEST_ROWS = 10
+_STRETCH = 20  # successive rows that are sampled together
+_libraries = cache(ThreadpoolController)  # finding them takes longer than a small table's doubts
+
+
+class Verdict(NamedTuple):
+    """How to split the rows, and the evidence.
+
+    Attributes
+    ----------
+    groups : array of codes from 0, or None
+        What must stay in one fold. Copies have one code even where they do not matter.
+    times : array of numbers, or None
+        Each fold must be later than the rows that it learns from.
+    column : str or None
+        The column of the units or the times, if there is one.
+    left_out : tuple of str
+        Columns that must be no features.
+    what : str
+        A few words for a sentence, such as "near copies of one another".
+    shuffled, cautious : float
+        The cheap kernel's accuracy or R² on each split. NaN unless the split matters.
+    matters : bool
+        Whether the two splits differ by more than their noise.
+
+    Examples
+    --------
+    >>> Verdict().matters
+    False
+    """
+
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    column: str | None = None
+    left_out: tuple[str, ...] = ()
+    what: str = ""
+    shuffled: float = np.nan
+    cautious: float = np.nan
+    matters: bool = False
+
+
+def settle(
+    table: pd.DataFrame,
+    samples: Samples,
+    sources: Sources | None,
+    trusted: Collection[str],
+    seed: int,
+) -> Verdict:
+    """Find what must stay in one fold, or that the rows are in time order.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The columns as read, used or not, in the file's order. Empty for sparse rows and series.
+    samples : Samples
+        The same rows as prepared, without groups. Their weights are not used.
+    sources : Sources or None
+        The column of each feature; None for series.
+    trusted : collection of str
+        Columns that are features, and so never units.
+    seed : int
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(40, 5)).repeat(3, axis=0)
+    >>> samples = Samples(X, np.arange(120) // 3 % 2, np.ones(120), classes=np.array([0, 1]))
+    >>> settle(pd.DataFrame(), samples, None, (), seed=0).what
+    'copies of one another'
+    """
+    if len(samples.weights) < _FEWEST_ROWS:
+        return Verdict()
+    rng = np.random.default_rng(seed)
+    with _libraries().limit(limits=1, user_api="blas"):
+        series = samples.X if sources is None else None
+        samples = samples._replace(X=points.matrix(samples.X))
+        copies = points.copies(samples.X)
+        in_own_order = not proposals.is_sorted(table, samples, sources)
+        views = points.views_of(points.measurements(samples.X), rng)
+
+        dates = list(proposals.by_dates(table, samples, sources, rng))
+        units = proposals.by_columns(table, samples, sources, trusted, rng)
+        verdict = _costliest([*units, *dates], samples, copies, rng)
+        if not verdict.matters:
+            found = [p for v in views for p in proposals.by_likeness(v, samples, in_own_order, rng)]
+            if series is not None:
+                summarised = samples._replace(X=points.summaries(series))
+                found += proposals.by_likeness(summarised.X, summarised, in_own_order, rng)
+            verdict = _costliest(found, samples, copies, rng)
+        if in_own_order and verdict.times is None:
+            groups = copies if verdict.groups is None else verdict.groups
+            in_order = proposals.by_order(views[0], samples, groups, rng)
+            forward = _costliest(in_order, samples, copies, rng)
+            verdict = forward if forward.matters else verdict
+        if verdict.groups is not None or not FEWEST_GROUPS <= copies.max() + 1 < len(copies):
+            return verdict
+        if not verdict.matters:
+            copied = Proposal("copies of one another", samples.X, copies)
+            verdict = _costliest([copied], samples, np.arange(len(copies)), rng)
+        return verdict._replace(groups=copies)
+
+
+def shared_with_training(
+    verdict: Verdict, table: pd.DataFrame, samples: Samples, test_table: pd.DataFrame, test_X: Any
+) -> np.ndarray:
+    """Which test rows are of a unit that training has, or are copies or near copies of its rows.
+
+    Parameters
+    ----------
+    verdict : Verdict
+        What `settle` found in `table` and `samples`.
+    table, samples : DataFrame, Samples
+        The training rows, as read and as prepared without the columns in `verdict.left_out`.
+    test_table, test_X : DataFrame, array
+        The test rows, likewise.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(50, 5))
+    >>> samples, none = Samples(X[:45], None, np.ones(45)), pd.DataFrame()
+    >>> int(shared_with_training(Verdict(), none, samples, none, X[40:]).sum())
+    5
+    """
+    count, rng = len(samples.weights), np.random.default_rng(0)
+    X = points.matrix(_stacked(samples.X, test_X))
+    is_grouped = verdict.matters and verdict.groups is not None and verdict.times is None
+
+    # Rows may recur more than their values suggest, and then they do so within training too.
+    copies = points.copies(X)
+    shared = np.isin(copies[count:], copies[:count])
+    equal = points.equal_rows(X)
+    usual = np.mean(np.bincount(equal[:count])[equal[:count]] > 1)
+    noise = np.sqrt(usual * (1 - usual) * (1 / len(shared) + 2 / count))
+    if not is_grouped and np.isin(equal[count:], equal[:count]).mean() <= usual + 4 * noise:
+        shared[:] = False
+    if not is_grouped:
+        return shared
+
+    with _libraries().limit(limits=1, user_api="blas"):
+        if verdict.column in test_table:
+            columns = table[verdict.column], test_table[verdict.column]
+            return shared | _of_known_units(*columns, points.views_of(X, rng), rng)
+        for view in points.views_of(points.measurements(X), rng):
+            if (clumps := points.near_copies(view, rng)) is not None:
+                near = np.isin(clumps[count:], clumps[:count])
+                if near.sum() > 2 + 0.15 * len(near):  # chance puts a few rows in clumps
+                    shared |= near
+    return shared
+
+
+def _costliest(
+    found: Iterable[Proposal], samples: Samples, copies: np.ndarray, rng: np.random.Generator
+) -> Verdict:
+    """Of the usable proposals that matter beyond the copies, that which raises the error most."""
+    verdict, greatest = Verdict(), 0.0
+    for what, X, groups, times, column, preference, errors in found:
+        if times is None:
+            split = groups = _usable(groups, copies, samples.codes, is_named=column is not None)
+        else:
+            split = _forward_blocks(times, samples)
+        if split is None:
+            continue
+        together = split
+        if times is not None:
+            together = np.argsort(np.lexsort((rng.random(len(times)), times))) // _STRETCH
+        rows = sample_of(together, rng)
+        rows = rows[np.unique(copies[rows], return_index=True)[1]]
+        for view in points.views_of(X[rows], rng):
+            tried = samples.take(rows, view)._replace(groups=split[rows])
+            trial = try_split(tried, times is not None, rng)
+            if trial.clearness > errors and trial.rise * preference > greatest:
+                greatest = trial.rise * preference
+                left_out = (column,) if column is not None and times is None else ()
+                scores = trial.shuffled, trial.cautious
+                verdict = Verdict(groups, times, column, left_out, what, *scores, matters=True)
+    return verdict
+
+
+def _usable(
+    groups: Any, copies: np.ndarray, classes: np.ndarray, is_named: bool
+) -> np.ndarray | None:
+    """The groups with their copies, if folds can be made. A rare class in one group is parted.
+
+    A group that no column names, and that holds most of a class, is only that class.
+    """
+    cells = pd.factorize(classes * (groups.max() + 1) + groups)[0]
+    shares = np.bincount(cells)[cells] / np.bincount(classes)[classes]
+    confined = shares == 1 if is_named else shares > 0.5
+    if confined.mean() > 0.1:
+        return None
+    groups = points.joined(points.parted(groups, confined), copies)
+    sizes = np.bincount(groups)
+    return groups if np.sum(sizes > 1) >= FEWEST_GROUPS and sizes.max() <= len(groups) / 2 else None
+
+
+def _forward_blocks(times: np.ndarray, samples: Samples) -> np.ndarray | None:
+    """Each row's block of time, unless there are too few or the classes come one after another."""
+    order = np.argsort(times, kind="stable")
+    blocks = np.searchsorted(times[order], times) * FORWARD_BLOCKS // len(times)
+    if len(np.unique(blocks)) <= FORWARD_BLOCKS // 2:
+        return None
+    if samples.classes is None:
+        return blocks
+    first = np.full(len(samples.classes), FORWARD_BLOCKS)
+    np.minimum.at(first, samples.y, blocks)
+    unseen = (blocks == first[samples.y]) & (blocks > 0)
+    changes = np.count_nonzero(np.diff(samples.y[order]))
+    return blocks if changes > 2 * len(first) and unseen.mean() < 0.2 else None
+
+
+def _stacked(X: Any, others: Any) -> Any:
+    if sparse.issparse(X):
+        return sparse.vstack([X, others], format="csr")
+    if isinstance(X, list) or isinstance(others, list) or X.shape[1:] != others.shape[1:]:
+        return [*X, *others]
+    return np.concatenate([X, others])
+
+
+def _of_known_units(
+    column: pd.Series, test_column: pd.Series, views: list[np.ndarray], rng: np.random.Generator
+) -> np.ndarray:
+    """Which test rows have the code of a training row, and mean the same by it."""
+    ours, names = proposals.codes_and_names(column)
+    theirs = positions(as_text(test_column), as_text(names).tolist())
+    known = theirs >= 0
+    numbers = pd.Series(as_text(test_column)).str.extract(r"(\d+)(?:\.0)?\D*$")[0].astype(float)
+    if not (known.any() and numbers.min() <= 1):
+        return known
+    # Both files may count from 1. Then a row is no nearer to its namesake than to another row.
+    row_of_code = np.zeros(len(names) + 1, dtype=np.intp)
+    row_of_code[ours] = np.arange(len(ours))
+    rows, namesakes = len(ours) + np.flatnonzero(known), row_of_code[theirs[known]]
+    others = rng.integers(len(ours), size=(20, len(rows)))
+    units = len(np.unique(namesakes))
+    for view in views:
+        apart = points.distances(view, rows, namesakes)
+        nearer = np.mean([apart <= points.distances(view, rows, other) for other in others])
+        if nearer >= min(0.5 + 0.9 / np.sqrt(units), 0.95):  # three standard errors
+            return known
+    return np.zeros_like(known)
