@@ -16,7 +16,7 @@ from widemargin.methods.rivals.catalogue import RIVALS
 THE_PAPERS = "logistic", "neural_net", "bayes_net", "knn", "bagging", "random_forest"
 TITLES = {
     "svm": "Kernel SVM",
-    **{rival.name: rival.title for rival in RIVALS["classification"] if rival.name in THE_PAPERS},
+    **{rival.name: rival.title for rival in RIVALS["classifier"] if rival.name in THE_PAPERS},
     "series_svm": "Series SVM",
 }
 PUBLISHED = {

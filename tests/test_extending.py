@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Lasso
 from sklearn.model_selection import KFold
 
-from widemargin import SVR, NuSVR, compare, evaluate, methods, targets, train
+from widemargin import compare, evaluate, load, methods, save, targets, train
 from widemargin.commands import experiment
 from widemargin.methods.base import Method
 from widemargin.splitters import Splitter
@@ -22,61 +23,53 @@ class Percentage(Quantity):
     task = "percentage"
 
     @classmethod
-    def recognises(cls, y):
-        return all(str(label).endswith("%") for label in y)
+    def recognises(cls, data):
+        return all(str(label).endswith("%") for label in data.y)
 
     @classmethod
-    def encode(cls, data, notes, inferred):
+    def with_numbers(cls, data):
         return replace(data, y=np.array([float(label[:-1]) / 100 for label in data.y]))
 
     def metrics(self, truth, classes):
         return ["mae"]
 
 
-def test_a_target(monkeypatch):
+def test_a_target(monkeypatch, tmp_path):
     monkeypatch.setattr(targets, "TARGETS", {"percentage": Percentage} | targets.TARGETS)
-    monkeypatch.setitem(methods.KernelSVM.estimators, "percentage", SVR)
     labels = [f"{100 * value:.0f}%" for value in Y]
     result = evaluate(X, labels, folds=3, C=10, gamma=0.3, epsilon=0.01)
     assert (result.metric, result.score < 0.3 < result.baseline) == ("mae", True)
-    assert train(X, labels, C=10).predict(X) == pytest.approx(Y, abs=0.3)
+    save(train(X[:40], labels[:40], test=(X[40:], labels[40:])), tmp_path / "model")
+    model = load(tmp_path / "model")
+    assert (model.task, train(X, Y, C=1).task) == ("percentage", "regression")
+    assert model.predict(X[:40]) == pytest.approx(Y[:40], abs=0.3)
+    assert compare(X, labels, rivals="ridge", folds=2)["ridge"].metric == "mae"
 
 
 class StiffLine(Method):
-    name, title = "stiff_svm", "Stiff SVM"
+    name, title = "stiff_line", "Stiff line"
     kernels = ("stiff",)
-    estimators = {"regression": NuSVR}  # noqa: RUF012
-
-    def fit(self, job):
-        return NuSVR(kernel="linear", C=1e-3).fit(job.samples.X, job.samples.y)
-
-    def parameters(self, svm):
-        return {"kernel": "stiff"}
+    estimators = {"regressor": Lasso}  # noqa: RUF012
 
 
 def test_a_method(monkeypatch):
     monkeypatch.setattr(methods, "METHODS", [StiffLine(), *methods.METHODS])
-    assert "NuSVR, stiff kernel" in str(train(X, Y, kernel="stiff").training)
+    assert "Lasso, stiff kernel" in str(train(X, Y, kernel="stiff").training)
     assert "with the stiff kernel" in evaluate(X, Y, kernel="stiff", folds=2).method
-    assert compare(X, Y, kernel="stiff", rivals=[], folds=2)["stiff_svm"].verdict == "worse"
+    assert compare(X, Y, kernel="stiff", rivals=[], folds=2)["stiff_line"].verdict == "worse"
 
 
 @dataclass(frozen=True)
 class InBlocks(Splitter):
-    def folds(self, shuffled):
-        return Blocks(shuffled.count)
+    def folds(self, shuffled, units):
+        return KFold(shuffled.count)
 
     def describe(self, data, count, stratified):
         return f"{count} blocks of lines"
-
-
-class Blocks(KFold):
-    def split(self, X, y, groups):
-        return super().split(y)
 
 
 def test_a_splitter(monkeypatch):
     monkeypatch.setattr(experiment, "Splitter", InBlocks)
     result = evaluate(X, Y, folds=3, gamma=0.3, epsilon=0.1)
     assert (result.design, result.fold.tolist()) == ("3 blocks of lines", [*np.arange(60) // 20])
-    assert isinstance(train(X, Y, gamma=0.3, epsilon=0.1).estimator.cv, Blocks)
+    assert isinstance(train(X, Y, gamma=0.3, epsilon=0.1).estimator.cv, KFold)

@@ -1,29 +1,714 @@
-from . import plot as plot
-from .auto import AutoSVC as AutoSVC
-from .auto import AutoSVR as AutoSVR
-from .commands.compare import compare as compare
-from .commands.evaluate import evaluate as evaluate
-from .commands.explain import explain as explain
-from .commands.predict import predict as predict
-from .commands.train import train as train
-from .exchange.files import load as load
-from .exchange.files import save as save
-from .exchange.onnx import to_onnx as to_onnx
-from .exchange.scikit_learn.conversion import from_sklearn as from_sklearn
-from .exchange.scikit_learn.conversion import to_sklearn as to_sklearn
-from .exchange.scikit_learn.patching import patch_sklearn as patch_sklearn
-from .exchange.scikit_learn.patching import unpatch_sklearn as unpatch_sklearn
-from .io import read as read
-from .model import Model as Model
-from .series import SeriesSVC as SeriesSVC
-from .series import SeriesSVR as SeriesSVR
-from .svm import SVC as SVC
-from .svm import SVR as SVR
-from .svm import NuSVC as NuSVC
-from .svm import NuSVR as NuSVR
-from .svm import OneClassSVM as OneClassSVM
-from .svm import certify as certify
-from .tuning import TunedSVC as TunedSVC
-from .tuning import TunedSVR as TunedSVR
+# Written by tests/test_stub.py, from `__init__.py` and `options/catalogue.py`.
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from pandas import DataFrame
+
+from widemargin import plot as plot
+from widemargin.io import Dataset
+from widemargin.results.comparison import Comparison
+from widemargin.results.evaluation import Evaluation
+from widemargin.results.prediction import Prediction
+from widemargin.svm import SVC as SVC
+from widemargin.svm import NuSVC as NuSVC
+from widemargin.svm import SVR as SVR
+from widemargin.svm import NuSVR as NuSVR
+from widemargin.svm import OneClassSVM as OneClassSVM
+from widemargin.svm import certify as certify
+from widemargin.tuning import TunedSVC as TunedSVC
+from widemargin.tuning import TunedSVR as TunedSVR
+from widemargin.series import SeriesSVC as SeriesSVC
+from widemargin.series import SeriesSVR as SeriesSVR
+from widemargin.auto import AutoSVC as AutoSVC
+from widemargin.auto import AutoSVR as AutoSVR
+from widemargin.model import Model as Model
+from widemargin.exchange.files import save as save
+from widemargin.exchange.files import load as load
+from widemargin.exchange.onnx import to_onnx as to_onnx
+from widemargin.exchange.scikit_learn.conversion import from_sklearn as from_sklearn
+from widemargin.exchange.scikit_learn.conversion import to_sklearn as to_sklearn
+from widemargin.exchange.scikit_learn.patching import patch_sklearn as patch_sklearn
+from widemargin.exchange.scikit_learn.patching import unpatch_sklearn as unpatch_sklearn
 
 __version__: str
+
+def read(
+    path: str | PathLike[str] | DataFrame,
+    *,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
+    like: Any = None,
+    strings: str | Sequence[str] = (),
+    groups: str | None = None,
+) -> Dataset:
+    """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
+
+    `target=False` says that the file has no labels.
+
+    Parameters
+    ----------
+    path : str, path or DataFrame
+        The file, or "sample:digits" or another set that scikit-learn ships.
+    target : str | int, default=None
+        The labels' column, by name, or by position from 1 (from the end if negative). By
+        default it is the last, or where the format or the training data has it.
+    format : str, default=None
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+    date_order : str, default=None
+        dmy, mdy or ymd, for dates like 01/02/24.
+    encoding : str, default=None
+        Such as cp1250. By default Unicode or Windows-1252.
+    header : bool | str, default=None
+        Whether a table starts with a row of names.
+    transpose : bool, default=None
+        Each column is a sample, as in a gene matrix.
+    labels : Any, default=None
+        A table of labels and groups, joined to the samples by name.
+    window : int, default=None
+        Cut a log into series of so many rows.
+    step : int, default=None
+        Rows from a window to the next. By default, its size.
+    time : str, default=None
+        The rows' times: each fold is later than the rows that it learns from. In a log, no
+        window spans a gap in them.
+    like : Any, default=None
+        The `layout` of the training data. Its columns are then found by name and typed as they
+        were there, its index base applies, and the labels may be absent.
+    strings : str | Sequence[str], default=()
+        Features to keep as text, whatever they look like.
+    groups : str, default=None
+        With labels or window, the column that says which subject each row is from.
+
+    Returns
+    -------
+    Dataset
+        The rows `X`, their labels `y`, and `notes` on what was inferred.
+
+    Raises
+    ------
+    ValueError
+        If the file is malformed, ambiguous or past a limit. The message names the cause.
+
+    Examples
+    --------
+    >>> data = read("sample:iris")
+    >>> data.X.shape, data.y[:3]
+    ((150, 4), array([0, 0, 0]))
+    """
+
+def train(
+    X: Any,
+    y: Any = None,
+    *,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
+    groups: Any = None,
+    independent: bool = False,
+    test: Any = None,
+    task: str | None = None,
+    ignore: str | Sequence[str] = (),
+    trust: str | Sequence[str] = (),
+    channel: int | None = None,
+    preprocess: str | Sequence[str] | None = None,
+    range: str | Sequence[float] | None = None,
+    metric: str | None = None,
+    positive: Any = None,
+    sample_weight: Any = None,
+    scaling: str = 'auto',
+    kernel: str | Sequence[str] | None = None,
+    select: int | None = None,
+    threshold: float | str | None = None,
+    C: float | None = None,
+    gamma: float | str | None = None,
+    epsilon: float | None = None,
+    nu: float | None = None,
+    degree: int | None = None,
+    coef0: float | None = None,
+    loss: str | None = None,
+    multi_class: str | None = None,
+    probability: bool = False,
+    class_weight: str | Mapping[Any, float] | None = None,
+    tol: float | None = None,
+    cache_size: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    device: str | None = None,
+    folds: int | None = None,
+) -> Model:
+    """Prepare the data, tune whatever is not fixed, and fit, as `widemargin train` does.
+
+    Parameters
+    ----------
+    X, y : path or Dataset; or data frame, array, sparse matrix, series or texts, and their labels
+    target : str | int, default=None
+        The labels' column, by name, or by position from 1 (from the end if negative). By
+        default it is the last, or where the format or the training data has it.
+    format : str, default=None
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+    date_order : str, default=None
+        dmy, mdy or ymd, for dates like 01/02/24.
+    encoding : str, default=None
+        Such as cp1250. By default Unicode or Windows-1252.
+    header : bool | str, default=None
+        Whether a table starts with a row of names.
+    transpose : bool, default=None
+        Each column is a sample, as in a gene matrix.
+    labels : Any, default=None
+        A table of labels and groups, joined to the samples by name.
+    window : int, default=None
+        Cut a log into series of so many rows.
+    step : int, default=None
+        Rows from a window to the next. By default, its size.
+    time : str, default=None
+        The rows' times: each fold is later than the rows that it learns from. In a log, no
+        window spans a gap in them.
+    groups : Any, default=None
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
+        Python, it may be a value for each row. By default the data decides.
+    independent : bool, default=False
+        The rows are independent: use plain shuffled folds.
+    test : Any, default=None
+        Score on this data, which affects no choice. In Python, also (X, y).
+    task : str, default=None
+        classification, regression or one-class. Inferred by default.
+    ignore : str | Sequence[str], default=()
+        Leave a column out.
+    trust : str | Sequence[str], default=()
+        Use this column as a feature, whatever it looks like.
+    channel : int, default=None
+        Use one channel of a series, counted from 1.
+    preprocess : str | Sequence[str], default=None
+        Correct spectra by snv, msc or savgol:WIDTH:ORDER:DERIVATIVE.
+    range : str | Sequence[float], default=None
+        Keep only these wavelengths, as in 500:3100.
+    metric : str, default=None
+        The scikit-learn scorer to tune for and to report, such as f1_macro. By default accuracy
+        or R².
+    positive : Any, default=None
+        Which of two classes is the one to find. By default, as its name or rarity suggests.
+    sample_weight : Any, default=None
+        A weight for each row.
+    scaling : str, default='auto'
+        auto, standard, maxabs, tfidf or none.
+    kernel : str | Sequence[str], default=None
+        auto learns the kernel, and is the most accurate. Or linear, poly, rbf, sigmoid,
+        laplacian, exponential or series; or several, as in rbf,linear, to search. By default
+        series for series formats, else rbf.
+    select : int, default=None
+        Keep so many of the most telling columns, chosen in each fold.
+    threshold : float | str, default=None
+        Predict the positive class from this probability, or so as to reach sensitivity=X or
+        specificity=X on held-out rows.
+    C : float, default=None
+        The cost of errors; inf is a hard margin. Tuned by default.
+    gamma : float | str, default=None
+        A number, scale or auto. Tuned by default.
+    epsilon : float, default=None
+        The errors that regression ignores. Tuned by default.
+    nu : float, default=None
+        Use nu-SVC or nu-SVR. For one-class, the share of outliers (0.1).
+    degree : int, default=None
+        Of the poly kernel (3).
+    coef0 : float, default=None
+        Of the poly and sigmoid kernels (0).
+    loss : str, default=None
+        hinge (default) or squared_hinge.
+    multi_class : str, default=None
+        ovo (default) or ovr.
+    probability : bool, default=False
+        Fit class probabilities too.
+    class_weight : str | Mapping[Any, float], default=None
+        balanced, or weights by label: LABEL=X, or in Python a dict.
+    tol : float, default=None
+        The KKT tolerance (0.001).
+    cache_size : float, default=None
+        Megabytes for kernel values.
+    seed : int, default=0
+        Seeds all randomness.
+    jobs : int, default=None
+        Threads to use. Every core by default.
+    scheduler : str, default=None
+        Fit on this Dask cluster.
+    device : str, default=None
+        A GPU to work on, as PyTorch names it: cuda.
+    folds : int, default=None
+        The folds of the search.
+
+    Returns
+    -------
+    Model
+        It predicts from rows like X. Its `training` has the scores and the notes.
+
+    Examples
+    --------
+    >>> model = train("sample:iris", kernel="linear", C=1, test="sample:iris")
+    >>> model.predict([[5.1, 3.5, 1.4, 0.2]]), model.training.test.facts["accuracy"]
+    (array([0]), '96.67% (145 of 150)')
+    """
+
+def predict(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
+    device: str | None = None,
+    output: Any = None,
+    probability: bool = False,
+    interval: float | None = None,
+    keep: str | Sequence[str] = (),
+) -> Prediction:
+    """Apply a model to data, and score it on any labels there, as `widemargin predict` does.
+
+    With an `output`, a file may be larger than memory.
+
+    Parameters
+    ----------
+    model : Model, fitted estimator or path
+    X, y
+        The data, as for `train`. It need not have labels, and is shaped as the training data was.
+    target : str | int, default=None
+        The labels' column, by name, or by position from 1 (from the end if negative). By
+        default it is the last, or where the format or the training data has it.
+    format : str, default=None
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+    date_order : str, default=None
+        dmy, mdy or ymd, for dates like 01/02/24.
+    encoding : str, default=None
+        Such as cp1250. By default Unicode or Windows-1252.
+    header : bool | str, default=None
+        Whether a table starts with a row of names.
+    transpose : bool, default=None
+        Each column is a sample, as in a gene matrix.
+    labels : Any, default=None
+        A table of labels and groups, joined to the samples by name.
+    window : int, default=None
+        Cut a log into series of so many rows.
+    step : int, default=None
+        Rows from a window to the next. By default, its size.
+    time : str, default=None
+        The rows' times: each fold is later than the rows that it learns from. In a log, no
+        window spans a gap in them.
+    device : str, default=None
+        A GPU to work on, as PyTorch names it: cuda.
+    output : Any, default=None
+        Write the predictions to this file, or in Python this text stream, and keep none.
+    probability : bool, default=False
+        Add each class's probability.
+    interval : float, default=None
+        Add an interval, or a set of classes, that holds the truth with this probability.
+    keep : str | Sequence[str], default=()
+        Carry a column, such as an identifier, to the output.
+
+    Returns
+    -------
+    Prediction
+        The `predictions` and `probabilities`, their `scores` if there are labels, and `notes`.
+
+    Examples
+    --------
+    >>> from widemargin import train
+    >>> result = predict(train("sample:iris", kernel="linear", C=1), "sample:iris")
+    >>> result.predictions[::50], round(result.scores.score, 2)
+    (array([0, 1, 2]), 0.97)
+    """
+
+def evaluate(
+    X: Any,
+    y: Any = None,
+    *,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
+    groups: Any = None,
+    independent: bool = False,
+    test: Any = None,
+    task: str | None = None,
+    ignore: str | Sequence[str] = (),
+    trust: str | Sequence[str] = (),
+    channel: int | None = None,
+    preprocess: str | Sequence[str] | None = None,
+    range: str | Sequence[float] | None = None,
+    metric: str | None = None,
+    positive: Any = None,
+    sample_weight: Any = None,
+    scaling: str = 'auto',
+    kernel: str | Sequence[str] | None = None,
+    select: int | None = None,
+    threshold: float | str | None = None,
+    C: float | None = None,
+    gamma: float | str | None = None,
+    epsilon: float | None = None,
+    nu: float | None = None,
+    degree: int | None = None,
+    coef0: float | None = None,
+    loss: str | None = None,
+    multi_class: str | None = None,
+    probability: bool = False,
+    class_weight: str | Mapping[Any, float] | None = None,
+    tol: float | None = None,
+    cache_size: float | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    device: str | None = None,
+    folds: int | str | None = None,
+    permutations: int | None = None,
+    predictions: Any = None,
+) -> Evaluation:
+    """Score all that `train` does on rows that it never saw, as `widemargin evaluate` does.
+
+    Preparation, selection, the search and the threshold are repeated inside each outer fold. A
+    `test` set takes the place of the folds.
+
+    Parameters
+    ----------
+    X, y
+        The data, as for `train`.
+    target : str | int, default=None
+        The labels' column, by name, or by position from 1 (from the end if negative). By
+        default it is the last, or where the format or the training data has it.
+    format : str, default=None
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+    date_order : str, default=None
+        dmy, mdy or ymd, for dates like 01/02/24.
+    encoding : str, default=None
+        Such as cp1250. By default Unicode or Windows-1252.
+    header : bool | str, default=None
+        Whether a table starts with a row of names.
+    transpose : bool, default=None
+        Each column is a sample, as in a gene matrix.
+    labels : Any, default=None
+        A table of labels and groups, joined to the samples by name.
+    window : int, default=None
+        Cut a log into series of so many rows.
+    step : int, default=None
+        Rows from a window to the next. By default, its size.
+    time : str, default=None
+        The rows' times: each fold is later than the rows that it learns from. In a log, no
+        window spans a gap in them.
+    groups : Any, default=None
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
+        Python, it may be a value for each row. By default the data decides.
+    independent : bool, default=False
+        The rows are independent: use plain shuffled folds.
+    test : Any, default=None
+        Score on this data, which affects no choice. In Python, also (X, y).
+    task : str, default=None
+        classification, regression or one-class. Inferred by default.
+    ignore : str | Sequence[str], default=()
+        Leave a column out.
+    trust : str | Sequence[str], default=()
+        Use this column as a feature, whatever it looks like.
+    channel : int, default=None
+        Use one channel of a series, counted from 1.
+    preprocess : str | Sequence[str], default=None
+        Correct spectra by snv, msc or savgol:WIDTH:ORDER:DERIVATIVE.
+    range : str | Sequence[float], default=None
+        Keep only these wavelengths, as in 500:3100.
+    metric : str, default=None
+        The scikit-learn scorer to tune for and to report, such as f1_macro. By default accuracy
+        or R².
+    positive : Any, default=None
+        Which of two classes is the one to find. By default, as its name or rarity suggests.
+    sample_weight : Any, default=None
+        A weight for each row.
+    scaling : str, default='auto'
+        auto, standard, maxabs, tfidf or none.
+    kernel : str | Sequence[str], default=None
+        auto learns the kernel, and is the most accurate. Or linear, poly, rbf, sigmoid,
+        laplacian, exponential or series; or several, as in rbf,linear, to search. By default
+        series for series formats, else rbf.
+    select : int, default=None
+        Keep so many of the most telling columns, chosen in each fold.
+    threshold : float | str, default=None
+        Predict the positive class from this probability, or so as to reach sensitivity=X or
+        specificity=X on held-out rows.
+    C : float, default=None
+        The cost of errors; inf is a hard margin. Tuned by default.
+    gamma : float | str, default=None
+        A number, scale or auto. Tuned by default.
+    epsilon : float, default=None
+        The errors that regression ignores. Tuned by default.
+    nu : float, default=None
+        Use nu-SVC or nu-SVR. For one-class, the share of outliers (0.1).
+    degree : int, default=None
+        Of the poly kernel (3).
+    coef0 : float, default=None
+        Of the poly and sigmoid kernels (0).
+    loss : str, default=None
+        hinge (default) or squared_hinge.
+    multi_class : str, default=None
+        ovo (default) or ovr.
+    probability : bool, default=False
+        Fit class probabilities too.
+    class_weight : str | Mapping[Any, float], default=None
+        balanced, or weights by label: LABEL=X, or in Python a dict.
+    tol : float, default=None
+        The KKT tolerance (0.001).
+    cache_size : float, default=None
+        Megabytes for kernel values.
+    seed : int, default=0
+        Seeds all randomness.
+    jobs : int, default=None
+        Threads to use. Every core by default.
+    scheduler : str, default=None
+        Fit on this Dask cluster.
+    device : str, default=None
+        A GPU to work on, as PyTorch names it: cuda.
+    folds : int | str, default=None
+        The outer folds: by default 10, or 5 over 1,000 rows. loo leaves out one group or row at
+        a time.
+    permutations : int, default=None
+        Do it all so many times more with shuffled labels, for a p-value.
+    predictions : Any, default=None
+        Write each row's held-out prediction to this CSV or TSV file.
+
+    Returns
+    -------
+    Evaluation
+        The `score` with its `interval`, `baseline` and `p_value`, more `metrics`, the
+        `predictions`, and `notes` on anything that may flatter them.
+
+    Examples
+    --------
+    >>> result = evaluate("sample:iris", kernel="linear", C=1, permutations=19)
+    >>> result.baseline < result.interval[0] < result.score, result.p_value
+    (True, 0.05)
+    """
+
+def explain(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
+    groups: Any = None,
+    independent: bool = False,
+    seed: int = 0,
+    refit: bool | None = None,
+) -> DataFrame:
+    """Rank the columns by what they add on held-out rows, as `widemargin explain` does.
+
+    A column's importance is the fall in R² when its values are shuffled among the rows. For classes
+    it is the fall in the Brier skill score, which is the R² of their probabilities. The training
+    rows are divided as `train` divides them.
+
+    Parameters
+    ----------
+    model : Model, fitted estimator or path
+    X, y
+        Rows with labels, as for `train`: the training rows, or new ones.
+    target : str | int, default=None
+        The labels' column, by name, or by position from 1 (from the end if negative). By
+        default it is the last, or where the format or the training data has it.
+    format : str, default=None
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+    date_order : str, default=None
+        dmy, mdy or ymd, for dates like 01/02/24.
+    encoding : str, default=None
+        Such as cp1250. By default Unicode or Windows-1252.
+    header : bool | str, default=None
+        Whether a table starts with a row of names.
+    transpose : bool, default=None
+        Each column is a sample, as in a gene matrix.
+    labels : Any, default=None
+        A table of labels and groups, joined to the samples by name.
+    window : int, default=None
+        Cut a log into series of so many rows.
+    step : int, default=None
+        Rows from a window to the next. By default, its size.
+    time : str, default=None
+        The rows' times: each fold is later than the rows that it learns from. In a log, no
+        window spans a gap in them.
+    groups : Any, default=None
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
+        Python, it may be a value for each row. By default the data decides.
+    independent : bool, default=False
+        The rows are independent: use plain shuffled folds.
+    seed : int, default=0
+        Seeds all randomness.
+    refit : bool, default=None
+        Fit the model again on folds of the data, and judge each on the rows that it left out.
+        That is the default, unless the model can tell that most rows are new to it.
+
+    Returns
+    -------
+    DataFrame
+        Best first: the `name`, the `importance`, and its standard error `spread`. Columns are
+        shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
+        have a row for each band or stretch, with its `start` and `end`, and series a `channel`.
+        `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
+
+    Examples
+    --------
+    >>> from widemargin import train
+    >>> explain(train("sample:diabetes"), "sample:diabetes")["name"][:3].tolist()
+    ['bmi', 's5', 'bp']
+    """
+
+def compare(
+    data: Any,
+    y: Any = None,
+    *,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
+    groups: Any = None,
+    independent: bool = False,
+    test: Any = None,
+    task: str | None = None,
+    ignore: str | Sequence[str] = (),
+    trust: str | Sequence[str] = (),
+    channel: int | None = None,
+    preprocess: str | Sequence[str] | None = None,
+    range: str | Sequence[float] | None = None,
+    metric: str | None = None,
+    positive: Any = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    folds: int | str | None = None,
+    kernel: str | None = None,
+    rivals: str | Sequence[str] | None = None,
+    tune_rivals: bool = False,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> Comparison:
+    """Compare a tuned kernel SVM with other methods, as `widemargin compare` does.
+
+    Without a `test` set, the data is cross-validated.
+
+    Parameters
+    ----------
+    data, y
+        The data, as for `train`.
+    target : str | int, default=None
+        The labels' column, by name, or by position from 1 (from the end if negative). By
+        default it is the last, or where the format or the training data has it.
+    format : str, default=None
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+    date_order : str, default=None
+        dmy, mdy or ymd, for dates like 01/02/24.
+    encoding : str, default=None
+        Such as cp1250. By default Unicode or Windows-1252.
+    header : bool | str, default=None
+        Whether a table starts with a row of names.
+    transpose : bool, default=None
+        Each column is a sample, as in a gene matrix.
+    labels : Any, default=None
+        A table of labels and groups, joined to the samples by name.
+    window : int, default=None
+        Cut a log into series of so many rows.
+    step : int, default=None
+        Rows from a window to the next. By default, its size.
+    time : str, default=None
+        The rows' times: each fold is later than the rows that it learns from. In a log, no
+        window spans a gap in them.
+    groups : Any, default=None
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
+        Python, it may be a value for each row. By default the data decides.
+    independent : bool, default=False
+        The rows are independent: use plain shuffled folds.
+    test : Any, default=None
+        Score on this data, which affects no choice. In Python, also (X, y).
+    task : str, default=None
+        classification, regression or one-class. Inferred by default.
+    ignore : str | Sequence[str], default=()
+        Leave a column out.
+    trust : str | Sequence[str], default=()
+        Use this column as a feature, whatever it looks like.
+    channel : int, default=None
+        Use one channel of a series, counted from 1.
+    preprocess : str | Sequence[str], default=None
+        Correct spectra by snv, msc or savgol:WIDTH:ORDER:DERIVATIVE.
+    range : str | Sequence[float], default=None
+        Keep only these wavelengths, as in 500:3100.
+    metric : str, default=None
+        The scikit-learn scorer to tune for and to report, such as f1_macro. By default accuracy
+        or R².
+    positive : Any, default=None
+        Which of two classes is the one to find. By default, as its name or rarity suggests.
+    seed : int, default=0
+        Seeds all randomness.
+    jobs : int, default=None
+        Threads to use. Every core by default.
+    scheduler : str, default=None
+        Fit on this Dask cluster.
+    folds : int | str, default=None
+        The outer folds: by default 10, or 5 over 1,000 rows. loo leaves out one group or row at
+        a time.
+    kernel : str, default=None
+        The SVM's, rbf by default: linear, poly, rbf, sigmoid, laplacian, exponential. series
+        adds the series SVM, as is the default for series formats; auto adds the learnt kernel.
+    rivals : str | Sequence[str], default=None
+        Run only these: neural_net, knn, bagging, random_forest, boosting, pls, series_svm,
+        auto_svm; logistic and bayes_net for classes, ridge for a quantity.
+    tune_rivals : bool, default=False
+        Tune the rivals too, on the SVM's inner folds. Slow.
+    random_state : int, default=0
+        Another name for seed.
+    n_jobs : int, default=None
+        Another name for jobs.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> result = compare("sample:wine", rivals=["knn"], folds=3)
+    >>> result["svm"].accuracy > 0.9, len(result["knn"].predictions)
+    (True, 178)
+    """

@@ -34,6 +34,11 @@ def listed(names: Any, most: int = 5) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def plain(value: object) -> str:
+    """A parameter's value, without a float's last digits."""
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 

@@ -1,17 +1,22 @@
 import json
+from contextvars import copy_context
 from pathlib import Path
 
 import pytest
 import typer
 
 from widemargin import cli, evaluate
+from widemargin.text import on_command_line
 
 
 def test_the_command_says_and_writes_what_the_function_does(run, people):
     flags = "--groups town --folds loo --permutations 3 --gamma 0.1 -C 2 --class-weight tall=2"
     printed = run("evaluate train.csv --json --predictions p.csv --no-scale", flags).json
     keywords = {"groups": "town", "folds": "loo", "permutations": 3, "gamma": 0.1, "C": 2}
-    result = evaluate("train.csv", class_weight={"tall": 2}, scaling="none", **keywords)
+    (with_flags := copy_context()).run(on_command_line.set, True)  # as notes name options
+    result = with_flags.run(
+        evaluate, "train.csv", class_weight={"tall": 2}, scaling="none", **keywords
+    )
     assert json.loads(json.dumps(result.to_dict())) == printed
     assert Path("p.csv").read_text() == result.to_csv()
     assert {*printed["group_scores"]} == {"Ely", "Rye", "Wells"}

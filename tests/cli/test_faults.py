@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 TRAIN = "train train.csv --test test.csv -o m -C 1 --gamma 0.1"
+EARLIER = "widemargin model 1"
 FULL_DISK = OSError(errno.ENOSPC, "No space left on device")
 
 
@@ -27,10 +28,10 @@ def test_a_fault_leaves_the_earlier_model(run, people, monkeypatch, stage, fault
     def fail(*_, **__):
         raise fault
 
-    Path("m").write_text("earlier")
+    Path("m").write_text(EARLIER)
     monkeypatch.setattr(stage, fail)
     assert message in run(TRAIN).error
-    assert Path("m").read_text() == "earlier"
+    assert Path("m").read_text() == EARLIER
     assert sorted(os.listdir()) == ["m", "test.csv", "train.csv"]
 
 
@@ -87,12 +88,12 @@ def test_a_closed_stream_stops_nothing(run, people, monkeypatch, stream):
 )
 def test_a_request_to_end_leaves_no_draft(run, people, monkeypatch, number):
     before = signal.signal(number, signal.SIG_DFL)
-    Path("m").write_text("earlier")
+    Path("m").write_text(EARLIER)
     monkeypatch.setattr("os.fsync", lambda _: signal.raise_signal(number))
     with pytest.raises(SystemExit, match=str(128 + number)):
         run(TRAIN)
     assert signal.signal(number, before) == signal.SIG_DFL
-    assert Path("m").read_text() == "earlier"
+    assert Path("m").read_text() == EARLIER
     assert sorted(os.listdir()) == ["m", "test.csv", "train.csv"]
 
 

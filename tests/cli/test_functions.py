@@ -90,7 +90,8 @@ def test_predict_says_the_same(run, people):
 )
 def test_compare_says_the_same(run, files, flags, keywords):
     printed = run("compare train.csv --rivals knn --json", flags).json
-    said = compare(read("train.csv"), rivals=["knn"], **keywords).to_dict()
+    (with_flags := copy_context()).run(text.on_command_line.set, True)
+    said = with_flags.run(compare, read("train.csv"), rivals=["knn"], **keywords).to_dict()
     for row in said["results"] + printed["results"]:
         del row["fit_seconds"], row["predict_seconds"]
     assert said == printed

@@ -4,7 +4,7 @@ import re
 
 from widemargin import read
 
-REASONS = "holds dates|only one class|has no labels|multi-label"
+REASONS = "holds dates|only one class|has no labels|multi-label|'Close' is the target"
 
 
 def test_each_file_trains_and_predicts_or_says_why_not(run, shared):

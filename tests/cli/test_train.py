@@ -77,7 +77,7 @@ def test_results_go_to_stdout_and_inferences_to_stderr(run, people):
         ["short", "15", "0"],
         ["tall", "0", "15"],
     ]
-    for said in "2 classes", "every row: id", "each: town", "training median (in weight)":
+    for said in "2 classes", "identifiers: id", "each: town", "training median (in weight)":
         assert said in outcome.err
         assert said not in outcome.out
 
@@ -96,7 +96,8 @@ def test_only_what_is_not_fixed_is_tuned(run, people):
     assert {cell["C"] for cell in cells} == {result["params"]["C"]} == {3}
     assert len({cell["gamma"] for cell in cells}) > 3
     assert (result["search"]["n_splits"], result["search"]["metric"]) == (3, "f1_macro")
-    assert (result["cv_score"], result["test_score"]) == (1, None)
+    assert (result["cv_score"], result["test_score"]) == (None, None)
+    assert load("m").estimator.best_score_ == 1
 
 
 def test_an_unsuitable_metric_is_named(run, people):
@@ -123,7 +124,7 @@ def test_groups_keep_copies_of_a_row_out_of_its_test_fold(run):
     rows = rows.assign(person=np.arange(40), y=np.arange(40) % 2)
     pd.concat([rows] * 4).to_csv("copies.csv", index=False)
     options = "train copies.csv -C 10 --gamma 10 --folds 4 --json"
-    assert run(options, "--ignore person").json["cv_score"] > 0.9
+    assert run(options, "--ignore person --independent").json["cv_score"] > 0.9
     grouped = run(options, "--groups person").json
     assert grouped["cv_score"] < 0.7
     assert grouped["n_features"] == 3
@@ -259,5 +260,5 @@ def test_an_ignored_column_is_no_reason_to_refuse_a_file(run, people, odd, forma
 def test_folds_of_one_group_each_still_tune_a_regression(run):
     x = np.repeat(np.arange(12.0), 2)
     pd.DataFrame({"s": x, "x": x + [0, 0.01] * 12, "y": 2 * x + 0.5}).to_csv("a.csv", index=False)
-    result = run("train a.csv --test a.csv --groups s --folds 12 --json").json
-    assert min(result["cv_score"], result["test_score"]) > 0.99
+    result = run("train a.csv --test a.csv --groups s --folds 12 --trust x -o m --json").json
+    assert min(load("m").estimator.best_score_, result["test_score"]) > 0.99

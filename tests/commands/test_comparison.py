@@ -137,18 +137,18 @@ def test_classes_are_compared_on_their_probabilities_or_on_the_positive_class():
         assert row.score == pytest.approx(f1_score(y, row.predictions, pos_label=0))
 
 
-def test_a_comparison_warns_of_a_leak():
+def test_a_comparison_says_what_it_kept_together():
     X, y = make_classification(20, 8, random_state=0)
     result = compare(X.repeat(3, axis=0), y.repeat(3), folds=2, rivals=[])
     assert result.leaks[0] in result.notes
-    assert "Beware: about 100% of the rows look like repeats" in str(result)
+    assert "Beware: copies of one another stay in one fold" in str(result)
 
 
 def test_preparation_never_learns_from_the_rows_it_is_tested_on(monkeypatch):
     seen, fit = [], Preparation.fit
     monkeypatch.setattr(Preparation, "fit", lambda self, X: seen.append(X[:, 0]) or fit(self, X))
     y = np.arange(24) % 2
-    compare(np.c_[np.arange(24.0), y], y, folds=3, rivals=[])
+    compare(np.c_[np.arange(24.0), y], y, folds=3, rivals=[], independent=True)
     splits = Folds(3, stratified=True).split(y, y)
     _for_the_notes, *for_the_models = map(list, seen)
     assert for_the_models == [list(train) for train, _ in splits]
@@ -173,7 +173,8 @@ def test_a_group_stays_in_one_fold():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(20), 4)
     X, y = rng.normal(size=(20, 3))[groups], (np.arange(20) % 2)[groups]
-    leaking, grouped = (compare(X, y, folds=4, groups=g, rivals="knn") for g in (None, groups))
+    leaking = compare(X, y, folds=4, independent=True, rivals="knn")
+    grouped = compare(X, y, folds=4, groups=groups, rivals="knn")
     assert grouped["knn"].accuracy < 0.8 < leaking["knn"].accuracy
     assert np.ptp(grouped["knn"].interval) > 0.45
 
@@ -337,7 +338,7 @@ def test_rivals_are_tuned_though_an_inner_fold_has_one_class():
 
 
 def test_numbers_beside_text_in_a_list_of_rows_stay_numbers():
-    rows = [[float(size), "ab"[size % 2]] for size in range(12)]
+    rows = [[size + 0.1, "ab"[size % 2]] for size in range(12)]
     unseen = [[-0.5, "a"], [-1.5, "b"], [12.5, "a"], [11.5, "b"]]
     result = compare(rows, np.arange(12) > 5, test=(unseen, [False, False, True, True]), rivals=[])
     assert result["svm"].accuracy == 1

@@ -75,7 +75,9 @@ def test_another_librarys_estimator_is_explained_too(other):
 
 def test_a_frame_without_names_has_its_columns_selected_again():
     X = pd.DataFrame(noise(60, 4).to_numpy())
-    assert explain(train(X, X[2], select=2, C=1), X, X[2])["name"][0] == "feature 3"
+    assert (
+        explain(train(X, X[2], select=2, C=1, trust="feature 3"), X, X[2])["name"][0] == "feature 3"
+    )
 
 
 @pytest.mark.parametrize("by", ["name", "array"])
@@ -89,7 +91,9 @@ def test_the_groups_of_training_stay_whole(by, tmp_path):
     else:
         ranking = explain(train(X, y, groups=groups, C=10, gamma=0.5), X, y)
     assert ranking.attrs["score"] < 0.2
-    assert explain(train(X, y, C=10, gamma=0.5), X, y).attrs["score"] > 0.9
+    model = train(X, y, C=10, gamma=0.5)
+    assert explain(model, X, y).attrs["score"] < 0.2
+    assert explain(model, X, y, independent=True).attrs["score"] > 0.9
 
 
 def test_copies_of_a_column_do_not_hide_each_other():
@@ -137,7 +141,7 @@ def test_a_faint_peak_is_found_under_baselines_that_the_model_cancels():
 
 def test_numbered_columns_that_are_no_spectrum_stay_apart():
     X = noise(100, 60) + noise(100, 1, 1).to_numpy()
-    assert sorted(explain(train(X, X["x9"], C=1), X, X["x9"])["name"]) == sorted(X)
+    assert sorted(explain(train(X, X["x9"], C=1, trust="x9"), X, X["x9"])["name"]) == sorted(X)
 
 
 @pytest.mark.parametrize(
@@ -185,7 +189,11 @@ def test_what_cannot_be_explained_is_refused():
     model = train(X, y, C=1, gamma=1)
     for arguments, keywords, message in [
         ((train(X, task="one-class"), X), {}, "one-class model has no labels"),
-        ((train(X, X["x1"], select=1), X[["x1"]], X["x1"]), {}, "need them all, and lack x0"),
+        (
+            (train(X, X["x1"], select=1, trust="x1"), X[["x1"]], X["x1"]),
+            {},
+            "need them all, and lack x0",
+        ),
         ((model, X), {}, "no labels"),
         ((model, X, y + 5), {}, "none of the test labels"),
         ((model, X[:1] + 1, y[:1]), {}, "too few rows"),

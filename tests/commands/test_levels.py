@@ -53,8 +53,7 @@ def test_a_quantity_with_scans_and_selection():
     assert 0 < sum(r.p_value == 1 / 5 for r in results) <= stats.binom.isf(0.02, TRIALS, 1 / 5)
 
 
-def test_scans_without_their_groups_flatter_and_get_a_note():
+def test_scans_without_their_groups_flatter_only_if_called_independent():
     X, y, _ = noise(0, 3)
-    result = evaluate(X, y, **FIXED)
-    assert result.interval[0] > 0.5
-    assert "groups=..." in result.leaks[0]
+    assert evaluate(X, y, independent=True, **FIXED).interval[0] > 0.5
+    assert evaluate(X, y, **FIXED).interval[0] < 0.5

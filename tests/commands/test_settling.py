@@ -10,13 +10,14 @@ FIXED = {"C": 1, "gamma": 0.1}
 X = np.random.default_rng(0).normal(size=(60, 3))
 GRADES = np.array([1, 5, 50])[np.digitize(X[:, 0], [-0.5, 0.5])]
 SICK = np.where(np.argsort(np.argsort(X[:, 0])) >= 40, "sick", "well")
+AMOUNT = X[:, 0] + X[:, 1]
 
 
 @pytest.mark.parametrize("command", [train, evaluate])
 @pytest.mark.parametrize(
     ("y", "options", "message"),
     [
-        (X[:, 0], {"metric": "accuracy"}, "^metric='accuracy' is not for regression"),
+        (AMOUNT, {"metric": "accuracy"}, "^metric='accuracy' is not for regression"),
         (SICK, {"metric": "r2"}, "^metric='r2' is not for classification"),
         (GRADES, {"metric": "auc"}, "is for two classes: for 3, use roc_auc_ovr"),
         (GRADES, {"metric": "f1"}, "is for two classes: for 3, use f1_macro"),
@@ -25,7 +26,7 @@ SICK = np.where(np.argsort(np.argsort(X[:, 0])) >= 40, "sick", "well")
         (SICK, {"epsilon": 1}, "^epsilon does not apply to classification"),
         (
             SICK,
-            {"threshold": "specificity=0.99"},
+            {"threshold": "sensitivity=0.99"},
             "99 rows with the class 'sick', and there are 20",
         ),
     ],
@@ -38,7 +39,7 @@ def test_a_refusal_comes_before_any_fit(command, y, options, message, monkeypatc
 
 def test_what_only_a_fold_lacks_is_told_as_that():
     with pytest.raises(ValueError, match=r"^on the training rows of one fold: .* there are 10$"):
-        evaluate(X, SICK, folds=2, threshold="specificity=0.95", **FIXED)
+        evaluate(X, SICK, folds=2, threshold="sensitivity=0.95", **FIXED)
 
 
 def test_a_class_may_have_a_weight_though_a_fold_lacks_it():
@@ -58,7 +59,7 @@ def test_classes_that_are_numbers_are_scored_by_their_values():
 
 @pytest.mark.parametrize(
     ("y", "name", "sign"),
-    [(X[:, 0], "rmse", -1), (X[:, 0], "mae", -1), (SICK, "sensitivity", 1), (SICK, "brier", -1)],
+    [(AMOUNT, "rmse", -1), (AMOUNT, "mae", -1), (SICK, "sensitivity", 1), (SICK, "brier", -1)],
 )
 def test_a_metric_may_be_asked_for_by_the_name_that_is_printed(y, name, sign):
     fixed = FIXED | ({"epsilon": 0.1} if y.dtype.kind == "f" else {})
@@ -87,4 +88,4 @@ def test_a_search_for_the_first_class_is_that_for_the_second_renamed(metric, mon
     named = train(X, y, metric=metric, positive="sick", **FIXED).training.cv_score
     renamed = train(X, np.where(y == "sick", "z", y), metric=metric, **FIXED).training.cv_score
     assert named == pytest.approx(renamed)
-    assert named < train(X, y, metric=metric, **FIXED).training.cv_score
+    assert named < train(X, y, metric=metric, positive="well", **FIXED).training.cv_score

@@ -57,7 +57,7 @@ def test_a_regression_is_scored_as_scikit_learn_scores_it():
     assert scores.score == pytest.approx(r2_score(y[99:], predicted))
     assert model.score(X[99:], y[99:]) == pytest.approx(scores.score)
     assert scores.details["mae"] == pytest.approx(mean_absolute_error(y[99:], predicted))
-    assert model.training.cv_score == model.estimator.best_score_ < 0
+    assert model.estimator.best_score_ < 0
 
 
 def test_a_frame_gives_the_model_of_its_file_and_that_predicts_files(houses, tmp_path):
@@ -107,7 +107,11 @@ def test_groups_may_be_values_and_follow_the_rows_that_are_dropped():
     groups = np.repeat([f"person {i}" for i in range(40)], 4)
     X = np.random.default_rng(0).normal(size=(40, 3)).repeat(4, axis=0)
     y = [None, *(np.arange(1, 160) // 4 % 2)]
-    leaking, grouped = (train(X, y, groups=g, C=10, gamma=10, folds=4) for g in (None, groups))
+    options = {"C": 10, "gamma": 10, "folds": 4}
+    leaking, grouped = (
+        train(X, y, independent=True, **options),
+        train(X, y, groups=groups, **options),
+    )
     assert grouped.training.cv_score < 0.7 < 0.9 < leaking.training.cv_score
     assert grouped.classes_.tolist() == [0, 1]
 
@@ -170,5 +174,6 @@ def test_probabilities_are_calibrated_on_whole_groups():
     groups = np.repeat(np.arange(40), 5)
     X, y = np.random.default_rng(0).normal(size=(40, 5))[groups], groups % 2
     options = {"C": 10, "gamma": 1, "probability": True}
-    leaking, grouped = (train(X, y, groups=g, **options).predict_proba(X) for g in (None, groups))
+    leaking = train(X, y, independent=True, **options).predict_proba(X)
+    grouped = train(X, y, groups=groups, **options).predict_proba(X)
     assert grouped.max(axis=1).mean() < 0.8 < 0.9 < leaking.max(axis=1).mean()

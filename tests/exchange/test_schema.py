@@ -25,6 +25,10 @@ KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("train
 # Parameters of the format that no kept file holds. A new one is listed here until one does.
 NOT_YET_KEPT = {
     ("Kept", "features"),
+    ("Preparation", "trusted"),
+    ("AutoSVC", "forward"),
+    ("AutoSVR", "forward"),
+    *(("ForwardFolds", name) for name in ("count", "repeats", "stratified", "seed")),
     ("ScorerOfClass", "description"),
     ("ScorerOfClass", "positive"),
 }

@@ -21,7 +21,7 @@ def test_numbers_come_first_and_what_is_used_is_told_before_what_is_dropped():
     table = {
         "bag": [[row] for row in rows],
         "site": "north",
-        "id": rows,
+        "id": [f"K-{row}" for row in rows],
         "says": [f"it is number {row}" for row in rows],
         "born": pd.to_datetime(rows, unit="D"),
         "town": ["Ely", "Rye"] * 15,

@@ -108,10 +108,10 @@ def test_dates_keep_their_order_and_join_the_ends_of_the_year():
 
 def test_identifiers_are_dropped_and_need_not_come_again():
     rows = np.arange(30)
-    training = {"customer_id": rows, "code": [f"K-{i}" for i in rows], "humid": rows}
+    training = {"code": [f"K-{i}" for i in rows], "humid": rows}
     X, notes = prepared(training, {"humid": [3]}, scaling="none")
     assert_array_equal(X, [[3]])
-    assert "identifiers that differ in nearly every row: customer_id, code" in notes
+    assert "identifiers that differ in nearly every row: code" in notes
 
 
 def test_columns_are_matched_by_name():

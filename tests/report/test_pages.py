@@ -105,8 +105,9 @@ def test_a_training_page_shows_held_out_predictions_and_not_the_models_memory():
 
 
 def test_an_evaluation_page_opens_with_score_and_leak_ends_with_methods_and_keeps_text():
-    X, codes = make_blobs(40, 3, centers=2, cluster_std=4, random_state=0)
-    table = pd.DataFrame(X, columns=["x<u>", "$y$", "z"]).assign(**{"<b> id": np.arange(40) // 2})
+    rng, unit = np.random.default_rng(0), np.arange(80) // 4
+    X, codes = rng.normal(size=(20, 3))[unit] + rng.normal(size=(80, 3)) / 50, unit % 2
+    table = pd.DataFrame(X, columns=["x<u>", "$y$", "z"]).assign(**{"<b> id": unit})
     result = evaluate(table, np.array(HOSTILE)[codes], C=1, gamma=1, folds=2, select=3)
     page = Page(evaluation_page(result))
     texts = [text for text in page.texts if text]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from widemargin.io import Dataset, Layout
 from widemargin.targets import kind_of_labels
 from widemargin.targets.classes import as_classes, spellings
 
@@ -19,7 +20,7 @@ from widemargin.targets.classes import as_classes, spellings
     ],
 )
 def test_the_task_is_told_from_the_values(y, task):
-    assert kind_of_labels(y).task == task
+    assert kind_of_labels(Dataset(np.zeros((len(y), 1)), y, Layout("csv"))).task == task
 
 
 def test_classes_that_are_not_whole_numbers_keep_their_text():

@@ -29,6 +29,7 @@ BATCH_VALUES = 2**23
 class BaseAuto(Versioned, BaseEstimator):
     scoring: str | Callable[..., float] | None = None
     ordered: bool | None = None
+    forward: bool = False
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = 0
 
@@ -73,7 +74,12 @@ class BaseAuto(Versioned, BaseEstimator):
 
             seed, choosing = validation.check_seed(self.random_state), self.scoring and scoring
             learnt = learn(
-                self._with_costs(samples), self.ordered, choosing or None, seed, self.n_jobs
+                self._with_costs(samples),
+                self.ordered,
+                self.forward,
+                choosing or None,
+                seed,
+                self.n_jobs,
             )
             self.best_score_ = scoring(learnt.held_out)(learnt.values)
             self.shape_fit_ = X.shape
@@ -102,7 +108,8 @@ class BaseAuto(Versioned, BaseEstimator):
     def _keep(self, learnt: Learnt) -> None:
         self.members_, self.feature_importances_ = learnt.members, learnt.importances
         self.n_candidates_, self.n_splits_ = learnt.candidates, learnt.folds.get_n_splits()
-        self.n_search_samples_ = count = len(learnt.values) // learnt.folds.repeats
+        self.n_search_samples_ = learnt.sample_size
+        count = len(learnt.values) // learnt.folds.repeats
         predictions = self._predictions(learnt.values[:count], learnt.held_out.classes)
         self.cv_predictions_ = np.full((self.shape_fit_[0], *predictions.shape[1:]), np.nan)
         self.cv_predictions_[learnt.rows[:count]] = predictions
@@ -165,6 +172,8 @@ class AutoSVC(ClassifierMixin, BaseAuto):
     ordered : bool, optional
         Whether the columns are in order, as wavelengths are. The series kernel and whitened ones
         are then candidates too. By default they are if neighbouring columns are nearly the same.
+    forward : bool, default=False
+        The rows, or their groups, are in time order. Each fold then learns from earlier ones only.
     n_jobs : int, optional
         Threads: by default every core allowed. No result depends on it.
     random_state : int, RandomState or None, default=0
@@ -181,7 +190,7 @@ class AutoSVC(ClassifierMixin, BaseAuto):
     best_score_ : float
         The held-out score by `scoring`, or the accuracy. It was chosen, and so it flatters.
     cv_predictions_ : ndarray of shape (n_samples, n_classes)
-        The held-out probabilities behind that score; NaN for a row outside the subsample.
+        The held-out probabilities behind that score; NaN for a row that no fold held out.
     n_candidates_, n_splits_, n_search_samples_ : int
         The SVMs that were tried, on how many splits, of how many rows.
 
@@ -260,7 +269,7 @@ class AutoSVR(RegressorMixin, BaseAuto):
     ----------
     scoring : str or callable, optional
         A scikit-learn scorer to choose by. By default the choice is by the squared error.
-    ordered, n_jobs, random_state
+    ordered, forward, n_jobs, random_state
         As for `AutoSVC`, whose attributes it has too, apart from those of classes. Its
         `cv_predictions_` are numbers.
 

@@ -14,7 +14,7 @@ from widemargin.auto.ensemble import choose
 from widemargin.auto.members import Member, series_svm_for, svm_for, values_of
 from widemargin.auto.steps import sensitivity
 from widemargin.engine.cross_validation import HeldOut, cross_validate
-from widemargin.engine.folds import Folds, Split, default_folds, sampling_order
+from widemargin.engine.folds import Folds, ForwardFolds, Split, default_folds, sampling_order
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import for_all_classes, scheme_for
 from widemargin.engine.relevance import variances
@@ -47,14 +47,20 @@ class Learnt(NamedTuple):
     values: np.ndarray  # the members' sum at those entries
     folds: Folds
     candidates: int
+    sample_size: int
 
 
 def learn(
-    samples: Samples, ordered: bool | None, scoring: Scoring | None, seed: int, n_jobs: int | None
+    samples: Samples,
+    ordered: bool | None,
+    forward: bool,
+    scoring: Scoring | None,
+    seed: int,
+    n_jobs: int | None,
 ) -> Learnt:
     """The samples' weights include their classes', and have a mean of 1."""
     used, sample = _sample_of(samples, np.random.RandomState(seed))
-    folds = _folds(sample, seed)
+    folds = _folds(sample, forward, seed)
     splits = list(folds.split(None, sample.y, sample.groups))
     rows = HeldOut.of(splits, np.empty(0)).rows
     centre, unit = 0.0, 1.0
@@ -88,7 +94,14 @@ def learn(
             members, importances = _fit_members(chosen, candidates, samples, seed, n_jobs)
     total = np.average(values[list(shares)], axis=0, weights=list(shares.values()))
     return Learnt(
-        members, importances, held_out, used[rows], centre + unit * total, folds, len(found)
+        members,
+        importances,
+        held_out,
+        used[rows],
+        centre + unit * total,
+        folds,
+        len(found),
+        len(used),
     )
 
 
@@ -113,8 +126,10 @@ def _sample_of(samples: Samples, rng: np.random.RandomState) -> tuple[np.ndarray
     return rows, sample._replace(y=codes, classes=samples.classes[present])
 
 
-def _folds(sample: Samples, seed: int) -> Folds:
+def _folds(sample: Samples, forward: bool, seed: int) -> Folds:
     usual = default_folds(sample.y, sample.groups, seed, stratified=sample.classes is not None)
+    if forward:
+        return ForwardFolds(min(usual.count, sample.count_units() - 1))
     return replace(usual, repeats=min(usual.repeats, 2 if len(sample.weights) < FEW_ROWS else 1))
 
 

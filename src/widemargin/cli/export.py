@@ -20,10 +20,12 @@ def export(
     from widemargin.exchange import onnx
     from widemargin.exchange.files import load
     from widemargin.exchange.libsvm import writer
+    from widemargin.exchange.overwriting import check_model_path
     from widemargin.io.atomic import check_outputs
     from widemargin.text import table
 
     check_outputs([file], inputs=[model])
+    check_model_path(file)
     if file.suffix.lower() == ".onnx":
         signature, notes = onnx.export(load(model), file)
         terminal.note(*notes)

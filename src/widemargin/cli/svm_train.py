@@ -41,6 +41,7 @@ def svm_train(arguments: list[str]) -> None:
     quiet = options.pop("quiet", False)
 
     from widemargin.exchange.libsvm.training import LibsvmProblem
+    from widemargin.exchange.overwriting import check_model_path
     from widemargin.io.atomic import check_outputs, write_text
 
     folds = options.pop("folds", None)
@@ -54,6 +55,7 @@ def svm_train(arguments: list[str]) -> None:
         return
     model_file = Path(files[1] if files[1:] else f"{Path(files[0]).name}.model")
     check_outputs([model_file], inputs=files[:1])
+    check_model_path(model_file)
     with terminal.progress(hidden=quiet):
         text, count = LibsvmProblem(files[0], **options).fit()
     if not quiet:

@@ -19,9 +19,12 @@ def train(
     **keywords: Any,
 ) -> None:
     """Train a model on a file, tuning whatever is not fixed."""
+    from widemargin.exchange.overwriting import check_model_path
     from widemargin.io.atomic import check_outputs, replacing
 
     check_outputs([output, report], inputs=[data, keywords["test"], keywords["labels"]])
+    if output:
+        check_model_path(output)
     with terminal.progress():
         model = widemargin.train(data, **flags.scaled(keywords, no_scale))
         if report:

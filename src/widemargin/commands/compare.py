@@ -4,14 +4,17 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from widemargin import methods, progress, targets
 from widemargin.commands.experiment import Experiment
+from widemargin.io import Dataset
 from widemargin.methods.rivals.catalogue import rivals_of
 from widemargin.options import Options
 from widemargin.options.catalogue import CompareOptions
 from widemargin.options.declaration import with_options
+from widemargin.preparation.columns import column_names
 from widemargin.results.comparison import Comparison, Fitted, Result, Skipped
 from widemargin.targets.metrics import needs_strengths
 from widemargin.text import listed
@@ -53,20 +56,24 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
     # A kernel that is a method of its own joins the rivals, beside the usual SVM.
     asked = methods.kernels_named(options.kernel)
     own = [kernel for kernel in asked or () if kernel in methods.KernelSVM.kernels] or ["rbf"]
-    experiment = Experiment.of(data, y, options.replace(kernel=own, folds=None))
+    experiment = Experiment.of(data, y, options.replace(kernel=own))
     notes, weights = experiment.notes, experiment.data.weights
     if weights is not None and np.ptp(weights):
         notes.add("the rows' weights are not used, as not every method takes them")
-    experiment = replace(experiment, data=replace(experiment.data, weights=None))
+    unguarded = experiment.unguarded[0], replace(experiment.unguarded[1], weights=None)
+    experiment = replace(
+        experiment, data=replace(experiment.data, weights=None), unguarded=unguarded
+    )
     validation = experiment.validation(options.folds)
 
     runs, skipped = _run_each(validation, _contenders(validation, asked))
-    if any(isinstance(learner.method, methods.SeriesKernel) for learner in runs):
+    if any(folds[0].model.preparation.series for folds in runs.values()):
         notes.add("the series SVM takes the series as they are, not as prepared rows")
     short = [k.method.title for k, folds in runs.items() if not all(f.converged for f in folds)]
     if short:
         notes.add(f"stopped at the limit on iterations in some fit: {listed(short)}")
 
+    experiment.note_the_shuffled_score(validation, options.folds)
     svm_folds = runs[validation.learner]
     predictions = pooled(svm_folds)
     validation.require_a_score(predictions)
@@ -80,40 +87,41 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
         seed=seed,
         notes=notes.sentences,
         svm=_first_svm(validation, svm_folds[0]),
-        data=experiment.data,
-        test_data=experiment.test,
+        data=_to_show(experiment.data, validation.learner),
+        test_data=experiment.test and _to_show(experiment.test, validation.learner),
         baseline=validation.baselines(predictions)[validation.metric],
         guess=validation.guess,
         leaks=notes.leaks,
+        forward=validation.learner.splitter.in_time_order,
     )
 
 
 def _contenders(validation: Validation, kernels: list[str] | None) -> list[Learner]:
     """The kernel SVM; then the rivals that are wanted, or else suit the data and the `kernels`."""
     svm = validation.learner
-    rivals = {rival.name: replace(svm, method=rival) for rival in rivals_of(svm.target)}
-    wanted = set(rivals if svm.options.rivals is None else svm.options.rivals)
-    for method in methods.METHODS:
-        if method is not svm.method:
-            options = svm.options.replace(kernel=list(method.kernels))
-            rivals[method.name] = replace(svm, method=method, options=options)
-    if unknown := sorted(wanted - {svm.method.name, *rivals}):
+    rivals = {rival.name: rival for rival in rivals_of(svm.target)}
+    ours = {method.name: method for method in methods.METHODS if method is not svm.method}
+    names = list(rivals) if svm.options.rivals is None else svm.options.rivals
+    if unknown := sorted(set(names) - {svm.method.name, *rivals, *ours}):
         raise ValueError(
             f"there is no rival {unknown[0]!r} for {svm.target.task}: choose from "
-            f"{listed(list(rivals), 20)}"
+            f"{listed([*rivals, *ours], 20)}"
         )
+    learners = [svm, *(replace(svm, method=rivals[name]) for name in rivals if name in names)]
 
-    # Our own other methods are those that `train` would take for the same choice of kernel.
-    choices = [rivals[name].options.kernel for name in wanted if name in rivals]
+    # One of ours stands for the method that `train` would take, if it were asked for that kernel.
+    asked: list[list[str] | None] = [list(ours[name].kernels) for name in names if name in ours]
     if kernels or svm.options.rivals is None:
-        choices.append(kernels)
-    wanted -= {method.name for method in methods.METHODS}
-    for choice in choices:
-        kernel = methods.kernels_for(
-            validation.data, svm.target, svm.options.replace(kernel=choice)
-        )
-        wanted.add(methods.method_of_kernel(kernel[0]).name)
-    return [svm, *(learner for name, learner in rivals.items() if name in wanted)]
+        asked.append(kernels)
+    taken = [
+        methods.kernels_for(validation.data, svm.target, svm.options.replace(kernel=choice))
+        for choice in asked
+    ]
+    for method in ours.values():
+        if list(method.kernels) in taken:
+            options = svm.options.replace(kernel=list(method.kernels))
+            learners.append(replace(svm, method=method, options=options))
+    return learners
 
 
 def _run_each(
@@ -168,6 +176,16 @@ def _results(validation: Validation, runs: dict[Learner, list[FoldResult]]) -> l
         )
         results.append(result)
     return results
+
+
+def _to_show(data: Dataset, learner: Learner) -> Dataset:
+    """The result can be pickled, so it has no cell of a column that was left out, such as names."""
+    X, left_out = data.X, np.isin(column_names(data), learner.options.ignore)
+    if left_out.any():
+        table = pd.DataFrame(X).copy()
+        table[table.columns[left_out]] = np.nan
+        X = table if isinstance(X, pd.DataFrame) else table.to_numpy()
+    return replace(data, X=X, groups=learner.splitter.named_groups(data))
 
 
 def _first_svm(validation: Validation, first: FoldResult) -> Fitted:

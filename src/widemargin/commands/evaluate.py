@@ -53,7 +53,7 @@ def evaluate(X: Any, y: Any = None, **keywords: Unpack[EvaluateOptions]) -> Eval
     separator = output and separator_for(output)
     check_outputs([output], inputs=filter(is_path, [X, options.test, options.labels]))
 
-    experiment = Experiment.of(X, y, options.replace(folds=None))  # the search keeps its own
+    experiment = Experiment.of(X, y, options)
     result = evaluated(experiment, options.folds, options.permutations or 0)
     if output:
         write_text(output, result.to_csv(separator))
@@ -74,6 +74,7 @@ def evaluated(
     own_share = 1 if experiment.test else 1 / (1 + permutations)
     with progress.part(0, own_share):
         results = validation.run(experiment.learner)
+        experiment.note_the_shuffled_score(validation, folds)
     with progress.part(own_share, 1):
         return evaluation_of(experiment, validation, results, permutations)
 
@@ -103,7 +104,7 @@ def evaluation_of(
         notes=experiment.notes.sentences,
         leaks=experiment.notes.leaks,
         held_out=predictions,
-        cases=cases_of(validation.scored.take(predictions.rows)),
+        cases=cases_of(validation.scored, validation.learner.splitter, predictions.rows),
         n_folds=len(validation.splits) or None,
         design=validation.design,
         guess=validation.guess,
@@ -120,13 +121,14 @@ def _by_group(
 ) -> tuple[str | None, dict[str, float]]:
     """Each group's score, where each was left out alone."""
     groups, metric = predictions.groups, validation.metric
-    if groups is None or len(validation.splits) != groups.max() + 1:
+    named = validation.learner.splitter.named_groups(validation.data)
+    if groups is None or named is None or len(validation.splits) != len(set(named)):
         return None, {}
     # A group of one label has no AUC or R², and then every group gets a simpler metric.
     labels_in_each = pd.Series(predictions.truth).groupby(groups).nunique()
     if validation.baseline is not None and labels_in_each.min() < 2:
         metric = "mae" if predictions.classes is None else "accuracy"
-    names = pd.unique(validation.data.groups)
+    names = pd.unique(named)
     return metric, {
         name: predictions.take(groups == code).score(metric) for code, name in enumerate(names)
     }

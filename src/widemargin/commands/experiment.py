@@ -7,32 +7,37 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from widemargin import methods, targets
-from widemargin.commands.groups import are_set_aside, names_of, with_groups
-from widemargin.commands.inputs import about, is_path, later_rows, one_each, training_rows
+from widemargin.commands import holdout, splitting
+from widemargin.commands.groups import are_set_aside, names_of, with_given_values, with_groups
+from widemargin.commands.inputs import about, is_path, one_each, training_rows
+from widemargin.commands.splitting import Division, Evidence, table_of
+from widemargin.engine.folds import codes_of
 from widemargin.io import Dataset
 from widemargin.model import Model
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.preparation import Preparation
-from widemargin.preparation.columns import column_names, feature_named, named_table
+from widemargin.preparation.columns import column_names, feature_named
 from widemargin.preparation.tally import Tally
 from widemargin.splitters import Splitter
 from widemargin.targets import Target
-from widemargin.text import option
-from widemargin.validation.leaks import leaks_in
+from widemargin.targets.metrics import needs_strengths, shown, title_of
+from widemargin.text import in_prose, listed, option
+from widemargin.validation.doubts import Verdict
 from widemargin.validation.learner import Learner
 from widemargin.validation.recordings import kept_apart
-from widemargin.validation.resampling import Validation
+from widemargin.validation.resampling import Validation, pooled
+from widemargin.validation.screening import is_personal, screen
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
     """Rows to learn from, perhaps rows to score on, and the `learner` that the options describe.
 
-    `preparation` is fitted to all of `data`, and `tally` counts what it did there.
+    `preparation` is fitted to all of `data`, and `tally` counts what it did there. `unguarded`
+    is the learner and the rows as they were before the `verdict` of the evidence.
     """
 
     data: Dataset
@@ -41,47 +46,56 @@ class Experiment:
     preparation: Preparation
     tally: Tally
     notes: Notes
+    verdict: Verdict
+    unguarded: tuple[Learner, Dataset]
 
     @classmethod
-    def of(cls, X: Any, y: Any, options: Options) -> Self:
+    def of(cls, X: Any, y: Any, options: Options, search_folds: int | None = None) -> Self:
         notes = Notes.aloud()
-        kind = targets.kind_named(options.task)
         options = options.replace(kernel=methods.kernels_named(options.kernel))
         if options.device and options.scheduler:
             raise ValueError(f"give {option('device')} or {option('scheduler')}, not both")
 
-        data = training_rows(X, y, options, needs_labels=kind is None or kind.needs_labels)
-        notes.add(*data.notes)
-        if options.sample_weight is not None:
-            data = replace(data, weights=_weights(options.sample_weight, data))
-        if options.groups is not None and not isinstance(options.groups, str):
-            data = replace(data, groups=one_each(options.groups, "groups", "value", data))
-        with about(X):
-            target, data = targets.learn_target(data, kind, notes)
-            if data.y is None and is_path(X):
-                notes.add(
-                    f"every column is a feature; name any labels with {option('target', ...)}"
-                )
-            data, splitter = _with_splitter(data, target, options, notes)
-            ignored = _ignored(data, options, splitter)
-
+        # The rows, their labels, and the groups that came with them.
+        target, data, column = _rows(X, y, options, notes)
+        splitter = Splitter(options.seed, search_folds, column)
         test = None
         if options.test is not None:
-            test = _test_rows(data, target, splitter, options, notes)
-        learner = _learner(data, target, splitter, options.replace(ignore=ignored))
+            test = holdout.read_test_rows(data, target, splitter, options, notes)
 
+        # The columns to learn from, and a learner that takes the rows as they are.
+        with about(X):
+            options = _with_columns_settled(data, target, column, options, notes)
+        learner = _learner(data, target, splitter, options)
+        unguarded = learner, data
+
+        # The split, which may take another column away.
         with about(X):
             preparation = learner.preparation(data)
+            is_told = splitting.is_told(data, options)
+            evidence = None
+            if not options.independent and (test or not is_told):
+                evidence = Evidence.of(data, target, preparation)
+            if evidence and not is_told:
+                division = splitting.by_evidence(data, splitter, evidence, options.trust)
+            else:
+                division = splitting.as_told(data, splitter, options)
+            units = [name for name in division.verdict.left_out if name not in options.ignore]
+            options = options.replace(ignore=[*options.ignore, *units])
+        learner = _learner(division.data, target, division.splitter, options)
+        if units:  # no new unit will have one of that column's values
+            with about(X):
+                preparation = learner.preparation(data)
+                evidence = Evidence.of(data, target, preparation) if test else None
+
         if test:
-            test_tally = Tally()
             with about(options.test):
-                preparation.transform(test.X, test_tally)
-            notes.add(*test_tally.notes(), in_test=True)
-        notes.add(*leaks_in(data, test, learner, preparation), leak=True)
+                test = _scored(test, division, evidence, preparation, notes)
         tally = Tally()
         preparation.transform(data.X, tally)
         notes.add(*preparation.notes_, *tally.notes())
-        return cls(data, test, learner, preparation, tally, notes)
+        data = _with_nobodys_name(division)
+        return cls(data, test, learner, preparation, tally, notes, division.verdict, unguarded)
 
     def fit(self, notes: Notes) -> Model:
         """The model of all the training rows."""
@@ -90,7 +104,61 @@ class Experiment:
 
     def validation(self, folds: int | str | None = None) -> Validation:
         """By the test rows, or else by outer folds."""
-        return Validation.of(self.learner, self.data, self.test, folds, self.notes)
+        try:
+            return Validation.of(self.learner, self.data, self.test, folds, self.notes)
+        except ValueError as error:
+            if not self.verdict.matters:
+                raise
+            caution = self.learner.splitter.caution
+            raise ValueError(f"{error}, as {caution}; {_overrule()}") from error
+
+    def note_the_split(self) -> None:
+        """Where the evidence changed the split and no folds are scored, say so by its own trial."""
+        if not self.verdict.matters:
+            return
+        metric = self.learner.target.usual_metric
+        self.notes.add(
+            f"{self.learner.splitter.caution}: shuffled folds would flatter (to "
+            f"{shown(metric, self.verdict.shuffled)} in a quick trial), and {_overrule()}"
+        )
+
+    def note_the_shuffled_score(self, validation: Validation, folds: int | str | None) -> None:
+        """Where the evidence changed the outer folds, score shuffled ones too, and say so."""
+        if validation.test or not self.verdict.matters:
+            self.note_the_split()
+            return
+        learner, data = self.unguarded
+        shuffled = Validation.of(learner, data, None, None if folds == "loo" else folds, Notes())
+        metric = validation.metric
+        score = pooled(shuffled.run(learner, needs_strengths(metric))).score(metric)
+        self.notes.add(
+            f"{self.learner.splitter.caution}: shuffled folds give {in_prose(title_of(metric))} "
+            f"{shown(metric, score)}, and {_overrule()}",
+            leak=True,
+        )
+
+
+def _overrule() -> str:
+    return f"{option('independent', True)} overrules this"
+
+
+def _rows(X: Any, y: Any, options: Options, notes: Notes) -> tuple[Target, Dataset, str | None]:
+    """The target, the rows that it can learn from, and the column of the user's groups."""
+    kind = targets.kind_named(options.task)
+    data = training_rows(X, y, options, needs_labels=kind is None or kind.needs_labels)
+    notes.add(*data.notes)
+    if options.sample_weight is not None:
+        data = replace(data, weights=_weights(options.sample_weight, data))
+    data = with_given_values(data, options.groups)  # before any row is dropped
+
+    with about(X):
+        target, data = targets.learn_target(data, kind, notes)
+        if data.y is None and is_path(X):
+            notes.add(f"every column is a feature; name any labels with {option('target', ...)}")
+        data, column = with_groups(data, options.groups)
+        if data.layout.windows:
+            data = kept_apart(data, target, notes)
+    return target, data, column
 
 
 def _weights(given: Any, data: Dataset) -> np.ndarray:
@@ -101,54 +169,31 @@ def _weights(given: Any, data: Dataset) -> np.ndarray:
         raise ValueError(f"sample_weight must hold numbers: {error}") from None
 
 
-def _with_splitter(
-    data: Dataset, target: Target, options: Options, notes: Notes
-) -> tuple[Dataset, Splitter]:
-    """The one choice of how rows are divided, and the rows with the groups that it keeps whole."""
-    by_value = options.groups is not None and not isinstance(options.groups, str)
-    data, column = with_groups(data, data.groups if by_value else options.groups)
-    if data.layout.windows:
-        data = kept_apart(data, target, notes)
-    return data, Splitter(options.seed, options.folds, column)
-
-
-def _ignored(data: Dataset, options: Options, splitter: Splitter) -> list[str]:
-    """The exact names of the columns that are no features. A log's were left out as it was cut."""
-    if data.layout.windows:
-        return []
+def _with_columns_settled(
+    data: Dataset, target: Target, group_column: str | None, options: Options, notes: Notes
+) -> Options:
+    """With exact names in `trust`, and in `ignore` those of every column that is no feature."""
+    if data.layout.windows:  # a log's were left out as it was cut
+        return options.replace(ignore=[], trust=[])
     ignored = [feature_named(data, name) for name in options.ignore]
-    if splitter.column in column_names(data) and not are_set_aside(data):
-        ignored.append(str(splitter.column))
-    return ignored
+    if group_column in column_names(data) and not are_set_aside(data):
+        ignored.append(str(group_column))
+    trusted = [feature_named(data, name) for name in options.trust]
+    if both := [name for name in trusted if name in ignored]:
+        raise ValueError(f"{option('trust', both[0])} names a column that is left out by an option")
 
-
-def _test_rows(
-    train: Dataset, target: Target, splitter: Splitter, options: Options, notes: Notes
-) -> Dataset:
-    """The rows to score on, read and labelled as the training rows were."""
-    given = options.test
-    is_pair = isinstance(given, tuple | list) and len(given) == 2
-    X, y = given if is_pair else (given, None)
-    holds_labels = is_path(X) or isinstance(X, Dataset | pd.DataFrame) or train.layout.windows
-    if target.needs_labels and not (is_pair or holds_labels or train.layout.transposed):
-        raise ValueError("test must be a file, a Dataset from `read`, or a pair (X, y)")
-    in_sheet = None if options.labels is None else splitter.column or None
-    test = later_rows(X, y, train.layout, options.replace(target=None), groups=in_sheet)
-    notes.add(*(note for note in test.notes if note not in train.notes), in_test=True)
-
-    table = named_table(test, like=train)
-    if splitter.column and splitter.column in table:
-        test = replace(test, groups=names_of(table[splitter.column]))
-    elif test.groups is not None and (splitter.column or test.layout.windows):
-        test = replace(test, groups=names_of(test.groups))
-    else:
-        test = replace(test, groups=None)
-
-    on_labels = Notes()
-    with about(given):
-        test = target.conform(test, on_labels)
-    notes.add(*on_labels.sentences, in_test=True)
-    return test
+    table = table_of(data)
+    table = table.drop(columns=ignored) if len(table.columns) else table
+    findings = screen(table, target.samples(data), data.target_name, trusted)
+    if sum(len(finding.columns) for finding in findings) == len(table.columns):
+        findings = [finding for finding in findings if finding.personal]  # the rest must be meant
+    for finding in findings:
+        ignored += finding.columns
+        notes.add(
+            f"left out, as {finding.reason}: {listed(finding.columns)} "
+            f"({option('trust', ...)} overrules this)"
+        )
+    return options.replace(ignore=ignored, trust=trusted)
 
 
 def _learner(data: Dataset, target: Target, splitter: Splitter, options: Options) -> Learner:
@@ -159,3 +204,28 @@ def _learner(data: Dataset, target: Target, splitter: Splitter, options: Options
     method.check(target, options)
     options = target.settle(options, target.samples(data, splitter.groups(data)))
     return Learner(target, method, splitter, options)
+
+
+def _scored(
+    test: Dataset,
+    division: Division,
+    evidence: Evidence | None,
+    preparation: Preparation,
+    notes: Notes,
+) -> Dataset:
+    """The test rows that count. A fault in them must not wait for the fit."""
+    tally = Tally()
+    preparation.transform(test.X, tally)
+    notes.add(*tally.notes(), in_test=True)
+    test = holdout.with_their_groups(test, division)
+    if evidence:
+        test = holdout.unseen(test, division, evidence, notes)
+    return _with_nobodys_name(division._replace(data=test))
+
+
+def _with_nobodys_name(division: Division) -> Dataset:
+    """Groups reach results and reports, so those that are named after people get numbers."""
+    data, column = division.data, division.splitter.column
+    if data.groups is None or column is None or not is_personal(column, data.groups):
+        return data
+    return replace(data, groups=names_of(codes_of(data.groups) + 1))

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from widemargin.commands.groups import are_set_aside, names_of, with_groups
+from widemargin.commands import splitting
+from widemargin.commands.groups import are_set_aside, names_of, with_given_values, with_groups
 from widemargin.commands.inputs import about, group_column, model_from, rows_for_model
+from widemargin.commands.splitting import Division, Evidence
 from widemargin.engine.cross_validation import for_each_split
 from widemargin.importance.ranking import Subject, ranking
 from widemargin.io import Dataset, Layout
@@ -19,6 +21,7 @@ from widemargin.options import Options
 from widemargin.options.catalogue import ExplainOptions
 from widemargin.options.declaration import with_options
 from widemargin.preparation import Preparation
+from widemargin.preparation.columns import column_names
 from widemargin.preparation.sources import Sources
 from widemargin.preparation.table import has_names
 from widemargin.preparation.tally import Tally
@@ -37,7 +40,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
 
     A column's importance is the fall in R² when its values are shuffled among the rows. For classes
     it is the fall in the Brier skill score, which is the R² of their probabilities. The training
-    rows keep the groups that they had in training.
+    rows are divided as `train` divides them.
 
     Parameters
     ----------
@@ -73,7 +76,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
         with about(X):
             return on_new_rows(model, data, options.seed, notes)
 
-    if seen and seen > _MOSTLY and data.groups is None:
+    if seen and seen > _MOSTLY and data.groups is None and not options.independent:
         options = options.replace(groups=_groups_of_training(model, data, notes))
     if model.selection or options.groups is not None:  # which takes more of the file's columns
         layout = model.selection.layout if model.selection else model.layout
@@ -81,7 +84,26 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
     if data.layout.windows and not are_set_aside(data) and options.groups is None:
         data = kept_apart(replace(data, groups=None), model.target, notes)
     with about(X):
-        return on_training_rows(model, data, Splitter(options.seed), notes)
+        data, splitter, _ = _divided(model, data, options)
+        if splitter.found:
+            notes.add(f"{splitter.caution}; {splitter.overruled_by} overrules this")
+        return on_training_rows(model, data, splitter, notes)
+
+
+def _divided(model: Model, data: Dataset, options: Options) -> Division:
+    """As `train` divides rows. These may lack the columns that the model does not use."""
+    splitter = Splitter(options.seed)
+    if splitting.is_told(data, options):
+        return splitting.as_told(data, splitter, options)
+    names = column_names(data)
+    preparation = clone(model.preparation).set_params(
+        scaling="auto",
+        series=data.is_series,
+        columns=None if data.is_series else names or None,
+        ignore=[name for name in model.preparation.ignore if name in names],
+    )
+    evidence = Evidence.of(data, model.target, preparation.fit(data.X))
+    return splitting.by_evidence(data, splitter, evidence, list(model.preparation.trusted))
 
 
 def require_columns_and_labels(model: Model) -> None:
@@ -138,13 +160,15 @@ def _rows(model: Model, X: Any, y: Any, options: Options, like: Layout, notes: N
     """The rows that have a label, with their groups."""
     name = group_column(options)
     also = [name] if name and name != "qid" and options.labels is None else []
+    if options.time:
+        also.append(options.time)
     [data] = rows_for_model(model, X, y, options, like, also)
     has_its_own = data.groups is not None and (data.origins is not None or isinstance(X, Dataset))
     with about(X):
         if options.groups is None and has_its_own:
             data = replace(data, groups=names_of(data.groups))
         else:
-            data, _ = with_groups(data, options.groups)
+            data, _ = with_groups(with_given_values(data, options.groups), options.groups)
         return model.target.conform(labelled(data, notes), Notes())
 
 

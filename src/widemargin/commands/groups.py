@@ -8,19 +8,27 @@ import pandas as pd
 
 from widemargin.commands.inputs import one_each
 from widemargin.io import Dataset
-from widemargin.io.spelling import as_text
+from widemargin.io.spelling import as_text, folded
 from widemargin.preparation.columns import cells_of, feature_named
 from widemargin.targets.classes import as_classes
 from widemargin.text import option
 
 
+def with_given_values(data: Dataset, given: Any) -> Dataset:
+    """If the option is a value for each row, the rows with those as their groups."""
+    if given is None or isinstance(given, str):
+        return data
+    return replace(data, groups=one_each(given, "groups", "value", data))
+
+
 def with_groups(data: Dataset, given: Any) -> tuple[Dataset, str | None]:
     """The rows with their groups' names, and the column that those came from.
 
-    That is "" for groups without a column, and None without groups.
+    That is "" for groups without a column, and None without groups. The rows have been through
+    `with_given_values`.
     """
     if not (given is None or isinstance(given, str)):
-        return replace(data, groups=names_of(one_each(given, "groups", "value", data))), ""
+        return replace(data, groups=names_of(data.groups)), ""
     if are_set_aside(data):
         empty = np.flatnonzero(pd.isna(data.groups))
         if empty.size:
@@ -37,7 +45,7 @@ def with_groups(data: Dataset, given: Any) -> tuple[Dataset, str | None]:
     empty = np.flatnonzero(names == "")
     if empty.size:
         raise ValueError(f"{option('groups')}: {column!r} is empty in row {empty[0] + 1}")
-    return replace(data, groups=names), column
+    return replace(data, groups=names_of(names)), column
 
 
 def are_set_aside(data: Dataset) -> bool:
@@ -46,7 +54,11 @@ def are_set_aside(data: Dataset) -> bool:
 
 
 def names_of(values: Any) -> np.ndarray:
-    return as_text(as_classes(np.asarray(values)))
+    """As text. Names that differ only as typing makes them, as `Pat3` and `pat3` do, are one."""
+    codes, spellings = pd.factorize(as_text(as_classes(np.asarray(values))))
+    first: dict[str, str] = {}
+    names = [first.setdefault(folded(name) if len(name) > 1 else name, name) for name in spellings]
+    return np.array(names, dtype=object)[codes]
 
 
 def _origin(data: Dataset, case: int) -> str:

@@ -30,8 +30,10 @@ def training_rows(X: Any, y: Any, options: Options, needs_labels: bool) -> Datas
         source, keywords = _for_reading(X, y, options)
         if not needs_labels:
             keywords.setdefault("target", False)
-        # An ignored column is read as text, so that nothing in it is a reason to refuse a file.
-        return read(source, strings=options.ignore, groups=group_column(options), **keywords)
+        # As text, nothing in an ignored column is a reason to refuse a file, and 1.1 is not 1.10.
+        groups = group_column(options)
+        strings = [*options.ignore, groups] if groups else options.ignore
+        return read(source, strings=strings, groups=groups, **keywords)
     data = _in_memory(_with_text_names(X, options), y, options.target)
     if data.y is None and needs_labels and not isinstance(X, Dataset):
         raise ValueError("expected a file, a Dataset from `read`, or X and its labels y")
@@ -43,7 +45,7 @@ def later_rows(
 ) -> Dataset:
     """Rows that are to mean what those of the layout `like` did."""
     if _needs_reading(X, y, options, like):
-        source, keywords = _for_reading(X, y, options)
+        source, keywords = _for_reading(X, y, options, like)
         return read(source, like=like, groups=groups, **keywords)
     return _in_memory(X, y, options.target, like)
 
@@ -61,7 +63,7 @@ def rows_for_model(
     if not _needs_reading(X, y, options, like):
         yield _in_memory(X, y, options.target, like)
         return
-    source, keywords = _for_reading(X, y, options)
+    source, keywords = _for_reading(X, y, options, like)
     table = model.preparation.table
     taken = [*(table.used_columns if table else ()), str(options.target)]
     if like.target:
@@ -129,9 +131,13 @@ def _needs_reading(X: Any, y: Any, options: Options, like: Layout | None = None)
     return is_table and (reshapes or bool(like and like.windows))
 
 
-def _for_reading(X: Any, y: Any, options: Options) -> tuple[Any, dict[str, Any]]:
+def _for_reading(
+    X: Any, y: Any, options: Options, like: Layout | None = None
+) -> tuple[Any, dict[str, Any]]:
     """What `read` takes, and its keywords. Labels that came apart join the table as a column."""
     keywords = options.given(Reading) | {"transpose": options.transpose or None}
+    if not (options.window or (like and like.windows)):  # a table's times are for its folds
+        keywords.pop("time", None)
     if y is None:
         return X if is_path(X) else pd.DataFrame(X), keywords
     if np.size(y) != len(X):
@@ -160,9 +166,9 @@ def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     if target is None and like and like.target:
         is_a_feature = any(column.name == like.target.name for column in like.columns)
         name = None if is_a_feature else like.target.name
-    if y is None and isinstance(X, pd.DataFrame) and name in X:
+    if y is None and isinstance(X, pd.DataFrame) and name is not False and name in X:
         X, y = X.drop(columns=name), X[name]
-    elif target not in (None, False):
+    elif target is not None and target is not False:
         raise ValueError(f"target={target!r} must name a column of a file or data frame, with no y")
     if isinstance(X, Dataset):
         return _matched_by_name(X, like) if like else X

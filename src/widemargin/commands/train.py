@@ -42,7 +42,7 @@ def train(X: Any, y: Any = None, **keywords: Unpack[TrainOptions]) -> Model:
     (array([0]), '96.67% (145 of 150)')
     """
     options = Options.of(TrainOptions, keywords)
-    experiment = Experiment.of(X, y, options)
+    experiment = Experiment.of(X, y, options, search_folds=options.folds)
     _advise(experiment, options)
 
     start = perf_counter()
@@ -67,6 +67,7 @@ def train(X: Any, y: Any = None, **keywords: Unpack[TrainOptions]) -> Model:
 
 def _advise(experiment: Experiment, given: Options) -> None:
     data, learner = experiment.data, experiment.learner
+    experiment.note_the_split()
     chose_a_model = given.kernel or given.given(Parameters)
     if learner.target.needs_labels and not (chose_a_model or data.is_series):
         experiment.notes.add(

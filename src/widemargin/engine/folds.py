@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil
 from typing import Any
 
@@ -13,7 +14,7 @@ FOLDS = 5
 MOST_REPEATS = 10
 # The folds are repeated until they hold out this many rows, or pose this many binary problems each.
 ENOUGH_HELD_OUT, ENOUGH_PAIRS = 2000, 300
-# With more groups than this, chance balances the folds well enough.
+# With more groups than this, they are dealt out as rows are, each by the class of one of its rows.
 MANY_GROUPS = 2000
 # A subsample has at least this many rows of each class, or all of them.
 LEAST_OF_A_CLASS = 20
@@ -48,6 +49,24 @@ class Folds:
         return self.count * self.repeats
 
 
+@dataclass(frozen=True)
+class ForwardFolds(Folds):
+    """For rows, or groups, in time order: each fold learns from all that come before it.
+
+    The folds share out the second half, or more if there are too few units in that for each.
+    """
+
+    def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Split]:
+        units = np.arange(len(y)) if groups is None else codes_of(groups)
+        total = units.max() + 1
+        if self.count >= total:
+            raise ValueError(f"{self.count} forward folds need more than {total:,} times.")
+        tested = max(total // 2, self.count)
+        cuts = total - tested + np.arange(self.count + 1) * tested // self.count
+        for start, stop in pairwise(cuts):
+            yield np.flatnonzero(units < start), np.flatnonzero((start <= units) & (units < stop))
+
+
 def default_folds(y: Any, groups: Any = None, seed: int = 0, stratified: bool = True) -> Folds:
     """Five folds, repeated where the data is so small that one shuffle would decide a search."""
     rows = len(y)
@@ -75,7 +94,9 @@ def assign_folds(
         return fold
     groups = rng.permutation(groups.max() + 1)[groups]
     if groups.max() >= MANY_GROUPS:
-        return groups % count
+        stratum_of_group = np.empty(groups.max() + 1, dtype=np.intp)
+        stratum_of_group[groups] = strata
+        return assign_folds(stratum_of_group, None, count, rng)[groups]
     shares = np.zeros((groups.max() + 1, strata.max() + 1))
     np.add.at(shares, (groups, strata), 1 / np.bincount(strata)[strata])
     # Each group in turn joins the fold that has least of its classes, or else least of all.

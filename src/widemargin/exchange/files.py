@@ -6,6 +6,7 @@ from typing import IO, Any
 
 from widemargin.exchange import container, values
 from widemargin.exchange.libsvm import model_file, reader
+from widemargin.exchange.overwriting import check_model_path
 from widemargin.io.atomic import StrPath, replacing
 from widemargin.io.dataset import ModelFileError
 from widemargin.model import Model
@@ -19,7 +20,8 @@ def save(model: Any, path: StrPath | IO[bytes]) -> None:
     model : estimator or Model
         A fitted estimator of ours, or a `Model`. A callable kernel is code, and is refused.
     path : path or binary file
-        A file at that path is replaced only once the new one is whole. An open file stays open.
+        An earlier model at that path is replaced only once the new one is whole, and any other file
+        is refused. An open file stays open.
 
     Examples
     --------
@@ -85,7 +87,10 @@ def _is_open(path: Any) -> bool:
 
 
 def _output(path: Any) -> Any:
-    return nullcontext(path) if _is_open(path) else replacing(path)
+    if _is_open(path):
+        return nullcontext(path)
+    check_model_path(path)
+    return replacing(path)
 
 
 def _input(path: Any) -> Any:

@@ -18,7 +18,7 @@ from widemargin.auto.members import Member
 from widemargin.auto.scaling import Scaling
 from widemargin.auto.stretch import Stretch
 from widemargin.engine.conformal import Errors
-from widemargin.engine.folds import Folds
+from widemargin.engine.folds import Folds, ForwardFolds
 from widemargin.engine.pickling import NotSaved
 from widemargin.exchange.consistency import (
     check_learnt,
@@ -164,6 +164,7 @@ RECORDS = {
     "Scaling": _from_fields(Scaling),
     "Stretch": _from_fields(Stretch),
     "Folds": _from_signature(Folds),
+    "ForwardFolds": _from_fields(ForwardFolds),
     "ScorerOfClass": _from_fields(ScorerOfClass),
     "NotSaved": _from_fields(NotSaved),
 }

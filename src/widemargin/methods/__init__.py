@@ -35,7 +35,9 @@ def kernels_for(data: Dataset, target: Target, options: Options) -> list[str]:
     """Series get their own kernel, unless the options are such as only flat rows have."""
     if data.is_series and options.kernel == ["auto"]:
         return ["series"]
-    needs_flat_rows = options.gamma or options.nu or target.task not in SeriesKernel.estimators
+    needs_flat_rows = (
+        options.gamma or options.nu or target.estimator_type not in SeriesKernel.estimators
+    )
     return options.kernel or ["series" if data.is_series and not needs_flat_rows else "rbf"]
 
 

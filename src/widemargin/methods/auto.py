@@ -12,8 +12,8 @@ from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
 from widemargin.io import Layout
 from widemargin.methods.base import (
-    DataKernel,
     Job,
+    Method,
     configured,
     fit_search,
     log_odds,
@@ -35,16 +35,16 @@ _MOST_COLUMNS_LISTED = 20
 _ENOUGH_UNITS = 400
 
 
-class LearntKernel(DataKernel):
+class LearntKernel(Method):
     name, title = "auto_svm", "Learnt-kernel SVM"
     kernels = ("auto",)
-    estimators: ClassVar[Mapping[str, type]] = {"classification": AutoSVC, "regression": AutoSVR}
+    estimators: ClassVar[Mapping[str, type]] = {"classifier": AutoSVC, "regressor": AutoSVR}
     own_tuning = "The learnt-kernel SVM chose its own kernels."
     ignores_units = True
 
     def check(self, target: Target, options: Options) -> None:
         """Its classifier always has probabilities, so asking for them is no mistake."""
-        if self.estimators.get(target.task) is AutoSVC:
+        if self.estimators.get(target.estimator_type) is AutoSVC:
             options = options.replace(probability=False)
         super().check(target, options)
 
@@ -55,7 +55,8 @@ class LearntKernel(DataKernel):
 
     def fit(self, job: Job) -> Any:
         estimator = configured(self.estimator(job.target, job.options), job)
-        return fit_search(estimator.set_params(ordered=_has_a_spectrum(job) or None), job)
+        ordered, forward = _has_a_spectrum(job) or None, job.splitter.in_time_order
+        return fit_search(estimator.set_params(ordered=ordered, forward=forward), job)
 
     def layout(self, svm: Any) -> Layout:
         first = svm.members_[0].svm
@@ -69,9 +70,6 @@ class LearntKernel(DataKernel):
         if samples.count_units(rows) < _ENOUGH_UNITS or not has_every_class:
             return None
         return HeldOut(rows, np.zeros_like(rows), values if values.ndim == 1 else log_odds(values))
-
-    def count_vectors(self, svm: Any, rows: int) -> int:
-        return len(svm.support_)
 
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray:
         return svm.feature_importances_[features]
@@ -103,7 +101,7 @@ class LearntKernel(DataKernel):
     def kernel_in_words(self, options: Options) -> str:
         return "a learnt"
 
-    def tuned(self, target: Target, options: Options) -> list[str]:
+    def left_open(self, target: Target, options: Options) -> list[str]:
         return ["kernels", "column weights", "C"]
 
     def aim(self, target: Target, options: Options) -> str:

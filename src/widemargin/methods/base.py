@@ -12,7 +12,6 @@ from sklearn.utils.validation import has_fit_parameter
 from widemargin.device.named import sent
 from widemargin.engine.conformal import by_class
 from widemargin.engine.cross_validation import HeldOut
-from widemargin.engine.folds import FOLDS
 from widemargin.engine.metrics import positive_class
 from widemargin.engine.pickling import NotSaved
 from widemargin.engine.samples import Samples
@@ -54,21 +53,22 @@ class Method:
     name: str  # in a comparison
     title: str
     kernels: ClassVar[Sequence[str]] = ()  # the values of the option `kernel` that ask for it
-    estimators: ClassVar[Mapping[str, type]] = {}  # by the task of each target that it can learn
+    estimators: ClassVar[Mapping[str, type]] = {}  # by the `estimator_type` of a target
     own_tuning = ""  # a sentence, if `tune_rivals` makes no difference to it
 
     # Held-out errors come from at most so many folds, which stop at so many groups or lone rows.
-    refits, enough_held_out = FOLDS, 500
+    # These suit a method whose every fit is as dear as a search.
+    refits, enough_held_out = 3, 200
     ignores_units = False  # whether a column's scale makes no difference to it
 
     # Making a model
 
     def estimator(self, target: Target, options: Options) -> Any:
         """The estimator for this target, before any parameter is set or searched."""
-        if target.task not in self.estimators:
+        if target.estimator_type not in self.estimators:
             plain = option("kernel", "rbf")
             raise ValueError(f"there is no {target.task} {options.kernel[0]} model; use {plain}")
-        return self.estimators[target.task]()
+        return self.estimators[target.estimator_type]()
 
     def check(self, target: Target, options: Options) -> None:
         """Refuse the options that it has no use for, before any fit."""
@@ -81,7 +81,8 @@ class Method:
 
     def idle_options(self, target: Target, options: Options) -> str | None:
         """A warning for `train`, if it was given options of a search that is not made."""
-        idle = [option(name) for name in ("metric", "folds") if getattr(options, name)]
+        given = {"metric": options.metric, "folds": options.folds}
+        idle = [option(name) for name, value in given.items() if value]
         name = type(self.estimator(target, options)).__name__
         return f"{listed(idle)} has no effect: {name} is not searched" if idle else None
 
@@ -98,6 +99,7 @@ class Method:
             columns=None if data.is_series else data.feature_names,
             nominal=[column.name for column in data.layout.columns if column.kind == "nominal"],
             ignore=list(options.ignore),
+            trusted=list(options.trust),
             preprocess=options.preprocess,
             range=options.range,
         )
@@ -116,7 +118,12 @@ class Method:
         return table_layout(svm, sparse.issparse(getattr(svm, "support_vectors_", None)))
 
     def class_values(self, estimator: Any, X: Any) -> np.ndarray:
-        """A column for each class, on a scale that fits to similar rows share."""
+        """A column for each class, on a scale that fits to similar rows share.
+
+        Log odds have only one scale, whereas decision values have another for each kernel.
+        """
+        if hasattr(estimator, "predict_proba"):
+            return log_odds(estimator.predict_proba(X))
         return by_class(estimator.decision_function(X))
 
     def can_refit(self, svm: Any) -> bool:
@@ -132,9 +139,9 @@ class Method:
         """Held-out values that the fit has left behind, if they can stand in for more fits."""
         return None
 
-    def count_vectors(self, svm: Any, rows: int) -> int:
-        """How many training rows a prediction is compared with, which is what it costs."""
-        return rows
+    def count_vectors(self, svm: Any) -> int | None:
+        """How many training rows a prediction is compared with, if it lists them."""
+        return len(svm.support_) if hasattr(svm, "support_") else None
 
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray | None:
         """A rough guide to how much these features matter, if the estimator holds one."""
@@ -144,12 +151,12 @@ class Method:
 
     def parameters(self, svm: Any) -> dict[str, Any]:
         """Those that shape this model, `kernel` first."""
-        return {}
+        return {"kernel": self.kernels[0]} if self.kernels else {}
 
     def size(self, svm: Any) -> tuple[int | None, int | None]:
         """The rows and the features that it was fitted on, as far as it records them."""
-        rows, features = svm.shape_fit_
-        return rows or None, features
+        rows, _ = getattr(svm, "shape_fit_", (None, None))
+        return rows or None, svm.n_features_in_
 
     def search(self, estimator: Any) -> dict[str, Any] | None:
         """How its parameters were chosen, if they were."""
@@ -174,23 +181,13 @@ class Method:
     def kernel_in_words(self, options: Options) -> str:
         return f"the {' or '.join(options.kernel)}"
 
-    def tuned(self, target: Target, options: Options) -> list[str]:
-        """What cross-validation chooses: the names of parameters, or else words."""
+    def left_open(self, target: Target, options: Options) -> list[str]:
+        """What the options leave open, for cross-validation to choose."""
         return []
 
     def aim(self, target: Target, options: Options) -> str:
         """What it chooses them for."""
         return tuned_for(options) or target.usual_metric
-
-
-class DataKernel(Method):
-    """A method whose every fit learns a kernel, and is as dear as a search."""
-
-    refits, enough_held_out = 3, 200
-
-    def class_values(self, estimator: Any, X: Any) -> np.ndarray:
-        """Each kernel gives its decision values another scale, but log odds have only one."""
-        return log_odds(estimator.predict_proba(X))
 
 
 def table_layout(estimator: Any, is_sparse: bool) -> Layout:
@@ -243,7 +240,8 @@ def fit_on(
 
 
 def fit_job(estimator: Any, job: Job) -> Any:
-    return fit_on(estimator, job.samples, job.options.device, job.options.scheduler)
+    samples = job.samples._replace(groups=job.splitter.blocks(job.samples))
+    return fit_on(estimator, samples, job.options.device, job.options.scheduler)
 
 
 def fit_search(search: Any, job: Job, advice: str = "") -> Any:

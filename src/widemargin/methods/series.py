@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from widemargin.io import Dataset, Layout
-from widemargin.methods.base import DataKernel
+from widemargin.methods.base import Method
 from widemargin.options import Options
 from widemargin.preparation import Preparation
 from widemargin.series import SeriesSVC, SeriesSVR
@@ -12,12 +12,12 @@ from widemargin.targets import Target
 from widemargin.text import option
 
 
-class SeriesKernel(DataKernel):
+class SeriesKernel(Method):
     name, title = "series_svm", "Series SVM"
     kernels = ("series",)
     estimators: ClassVar[Mapping[str, type]] = {
-        "classification": SeriesSVC,
-        "regression": SeriesSVR,
+        "classifier": SeriesSVC,
+        "regressor": SeriesSVR,
     }
     own_tuning = "The series SVM has its standard settings."
 

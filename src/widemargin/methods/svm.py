@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from widemargin.engine.conformal import by_class
+from widemargin.engine.folds import FOLDS
 from widemargin.engine.kernels import NAMES
 from widemargin.methods.base import (
     Job,
@@ -29,8 +31,8 @@ from widemargin.tuning import TunedSVC, TunedSVR
 from widemargin.tuning.base import BaseSearch
 
 _SHARE_OF_OUTLIERS = 0.1
-_WITH_NU = {"classification": NuSVC, "regression": NuSVR, "one-class": OneClassSVM}
-_SEARCHES = {"classification": TunedSVC, "regression": TunedSVR}
+_WITH_NU = {"classifier": NuSVC, "regressor": NuSVR, "outlier_detector": OneClassSVM}
+_SEARCHES = {"classifier": TunedSVC, "regressor": TunedSVR}
 _GRIDS = {"C": "Cs", "gamma": "gammas", "epsilon": "epsilons"}
 _KERNEL_PARAMETERS = {
     "linear": [],
@@ -44,19 +46,22 @@ class KernelSVM(Method):
     name, title = "svm", "Kernel SVM"
     kernels = tuple(name for name in NAMES if name != "precomputed")
     estimators: ClassVar[Mapping[str, type]] = {
-        "classification": SVC,
-        "regression": SVR,
-        "one-class": OneClassSVM,
+        "classifier": SVC,
+        "regressor": SVR,
+        "outlier_detector": OneClassSVM,
     }
+    refits, enough_held_out = FOLDS, 500
 
     def estimator(self, target: Target, options: Options) -> Any:
-        estimator = _WITH_NU[target.task]() if options.nu else super().estimator(target, options)
+        estimator = (
+            _WITH_NU[target.estimator_type]() if options.nu else super().estimator(target, options)
+        )
         if isinstance(estimator, OneClassSVM):
             estimator.set_params(nu=_SHARE_OF_OUTLIERS)
         return estimator
 
     def check(self, target: Target, options: Options) -> None:
-        if len(options.kernel) > 1 and target.task not in _SEARCHES:
+        if len(options.kernel) > 1 and target.estimator_type not in _SEARCHES:
             raise ValueError(f"a {target.task} model has no labels to search with: give one kernel")
         super().check(target, options)
         used = _parameters_of(options.kernel)
@@ -66,10 +71,10 @@ class KernelSVM(Method):
                 warnings.warn(message, stacklevel=2)
 
     def idle_options(self, target: Target, options: Options) -> str | None:
-        return None if target.task in _SEARCHES else super().idle_options(target, options)
+        return None if target.estimator_type in _SEARCHES else super().idle_options(target, options)
 
-    def tuned(self, target: Target, options: Options) -> list[str]:
-        if target.task not in _SEARCHES:
+    def left_open(self, target: Target, options: Options) -> list[str]:
+        if target.estimator_type not in _SEARCHES:
             return []
         unused = {"gamma"} - _parameters_of(options.kernel)
         own = self.estimator(target, options).get_params().keys() - unused
@@ -79,11 +84,13 @@ class KernelSVM(Method):
     def fit(self, job: Job) -> Any:
         target, options = job.target, job.options
         estimator = configured(self.estimator(target, options), job)
-        left_open = self.tuned(target, options)
+        left_open = self.left_open(target, options)
         if not (left_open or _wants_a_score(job)):
             return fit_job(estimator, job)
 
-        search = configured(_SEARCHES[target.task](cv=job.splitter.for_search(job.samples)), job)
+        search = configured(
+            _SEARCHES[target.estimator_type](cv=job.splitter.for_search(job.samples)), job
+        )
         for name, value in options.given(Parameters).items():
             if name in _GRIDS:
                 search.set_params(**{_GRIDS[name]: [value]})
@@ -97,7 +104,8 @@ class KernelSVM(Method):
         return fit_job(estimator.set_params(**{name: best[name] for name in left_open}), job)
 
     def made(self, svm: Any) -> bool:
-        return isinstance(svm, BaseSVM)
+        """Scikit-learn's own count too."""
+        return isinstance(svm, BaseSVM) or hasattr(svm, "support_vectors_")
 
     def can_refit(self, svm: Any) -> bool:
         """LIBSVM's files record neither C nor the number of rows."""
@@ -105,17 +113,15 @@ class KernelSVM(Method):
 
     def unfitted(self, svm: Any) -> Any:
         estimator = super().unfitted(svm)
-        if isinstance(estimator, SVC | NuSVC):  # sigmoids change no decision value
+        if hasattr(estimator, "decision_function_shape"):  # sigmoids change no decision value
             estimator.set_params(probability=False, decision_function_shape="ovr")
         return estimator
 
     def class_values(self, estimator: Any, X: Any) -> np.ndarray:
-        if isinstance(estimator, SVC | NuSVC) and estimator.decision_function_shape == "ovo":
+        """Decision values, since the kernel is the same in every fit."""
+        if getattr(estimator, "decision_function_shape", None) == "ovo":
             estimator = copy(estimator).set_params(decision_function_shape="ovr")
-        return super().class_values(estimator, X)
-
-    def count_vectors(self, svm: Any, rows: int) -> int:
-        return len(svm.support_)
+        return by_class(estimator.decision_function(X))
 
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray:
         """On wide data, most kernels resemble the linear one."""
@@ -152,5 +158,5 @@ def _parameters_of(kernels: list[str]) -> set[str]:
 def _wants_a_score(job: Job) -> bool:
     """These options ask for a cross-validated score, which a search of one setting gives."""
     options = job.options
-    asked = options.metric or job.splitter.search_folds or job.splitter.column is not None
-    return bool(asked) and job.target.task in _SEARCHES and not options.nu
+    asked = options.metric or job.splitter.search_folds or job.splitter.has_own_groups
+    return bool(asked) and job.target.estimator_type in _SEARCHES and not options.nu

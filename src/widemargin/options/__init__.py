@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from types import SimpleNamespace
 from typing import Any, Self
 
@@ -12,7 +13,12 @@ from widemargin.options.declaration import declared_in
 
 
 class Options(SimpleNamespace):
-    """Checked options, as attributes. Those of `train` are always there, if only as defaults."""
+    """Checked options, as attributes. Those of `train` are always there, if only as defaults.
+
+    Each has one form: `ignore`, `trust`, `keep`, `rivals` and `preprocess` are lists of strings,
+    `range` is a pair, and `threshold` is a rule and its level. In a `Learner`, `kernel` is a list
+    too, and names and labels are spelled as in the data.
+    """
 
     @classmethod
     def of(cls, declared: type, keywords: Mapping[str, Any]) -> Self:
@@ -21,7 +27,7 @@ class Options(SimpleNamespace):
         values = {name: each.default for name, each in (declared_in(TrainOptions) | own).items()}
         for name, value in keywords.items():
             if name not in own:
-                raise TypeError(f"got an unexpected keyword argument {name!r}")
+                raise TypeError(f"unexpected keyword argument {name!r}{_suggestion(name, own)}")
             if value is not None:
                 values[name] = own[name].checked(name, value)
         return cls(**values)
@@ -34,3 +40,8 @@ class Options(SimpleNamespace):
         values = vars(self)
         declared = declared_in(group).items()
         return {name: values[name] for name, each in declared if values[name] is not each.default}
+
+
+def _suggestion(name: str, known: Mapping[str, Any]) -> str:
+    like = get_close_matches(name, known, n=1)
+    return f"; did you mean {like[0]!r}?" if like else ""

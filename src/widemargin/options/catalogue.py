@@ -43,7 +43,6 @@ class Reading(TypedDict, total=False):
             "NAME|POSITION",
             "The labels' column, by name, or by position from 1 (from the end if negative). By "
             "default it is the last, or where the format or the training data has it.",
-            checks.target,
         ),
     ]
     format: Annotated[
@@ -69,7 +68,15 @@ class Reading(TypedDict, total=False):
     ]
     window: Annotated[int | None, _count("Cut a log into series of so many rows.", 2)]
     step: Annotated[int | None, _count("Rows from a window to the next. By default, its size.", 1)]
-    time: Annotated[str | None, Option("COLUMN", "A log's times. No window spans a gap in them.")]
+    time: Annotated[
+        str | None,
+        Option(
+            "COLUMN",
+            "The rows' times: each fold is later than the rows that it learns from. In a log, no "
+            "window spans a gap in them.",
+            checks.column,
+        ),
+    ]
 
 
 class ReadOptions(Reading, total=False):
@@ -98,9 +105,10 @@ class Grouping(TypedDict, total=False):
         Option(
             "COLUMN",
             "Rows that share this column's value (or qid) stay in one fold, and it is no feature. "
-            "In Python, it may be a value for each row.",
+            "In Python, it may be a value for each row. By default the data decides.",
         ),
     ]
+    independent: Annotated[bool, _switch("The rows are independent: use plain shuffled folds.")]
 
 
 class Learning(Grouping, total=False):
@@ -113,6 +121,9 @@ class Learning(Grouping, total=False):
         str | None, Option("TASK", "classification, regression or one-class. Inferred by default.")
     ]
     ignore: Annotated[str | Sequence[str], _columns("Leave a column out.")]
+    trust: Annotated[
+        str | Sequence[str], _columns("Use this column as a feature, whatever it looks like.")
+    ]
     channel: Annotated[int | None, _count("Use one channel of a series, counted from 1.", 1)]
     preprocess: Annotated[
         str | Sequence[str] | None,
@@ -139,7 +150,7 @@ class Learning(Grouping, total=False):
         Any,
         Option(
             "LABEL",
-            "Which of two classes is the one to find. By default the label 1, or else the second.",
+            "Which of two classes is the one to find. By default, as its name or rarity suggests.",
             checks.as_string,
         ),
     ]
@@ -273,7 +284,10 @@ class EvaluateOptions(
         int | None, _count("Do it all so many times more with shuffled labels, for a p-value.", 0)
     ]
     predictions: Annotated[
-        Any, Option("FILE", "Write each row's held-out prediction to this CSV or TSV file.")
+        Any,
+        Option(
+            "FILE", "Write each row's held-out prediction to this CSV or TSV file.", checks.path
+        ),
     ]
 
 

@@ -1,6 +1,7 @@
 """Checks of options. Each gives the value in its usual spelling, or refuses it by name."""
 
 import codecs
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -83,11 +84,15 @@ def words(name: str, value: Any) -> list[str]:
     return typed.lower().replace(",", " ").split()
 
 
-def target(name: str, value: Any) -> Any:
-    """False says that there is none."""
-    is_position = isinstance(value, Integral) and str(value) not in ("0", "True")
-    if not (is_position or isinstance(value, str)):
-        raise refusal(name, "a name or a position from 1", value)
+def column(name: str, value: Any) -> str:
+    if not isinstance(value, str | Integral):
+        raise refusal(name, "a column's name or position", value)
+    return str(value)
+
+
+def path(name: str, value: Any) -> Any:
+    if not isinstance(value, str | os.PathLike):
+        raise refusal(name, "a file's name", value)
     return value
 
 

@@ -37,7 +37,7 @@ class Dates(Encoder):
 
     @classmethod
     def learn(cls, column: TrainingColumn, scaling: str) -> Self:
-        days = _days(column.cells)
+        days = days_since_1970(column.cells)
         known = days[~np.isnan(days)]
         cycles = [
             cycle
@@ -57,13 +57,13 @@ class Dates(Encoder):
         return [name, *waves]
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
-        days = _days(table[self.columns[0]])
+        days = days_since_1970(table[self.columns[0]])
         angles = [2 * np.pi * (days / _DAYS_IN[cycle] % 1) for cycle in self.cycles]
         waves = [np.nan_to_num(wave(angle)) for angle in angles for wave in (np.sin, np.cos)]
         return np.hstack([self.days.scaled(days, tally), *waves])
 
 
-def _days(column: pd.Series) -> np.ndarray:
+def days_since_1970(column: pd.Series) -> np.ndarray:
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     try:

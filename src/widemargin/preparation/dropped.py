@@ -1,16 +1,13 @@
 """The kinds of column that give no features."""
 
-import re
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from widemargin.preparation.encoder import Encoder, TrainingColumn
-from widemargin.preparation.numbers import quantities
 
 _FEWEST_IDENTIFIERS = 20
-_IDENTIFIER_NAME = re.compile(r"(?i:(.*[ _.-])?id|index|row(num)?|unnamed: 0|#|)|.*[a-z]I[dD]")
 
 
 class Dropped(Encoder):
@@ -44,18 +41,12 @@ class Uniform(Dropped):
 
 
 class Identifiers(Dropped):
+    """As categories, they would give a feature for each row."""
+
     note = "dropped, as identifiers that differ in nearly every row"
 
     @classmethod
     def recognises(cls, column: TrainingColumn) -> bool:
-        if column.kind == "number":
-            return bool(_IDENTIFIER_NAME.fullmatch(column.name)) and _unique_and_whole(column.cells)
-        if not column.is_undeclared_text:
+        if column.is_trusted or not column.is_undeclared_text:
             return False
         return len(column.distinct) >= max(_FEWEST_IDENTIFIERS, 0.95 * column.filled)
-
-
-def _unique_and_whole(cells: pd.Series) -> bool:
-    if len(cells) <= 2 or not cells.is_unique:
-        return False
-    return bool(np.all(quantities(cells).astype(float) % 1 == 0))

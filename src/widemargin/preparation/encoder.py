@@ -19,6 +19,7 @@ class TrainingColumn:
     name: str
     kind: str  # "number", "date" or "string"; numbers that are declared nominal are strings
     is_nominal: bool  # as the file or the caller declared
+    is_trusted: bool = False  # to be a feature, whatever it looks like
 
     @cached_property
     def cells(self) -> pd.Series:

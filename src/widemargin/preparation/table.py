@@ -56,10 +56,15 @@ class Table:
 
     @classmethod
     def learn(
-        cls, table: pd.DataFrame, scaling: str, nominal: Collection[str], ignore: Collection[str]
+        cls,
+        table: pd.DataFrame,
+        scaling: str,
+        nominal: Collection[str],
+        ignore: Collection[str],
+        trusted: Collection[str],
     ) -> tuple[Self, list[str]]:
         """The encoding of this table, and notes on it."""
-        columns_of = _columns_by_kind(table, nominal, ignore)
+        columns_of = _columns_by_kind(table, nominal, ignore, trusted)
         encoders: list[Encoder] = []
         for kind, columns in columns_of.items():
             encoders += kind.learn_all(columns, scaling)
@@ -156,8 +161,12 @@ def kind_of(table: pd.DataFrame, name: Any, dtype: Any) -> str:
     return "date" if is_date else "string"
 
 
+def encoder_for(column: TrainingColumn) -> type[Encoder]:
+    return next(kind for kind in ENCODERS if kind.recognises(column))
+
+
 def _columns_by_kind(
-    table: pd.DataFrame, nominal: Collection[str], ignore: Collection[str]
+    table: pd.DataFrame, nominal: Collection[str], ignore: Collection[str], trusted: Collection[str]
 ) -> dict[type[Encoder], list[TrainingColumn]]:
     """The kinds that occur, from the most general, each with its columns in the table's order."""
     found: dict[type[Encoder], list[TrainingColumn]] = {kind: [] for kind in reversed(ENCODERS)}
@@ -167,9 +176,8 @@ def _columns_by_kind(
         cell_kind = kind_of(table, name, dtype)
         if cell_kind == "number" and name in nominal:
             cell_kind = "string"
-        column = TrainingColumn(table, name, cell_kind, is_nominal=name in nominal)
-        kind = next(kind for kind in ENCODERS if kind.recognises(column))
-        found[kind].append(column)
+        column = TrainingColumn(table, name, cell_kind, name in nominal, name in trusted)
+        found[encoder_for(column)].append(column)
     return {kind: columns for kind, columns in found.items() if columns}
 
 

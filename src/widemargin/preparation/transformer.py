@@ -51,6 +51,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         Columns that are categories, whatever they look like.
     ignore : sequence of str
         Columns to leave out.
+    trusted : sequence of str
+        Columns to use in full, though they look like identifiers or hold addresses.
     preprocess : str, sequence of str or None
         Corrections to each spectrum, in order: "snv", "msc" or "savgol:WIDTH:ORDER:DERIVATIVE".
     range : str, pair of numbers or None
@@ -72,7 +74,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
            [ 1.,  1.,  0.]])
     """
 
-    # An older pickle has neither.
+    # An older pickle lacks these.
+    trusted: Sequence[str] = ()
     preprocess: str | Sequence[str] | None = None
     range: str | Sequence[float] | None = None
 
@@ -85,6 +88,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         columns: Sequence[str] | None = None,
         nominal: Sequence[str] = (),
         ignore: Sequence[str] = (),
+        trusted: Sequence[str] = (),
         preprocess: str | Sequence[str] | None = None,
         range: str | Sequence[float] | None = None,
     ) -> None:
@@ -94,6 +98,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.columns = columns
         self.nominal = nominal
         self.ignore = ignore
+        self.trusted = trusted
         self.preprocess = preprocess
         self.range = range
 
@@ -173,7 +178,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         X = self._named(X)
         _, outside, spectra = self._spectrum(X) if self.preprocess or self.range else ([], [], None)
         X = spectra.apply(X, Tally()) if spectra else X
-        table, notes = Table.learn(X, scaling, set(self.nominal), {*self.ignore, *outside})
+        ignored = {*self.ignore, *outside}
+        table, notes = Table.learn(X, scaling, set(self.nominal), ignored, set(self.trusted))
         self.steps_.append(replace(table, spectra=spectra))
         self.notes_ += notes
         if any(encoder.is_scaled for encoder in table.encoders):

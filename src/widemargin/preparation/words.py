@@ -17,6 +17,8 @@ from widemargin.preparation.tally import Tally
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[^\W\d]{2,}")
+_CONTACT = re.compile(rf"{EMAIL.pattern}|\d(?:[ ()./-]{{0,2}}\d){{6,}}")  # or seven digits or more
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,12 @@ class Words(Encoder):
 
     @classmethod
     def learn(cls, column: TrainingColumn, scaling: str) -> Self:
+        """Unless the column is trusted, e-mail addresses and phone numbers in it give no words."""
+        texts = column.texts
+        if not column.is_trusted:
+            texts = np.array([_CONTACT.sub(" ", text) for text in texts], dtype=object)
         counter = CountVectorizer(analyzer=_words)
-        counts = counter.fit_transform(column.texts)
+        counts = counter.fit_transform(texts)
         idf = inverse_frequencies(np.bincount(counts.indices), len(column.texts))
         return cls(column.name, counter.get_feature_names_out().tolist(), idf)
 

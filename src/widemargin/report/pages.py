@@ -64,9 +64,13 @@ def _page(title: str, assessment: Assessment) -> bytes:
     series = []
     if preparation.series or train.is_series:
         cases = X if preparation.series else train.X
-        series = sections.series_figures(cases, y if target.stratified else None)
+        series = sections.series_figures(cases, y if target.has_classes else None)
     notes = [str(note) for note in experiment.notes if not note.leak]
-    page.append(sections.data_section(train, test, notes, classes=target.stratified, series=series))
+    page.append(
+        sections.data_section(
+            train, test, notes, preparation.ignore, classes=target.has_classes, series=series
+        )
+    )
     if result is None:
         lead = f"There is no score on unseen rows: {assessment.why_no_evaluation}."
         return render(title, lead, page, sections.sentences(leaks))
@@ -106,7 +110,9 @@ def comparison_page(result: Comparison) -> bytes:
         ),
         sections.model_section(f"The kernel SVM{whose}", svm.model, svm.X, svm.y, svm.preparation),
         replace(certificate, title=f"Certificate{whose}"),
-        sections.data_section(train, test, notes, classes=classes, series=series),
+        sections.data_section(
+            train, test, notes, svm.preparation.ignore, classes=classes, series=series
+        ),
         Section("Settings", tables=[PageTable(["Method", "Settings"], settings)]),
     ]
     return render("The kernel SVM against other methods", result.conclusion, page, leaks)

@@ -14,6 +14,7 @@ from widemargin import plot
 from widemargin.io import Dataset
 from widemargin.plot.cases import one_by_one
 from widemargin.preparation import Preparation
+from widemargin.preparation.columns import named_table
 from widemargin.report.layout import Figure, PageTable, Section, figure
 from widemargin.svm import certify
 from widemargin.tuning.base import BaseSearch
@@ -36,15 +37,16 @@ def data_section(
     train: Dataset,
     test: Dataset | None,
     notes: Sequence[str],
+    left_out: Sequence[str],
     *,
     classes: bool,
     series: Sequence[Figure] = (),
 ) -> Section:
-    """The data as it was read."""
+    """The data as it was read. Nothing is told of the values of a column that was `left_out`."""
     facts = {"Cases": f"{len(train):,}"}
     if test is not None:
         facts = {"Training cases": f"{len(train):,}", "Test cases": f"{len(test):,}"}
-    facts |= _shape(train)
+    facts |= _shape(train, left_out)
     if train.target_name:
         facts["Target"] = brief(train.target_name)
     tables = []
@@ -54,7 +56,7 @@ def data_section(
     elif train.y is not None and train.y.dtype.kind in "iuf":
         facts["Range of the target"] = f"{np.nanmin(train.y):.4g} to {np.nanmax(train.y):.4g}"
     if isinstance(train.X, pd.DataFrame) or (train.feature_names and _is_narrow(train)):
-        tables.append(_column_table(train))
+        tables.append(_column_table(train, left_out))
     return Section("Data", facts, tables=tables, notes=sentences(notes), figures=series)
 
 
@@ -134,7 +136,7 @@ def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -
     )
 
 
-def _shape(data: Dataset) -> dict[str, str]:
+def _shape(data: Dataset, left_out: Sequence[str]) -> dict[str, str]:
     X = data.X
     if data.is_series:
         channels, lengths = zip(*(np.atleast_2d(case).shape for case in X), strict=True)
@@ -142,6 +144,8 @@ def _shape(data: Dataset) -> dict[str, str]:
         facts = {"Channels": f"{channels[0]:,}", "Length": length}
         missing = sum(np.isnan(case).sum() for case in X)
     else:
+        if left_out:
+            X = named_table(data).drop(columns=list(left_out))
         facts = {"Features": f"{X.shape[1]:,}"}
         missing = np.asarray(pd.isna(X.data if sparse.issparse(X) else X)).sum()
         if sparse.issparse(X):
@@ -170,9 +174,12 @@ def _is_narrow(data: Dataset) -> bool:
     )
 
 
-def _column_table(data: Dataset) -> PageTable:
+def _column_table(data: Dataset, left_out: Sequence[str]) -> PageTable:
     table, rows = pd.DataFrame(data.X), []
     for position, column in enumerate(data.layout.columns[:MOST_ROWS]):
+        if column.name in left_out:
+            rows.append([brief(column.name), "left out", "", ""])
+            continue
         values = table.iloc[:, position].dropna()
         if values.empty or column.kind == "relational":
             summary = ""

@@ -143,9 +143,10 @@ class Comparison:
     rivals_tuned, seed : the options `tune_rivals` and `seed`
     notes : what was inferred, dropped or filled in
     svm : the kernel SVM that was tested; with folds, the first fold's
-    data, test_data : the checked rows
+    data, test_data : the checked rows, in which the columns that were left out are empty
     baseline, guess : the score of always giving one answer, and that answer in words
-    leaks : those of the notes that warn of a leak
+    leaks : those of the notes that are on what would have flattered the scores
+    forward : whether each fold is later than the rows that it learns from
 
     Examples
     --------
@@ -168,6 +169,7 @@ class Comparison:
     baseline: float | None = None
     guess: str = ""
     leaks: Sequence[str] = ()
+    forward: bool = False
 
     def __getitem__(self, name: str) -> Result:
         for result in self.results:
@@ -194,6 +196,8 @@ class Comparison:
         groups = scored.groups if scored else None
         if self.folds is None:
             split = f"Trained on {self.n_train:,} cases and tested on {len(self.truth):,} others"
+        elif self.forward:
+            split = f"Tested by {self.folds} forward folds of {self.n_train:,} cases in time order"
         else:
             split = f"Tested by {self.folds}-fold cross-validation on {self.n_train:,} cases"
         if groups is not None:

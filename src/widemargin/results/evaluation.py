@@ -8,6 +8,7 @@ import pandas as pd
 
 from widemargin import text
 from widemargin.io import Dataset
+from widemargin.splitters import Splitter
 from widemargin.targets.metrics import shown, title_of
 from widemargin.validation.permutations import p_value
 from widemargin.validation.predictions import Predictions
@@ -34,7 +35,7 @@ class Evaluation:
     selected : with `select`, the share of the folds that chose each column, the commonest first
     n_folds, design : the number of folds, or None with a test set; the division in words
     method : a paragraph for a paper
-    notes, leaks : what was inferred or filled in; and those of them that warn of a leak
+    notes, leaks : what was inferred or filled in; and those of them on what would have flattered
     """
 
     metric: str
@@ -189,12 +190,14 @@ class Evaluation:
         return self.held_out.names[np.argsort(self.held_out.classes)].tolist()
 
 
-def cases_of(scored: Dataset) -> dict[str, np.ndarray]:
+def cases_of(data: Dataset, splitter: Splitter, rows: np.ndarray) -> dict[str, np.ndarray]:
     """The columns that tell which row each prediction is for."""
+    scored = data.take(rows)
     numbers = np.arange(len(scored)) if scored.rows is None else scored.rows
     cases = {"row": numbers + 1}
     for name, column in pd.DataFrame(scored.origins).filter(["sample", "start"]).items():
         cases[name] = column.to_numpy(object)
-    if scored.groups is not None:
-        cases["group"] = scored.groups
+    groups = splitter.named_groups(scored)
+    if groups is not None:
+        cases["group"] = groups
     return cases

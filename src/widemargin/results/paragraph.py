@@ -1,14 +1,13 @@
 """The paragraph on methods: what one evaluation did, in words that could go into a paper."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from widemargin import __version__
 from widemargin.model import Model
 from widemargin.preparation.tally import Tally
 from widemargin.preparation.transformer import SCALINGS
 from widemargin.targets.metrics import SHARES
-from widemargin.text import joined, listed
+from widemargin.text import joined, listed, plain
 from widemargin.validation.predictions import Predictions
 from widemargin.validation.resampling import FoldResult, Validation
 
@@ -53,17 +52,19 @@ def _model(validation: Validation, model: Model) -> Iterator[str]:
         f"The model was {target.svm_in_words} with {method.kernel_in_words(options)} kernel, "
         f"fitted by widemargin {__version__} (seed {options.seed})."
     )
-    parameters, tuned = method.parameters(model.svm), method.tuned(target, options)
+    parameters, tuned = method.parameters(model.svm), method.left_open(target, options)
     if "gamma" in parameters:  # the number that a formula comes to differs from fold to fold
         parameters["gamma"] = options.gamma or "scale"
     if options.class_weight:  # a fold may lack a class
         parameters["class_weight"] = options.class_weight
-    fixed = [f"{k} = {_plain(v)}" for k, v in parameters.items() if k not in [*tuned, "kernel"]]
+    fixed = [f"{k} = {plain(v)}" for k, v in parameters.items() if k not in [*tuned, "kernel"]]
     if fixed:
         yield f"It had {joined(fixed)}."
     if tuned:
         was = "were" if len(tuned) > 1 else "was"
-        grouped = "" if validation.data.groups is None else " by group"
+        grouped = "" if learner.splitter.named_groups(validation.data) is None else " by group"
+        if learner.splitter.in_time_order:
+            grouped += " in time order"
         aim = method.aim(target, options)
         yield f"Its {joined(tuned)} {was} chosen by inner cross-validation{grouped}, for {aim}."
     if model.cutoff and model.cutoff.rule:
@@ -101,7 +102,3 @@ def _scoring(validation: Validation, predictions: Predictions, permutations: int
         how = "the test labels" if validation.test else "the labels"
         again = "" if validation.test else ", with the whole procedure repeated for each"
         yield f"The p-value is from {permutations:,} permutations of {how} among the {unit}{again}."
-
-
-def _plain(value: Any) -> str:
-    return f"{value:g}" if isinstance(value, float) else str(value)

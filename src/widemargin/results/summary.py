@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from widemargin.model import Model
-from widemargin.text import counted, listed
+from widemargin.text import counted, listed, plain
 
 
 def summarise(model: Model) -> dict[str, Any]:
@@ -18,15 +18,17 @@ def summarise(model: Model) -> dict[str, Any]:
         search["metric"] = search["metric"] or target.usual_metric
     if selection:  # a search sees columns that were chosen with its held-out rows
         cv_score = selection.cv_score
+    if search and search["n_candidates"] > 1:  # the best of many tries flatters
+        cv_score = None
     return {
         "task": target.task,
         "estimator": type(svm).__name__,
         "params": method.parameters(svm),
-        "classes": target.spelled(target.classes).tolist() if target.stratified else None,
+        "classes": target.spelled(target.classes).tolist() if target.has_classes else None,
         "probability": bool(model.predict_proba),
         "n_samples": rows,
         "n_features": features,
-        "n_support": len(svm.support_),
+        "n_support": method.count_vectors(svm),
         "scaling": model.preparation.scaling_,
         "cv_score": cv_score,
         "search": search,
@@ -41,7 +43,7 @@ def facts_of(summary: dict[str, Any]) -> dict[str, str]:
     parameters = dict(summary["params"])
     lines = {"Model": f"{summary['estimator']}, {parameters.pop('kernel')} kernel"}
     if parameters:
-        lines["Parameters"] = ", ".join(f"{k} = {_shown(v)}" for k, v in parameters.items())
+        lines["Parameters"] = ", ".join(f"{k} = {plain(v)}" for k, v in parameters.items())
     if members := summary.get("members"):
         kernels: defaultdict[str, float] = defaultdict(float)
         for member in members:
@@ -55,14 +57,25 @@ def facts_of(summary: dict[str, Any]) -> dict[str, str]:
         lines["Training data"] = ", ".join(known)
     if summary["classes"]:
         lines["Classes"] = listed(summary["classes"], 10)
-    lines["Support vectors"] = f"{summary['n_support']:,}"
+    if summary["n_support"] is not None:
+        lines["Support vectors"] = f"{summary['n_support']:,}"
     if summary["selection"]:
         lines["Selected"] = listed(summary["selection"]["columns"], 10)
-    if summary["cv_score"] is not None:
+    search = summary["search"]
+    if was_searched(summary):
+        lines["Search"] = (
+            f"{search['n_candidates']:,} settings, by {search['metric']} {_folds(search)}"
+        )
+    elif summary["cv_score"] is not None:
         lines["Cross-validation"] = _cross_validation(summary)
     if summary["cutoff"]:
         lines["Cut-off"] = summary["cutoff"]["description"]
     return lines
+
+
+def was_searched(summary: dict[str, Any]) -> bool:
+    """Whether cross-validation chose among several settings."""
+    return bool(summary["search"]) and summary["search"]["n_candidates"] > 1
 
 
 def cutoff_in_words(model: Model) -> str | None:
@@ -101,13 +114,11 @@ def _cross_validation(summary: dict[str, Any]) -> str:
     scored = f"{metric} {score:.2%}" if metric == "accuracy" else f"{metric} {score:.4f}"
     if selection:
         return f"{scored}, with the columns chosen again in each fold"
-    folds = f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
-    if search["n_candidates"] == 1:
-        return f"{scored} {folds}"
-    return (
-        f"{scored}, the best of {search['n_candidates']:,} settings {folds}, and so optimistic: "
-        "evaluate gives the honest score"
-    )
+    return f"{scored} {_folds(search)}"
+
+
+def _folds(search: dict[str, Any]) -> str:
+    return f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
 
 
 def _cutoff(model: Model) -> dict[str, Any] | None:
@@ -119,7 +130,3 @@ def _cutoff(model: Model) -> dict[str, Any] | None:
         "probability": cutoff.probability if cutoff else None,
         "description": words,
     }
-
-
-def _shown(value: Any) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)

@@ -5,7 +5,7 @@ from typing import Any
 
 from widemargin import text
 from widemargin.io import Dataset
-from widemargin.results.summary import facts_of
+from widemargin.results.summary import facts_of, was_searched
 from widemargin.targets.scores import Scores
 
 
@@ -15,7 +15,7 @@ class Training:
 
     Attributes
     ----------
-    cv_score, test_score : the search's best score, and accuracy or R² on `test`; or None
+    cv_score, test_score : a held-out score if nothing was searched; accuracy or R² on `test`
     fit_seconds, notes : the time to search and fit; what was inferred, dropped or filled in
     test, summary : the test's scores in full, and the model's parameters and size
     data, test_data : the checked rows. A pickle leaves them out.
@@ -39,6 +39,8 @@ class Training:
     def facts(self) -> dict[str, str]:
         """The model and its scores in words, by heading."""
         scores = {f"Test {k}": v for k, v in self.test.facts.items()} if self.test else {}
+        if not scores and was_searched(self.summary):
+            scores["Score"] = "none, as the best of a search flatters: evaluate gives an honest one"
         return facts_of(self.summary) | {"Time to fit": f"{self.fit_seconds:.2f} s"} | scores
 
     def to_text(self, more_facts: dict[str, str] | None = None) -> str:

@@ -42,7 +42,7 @@ class OldEvaluation:
             test = replace(test, groups=as_classes(test.groups))
         target = targets.TARGETS[old.options.task].of_data(data)
         options = Options.of(TrainOptions, {"positive": old.options.positive})
-        splitter = Splitter(column=old.options.group_column)
+        splitter = Splitter(column=None if names is None else old.options.group_column or "")
         learner = Learner(target, methods.KernelSVM(), splitter, options)
         validation = Validation(learner, data, test, old.splits)
         held_out = state.pop("outcomes")
@@ -51,7 +51,7 @@ class OldEvaluation:
             **state,
             leaks=leaks,
             held_out=replace(held_out, names=validation.truth.names, rows=rows),
-            cases=cases_of(validation.scored),
+            cases=cases_of(validation.scored, splitter, rows),
             n_folds=len(old.splits) or None,
             design=validation.design,
             guess=validation.guess,

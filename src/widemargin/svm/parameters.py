@@ -22,6 +22,7 @@ RULES: dict[str, Rule] = rules.NUMERIC | {
     "break_ties": _BOOLEAN,
     "class_weight": _NONE | one_of("balanced") | _DICT,
     "decision_function_shape": one_of(*rules.MULTI_CLASS),
+    "forward": _BOOLEAN,
     "gamma": rules.NUMERIC["gamma"] | one_of(*rules.GAMMA_FORMULAS),
     "kernel": one_of(*NAMES) | Rule(callable, "a callable"),
     "loss": one_of(*rules.LOSSES),

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from sklearn.utils import get_tags
 
 from widemargin.io import Dataset
@@ -23,21 +22,22 @@ def kind_named(task: Any) -> type[Target] | None:
     return None if task is None else TARGETS[chosen("task", task, TARGETS)]
 
 
-def kind_of_labels(y: np.ndarray) -> type[Target]:
+def kind_of_labels(data: Dataset) -> type[Target]:
     """What labels without missing values are, where neither the user nor the file says."""
-    return next(kind for kind in TARGETS.values() if kind.recognises(y))
+    return next(kind for kind in TARGETS.values() if kind.recognises(data))
 
 
 def learn_target(data: Dataset, asked: type[Target] | None, notes: Notes) -> tuple[Target, Dataset]:
     """The target of training rows, and the rows that it can learn from, with labels to suit it."""
     if asked is None or asked.needs_labels:
         data = labelled(data, notes)
-    kind = asked or kind_named(data.task) or kind_of_labels(np.asarray(data.y))
+    kind = asked or kind_named(data.task) or kind_of_labels(data)
     data = kind.encode(data, notes, inferred=asked is None)
     task: Any = kind.task
     return kind.of_data(data), replace(data, task=task)
 
 
 def kind_of_estimator(estimator: Any) -> type[Target]:
+    """The plainest kind that it could have learnt."""
     estimator_type = get_tags(estimator).estimator_type
-    return next(kind for kind in TARGETS.values() if kind.estimator_type == estimator_type)
+    return {kind.estimator_type: kind for kind in (Classes, Novelty)}.get(estimator_type, Quantity)

@@ -32,18 +32,18 @@ class Target(ABC):
     spellings: dict[str, str] = field(default_factory=dict)
 
     task: ClassVar[str]  # its name, for the option `task`
-    estimator_type: ClassVar[str]  # scikit-learn's tag for its estimators
+    estimator_type: ClassVar[str]  # scikit-learn's tag for the estimators that learn it
     svm_in_words: ClassVar[str]
     usual_metric: ClassVar[str] = "accuracy"
     needs_labels: ClassVar[bool] = True  # to learn from
-    stratified: ClassVar[bool] = False  # whether training rows have classes, which folds spread
+    has_classes: ClassVar[bool] = False  # whether the training rows fall into classes
     region: ClassVar[str | None] = None  # "interval" or "set": what says how sure an answer is
 
     # Recognising and encoding
 
     @classmethod
-    def recognises(cls, y: np.ndarray) -> bool:
-        """Whether labels are of this kind, if no earlier kind has taken them."""
+    def recognises(cls, data: Dataset) -> bool:
+        """Whether these rows' labels are of this kind, if no earlier kind has taken them."""
         return False
 
     @classmethod
@@ -92,6 +92,9 @@ class Target(ABC):
 
     def check_folds(self, samples: Samples, splits: Sequence[Split]) -> None:  # noqa: B027
         """Refuse folds that leave too little to learn from."""
+
+    def check_groups(self, samples: Samples) -> None:  # noqa: B027
+        """Refuse the user's groups, if no folds of them could score every label."""
 
     def truth(self, data: Dataset) -> np.ndarray:
         """What answers are scored against."""

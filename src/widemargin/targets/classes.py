@@ -16,8 +16,10 @@ from widemargin.io.spelling import as_text, folded, positions, slips
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.targets.base import Target, check_labels, inference, labelled, named
+from widemargin.targets.counts import is_a_count
 from widemargin.targets.cutoff import Cutoff
 from widemargin.targets.metrics import is_for_quantities, needs_probabilities
+from widemargin.targets.positive import meant_as_positive
 from widemargin.targets.scores import Batches, Scores
 from widemargin.text import listed, option
 
@@ -37,17 +39,20 @@ class Classes(Target):
     task = "classification"
     estimator_type = "classifier"
     svm_in_words = "a support vector classifier"
-    stratified = True
+    has_classes = True
     region = "set"
 
     @classmethod
-    def recognises(cls, y: np.ndarray) -> bool:
+    def recognises(cls, data: Dataset) -> bool:
+        y = np.asarray(data.y)
         if y.dtype.kind not in "iuf":
             return True
         values, counts = np.unique(y, return_counts=True)
         if len(values) <= 2:
             return True
         if not np.isfinite(values).all() or np.any(values % 1):
+            return False
+        if is_a_count(data):
             return False
         numbered_in_turn = values[0] in (0, 1) and np.all(np.diff(values) == 1)
         if len(values) <= _MOST_UNORDERED_CODES:
@@ -101,6 +106,9 @@ class Classes(Target):
 
     def settle(self, options: Options, samples: Samples) -> Options:
         self._check_metric(options.metric)
+        if len(self.classes) == 2 and options.positive is None:  # once, for every fold
+            meant = self.classes[meant_as_positive(self.classes, samples.totals())]
+            options = options.replace(positive=str(meant))
         cutoff = self.cutoff(options)
         if cutoff is None:
             self._refuse_a_cutoff(options, f"{len(self.classes):,} classes")
@@ -153,9 +161,9 @@ class Classes(Target):
 
     def check_folds(self, samples: Samples, splits: Sequence[Split]) -> None:
         if any(np.ptp(samples.y[train]) == 0 for train, _ in splits):
-            raise ValueError("holding out a group leaves only one class to learn from")
-        if samples.groups is None:
-            return
+            raise ValueError("a fold leaves only one class to learn from")
+
+    def check_groups(self, samples: Samples) -> None:
         groups = pd.Series(samples.groups).groupby(samples.y).nunique().to_numpy()
         if np.any(groups == 1):
             raise ValueError(

@@ -30,19 +30,26 @@ class Quantity(Target):
     region = "interval"
 
     @classmethod
-    def recognises(cls, y: np.ndarray) -> bool:
-        return y.dtype.kind in "iuf"
+    def recognises(cls, data: Dataset) -> bool:
+        return np.asarray(data.y).dtype.kind in "iuf"
 
     @classmethod
     def encode(cls, data: Dataset, notes: Notes, inferred: bool) -> Dataset:
         check_labels(data)
-        encoded = _with_numbers(data)
+        encoded = cls.with_numbers(data)
         if inferred:
             notes.add(inference(data, "is a quantity", cls.task))
         return encoded
 
+    @classmethod
+    def with_numbers(cls, data: Dataset) -> Dataset:
+        try:
+            return replace(data, y=np.asarray(data.y).astype(np.float64))
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"regression needs a target of numbers: {error}") from None
+
     def conform(self, data: Dataset, notes: Notes) -> Dataset:
-        return _with_numbers(labelled(data, notes))
+        return self.with_numbers(labelled(data, notes))
 
     def settle(self, options: Options, samples: Samples) -> Options:
         if options.metric and not is_for_quantities(options.metric):
@@ -91,10 +98,3 @@ class Quantity(Target):
 
     def cells(self, answers: np.ndarray) -> Iterable[str]:
         return map(repr, answers.tolist())
-
-
-def _with_numbers(data: Dataset) -> Dataset:
-    try:
-        return replace(data, y=np.asarray(data.y).astype(np.float64))
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"regression needs a target of numbers: {error}") from None

@@ -35,6 +35,7 @@ class Scorer(NamedTuple):
                 model, X, y, **{"sample_weight": weights} if self.weighted else {}
             )
         except AttributeError as error:
+            # scikit-learn's scorers say only in words which of a model's methods they lack.
             if "predict_proba" in str(error) and not getattr(model, "probability", True):
                 raise ValueError(
                     "This scoring needs probabilities: set probability=True."

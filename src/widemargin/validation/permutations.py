@@ -29,7 +29,7 @@ def permuted_scores(validation: Validation, predictions: Predictions, count: int
     learner, metric, folds = validation.learner, validation.metric, len(validation.splits)
     rng = np.random.default_rng(learner.options.seed)
     samples = learner.samples(validation.data)
-    stratified = learner.target.stratified and 0 < folds < samples.count_units()
+    stratified = learner.target.has_classes and 0 < folds < samples.count_units()
     refolds = stratified and samples.count_units() < _FEWEST_GROUPS_A_FOLD * folds
 
     everything = validation.truth

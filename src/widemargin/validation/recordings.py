@@ -28,7 +28,7 @@ def kept_apart(data: Dataset, target: Target, notes: Notes) -> Dataset:
         if overlapped and pd.Series(data.groups).groupby(recordings).nunique().max() > 1:
             raise ValueError(f"{option('groups')} parts windows that overlap; name a column")
         return data
-    classes = codes_of(data.y) if target.stratified else np.zeros_like(recordings)
+    classes = codes_of(data.y) if target.has_classes else np.zeros_like(recordings)
     by_recording = pd.Series(recordings).groupby(recordings)
     place, length = by_recording.cumcount().to_numpy(), np.bincount(recordings)[recordings]
     siblings = pd.Series(recordings).groupby(classes).transform("nunique").to_numpy()

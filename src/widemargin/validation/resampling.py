@@ -72,6 +72,8 @@ class Validation:
         learner.target.check_rows_for_folds(samples, notes)
         splits = learner.splitter.outer(samples, folds)
         learner.target.check_folds(samples, splits)
+        if learner.splitter.named_groups(data) is not None and not learner.splitter.found:
+            learner.target.check_groups(samples)
         return cls(learner, data, None, splits)
 
     @property
@@ -107,7 +109,7 @@ class Validation:
             noun = "window" if self.data.layout.windows else "row"
             return f"a test set of {len(self.test):,} {noun}s, after training on {len(self.data):,}"
         learner = self.learner
-        return learner.splitter.describe(self.data, len(self.splits), learner.target.stratified)
+        return learner.splitter.describe(self.data, len(self.splits), learner.target.has_classes)
 
     def run(self, learner: Learner, with_strengths: bool = True) -> list[FoldResult]:
         """Fit and predict each fold. The `learner` may be another method, for the same target."""

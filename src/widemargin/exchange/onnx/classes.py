@@ -12,7 +12,7 @@ from widemargin.exchange.onnx.matrices import products
 from widemargin.svm.model import libsvm_sign
 
 
-class Verdict(NamedTuple):
+class Decision(NamedTuple):
     """Each row's place among the classes, and the matrices of its scores and probabilities."""
 
     codes: Value
@@ -24,21 +24,21 @@ def _by_sign(values: Value) -> Value:
     return (values.take(0) >= 0.0).cast(INT64)
 
 
-def one_class_verdict(values: Value, svm: Any) -> Verdict:
+def one_class_verdict(values: Value, svm: Any) -> Decision:
     """Outliers come first. Only a model of LIBSVM's with its density marks has probabilities."""
     if not hasattr(svm, "prob_density_marks_"):
-        return Verdict(_by_sign(values), values)
+        return Decision(_by_sign(values), values)
     reached = (values >= svm.prob_density_marks_).cast().sum()
     normal = (reached / float(density.MARKS)).op("Clip", *density.LIMITS)
-    return Verdict(_by_sign(values), values, values.graph.beside([1.0 - normal, normal]))
+    return Decision(_by_sign(values), values, values.graph.beside([1.0 - normal, normal]))
 
 
-def verdict_of(values: Value, svm: Any) -> Verdict:
+def verdict_of(values: Value, svm: Any) -> Decision:
     scheme = svm._scheme()
     probabilities = _probabilities(values, svm) if hasattr(svm, "predict_proba") else None
     if not isinstance(scheme, OneVsOne):
         codes = _by_sign(values) if isinstance(scheme, Binary) else values.argmax()
-        return Verdict(codes, values, probabilities)
+        return Decision(codes, values, probabilities)
     if svm.break_ties and svm.decision_function_shape == "ovo":
         raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
     signs = scheme.signs.T
@@ -51,7 +51,7 @@ def verdict_of(values: Value, svm: Any) -> Verdict:
     if svm.decision_function_shape != "ovo":
         sums = products(values, signs)
         scores = votes(values >= 0.0) + sums / ((abs(sums) + 1.0) * 3.0)
-    return Verdict(
+    return Decision(
         (scores if svm.break_ties else votes(values > 0.0)).argmax(), scores, probabilities
     )
 

@@ -8,7 +8,7 @@ import numpy as np
 from widemargin.auto.scaling import REACH, Scaling, offsets_of
 from widemargin.auto.stretch import Stretch
 from widemargin.engine.multiclass import for_all_classes
-from widemargin.exchange.onnx.classes import Verdict
+from widemargin.exchange.onnx.classes import Decision
 from widemargin.exchange.onnx.functions import function_values
 from widemargin.exchange.onnx.graph import INT64, Value
 from widemargin.exchange.onnx.matrices import products
@@ -28,12 +28,12 @@ def learnt_values(x: Value, model: Any) -> Value:
     return reduce(lambda total, term: total + term, terms)
 
 
-def learnt_verdict(values: Value, model: Any) -> Verdict:
+def learnt_verdict(values: Value, model: Any) -> Decision:
     weights = model.class_weight_
     columns = values.graph.beside([-values, values]) if len(weights) == 2 else values
     odds = np.log(weights, where=weights > 0, out=np.full(len(weights), np.inf))
     probabilities = (columns * model.sharpness_ - odds).op("Softmax", axis=1)
-    return Verdict(columns.argmax(), values, probabilities)
+    return Decision(columns.argmax(), values, probabilities)
 
 
 def _scaled(x: Value, scaling: Scaling) -> Value:

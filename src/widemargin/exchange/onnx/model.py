@@ -9,7 +9,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from widemargin.auto.estimators import BaseAuto
-from widemargin.exchange.onnx.classes import Verdict, one_class_verdict, verdict_of
+from widemargin.exchange.onnx.classes import Decision, one_class_verdict, verdict_of
 from widemargin.exchange.onnx.functions import function_values
 from widemargin.exchange.onnx.graph import DOUBLE, INT64, STRING, Graph, Value, inexpressible
 from widemargin.exchange.onnx.learnt import learnt_values, learnt_verdict
@@ -107,7 +107,7 @@ def _inputs(graph: Graph, svm: Any, steps: list[Any]) -> tuple[dict[str, Value],
     return inputs, {name: json.dumps(names) for name, names in named if names}
 
 
-def _verdict(values: Value, svm: Any, model: Model | None) -> Verdict:
+def _verdict(values: Value, svm: Any, model: Model | None) -> Decision:
     if not is_classifier(svm):
         return one_class_verdict(values, svm)
     verdict = (learnt_verdict if isinstance(svm, BaseAuto) else verdict_of)(values, svm)
@@ -117,7 +117,7 @@ def _verdict(values: Value, svm: Any, model: Model | None) -> Verdict:
     if model and np.any(np.diff(order) < 0):
         # A model of LIBSVM's votes in its file's order of classes, and a Model answers in sorted.
         codes, scores, probabilities = verdict
-        return Verdict(
+        return Decision(
             values.graph.op("Gather", order.argsort(), codes),
             -scores if len(order) == 2 else scores.take(order),
             probabilities and probabilities.take(order),
@@ -125,7 +125,7 @@ def _verdict(values: Value, svm: Any, model: Model | None) -> Verdict:
     return verdict
 
 
-def _cut(verdict: Verdict, cutoff: Cutoff, is_learnt: bool) -> Value:
+def _cut(verdict: Decision, cutoff: Cutoff, is_learnt: bool) -> Value:
     """`Cutoff.codes`."""
     probabilities: Any = verdict.probabilities
     if cutoff.rule == "probability":

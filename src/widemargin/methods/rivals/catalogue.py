@@ -147,9 +147,9 @@ _PLS = Rival(
     own_tuning="PLS chose its own number of components.",
 )
 
-# By task, in the order of the table.
+# By the type of estimator, in the order of the table.
 RIVALS = {
-    "classification": [
+    "classifier": [
         _LOGISTIC,
         _NETWORK,
         _BAYES_NETWORK,
@@ -159,7 +159,7 @@ RIVALS = {
         _BOOSTING,
         _PLS,
     ],
-    "regression": [
+    "regressor": [
         _RIDGE,
         replace(_NETWORK, grid={"regressor__alpha": [0.0001, 0.1, 1, 10]}),
         replace(
@@ -181,4 +181,4 @@ RIVALS = {
 
 
 def rivals_of(target: Target) -> list[Rival]:
-    return RIVALS.get(target.task, [])
+    return RIVALS.get(target.estimator_type, [])

@@ -22,6 +22,7 @@ from widemargin.methods.base import Job, Method, settings_in_words
 from widemargin.options import Options
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.table import Table
+from widemargin.splitters import splits_by
 from widemargin.threads import thread_count
 from widemargin.tuning.scorers import OF_ONE_CLASS
 
@@ -63,7 +64,7 @@ class Rival(Method):
             scoring = options.metric or job.target.usual_metric
         if scoring in OF_ONE_CLASS and cutoff and cutoff.positive == 0:
             classes = classes[::-1]  # such a scorer is about the second
-        folds = job.splitter.for_search(samples).split(None, samples.codes, samples.groups)
+        folds = splits_by(job.splitter.for_search(samples), samples)
         threads = thread_count(options.jobs)
         estimator = RivalEstimator(
             self, classes, job.preparation.table, scoring, options.seed, threads

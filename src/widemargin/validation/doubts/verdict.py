@@ -165,6 +165,15 @@ def shared_with_training(
     return shared
 
 
+def are_the_same_rows(X: Any, test_X: Any) -> bool:
+    """Whether the test rows are all the training rows, in their order."""
+    count = len(X) if isinstance(X, list) else X.shape[0]
+    if count != (len(test_X) if isinstance(test_X, list) else test_X.shape[0]):
+        return False
+    codes = points.equal_rows(points.matrix(_stacked(X, test_X)))
+    return np.array_equal(codes[:count], codes[count:])
+
+
 def _costliest(
     found: Iterable[Proposal], samples: Samples, copies: np.ndarray, rng: np.random.Generator
 ) -> Verdict:

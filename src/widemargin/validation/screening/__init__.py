@@ -3,17 +3,18 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from widemargin.engine.samples import Samples
 from widemargin.text import listed, option
 from widemargin.validation.screening.assays import bands_and_assays
-from widemargin.validation.screening.columns import Columns
+from widemargin.validation.screening.columns import SampledColumns
 from widemargin.validation.screening.identifiers import identifiers
 from widemargin.validation.screening.people import contacts, names_of_people
 from widemargin.validation.screening.target_leaks import target_leaks
 
-__all__ = ["LeftOut", "screen"]
+__all__ = ["LeftOut", "is_personal", "screen"]
 
 
 class LeftOut(NamedTuple):
@@ -41,14 +42,13 @@ def screen(
 
     Examples
     --------
-    >>> import numpy as np
     >>> table = pd.DataFrame({"No": [1, 2, 3, 4], "mass": [2.5, 3.1, 2.2, 4.0]})
     >>> screen(table, Samples(None, None, np.ones(4)), None, trusted=[])
     [LeftOut(columns=['No'], reason='row numbers or identifiers', personal=False)]
     """
     if table.empty:
         return []
-    columns = Columns.of(table, samples)
+    columns = SampledColumns.of(table, samples)
     bands, assays = bands_and_assays(columns)
     findings = [
         LeftOut(contacts(columns), "e-mail addresses or phone numbers", personal=True),
@@ -67,6 +67,13 @@ def screen(
     if leaks := target_leaks(columns, samples, target_name, settled, alone=features == 1):
         raise ValueError(_refusal(leaks))
     return left_out
+
+
+def is_personal(name: str, values: np.ndarray) -> bool:
+    """Whether a column of that name holds people's names, e-mail addresses or phone numbers."""
+    table = pd.DataFrame({name: pd.Series(values, dtype=object)})
+    columns = SampledColumns.of(table, Samples(None, None, np.ones(len(values))))
+    return bool(contacts(columns) or names_of_people(columns))
 
 
 def _refusal(leaks: dict[str, str]) -> str:

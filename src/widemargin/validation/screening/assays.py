@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from widemargin.preparation.spectra import bands_among, positions_of
-from widemargin.validation.screening.columns import Columns
+from widemargin.validation.screening.columns import SampledColumns
 
 _FEWEST_BANDS = 16
 _SPECTRAL = re.compile(
@@ -13,7 +13,7 @@ _SPECTRAL = re.compile(
 )
 
 
-def bands_and_assays(columns: Columns) -> tuple[list[str], list[str]]:
+def bands_and_assays(columns: SampledColumns) -> tuple[list[str], list[str]]:
     """The columns of every spectrum, and the numeric ones beside them. Both may be empty."""
     places = {columns.names[place]: place for place in np.flatnonzero(columns.is_number).tolist()}
     others = list(places)

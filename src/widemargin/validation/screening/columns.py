@@ -33,7 +33,7 @@ class Strings(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class SampledColumns:
     """A rule finds its few suspects in the sample, and may then ask for the whole of each."""
 
     table: pd.DataFrame

@@ -5,7 +5,12 @@ import re
 import numpy as np
 
 from widemargin.engine.samples import Samples
-from widemargin.validation.screening.columns import Columns, filled
+from widemargin.preparation.categories import Categories
+from widemargin.preparation.dropped import Identifiers
+from widemargin.preparation.encoder import TrainingColumn
+from widemargin.preparation.table import encoder_for
+from widemargin.preparation.words import Words
+from widemargin.validation.screening.columns import SampledColumns, filled
 
 _DISTINCT = 0.9  # of the filled cells; the rest may be copied rows
 _FEWEST_UNNAMED = 8  # values, where the header is no help
@@ -29,13 +34,13 @@ _AMOUNT_OR_DATE = re.compile(
 )
 
 
-def identifiers(columns: Columns, samples: Samples) -> list[str]:
+def identifiers(columns: SampledColumns, samples: Samples) -> list[str]:
     numbers = [k for k in _distinct_whole_numbers(columns) if _numbers_rows(columns, k, samples)]
     strings = [place for place in columns.strings if _names_rows(columns, place)]
     return [columns.names[place] for place in sorted(numbers + strings)]
 
 
-def _distinct_whole_numbers(columns: Columns) -> list[int]:
+def _distinct_whole_numbers(columns: SampledColumns) -> list[int]:
     """The suspects. Among very many, those at the table's ends, or with an identifier's header."""
     values = np.sort(columns.values[:64], axis=0)
     whole = ~np.any((values > np.floor(values)) | (values < 0), axis=0)
@@ -62,7 +67,7 @@ def are_times(values: np.ndarray) -> bool:
     return any(start <= low and high <= end for start, end in spans)
 
 
-def _numbers_rows(columns: Columns, place: int, samples: Samples) -> bool:
+def _numbers_rows(columns: SampledColumns, place: int, samples: Samples) -> bool:
     header = columns.header(place)
     named = bool(_IDENTIFIER.fullmatch(header))
     if not named and (is_quantity(header) or len(columns.names) == 1):
@@ -104,7 +109,7 @@ def _sorts_the_target(column: np.ndarray, samples: Samples) -> bool:
     return bool(np.all(steps >= 0) or np.all(steps <= 0))
 
 
-def _names_rows(columns: Columns, place: int) -> bool:
+def _names_rows(columns: SampledColumns, place: int) -> bool:
     strings = columns.strings[place]
     if strings.distinct < max(3, _DISTINCT * strings.cells):
         return False
@@ -116,8 +121,10 @@ def _names_rows(columns: Columns, place: int) -> bool:
     if not like_codes:
         return False
     # In a sample, the values of a category with very many levels are distinct too.
-    cells = columns.table[columns.names[place]]
-    return bool(cells.nunique() >= 0.8 * len(cells) * np.mean(~np.isnan(columns.values[:, place])))
+    column = TrainingColumn(columns.table, columns.names[place], "string", is_nominal=False)
+    if len(column.distinct) < 0.8 * column.filled:
+        return False
+    return encoder_for(column) in (Categories, Identifiers, Words)  # any other knows what they mean
 
 
 def _is_code(text: str) -> bool:

@@ -8,14 +8,14 @@ import re
 
 import numpy as np
 
+from widemargin.preparation.words import EMAIL
 from widemargin.validation.screening import vocabulary
-from widemargin.validation.screening.columns import Columns, Strings, filled, words_of
+from widemargin.validation.screening.columns import SampledColumns, Strings, filled, words_of
 from widemargin.validation.screening.identifiers import are_times, is_quantity
 
 _FEWEST_UNNAMED = 8  # distinct values, where the header is no help
 _FEWEST_SINGLE = 20  # of single words, which in a small table are often categories
 
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[^\W\d]{2,}")
 _PHONE = re.compile(r"(?i)(tel\W*)?(?P<number>[+(]*\d[\d ()./-]{5,}\d)( ?(x|ext\.?|#) ?\d+)?")
 _NO_PHONE = re.compile(
     r"\d{4}[-./]\d\d?[-./]\d\d?( .*)?|\d\d?[-./]\d\d?[-./]\d{2,4}( .*)?"  # dates
@@ -27,7 +27,7 @@ _SEQUENCE = re.compile(r"(?i:[acgtun]{5,})|[AC-IK-NP-TV-Y]{5,}")  # of DNA or of
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3々]+")
 
 
-def contacts(columns: Columns) -> list[str]:
+def contacts(columns: SampledColumns) -> list[str]:
     """The columns of e-mail addresses or phone numbers."""
     largest = np.fmax.reduce(columns.values, axis=0)
     long_numbers = np.flatnonzero(columns.is_number & (largest >= 1e6)).tolist()
@@ -36,7 +36,7 @@ def contacts(columns: Columns) -> list[str]:
     return [columns.names[place] for place in sorted(places)]
 
 
-def names_of_people(columns: Columns) -> list[str]:
+def names_of_people(columns: SampledColumns) -> list[str]:
     """The columns of names, in full or in part."""
     found, single = set(), set()
     for place, strings in columns.strings.items():
@@ -56,7 +56,7 @@ def names_of_people(columns: Columns) -> list[str]:
     return [columns.names[place] for place in sorted(found | halves)]
 
 
-def _are_dialled(columns: Columns, place: int) -> bool:
+def _are_dialled(columns: SampledColumns, place: int) -> bool:
     """Whether numbers are phone numbers that reading has stripped of their plus or zero."""
     values, header = np.unique(filled(columns.values[:, place])), columns.header(place)
     if np.any(values % 1):
@@ -82,7 +82,7 @@ def _are_contacts(strings: Strings, header: str) -> bool:
 
 def _is_address(text: str) -> bool:
     """An e-mail address, with at most a name beside it."""
-    return "@" in text and text.count(" ") <= 3 + text.count("@") and bool(_EMAIL.search(text))
+    return "@" in text and text.count(" ") <= 3 + text.count("@") and bool(EMAIL.search(text))
 
 
 def _is_phone_number(text: str) -> bool:
@@ -126,7 +126,7 @@ def _are_names(strings: Strings, header: str) -> bool:
     return single and count >= max(_FEWEST_SINGLE, 0.7 * strings.cells)
 
 
-def _are_halves(columns: Columns, pair: tuple[int, int], known: set[int]) -> bool:
+def _are_halves(columns: SampledColumns, pair: tuple[int, int], known: set[int]) -> bool:
     """Whether two neighbouring columns of single words are a first name and a surname."""
     left, right = (columns.strings[place].distinct for place in pair)
     if pair[0] in known:

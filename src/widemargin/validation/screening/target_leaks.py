@@ -11,7 +11,7 @@ from widemargin.engine.samples import Samples
 from widemargin.io.spelling import as_text, positions
 from widemargin.validation.screening.columns import (
     ROWS_OF_EACH_CLASS,
-    Columns,
+    SampledColumns,
     filled,
     places_in_class,
     words_of,
@@ -38,7 +38,11 @@ _EVENT = re.compile(
 
 
 def target_leaks(
-    columns: Columns, samples: Samples, target_name: str | None, spared: Container[str], alone: bool
+    columns: SampledColumns,
+    samples: Samples,
+    target_name: str | None,
+    spared: Container[str],
+    alone: bool,
 ) -> dict[str, str]:
     """For each such column that is not spared, what is wrong with it.
 
@@ -66,7 +70,7 @@ def target_leaks(
     return leaks
 
 
-def _is_copy(columns: Columns, place: int, samples: Samples) -> bool:
+def _is_copy(columns: SampledColumns, place: int, samples: Samples) -> bool:
     known = ~np.isnan(columns.values[:, place])
     y = samples.y[columns.rows[known]]
     if samples.classes is None:
@@ -77,7 +81,7 @@ def _is_copy(columns: Columns, place: int, samples: Samples) -> bool:
     return bool(same.mean() >= 1 - _SLIPS)
 
 
-def _relabellings(columns: Columns, samples: Samples) -> list[int]:
+def _relabellings(columns: SampledColumns, samples: Samples) -> list[int]:
     # In a relabelling, two rows are equal just where their classes are.
     y = samples.y[columns.rows]
     rows = np.flatnonzero(places_in_class(y) < ROWS_OF_EACH_CLASS)
@@ -112,7 +116,7 @@ def _is_relabelling(column: np.ndarray, y: np.ndarray, chance: float) -> bool:
     return bool(matching - special.gammaln(sizes.sum() + 1) < np.log(chance))
 
 
-def _conversions(columns: Columns, samples: Samples) -> list[int]:
+def _conversions(columns: SampledColumns, samples: Samples) -> list[int]:
     # A conversion goes one way along the target.
     y = samples.y[columns.rows].astype(float)
     rising = np.unique(y, return_index=True)[1]
@@ -174,7 +178,7 @@ def _scales(values: np.ndarray) -> list[np.ndarray]:
     return scales
 
 
-def _filled_for_one(columns: Columns, samples: Samples) -> list[int]:
+def _filled_for_one(columns: SampledColumns, samples: Samples) -> list[int]:
     y, gaps = samples.y[columns.rows], np.isnan(columns.values)
     has_gaps = gaps.any(axis=0)
     if np.sum(has_gaps & columns.is_number) > _MOST_WITH_GAPS:
@@ -198,7 +202,7 @@ def _is_filled_for_one(column: np.ndarray, samples: Samples, chance: float) -> b
     return bool(stats.hypergeom.sf(counts.max() - 1, rows, size, counts.sum()) < chance)
 
 
-def _follow_up_times(columns: Columns, samples: Samples, target: str) -> list[int]:
+def _follow_up_times(columns: SampledColumns, samples: Samples, target: str) -> list[int]:
     """Values seldom tell a follow-up time from another duration, so the headers must."""
     if len(samples.classes) > 3:  # censored, the event, and one that competes with it
         return []

@@ -1,0 +1,90 @@
+"""The option `test`: rows to score on, without those that the model has as good as seen."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from widemargin.commands.groups import names_of
+from widemargin.commands.inputs import about, is_path, later_rows
+from widemargin.commands.splitting import Division, Evidence, table_of
+from widemargin.io import Dataset
+from widemargin.notes import Notes
+from widemargin.options import Options
+from widemargin.preparation.times import times_in
+from widemargin.splitters import Forward, Splitter
+from widemargin.targets import Target
+from widemargin.text import option
+from widemargin.validation.doubts import Verdict, are_the_same_rows, shared_with_training
+
+
+def read_test_rows(
+    train: Dataset, target: Target, splitter: Splitter, options: Options, notes: Notes
+) -> Dataset:
+    """The rows, read and labelled as the training rows were."""
+    given = options.test
+    is_pair = isinstance(given, tuple | list) and len(given) == 2
+    X, y = given if is_pair else (given, None)
+    holds_labels = is_path(X) or isinstance(X, Dataset | pd.DataFrame) or train.layout.windows
+    if target.needs_labels and not (is_pair or holds_labels or train.layout.transposed):
+        raise ValueError("test must be a file, a Dataset from `read`, or a pair (X, y)")
+    in_sheet = None if options.labels is None else splitter.column or None
+    test = later_rows(X, y, train.layout, options.replace(target=None), groups=in_sheet)
+    notes.add(*(note for note in test.notes if note not in train.notes), in_test=True)
+
+    on_labels = Notes()
+    with about(given):
+        test = target.conform(test, on_labels)
+    notes.add(*on_labels.sentences, in_test=True)
+    return test
+
+
+def with_their_groups(test: Dataset, division: Division) -> Dataset:
+    """By the same column as in training, if the test rows have it."""
+    column, table = division.splitter.column, table_of(test, like=division.data)
+    if column and column in table:
+        return replace(test, groups=names_of(table[column]))
+    if test.groups is not None and (column or test.layout.windows):
+        return replace(test, groups=names_of(test.groups))
+    return replace(test, groups=None)
+
+
+def unseen(test: Dataset, division: Division, evidence: Evidence, notes: Notes) -> Dataset:
+    """The test rows that a fold would have held out. If those are the fewer, it is refused."""
+    X = evidence.prepared(test)
+    if are_the_same_rows(evidence.samples.X, X):
+        notes.add("the test rows are the training rows, so this is no held-out score", leak=True)
+        return test
+    shared, how = _shared(test, division, evidence, X)
+    count = f"{shared.sum():,} of the {len(test):,} test rows"
+    overrule = division.splitter.overruled_by
+    if 2 * shared.sum() > len(test):
+        raise ValueError(
+            f"{count} {how}, so their score would flatter. Divide the files anew, or evaluate all "
+            f"the rows without {option('test')}; {overrule} scores them all"
+        )
+    if shared.any():
+        notes.add(f"{count} {how}, and are not scored; {overrule} scores them all", leak=True)
+    return test.take(~shared)
+
+
+def _shared(
+    test: Dataset, division: Division, evidence: Evidence, X: np.ndarray
+) -> tuple[np.ndarray, str]:
+    """Which test rows belong with training rows, and how, in words."""
+    splitter, verdict = division.splitter, division.verdict
+    ours, theirs = evidence.table, table_of(test, like=division.data)
+    if isinstance(splitter, Forward) and splitter.time in theirs:
+        known, times = times_in(ours, str(splitter.time)), times_in(theirs, str(splitter.time))
+        inside = (np.nanmin(known) < times) & (times < np.nanmax(known))
+        if inside.any():
+            return inside, f"have a {splitter.time!r} between those of training rows"
+
+    column = splitter.column
+    if column and test.groups is not None and not splitter.found:
+        verdict = Verdict(evidence.groups, column=column, matters=True)
+        ours, theirs = pd.DataFrame({column: evidence.groups}), pd.DataFrame({column: test.groups})
+    shared = shared_with_training(verdict, ours, evidence.samples, theirs, X)
+    if column and column in theirs:
+        return shared, f"share their {column!r} with training rows"
+    return shared, "are copies or near copies of training rows"
