@@ -19,4 +19,6 @@ def times_in(table: pd.DataFrame, name: str) -> np.ndarray:
     try:
         return days_since_1970(column)[:, 0]
     except ValueError:
-        raise ValueError(f"the time {name!r} must be numbers, times or dates") from None
+        raise ValueError(
+            f"the time {name!r} must be numbers, or dates such as 2024-12-31"
+        ) from None
