@@ -73,9 +73,19 @@ def test_shuffled_labels_move_as_whole_groups_within_their_blocks():
     assert all(a // 3 == b // 3 for move in moves for a, b in move)
 
 
-def test_groups_of_mixed_labels_swap_with_their_own_size_and_rotate():
+def test_groups_of_mixed_labels_swap_with_a_like_size_and_rotate():
     rng, groups = np.random.default_rng(0), np.repeat([0, 1, 2], [2, 3, 2])
     orders = {tuple(shuffled_by_group(np.arange(7), groups, 0 * groups, rng)) for _ in range(400)}
     assert all(sorted(order) == [*range(7)] for order in orders)
     assert {order[2:5] for order in orders} == {(2, 3, 4), (3, 4, 2), (4, 2, 3)}
     assert len(orders) == 2 * 2 * 2 * 3
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_groups_of_nearly_one_label_swap_whatever_their_sizes_and_codes(kind):
+    rng, groups = np.random.default_rng(0), np.repeat(np.arange(8) * 3 + 5, np.arange(10, 50, 5))
+    y = (groups % 2).astype(kind)
+    firsts = np.unique(groups, return_index=True)[1]
+    y[firsts] = 1 - y[firsts]
+    donors = {groups[shuffled_by_group(y, groups, 0 * groups, rng)[0]] for _ in range(100)}
+    assert donors == set(groups)

@@ -18,6 +18,8 @@ ENOUGH_HELD_OUT, ENOUGH_PAIRS = 2000, 300
 MANY_GROUPS = 2000
 # A subsample has at least this many rows of each class, or all of them.
 LEAST_OF_A_CLASS = 20
+# Groups exchange labels only if the variances of their mean labels are within this ratio.
+LIKE_VARIANCES = 1.4
 
 
 @dataclass(frozen=True)
@@ -121,15 +123,18 @@ def shuffled_by_group(
 ) -> np.ndarray:
     """An order of the labels `y` in which whole groups of one block have changed places.
 
-    Where a group's labels differ, it changes place only with one of its own size, and they are
-    rotated too, which parts them from their rows and keeps their runs.
+    A group's labels are rotated, which parts them from their rows and keeps their runs, and are
+    repeated or cut short to fill the group that takes them. Floats are a quantity.
     """
-    groups = np.arange(len(y)) if groups is None else groups
+    groups = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
     by_group, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
     starts = np.cumsum(sizes) - sizes
-    firsts = by_group[starts]
-    mixed = np.any(y != y[firsts][groups])
-    kinds = blocks[firsts] * (len(y) + 1) + sizes * mixed
+    # Groups can stand in for one another if their mean labels vary alike. That is any two if each
+    # has nearly one label, and two of like size if the labels have nothing to do with the groups.
+    within = _share_within_groups(y, groups)
+    variances = 1 - within + within / sizes
+    bands = np.floor(np.log(variances / variances.min()) / np.log(LIKE_VARIANCES))
+    kinds = blocks[by_group[starts]] * (bands.max() + 1) + bands
     donors = np.empty(len(sizes), dtype=np.intp)
     donors[np.argsort(kinds, kind="stable")] = np.lexsort((rng.random(len(sizes)), kinds))
     places = np.arange(len(y)) + np.repeat(rng.integers(sizes) - starts, sizes)
@@ -145,6 +150,22 @@ def codes_of(labels: Any) -> np.ndarray:
         None if isinstance(x, float) and x != x else x for x in np.asarray(labels).ravel().tolist()
     )
     return np.fromiter((known.setdefault(key, len(known)) for key in keys), np.intp)
+
+
+def _share_within_groups(y: np.ndarray, groups: np.ndarray) -> float:
+    """The labels' variance within groups over that in all: 1 less their intraclass correlation."""
+
+    def variance(parts: np.ndarray) -> float:
+        sizes = np.bincount(parts)
+        if y.dtype.kind == "f":
+            squares = np.sum((y - (np.bincount(parts, y) / sizes)[parts]) ** 2)
+        else:  # summed over the classes' indicators
+            cells, counts = np.unique(y * len(sizes) + parts, return_counts=True)
+            squares = len(y) - np.sum(counts**2 / sizes[cells % len(sizes)])
+        return float(squares / max(1, len(y) - len(sizes)))
+
+    within, whole = variance(groups), variance(np.zeros_like(groups))
+    return within / whole if within < whole else 1.0
 
 
 def _shuffled_by_stratum(strata: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
