@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -139,3 +141,65 @@ def test_bootstraps_of_groups_keep_their_level_and_find_a_true_difference(monkey
     low, high = np.transpose([interval_of(one, "r2") for one, _ in alike])
     assert 0.92 <= np.mean((low < 0.75) & (high > 0.75)) < 1
     assert p_value_of(*two_regressions(rng, (0.2, 0.8)), "r2") < 0.05
+
+
+def screened(rng, rows=120):
+    truth = (rng.random(rows) < 0.2) * 1
+    chance = 1 / (1 + np.exp(2 - 2 * truth - rng.normal(size=rows)))
+    strengths = np.column_stack([1 - chance, chance])
+    return Predictions(truth, (chance > 0.5) * 1, 0 * truth, None, np.arange(2), strengths, True)
+
+
+def test_precision_and_recall_are_shares_of_the_calls_and_of_the_cases():
+    found = screened(np.random.default_rng(0))
+    hits = np.sum(found.truth & found.predicted)
+    for metric, among in ("precision", found.predicted), ("recall", found.truth):
+        expected = stats.binomtest(hits, among.sum()).proportion_ci(method="wilson")
+        assert interval_of(found, metric) == pytest.approx(tuple(expected))
+    assert interval_of(found.always(0, None), "precision") == (0, 1)
+
+
+def test_a_metric_has_one_interval_under_all_its_names(monkeypatch):
+    monkeypatch.setattr(statistics, "_DRAWS", (30, 30))
+    rng = np.random.default_rng(0)
+    classes, (numbers, _) = screened(rng), two_regressions(rng, (0.5, 0.5))
+    for found, name, other, convert in [
+        (classes, "sensitivity", "recall", np.array),
+        (classes, "accuracy", "f1_micro", np.array),
+        (classes, "balanced_accuracy", "recall_macro", np.array),
+        (classes, "roc_auc", "roc_auc_ovr", np.array),
+        (classes, "brier", "neg_brier_score", np.negative),
+        (numbers, "mae", "neg_mean_absolute_error", np.negative),
+        (numbers, "rmse", "neg_mean_squared_error", lambda ends: -np.square(ends)),
+    ]:
+        assert interval_of(found, other) == pytest.approx(sorted(convert(interval_of(found, name))))
+
+
+@pytest.mark.parametrize("errors", [stats.norm(), stats.expon(-1), stats.lognorm(1, -1.65)])
+def test_rmse_is_covered_whether_or_not_errors_are_skewed(errors, monkeypatch):
+    monkeypatch.setattr(statistics, "_DRAWS", (40, 40))
+    zeros, true = np.zeros(200, dtype=int), np.sqrt(errors.moment(2))
+    samples = errors.rvs((400, 200), random_state=0)
+    low, high = np.transpose([interval_of(Predictions(e, zeros, zeros), "rmse") for e in samples])
+    assert 0.92 <= np.mean((low < true) & (true < high)) <= 0.985
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "roc_auc", "brier"])
+def test_gaps_in_the_codes_of_groups_and_folds_change_nothing(metric):
+    rng, groups = np.random.default_rng(0), np.arange(120) // 4
+    first = replace(screened(rng), groups=groups, fold=groups % 3)
+    second = replace(first, predicted=first.predicted[::-1], strengths=first.strengths[::-1])
+    gapped = [replace(p, groups=7 + 3 * groups, fold=1 + 2 * p.fold) for p in (first, second)]
+    assert interval_of(gapped[0], metric) == interval_of(first, metric)
+    assert p_value_of(*gapped, metric) == p_value_of(first, second, metric)
+
+
+def test_forward_folds_allow_for_errors_that_come_in_runs():
+    rng, fold, covered = np.random.default_rng(0), np.arange(900) // 180, []
+    for _ in range(300):
+        runs = np.repeat(rng.random(46) < 0.7, 20)[10:910] * 1
+        found = Predictions(1 + 0 * fold, runs, fold, classes=np.arange(2))
+        ends = [interval_of(replace(found, forward=f), "accuracy") for f in (False, True)]
+        covered.append([low < 0.7 < high for low, high in ends])
+    by_row, by_stretch = np.mean(covered, axis=0)
+    assert by_row < 0.6 < 0.92 < by_stretch

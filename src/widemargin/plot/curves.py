@@ -33,7 +33,7 @@ def roc(result: Evaluation, ax: Axes | None = None) -> Axes:
     drawn = np.array([1]) if binary else np.sort(largest)
     ax = _square(ax, "1 − specificity", "Sensitivity")
     for place, colour in zip(drawn, style.colours(len(drawn)), strict=True):
-        false, true, _ = roc_curve(held_out.truth == place, held_out.strengths[:, place])
+        false, true, _ = roc_curve(held_out.truth == place, held_out.ranking[:, place])
         ax.plot(false, true, color=colour, lw=1.6)
     names = held_out.names[drawn]
     if binary:
@@ -78,9 +78,8 @@ def calibration(result: Evaluation, ax: Axes | None = None) -> Axes:
     bins = np.minimum(given * count, count - 1).astype(int)
     points = []
     for rows in (bins == k for k in np.unique(bins)):
-        groups = None if held_out.groups is None else held_out.groups[rows]
         points.append([given[rows].mean(), had[rows].mean()])
-        ends = interval(had[rows], held_out.fold, groups)
+        ends = interval(had[rows], held_out.fold, held_out.units[rows])
         ax.vlines(points[-1][0], *ends, color=BLUE, lw=4, alpha=0.25)
     ax.plot(*np.transpose(points), "o-", color=BLUE, ms=5, lw=1.2)
     style.caption(ax, "The diagonal is ideal. Bars are 95% intervals")

@@ -6,7 +6,7 @@ from widemargin import __version__
 from widemargin.model import Model
 from widemargin.preparation.tally import Tally
 from widemargin.preparation.transformer import SCALINGS
-from widemargin.targets.metrics import SHARES
+from widemargin.targets.metrics import SHARES, SHARES_OF_CALLS, usual_name
 from widemargin.text import joined, listed, plain
 from widemargin.validation.predictions import Predictions
 from widemargin.validation.resampling import FoldResult, Validation
@@ -88,17 +88,33 @@ def _scoring(validation: Validation, predictions: Predictions, permutations: int
             "predictions were pooled."
         )
 
+    if predictions.levelled is not None:
+        yield (
+            "For AUC, each fold was fitted again with the same class counts as the others, so "
+            "that their scores could be ranked together."
+        )
+
     unit = "rows" if predictions.groups is None else "groups"
+    cluster = "stretches of time" if predictions.forward and unit == "rows" else unit
+    names = {usual_name(name, predictions.classes) for name in validation.metrics}
+    shares = names & {*SHARES, *SHARES_OF_CALLS}
     kinds = []
-    if any(name in SHARES for name in validation.metrics):
-        clustered = "" if predictions.groups is None else ", adjusted for clustering in groups"
+    if shares:
+        clustered = "" if cluster == "rows" else f", adjusted for clustering in {cluster}"
         kinds.append(f"Wilson's for proportions{clustered}")
-    if any(name not in SHARES for name in validation.metrics):
-        bootstrap = f"from a bootstrap of the {unit}"
+    if names - shares:
+        bootstrap = f"from a bootstrap of the {cluster}"
         kinds.append(f"otherwise {bootstrap}" if kinds else bootstrap)
     widened = "" if validation.test else ", widened for the folds' overlap (Nadeau and Bengio 2003)"
     yield f"The 95% intervals are {', and '.join(kinds)}{widened}."
-    if permutations:
+    if predictions.classes is None:
+        yield "They allow for larger errors than were seen, by the skewness of those that were."
+    if permutations and cluster != unit:
+        yield (
+            f"The p-value is from {permutations:,} circular shifts of the labels in time, with the "
+            "whole procedure repeated for each."
+        )
+    elif permutations:
         how = "the test labels" if validation.test else "the labels"
         again = "" if validation.test else ", with the whole procedure repeated for each"
         yield f"The p-value is from {permutations:,} permutations of {how} among the {unit}{again}."

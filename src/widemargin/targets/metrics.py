@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 TITLES = {
     "accuracy": "Accuracy",
@@ -17,8 +18,25 @@ TITLES = {
 }
 # The metrics that are a share of rows, and the place of the class that those rows have, if one.
 SHARES = {"accuracy": None, "inliers": None, "sensitivity": 1, "specificity": 0}
+# Those that follow from the share that is right of rows which the predictions help to pick.
+SHARES_OF_CALLS = "precision", "jaccard", "f1"
 # The errors that are printed as they are, and the scorers that give their negatives.
 ERRORS = {"rmse": "neg_root_mean_squared_error", "mae": "neg_mean_absolute_error"}
+# Other names for a metric, or for its negative.
+_SYNONYMS = {
+    **{scorer: name for name, scorer in ERRORS.items()},
+    **dict.fromkeys(["precision_micro", "recall_micro", "f1_micro", "recall_weighted"], "accuracy"),
+    "recall": "sensitivity",
+    "recall_macro": "balanced_accuracy",
+    "neg_brier_score": "brier",
+}
+
+
+def usual_name(metric: str, classes: Any) -> str:
+    """The one name under which a metric gets its interval and its test."""
+    if metric == "roc_auc_ovr" or (metric.startswith("roc_auc") and len(classes) == 2):
+        return "roc_auc"
+    return _SYNONYMS.get(metric, metric)
 
 
 def title_of(metric: str) -> str:
@@ -35,7 +53,12 @@ def needs_probabilities(metric: str | None) -> bool:
 
 def needs_strengths(metric: str) -> bool:
     """Whether the metric looks past the predicted class, at probabilities or decision values."""
-    return needs_probabilities(metric) or bool(re.search("auc|average_precision|top_k", metric))
+    return needs_probabilities(metric) or ranks_rows(metric) or "top_k" in metric
+
+
+def ranks_rows(metric: str) -> bool:
+    """Whether the metric compares one row's strengths with another's."""
+    return bool(re.search("auc|average_precision", metric))
 
 
 def score_of_no_loss(metric: str) -> float | None:

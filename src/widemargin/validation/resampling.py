@@ -19,6 +19,7 @@ from widemargin.notes import Notes
 from widemargin.preparation.tally import Tally
 from widemargin.text import option
 from widemargin.validation.learner import Learner
+from widemargin.validation.levelling import levelled_splits, priors_move_ranks
 from widemargin.validation.predictions import Predictions
 
 T = TypeVar("T")
@@ -89,7 +90,10 @@ class Validation:
         if classes is not None:
             truth, names = pd.Index(classes).get_indexer(truth), target.spelled(classes)
         groups, rows = self.learner.splitter.groups(self.scored), np.arange(len(truth))
-        return Predictions(truth, truth, 0 * rows, groups, classes, names=names, rows=rows)
+        forward = 0 < sum(len(test) for _, test in self.splits) < len(rows)
+        return Predictions(
+            truth, truth, 0 * rows, groups, classes, names=names, rows=rows, forward=forward
+        )
 
     @cached_property
     def metrics(self) -> list[str]:
@@ -118,7 +122,25 @@ class Validation:
         if self.test:
             return [self._fold(with_strengths, learner, 0, None, self.truth.rows)]
         tasks = [(number, *split) for number, split in enumerate(self.splits)]
-        return spread(partial(self._fold, with_strengths), learner, tasks)
+        folds = spread(partial(self._fold, with_strengths), learner, tasks)
+        if not with_strengths:
+            return folds
+        parts = self.levelled(learner, [fold.predictions for fold in folds])
+        return [fold._replace(predictions=part) for fold, part in zip(folds, parts, strict=True)]
+
+    def levelled(self, learner: Learner, folds: Sequence[Predictions]) -> Sequence[Predictions]:
+        """The folds' predictions, with strengths to rank by if their own would bias the order."""
+        if not (learner.target.has_classes and priors_move_ranks(self.truth, self.splits, folds)):
+            return folds
+        splits = levelled_splits(self.truth, self.splits, learner.options.seed)
+        tasks = [(number, *split) for number, split in enumerate(splits)]
+        try:
+            with progress.listening(None):
+                again = spread(partial(self._fold, True), learner, tasks)
+        except FoldError:  # too few rows are left, and the folds' own strengths are all there is
+            return folds
+        pairs = zip(folds, again, strict=True)
+        return [replace(own, levelled=other.predictions.strengths) for own, other in pairs]
 
     def predict(
         self, model: Model, X: PreparedRows, rows: np.ndarray, fold: int, with_strengths: bool
