@@ -21,7 +21,7 @@ _BOOTSTRAP_VALUES, _DRAWS = 4_000_000, (60, 400)
 # Most samples from a long tail lack the rare errors that make much of the true loss, and no
 # bootstrap can draw them. So a loss may be higher by this many standard errors, times its squared
 # skewness. Simulation sets it: enough for lognormal errors, and little for normal ones.
-_LONG_TAIL = 15
+_LONG_TAIL = 20
 
 Verdict = Literal["better", "worse", "no clear difference"]
 
