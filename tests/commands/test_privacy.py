@@ -69,7 +69,7 @@ def test_a_comparison_shows_none():
 
 
 def test_addresses_and_numbers_in_free_text_are_not_learnt(tmp_path):
-    rng, words = np.random.default_rng(0), "the pump was loud quiet broken fine and again".split()
+    rng, words = np.random.default_rng(0), ["the", "pump", "was", "loud", "broken", "fine", "again"]
     texts = [
         f"{' '.join(rng.choice(words, 12))} write to {address} or ring 07700900123"
         for address in SECRETS["contact"] * 2

@@ -140,6 +140,13 @@ def test_unrelated_walks_get_forward_folds(seed):
         assert learnt.max() < tested.min()
     assert result.score < 0.5 < evaluate(walks(seed), target="y", independent=True, **LINE).score
     assert "each fold is later" in result.leaks[0]
+    assert "stretches of time" in result.method
+
+
+def test_walks_are_no_surprise_to_the_permutation_test():
+    options = {"target": "y", "permutations": 9, "folds": 2} | LINE
+    assert np.mean([evaluate(walks(seed), **options).p_value for seed in range(6)]) > 0.25
+    assert evaluate(walks(), independent=True, **options).p_value == 0.1
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", None])
@@ -208,7 +215,9 @@ def test_test_rows_of_known_patients_are_not_scored(column):
     assert mixed.score == pytest.approx(clean.score, abs=0.02)
     assert "are not scored" in mixed.leaks[0]
 
-    with pytest.raises(ValueError, match="of the 40 test rows .* independent=True scores them all"):
+    with pytest.raises(
+        ValueError, match=r"of the 40 test rows .* independent=True scores them all"
+    ):
         evaluate(learnt, target="outcome", test=seen, **FIXED)
     assert evaluate(learnt, target="outcome", test=seen, independent=True, **FIXED).score > 0.9
 

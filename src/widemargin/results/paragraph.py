@@ -94,7 +94,8 @@ def _scoring(validation: Validation, predictions: Predictions, permutations: int
             "that their scores could be ranked together."
         )
 
-    unit = "rows" if predictions.groups is None else "groups"
+    is_grouped = validation.learner.splitter.named_groups(validation.scored) is not None
+    unit = "groups" if is_grouped else "rows"
     cluster = "stretches of time" if predictions.forward and unit == "rows" else unit
     names = {usual_name(name, predictions.classes) for name in validation.metrics}
     shares = names & {*SHARES, *SHARES_OF_CALLS}

@@ -89,8 +89,10 @@ class Validation:
         classes, names = target.scored_classes(truth, self.learner.options), None
         if classes is not None:
             truth, names = pd.Index(classes).get_indexer(truth), target.spelled(classes)
-        groups, rows = self.learner.splitter.groups(self.scored), np.arange(len(truth))
-        forward = 0 < sum(len(test) for _, test in self.splits) < len(rows)
+        splitter, rows = self.learner.splitter, np.arange(len(truth))
+        forward, groups = splitter.in_time_order, splitter.groups(self.scored)
+        if forward and not splitter.has_own_groups:  # one time is not independent of the next
+            groups = None
         return Predictions(
             truth, truth, 0 * rows, groups, classes, names=names, rows=rows, forward=forward
         )
