@@ -18,6 +18,7 @@ from widemargin.io import Dataset
 
 LEVEL = 0.9
 MOST_TRAINING_ROWS, ENOUGH_TEST_ROWS, MOST_SPLITS = 1000, 400, 5
+FEWEST_OF_A_CLASS = 20  # test rows, for its own coverage to count
 
 
 def measure(training: Dataset, test: Dataset, jobs: int | None) -> dict[str, float]:
@@ -28,9 +29,13 @@ def measure(training: Dataset, test: Dataset, jobs: int | None) -> dict[str, flo
         low, high = result.intervals.T
         return found | {"intervals": np.mean((low <= truth) & (truth <= high))}
     members = model.spelled(truth)[:, None] == model.spelled(model.classes_)
-    # A set always holds the predicted class, so an accurate model's sets cover more than is asked.
-    kind = "sets" if model.margin(LEVEL) > 0 else "sets of one"
-    found[kind] = np.mean((members & result.sets).any(axis=1))
+    found["sets"] = np.mean((members & result.sets).any(axis=1))
+    sizes = members.sum(axis=0)
+    if sizes.max() >= FEWEST_OF_A_CLASS:
+        rarest = np.where(sizes >= FEWEST_OF_A_CLASS, sizes, np.inf).argmin()
+        found["rarest class"] = result.sets[members[:, rarest], rarest].mean()
+    if len(model.classes_) == 2:
+        found["cut-off moved"] = model.favoured_class is not None
     if len(model.classes_) == 2 and members[:, 1].any():
         with suppress(ValueError):  # too few positive rows
             positive = model.classes_[1]
@@ -51,7 +56,7 @@ def main() -> None:
         splits = min(MOST_SPLITS, -(-ENOUGH_TEST_ROWS // (len(data) - size)))
         orders = (random.permutation(len(data)) for _ in range(splits))
         runs = [measure(data.take(o[:size]), data.take(o[size:]), arguments.jobs) for o in orders]
-        rows[path.name.split(".")[0]] = pd.DataFrame(runs).mean()
+        rows[path.name.split(".")[0]] = pd.DataFrame(runs, dtype=float).mean()
     table = pd.DataFrame(rows).T
     print(table.round(3).to_string(na_rep=""), table.describe().round(4).to_string(), sep="\n\n")
 

@@ -1,6 +1,7 @@
 """A fitted estimator joined to the preparation of its input."""
 
 import warnings
+from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
 from numbers import Real
@@ -85,7 +86,7 @@ class Model(Versioned):
     preparation : the fitted `Preparation`
     layout : how the training file was read, for `read(path, like=model.layout)`
     spellings : the training file's spelling of each class, where it is not `str(class)`
-    selection, cutoff : the `columns` that `select` kept; the line between two classes; or None
+    selection, cutoff : the `columns` that `select` kept; the line between two answers; or None
     errors, familiar : the held-out errors, and a sketch of the training rows. `train` makes them.
     training : the scores and notes of `train`. A model file does not hold them: it is then None.
 
@@ -142,9 +143,26 @@ class Model(Versioned):
         return getattr(self.estimator, "best_estimator_", self.estimator)
 
     @property
+    def shifted_svm(self) -> Any:
+        """`svm`, with any cut-off for outliers in its intercept, which is how exports hold it."""
+        if not self._shift:
+            return self.svm
+        svm = copy(self.svm)
+        svm.intercept_ = svm.intercept_ - self._shift
+        svm.offset_ = -svm.intercept_
+        return svm
+
+    @property
     def classes_(self) -> np.ndarray:
         """The classes, sorted: the order of the columns of `predict_proba`."""
         return np.sort(self.estimator.classes_)
+
+    @property
+    def favoured_class(self) -> str | None:
+        """The class, as spelled, that `train` moved the cut-off for so that it is predicted."""
+        if self.cutoff is None or self.cutoff.favoured is None:
+            return None
+        return str(self.spelled(self.classes_)[self.cutoff.favoured])
 
     @property
     def takes_a_kernel(self) -> bool:
@@ -172,11 +190,11 @@ class Model(Versioned):
         with sent(X, device, self.svm) as rows:
             if not (self.cutoff and self.cutoff.rule):
                 return estimator.predict(rows)
-            if self.cutoff.is_by_rate:
-                columns = self.method.class_values(estimator, rows)
-            else:
+            if self.cutoff.rule == "probability":
                 columns = estimator.predict_proba(rows)
-        return self.classes_[self.cutoff.places(columns)]
+            else:
+                columns = self.method.class_values(estimator, rows)
+        return self.target.classes[self.cutoff.places(columns)]
 
     @_FalseIfLacking
     def predict_proba(
@@ -188,9 +206,12 @@ class Model(Versioned):
             return estimator.predict_proba(rows)[:, self._order]
 
     def decision_function(self, X: Any, tally: Tally | None = None) -> np.ndarray:
-        """The estimator's decision values, in the order of `classes_`."""
+        """The estimator's decision values, in the order of `classes_`.
+
+        Those of a one-class model are measured from its cut-off, and so negative for an outlier.
+        """
         estimator, X = self._estimator_and_rows(X, tally)
-        values = estimator.decision_function(X)
+        values = estimator.decision_function(X) - self._shift
         if np.all(np.diff(self._order) > 0):
             return values
         return -values if values.ndim == 1 else values[:, self._order]
@@ -209,14 +230,15 @@ class Model(Versioned):
     ) -> np.ndarray:
         """For each row and each of `classes_`, whether the class is in the row's set.
 
-        The sets hold at least the share `level` of true classes, and always the predicted one.
+        Of each class's rows, at least the share `level` have it in their set. A class with too few
+        held-out rows to tell is in every set, and the predicted class is always in its row's.
         """
         if self.target.region == "interval":
             raise ValueError("a quantity has no set of classes: use predict_interval")
-        margin, prepared = self.margin(level), self.prepare(X, tally)
+        margins, prepared = self.class_margins(level), self.prepare(X, tally)
         estimator, X = self._estimator_and_rows(prepared, tally)
         with sent(X, device, self.svm) as rows:
-            near = shortfalls(self.method.class_values(estimator, rows)) <= margin
+            near = shortfalls(self.method.class_values(estimator, rows)) <= margins
         return near | (self.predict(prepared, device=device)[:, None] == self.classes_)
 
     def margin(self, level: float) -> float:
@@ -245,7 +267,13 @@ class Model(Versioned):
                 f"the training data supports no level of {level:g}: too many held-out rows left "
                 "no model to fit, or were of a class that their fold never learnt"
             )
-        return margin
+        return max(margin, 0.0)
+
+    def class_margins(self, level: float) -> np.ndarray:
+        """How far each of `classes_` may lie behind the best other class, and be in a row's set."""
+        self.margin(level)  # which refuses a level that the errors do not support
+        assert self.errors
+        return np.broadcast_to(self.errors.class_bounds(level), self.classes_.shape)
 
     def is_unfamiliar(self, X: Any, tally: Tally | None = None) -> np.ndarray:
         """Whether each row is unlike every training row, so that no score speaks for it."""
@@ -280,6 +308,10 @@ class Model(Versioned):
         tags = get_tags(self.estimator)
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
         return tags
+
+    @property
+    def _shift(self) -> float:
+        return self.cutoff.value if self.cutoff and self.cutoff.is_for_outliers else 0.0
 
     @property
     def _order(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from sklearn.feature_selection import f_classif, f_regression
 from sklearn.metrics import recall_score
 
 from widemargin import SVR, evaluate, load, predict, save, train
-from widemargin.engine.conformal import upper_bound
+from widemargin.engine.conformal import Errors, upper_bound
 from widemargin.validation import refitting
 
 
@@ -62,15 +62,57 @@ def test_intervals_after_selection_among_noise_still_cover():
     assert 0.86 < np.mean(covered) < 0.95
 
 
-def test_large_data_takes_one_more_fit_on_a_part_of_it(monkeypatch):
-    sizes, fit = [], SVR.fit
-    monkeypatch.setattr(
-        SVR, "fit", lambda svr, X, *a, **k: sizes.append(len(X)) or fit(svr, X, *a, **k)
-    )
+def test_large_data_takes_one_more_fit_whose_rows_weigh_as_much_as_all(monkeypatch):
+    fits, fit = [], SVR.fit
+
+    def noted(svr, X, y, sample_weight=None):
+        fits.append((len(X), len(X) if sample_weight is None else round(sample_weight.sum())))
+        return fit(svr, X, y, sample_weight)
+
+    monkeypatch.setattr(SVR, "fit", noted)
     monkeypatch.setattr(refitting, "_FEWEST_ROWS", 500)
-    model = train(*simulated(0, 3000)[:2], C=1, gamma=0.1, epsilon=0.5)
-    assert sizes == [3000, 1000]
+    monkeypatch.setattr(refitting, "_MOST_ROWS", 500)
+    model = train(*simulated(0, 3000)[:2], C=0.01, gamma=0.1, epsilon=0.5)
+    assert fits == [(3000, 3000), (500, 3000)]
     assert coverage(model, *simulated(1, 3000)[:2]) == pytest.approx(0.9, abs=0.03)
+
+
+def shifted(seed, rows, shares):
+    random = np.random.default_rng(seed)
+    y = random.choice(len(shares), rows, p=shares)
+    return random.normal(size=(rows, 4)) + 1.5 * np.eye(4)[y], y
+
+
+def test_a_rate_is_reached_on_large_data_where_c_is_small():
+    new, truth = shifted(1, 10_000, [0.5, 0.5])
+    model = train(*shifted(0, 12_000, [0.5, 0.5]), threshold="sensitivity=0.95", C=1e-3, gamma=0.05)
+    assert recall_score(truth, model.predict(new)) == pytest.approx(0.95, abs=0.015)
+
+
+@pytest.mark.parametrize("shares", [[0.93, 0.07], [0.6, 0.33, 0.07]])
+def test_sets_hold_a_rare_class_as_often_as_was_asked(shares):
+    (new, truth), covered = shifted(99, 6000, shares), []
+    for seed in range(6):
+        sets = train(*shifted(seed, 1000, shares), C=1, gamma=0.1).predict_set(new, 0.9)
+        covered.append([sets[truth == k, k].mean() for k in range(len(shares))])
+    assert np.mean(covered, axis=0).min() > 0.87
+    assert np.mean(covered, axis=0)[-1] < 0.96
+
+
+def test_a_class_with_too_few_groups_to_bound_is_in_every_set():
+    X, y, groups = simulated(0, 60, 3, classes=[0])
+    y[groups < 5] = 2
+    result = predict(train(X, y, groups=groups, C=1, gamma=0.1), X, interval=0.9)
+    assert result.sets.all(axis=0).tolist() == [False, False, True]
+    assert any(note.startswith("in every set") and note.endswith(": 2") for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("classes", "units"), [([0, 1], None), ([0, 2], [1, 1]), ([0], [1]), ([0, 1], [2, 0])]
+)
+def test_errors_must_match_their_classes(classes, units):
+    with pytest.raises(ValueError, match="do not match their classes"):
+        Errors(np.zeros(2), 2, None, np.array(classes), units and np.array(units))
 
 
 def test_series_have_sets_too():

@@ -279,6 +279,11 @@ def test_tables(options):
         assert (model.predict(new) != replace(model, cutoff=None).predict(new)).any()
 
 
+def test_a_one_class_model_has_its_cut_off():
+    X = np.random.default_rng(0).normal(size=(240, 30))
+    assert_agrees(train(X[:40], task="one-class"), X)
+
+
 def indicators_of(categories, texts):
     """In the graph, and in `predict`."""
     from widemargin.exchange.onnx.categories import indicators

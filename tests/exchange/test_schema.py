@@ -24,6 +24,9 @@ KEPT = Path(__file__).parent / "kept"
 KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("training-*/*.wm")])
 # Parameters of the format that no kept file holds. A new one is listed here until one does.
 NOT_YET_KEPT = {
+    ("Cutoff", "favoured"),
+    ("Errors", "class_units"),
+    ("Errors", "classes"),
     ("Kept", "features"),
     ("Preparation", "trusted"),
     ("AutoSVC", "forward"),

@@ -21,7 +21,13 @@ from widemargin.text import listed
 from widemargin.threads import thread_count
 from widemargin.validation import statistics
 from widemargin.validation.learner import Learner
-from widemargin.validation.resampling import FoldError, FoldResult, Validation, pooled
+from widemargin.validation.resampling import (
+    FoldError,
+    FoldResult,
+    Validation,
+    notes_on_cutoffs,
+    pooled,
+)
 
 
 @with_options
@@ -75,6 +81,9 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
 
     experiment.note_the_shuffled_score(validation, options.folds)
     svm_folds = runs[validation.learner]
+    for learner, folds in runs.items():
+        for note in notes_on_cutoffs(folds):
+            notes.add(f"{learner.method.title} {note}, like the rivals'")
     predictions = pooled(svm_folds)
     validation.require_a_score(predictions)
     return Comparison(

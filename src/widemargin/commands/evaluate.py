@@ -19,7 +19,7 @@ from widemargin.results.paragraph import methods_paragraph
 from widemargin.text import option, separator_for
 from widemargin.validation.permutations import permuted_scores
 from widemargin.validation.predictions import Predictions
-from widemargin.validation.resampling import FoldResult, Validation, pooled
+from widemargin.validation.resampling import FoldResult, Validation, notes_on_cutoffs, pooled
 from widemargin.validation.statistics import interval_of
 
 
@@ -87,6 +87,7 @@ def evaluation_of(
 ) -> Evaluation:
     """Score what the folds' models said."""
     predictions = pooled(folds)
+    experiment.notes.add(*notes_on_cutoffs(folds))
     validation.require_a_score(predictions)
     scores = validation.scores(predictions)
     permuted = np.empty(0)
@@ -108,7 +109,7 @@ def evaluation_of(
         n_folds=len(validation.splits) or None,
         design=validation.design,
         guess=validation.guess,
-        method=methods_paragraph(validation, folds[0], experiment.tally, permutations),
+        method=methods_paragraph(validation, folds, experiment.tally, permutations),
         group_metric=group_metric,
         group_scores=group_scores,
         selected={name: count / len(folds) for name, count in selected.most_common()},

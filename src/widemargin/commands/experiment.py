@@ -100,7 +100,9 @@ class Experiment:
     def fit(self, notes: Notes) -> Model:
         """The model of all the training rows."""
         prepared = replace(self.data, X=self.preparation.transform(self.data.X))
-        return self.learner.fit_prepared(prepared, self.preparation, notes, to_keep=True)
+        return self.learner.fit_prepared(
+            prepared, self.preparation, notes, to_keep=True, unprepared=self.data.X
+        )
 
     def validation(self, folds: int | str | None = None) -> Validation:
         """By the test rows, or else by outer folds."""

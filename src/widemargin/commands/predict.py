@@ -83,7 +83,7 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
 
     with _opened(output) as stream:
         scores = model.target.scores(batches(stream and _Writer(stream, separator, model, options)))
-    notes.add(*tally.notes(), *remarks.notes(model))
+    notes.add(*tally.notes(), *remarks.notes(model), *_notes_on_sets(model, options.interval))
     by_row = {name: _joined([getattr(part, name) for part in kept]) for name in _BY_ROW}
     return Prediction(scores=scores, notes=notes.sentences, **by_row)
 
@@ -109,6 +109,17 @@ def _predicted(model: Model, chunk: Dataset, options: Options, tally: Tally) -> 
         unfamiliar=model.is_unfamiliar(X) if model.familiar else None,
         kept=pd.DataFrame(kept) if kept else None,
     )
+
+
+def _notes_on_sets(model: Model, level: float | None) -> Iterator[str]:
+    if level is None or model.target.region != "set":
+        return
+    unbounded = model.spelled(model.classes_)[np.isposinf(model.class_margins(level))]
+    if len(unbounded):
+        yield (
+            f"in every set, as too few of their rows were held out for a level of {level:g}: "
+            f"{listed(unbounded)}"
+        )
 
 
 def _joined(parts: list[Any]) -> Any:

@@ -33,6 +33,13 @@ class Samples(NamedTuple):
         """How many independent things these rows are: their groups, or else themselves."""
         return len(self.weights[rows] if self.groups is None else np.unique(self.groups[rows]))
 
+    def units_by_class(self, rows: Any = ...) -> np.ndarray:
+        """For each class, how many independent things have it among these rows."""
+        codes = self.codes[rows]
+        if self.groups is not None:
+            codes = np.unique([codes, self.groups[rows]], axis=1)[0]
+        return np.bincount(codes, minlength=1 if self.classes is None else len(self.classes))
+
     def totals(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Each class's number of rows, or its sum of these weights."""
         return np.bincount(self.codes, weights, 1 if self.classes is None else len(self.classes))

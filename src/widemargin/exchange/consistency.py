@@ -8,6 +8,7 @@ from scipy import sparse
 
 from widemargin.auto.members import values_of
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
+from widemargin.svm import OneClassSVM
 from widemargin.svm.model import has_consistent_shapes
 from widemargin.svm.parameters import RULES, check_parameters
 
@@ -38,9 +39,15 @@ def check_series(model: Any) -> None:
 
 
 def check_model(model: Any) -> None:
-    if cutoff := model.cutoff:
-        require(len(getattr(model.estimator, "classes_", ())) == 2, "cutoff")
+    cutoff, errors = model.cutoff, model.errors
+    classes = len(getattr(model.estimator, "classes_", ()))
+    if cutoff and cutoff.is_for_outliers:
+        require(isinstance(model.estimator, OneClassSVM) and cutoff.positive == 1, "cutoff")
+    elif cutoff:
+        require(classes == 2, "cutoff")
         require(cutoff.rule != "probability" or model.predict_proba, "cutoff")
+    if errors and errors.class_units is not None:
+        require(len(errors.class_units) == classes, "errors")
 
 
 def check_learnt(model: Any) -> None:

@@ -63,11 +63,14 @@ class LearntKernel(Method):
         is_sparse = not _is_series(first) and sparse.issparse(first.support_vectors_)
         return table_layout(svm, is_sparse)
 
-    def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
+    def own_held_out(
+        self, estimator: Any, samples: Samples, roughly: bool = False
+    ) -> HeldOut | None:
         rows = np.flatnonzero(pd.DataFrame(estimator.cv_predictions_).notna().all(axis=1))
         values = estimator.cv_predictions_[rows]
         has_every_class = values.ndim == 1 or values.any(axis=0).all()
-        if samples.count_units(rows) < _ENOUGH_UNITS or not has_every_class:
+        are_enough = roughly or samples.count_units(rows) >= _ENOUGH_UNITS
+        if not (are_enough and has_every_class):
             return None
         return HeldOut(rows, np.zeros_like(rows), values if values.ndim == 1 else log_odds(values))
 

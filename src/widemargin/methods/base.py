@@ -56,9 +56,10 @@ class Method:
     estimators: ClassVar[Mapping[str, type]] = {}  # by the `estimator_type` of a target
     own_tuning = ""  # a sentence, if `tune_rivals` makes no difference to it
 
-    # Held-out errors come from at most so many folds, which stop at so many groups or lone rows.
-    # These suit a method whose every fit is as dear as a search.
-    refits, enough_held_out = 3, 200
+    # Held-out errors come from at most so many folds, which stop at so many groups or lone rows
+    # of each class.
+    refits, enough_held_out = FOLDS, 500
+    values_grow_with_rows = False  # whether a fit to fewer rows gives values of another scale
     ignores_units = False  # whether a column's scale makes no difference to it
 
     # Making a model
@@ -135,8 +136,13 @@ class Method:
         lost = [name for name, value in parameters.items() if isinstance(value, NotSaved)]
         return clone(svm).set_params(**dict.fromkeys(lost))
 
-    def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
-        """Held-out values that the fit has left behind, if they can stand in for more fits."""
+    def own_held_out(
+        self, estimator: Any, samples: Samples, roughly: bool = False
+    ) -> HeldOut | None:
+        """Held-out values that the fit has left behind, if they can stand in for more fits.
+
+        Those that do so only `roughly` may flatter the model a little.
+        """
         return None
 
     def count_vectors(self, svm: Any) -> int | None:

@@ -26,11 +26,11 @@ from widemargin.preparation.kept import taken
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from widemargin.svm.base import BaseSVM
 from widemargin.targets import Target
+from widemargin.targets.novelty import SHARE_OF_OUTLIERS
 from widemargin.text import listed, option
 from widemargin.tuning import TunedSVC, TunedSVR
 from widemargin.tuning.base import BaseSearch
 
-_SHARE_OF_OUTLIERS = 0.1
 _WITH_NU = {"classifier": NuSVC, "regressor": NuSVR, "outlier_detector": OneClassSVM}
 _SEARCHES = {"classifier": TunedSVC, "regressor": TunedSVR}
 _GRIDS = {"C": "Cs", "gamma": "gammas", "epsilon": "epsilons"}
@@ -50,14 +50,14 @@ class KernelSVM(Method):
         "regressor": SVR,
         "outlier_detector": OneClassSVM,
     }
-    refits, enough_held_out = FOLDS, 500
+    values_grow_with_rows = True
 
     def estimator(self, target: Target, options: Options) -> Any:
         estimator = (
             _WITH_NU[target.estimator_type]() if options.nu else super().estimator(target, options)
         )
         if isinstance(estimator, OneClassSVM):
-            estimator.set_params(nu=_SHARE_OF_OUTLIERS)
+            estimator.set_params(nu=SHARE_OF_OUTLIERS)
         return estimator
 
     def check(self, target: Target, options: Options) -> None:

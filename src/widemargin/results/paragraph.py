@@ -13,12 +13,14 @@ from widemargin.validation.resampling import FoldResult, Validation
 
 
 def methods_paragraph(
-    validation: Validation, first: FoldResult, tally: Tally, permutations: int
+    validation: Validation, folds: Sequence[FoldResult], tally: Tally, permutations: int
 ) -> str:
-    """Every sentence is drawn from the options, the `first` fold's model or what was filled in."""
+    """Every sentence is drawn from the options, the folds' models or what was filled in."""
+    first = folds[0]
     sentences = [
         *_preparation(validation, first.model, tally),
         *_model(validation, first.model),
+        *_balancing(folds),
         *_scoring(validation, first.predictions, permutations),
     ]
     return " ".join(sentences)
@@ -57,6 +59,8 @@ def _model(validation: Validation, model: Model) -> Iterator[str]:
         parameters["gamma"] = options.gamma or "scale"
     if options.class_weight:  # a fold may lack a class
         parameters["class_weight"] = options.class_weight
+    else:  # what one fold chose for itself is no fixed parameter
+        parameters.pop("class_weight", None)
     fixed = [f"{k} = {plain(v)}" for k, v in parameters.items() if k not in [*tuned, "kernel"]]
     if fixed:
         yield f"It had {joined(fixed)}."
@@ -67,13 +71,25 @@ def _model(validation: Validation, model: Model) -> Iterator[str]:
             grouped += " in time order"
         aim = method.aim(target, options)
         yield f"Its {joined(tuned)} {was} chosen by inner cross-validation{grouped}, for {aim}."
-    if model.cutoff and model.cutoff.rule:
-        cutoff = model.cutoff
+    cutoff = model.cutoff
+    if cutoff and cutoff.is_for_outliers:
+        yield f"The cut-off was set by inner cross-validation, to flag {cutoff.level:g} of inliers."
+    elif cutoff and cutoff.rule:
         positive = model.spelled(model.classes_)[cutoff.positive]
         how = "by inner cross-validation, for a" if cutoff.is_by_rate else "at a"
         yield f"The cut-off for {positive!r} was set {how} {cutoff.rule} of {cutoff.level:g}."
     if validation.data.weights is not None:
         yield "Rows were weighted in fitting, and not in scoring."
+
+
+def _balancing(folds: Sequence[FoldResult]) -> Iterator[str]:
+    favoured = [fold.favoured for fold in folds if fold.favoured is not None]
+    if favoured:
+        where = f"In {len(favoured)} of the {len(folds)} folds, the" if len(folds) > 1 else "The"
+        yield (
+            f"{where} tuned model hardly ever predicted {favoured[0]!r}, and was tuned again with "
+            "balanced class weights, for balanced accuracy."
+        )
 
 
 def _scoring(validation: Validation, predictions: Predictions, permutations: int) -> Iterator[str]:

@@ -86,6 +86,10 @@ def cutoff_in_words(model: Model) -> str | None:
     cutoff, weighted = model.cutoff, is_weighted(model)
     if cutoff is None:
         return "the class weights tilt each label away from the likeliest" if weighted else None
+    if cutoff.is_for_outliers:
+        return (
+            f"placed by held-out rows, to flag about {100 * cutoff.level:.4g}% of new normal rows"
+        )
     has_probabilities, share = bool(model.predict_proba), cutoff.probability
     is_off_centre = has_probabilities and share and abs(share - 0.5) > 0.005
     if not (cutoff.rule or weighted or is_off_centre):
@@ -100,6 +104,8 @@ def cutoff_in_words(model: Model) -> str | None:
     text = f"{model.spelled(model.classes_)[cutoff.positive]} from {place}"
     if cutoff.is_by_rate:
         return f"{text}, for a {cutoff.rule} of {100 * cutoff.level:.4g}% on held-out rows"
+    if model.favoured_class is not None:
+        return f"{text}, moved by class weights so that {model.favoured_class} is predicted at all"
     return f"{text}, with the class weights" if weighted and not cutoff.rule else text
 
 
@@ -126,7 +132,7 @@ def _cutoff(model: Model) -> dict[str, Any] | None:
     if words is None:
         return None
     return {
-        "positive": model.spelled(model.classes_)[cutoff.positive] if cutoff else None,
+        "positive": model.spelled(model.target.classes)[cutoff.positive] if cutoff else None,
         "probability": cutoff.probability if cutoff else None,
         "description": words,
     }

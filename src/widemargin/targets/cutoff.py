@@ -1,4 +1,4 @@
-"""The line between two classes."""
+"""The line between two classes, or between inliers and outliers."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ class Cutoff:
     """A row is of the class at place `positive` from this `value`, or `probability`, of that class.
 
     The `rule` and its `level` are what was asked for. Without a rule, the line is the estimator's.
+    The rule "outliers" is a one-class model's, whose positive class is that of the inliers.
+    `favoured` is the place of a class that was given weight unasked, so as to be predicted at all.
     """
 
     positive: int
@@ -22,16 +24,22 @@ class Cutoff:
     level: float = 0.5
     value: float = 0.0
     probability: float | None = None
+    favoured: int | None = None
 
     def __post_init__(self) -> None:
-        known = self.positive in (0, 1) and self.rule in (None, *THRESHOLD_RULES)
+        known = self.positive in (0, 1) and self.rule in (None, "outliers", *THRESHOLD_RULES)
+        known = known and self.favoured in (None, 0, 1)
         if not (known and 0 < self.level < 1 and np.isfinite(self.value)):
             raise ValueError("the cut-off is not valid")
 
     @property
     def is_by_rate(self) -> bool:
-        """Whether held-out rows must place it."""
+        """Whether held-out rows of one class must place it."""
         return self.rule in ("sensitivity", "specificity")
+
+    @property
+    def is_for_outliers(self) -> bool:
+        return self.rule == "outliers"
 
     @property
     def as_asked(self) -> str:

@@ -9,9 +9,12 @@ from widemargin.engine.samples import Samples
 from widemargin.io import Dataset
 from widemargin.options import Options
 from widemargin.targets.base import Target
+from widemargin.targets.cutoff import Cutoff
 from widemargin.targets.metrics import is_for_quantities
 from widemargin.targets.scores import Batches, Scores
 from widemargin.text import option
+
+SHARE_OF_OUTLIERS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,10 @@ class Novelty(Target):
         if options.metric and is_for_quantities(options.metric):
             raise ValueError(f"{option('metric', options.metric)} is not for {self.task}")
         return super().settle(options, samples)
+
+    def cutoff(self, options: Options) -> Cutoff | None:
+        share = options.nu or SHARE_OF_OUTLIERS
+        return Cutoff(1, "outliers", share) if share < 1 else None
 
     def truth(self, data: Dataset) -> np.ndarray:
         """Without such labels, every row is taken for an inlier."""

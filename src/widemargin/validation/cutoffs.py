@@ -1,4 +1,4 @@
-"""Placing the line between two classes, by held-out values."""
+"""Placing the line between two classes, or round the inliers, by held-out values."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,16 +7,23 @@ import numpy as np
 from scipy.special import expit, logit
 from scipy.stats import linregress
 
-from widemargin.engine.conformal import upper_bound
+from widemargin.engine.conformal import by_class, upper_bound
 from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.folds import FOLDS
 from widemargin.engine.probability import fit_sigmoids
 from widemargin.engine.runs import Runs
 from widemargin.engine.samples import Samples
 from widemargin.model import Model
 from widemargin.targets.cutoff import Cutoff
-from widemargin.validation.refitting import rows_of
+from widemargin.validation.refitting import FoldPlan, rows_of
 
 _ROWS_FOR_THE_SIGMOID = 200
+
+# A line is carried over from the folds' models, so these must be as like the model as can be. With
+# 2,000 rows, a rate of 90% has a standard error of 0.7 points.
+FOR_A_RATE = FoldPlan(FOLDS, 2000, whole=True)
+# On wide data, how far out a new row lies depends much on the number of rows that were learnt from.
+FOR_OUTLIERS = FoldPlan(10, 2000, whole=True)
 
 
 class _LogOdds(NamedTuple):
@@ -31,7 +38,7 @@ def placed(model: Model, samples: Samples, held_out: HeldOut) -> Cutoff:
     cutoff = model.cutoff
     assert cutoff
     if model.predict_proba:
-        line = _own_log_odds(model, samples, cutoff.positive)
+        line = _own_log_odds(model, samples, cutoff)
     else:
         line = _estimated_log_odds(samples, held_out, cutoff.positive)
     if cutoff.rule == "probability":
@@ -40,6 +47,23 @@ def placed(model: Model, samples: Samples, held_out: HeldOut) -> Cutoff:
     value = _bound(cutoff, samples, held_out) if cutoff.is_by_rate else 0.0
     probability = float(expit(line.slope * value + line.intercept)) if line else None
     return replace(cutoff, value=value, probability=probability)
+
+
+def round_the_inliers(model: Model, samples: Samples, held_out: HeldOut) -> Cutoff:
+    """A one-class model's cut-off, below which its share of new normal rows falls.
+
+    Rows too few for that share put it under them all. Rows on the SVM's boundary, which may be
+    most of them, lie on either side of 0 by the solver's tolerance: it stays clear of those.
+    """
+    cutoff, svm = model.cutoff, model.svm
+    assert cutoff
+    known = ~np.isnan(held_out.values)
+    values, units = held_out.values[known], samples.count_units(held_out.rows[known])
+    line = -upper_bound(-values, units, 1 - cutoff.level)
+    if np.isinf(line):
+        line = values.min(initial=0)
+    tolerance = svm.tol * np.clip(abs(svm.offset_[0]), cutoff.level, 1)
+    return replace(cutoff, value=float(min(line, 0) - 2 * tolerance))
 
 
 def _bound(cutoff: Cutoff, samples: Samples, held_out: HeldOut) -> float:
@@ -57,12 +81,16 @@ def _bound(cutoff: Cutoff, samples: Samples, held_out: HeldOut) -> float:
     return float(np.nextafter(upper_bound(values[own], units, cutoff.level), np.inf))
 
 
-def _own_log_odds(model: Model, samples: Samples, positive: int) -> _LogOdds | None:
+def _own_log_odds(model: Model, samples: Samples, cutoff: Cutoff) -> _LogOdds | None:
     """The line that the model's probabilities trace on some rows."""
     count = len(samples.weights)
     X = rows_of(samples.X, np.arange(0, count, max(1, count // _ROWS_FOR_THE_SIGMOID)))
-    values = model.method.class_values(model.estimator, X)[:, positive]
-    shares = model.estimator.predict_proba(X)[:, positive]
+    if cutoff.rule:
+        columns = model.method.class_values(model.estimator, X)
+    else:  # the estimator's own line is where these are 0
+        columns = by_class(model.estimator.decision_function(X))
+    values = columns[:, cutoff.positive]
+    shares = model.estimator.predict_proba(X)[:, cutoff.positive]
     unclipped = np.minimum(shares, 1 - shares) > 1e-6
     if not unclipped.any() or np.ptp(values[unclipped]) < 1e-9:
         return None

@@ -6,7 +6,7 @@ again, since a choice among thousands would flatter every score.
 
 import warnings
 from dataclasses import dataclass, replace
-from math import ceil
+from math import ceil, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,9 +23,10 @@ from widemargin.preparation.sources import Sources
 from widemargin.splitters import Splitter
 from widemargin.targets.cutoff import Cutoff
 
-# A fold learns from at most a part of large data, between these sizes. Its errors are then larger.
-_FEWEST_ROWS, _MOST_ROWS = 4000, 20_000
-_MOST_TESTED = 2000
+# On large data the folds together cost about one more fit, or less: each learns from a part of the
+# rows, between these sizes. Its errors are then larger.
+_FEWEST_ROWS, _MOST_ROWS = 4000, 30_000
+_MOST_TESTED = 2000  # rows of the rarest class, in one fold
 
 
 def rows_of(X: Any, rows: np.ndarray) -> Any:
@@ -37,6 +38,20 @@ class ColumnChoice(NamedTuple):
 
     sources: Sources
     size: int
+
+
+class FoldPlan(NamedTuple):
+    """At most so many `folds`, which stop once `enough` groups or rows of each class are held out.
+
+    If they are `whole`, each learns from all its training rows, however many.
+    """
+
+    folds: int
+    enough: float
+    whole: bool = False
+
+
+EVERY_ROW = FoldPlan(FOLDS, np.inf)
 
 
 class FoldModel(NamedTuple):
@@ -68,26 +83,30 @@ class Refitting:
     samples: Samples
     choice: ColumnChoice | None = None
     device: str | None = None
+    scheduler: str | None = None
 
-    def splits(self, splitter: Splitter, every_row: bool = False) -> list[Split]:
-        """Folds of the rows that have weight: only as many as are enough, or else all."""
+    def splits(self, splitter: Splitter, plan: FoldPlan | None = None) -> list[Split]:
+        """Folds of the rows that have weight: by default, as many as the method finds enough."""
+        plan = plan or FoldPlan(self.method.refits, self.method.enough_held_out)
         usable = np.flatnonzero(self.samples.weights)
         samples = self.samples.take(usable, None)
-        units = samples.count_units()
-        count = min(FOLDS if every_row else self.method.refits, units)
+        count = min(plan.folds, samples.count_units())
         if count < 2:
             return []
-        wanted = count
-        if not every_row:
-            wanted = min(count, ceil(count * self.method.enough_held_out / units))
-        most_learnt = np.clip(len(usable) // (2 + wanted), _FEWEST_ROWS, _MOST_ROWS)
-        most_tested = None if every_row else _MOST_TESTED
 
         # A search's default folds come from this seed's first number. These are others.
         rng = np.random.RandomState([splitter.seed, 1])
         folds = replace(splitter, seed=rng.randint(2**31 - 1)).split(samples, count)
+        folds = _first_that_suffice(folds, samples, plan.enough)
+
+        most_learnt = most_tested = len(usable)
+        if not plan.whole:
+            most_learnt = int(np.clip(len(usable) / sqrt(len(folds)), _FEWEST_ROWS, _MOST_ROWS))
+        if np.isfinite(plan.enough):
+            sizes = samples.totals()
+            most_tested = ceil(_MOST_TESTED * len(usable) / sizes[sizes > 0].min())
         splits = []
-        for train, test in folds[:wanted]:
+        for train, test in folds:
             train = train[sampling_order(samples.codes[train], rng)[:most_learnt]]
             test = rng.permutation(test)[:most_tested]
             splits.append((usable[np.sort(train)], usable[np.sort(test)]))
@@ -96,13 +115,16 @@ class Refitting:
     def fit(self, rows: np.ndarray) -> FoldModel | None:
         """None where the rows allow no model, as when they are of one class."""
         part = self.samples.take(rows, rows_of(self.samples.X, rows))
+        if self.method.values_grow_with_rows and part.y is not None:  # one class has no C
+            part = _weighing_as_much(part, self.samples)
+        cluster = self.scheduler if len(rows) > _MOST_ROWS else None
         features = None
         if self.choice:
             features = self.choice.sources.features_of(best_columns(part, *self.choice))
             part = part._replace(X=taken(part.X, features))
         with warnings.catch_warnings(action="ignore"), progress.listening(None):
             try:
-                estimator = fit_on(self.method.unfitted(self.svm), part, self.device)
+                estimator = fit_on(self.method.unfitted(self.svm), part, self.device, cluster)
             except ValueError:
                 return None
         return FoldModel(self.method, estimator, part.classes, features)
@@ -123,6 +145,22 @@ class Refitting:
             return model.values(rows_of(self.samples.X, test))
 
         return cross_validate(predict, splits)
+
+
+def _first_that_suffice(folds: list[Split], samples: Samples, enough: float) -> list[Split]:
+    held = np.zeros(len(samples.weights), dtype=bool)
+    present = samples.totals() > 0
+    for count, (_, test) in enumerate(folds, 1):
+        held[test] = True
+        if samples.units_by_class(held)[present].min() >= enough:
+            return folds[:count]
+    return folds
+
+
+def _weighing_as_much(part: Samples, whole: Samples) -> Samples:
+    """The loss is a sum over rows, so that fewer of them would act as a smaller C."""
+    own, wanted = part.totals(part.weights), whole.totals(whole.weights)
+    return part._replace(weights=part.weights * wanted[part.codes] / own[part.codes])
 
 
 def pooled_score(

@@ -18,6 +18,7 @@ from widemargin.model import Model, PreparedRows
 from widemargin.notes import Notes
 from widemargin.preparation.tally import Tally
 from widemargin.text import option
+from widemargin.validation import rare_class
 from widemargin.validation.learner import Learner
 from widemargin.validation.levelling import levelled_splits, priors_move_ranks
 from widemargin.validation.predictions import Predictions
@@ -47,6 +48,7 @@ class FoldResult(NamedTuple):
     converged: bool
     fit_seconds: float
     predict_seconds: float
+    favoured: str | None = None  # the class that its cut-off was moved for, unasked
 
 
 @dataclass(frozen=True, eq=False)
@@ -236,11 +238,19 @@ class Validation:
             converged=learner.method.converged(model.estimator),
             fit_seconds=fit_seconds,
             predict_seconds=perf_counter() - start,
+            favoured=model.favoured_class,
         )
 
 
 def pooled(folds: Sequence[FoldResult]) -> Predictions:
     return Predictions.joined([fold.predictions for fold in folds])
+
+
+def notes_on_cutoffs(folds: Sequence[FoldResult]) -> list[str]:
+    """What `train` would say of a cut-off that it moved, said once for all the folds."""
+    favoured = [fold.favoured for fold in folds if fold.favoured is not None]
+    where = f" in {len(favoured)} of the {len(folds)} folds" if len(folds) > 1 else ""
+    return [rare_class.note_on(favoured[0], where)] if favoured else []
 
 
 def spread(work: Callable[..., T], learner: Learner, tasks: Sequence[tuple[Any, ...]]) -> list[T]:

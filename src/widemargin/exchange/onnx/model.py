@@ -29,6 +29,8 @@ MOST_FEATURES = 2**24
 def converted(fitted: Any) -> onnx.ModelProto:
     model = fitted if isinstance(fitted, Model) else None
     svm = _exportable(model.estimator if model else fitted)
+    if model and model.cutoff and model.cutoff.is_for_outliers:
+        svm = model.shifted_svm
     steps = model.preparation.steps_ if model else []
     check_steps(steps)
     graph = Graph()

@@ -1,0 +1,60 @@
+"""Whether a model leaves out the rarer of two classes, and whether it need not have.
+
+Where no row is likelier to be of the rare class than not, accuracy is best served by never
+predicting it. The hinge loss is then least for a flat function, whose values hardly rank the rows,
+so the line is moved by weighing the classes alike and fitting again, not by shifting those values.
+"""
+
+import numpy as np
+
+from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.metrics import score
+from widemargin.engine.samples import Samples
+from widemargin.text import option
+
+# A class is left out if less than this share of its held-out rows is found.
+_LEAST_FOUND = 0.15
+# A ranking must be of some use, and beyond what the best of a search comes to by chance.
+_LEAST_AUC, _STANDARD_ERRORS = 0.6, 3.0
+
+
+def rarer_class(samples: Samples) -> int:
+    return int(samples.totals(samples.weights).argmin())
+
+
+def may_be_left_out(samples: Samples, accuracy: float) -> bool:
+    """By a search's score alone: all that it gains on the commoner class is rare rows found."""
+    totals = samples.totals(samples.weights)
+    share = totals.min() / totals.sum()
+    could_show = _is_beyond_chance(1.0, samples.units_by_class(samples.weights > 0))
+    return could_show and accuracy - (1 - share) < _LEAST_FOUND * share
+
+
+def is_left_out(samples: Samples, held_out: HeldOut) -> bool:
+    rare = rarer_class(samples)
+    values = held_out.values[samples.y[held_out.rows] == rare, rare]
+    values = values[~np.isnan(values)]
+    return bool(np.sum(values > 0) < _LEAST_FOUND * len(values))
+
+
+def can_be_ranked(samples: Samples, held_out: HeldOut) -> bool:
+    known = ~np.isnan(held_out.values[:, 1])
+    rows, values = held_out.rows[known], held_out.values[known, 1]
+    units = samples.units_by_class(rows)
+    if not units.all():
+        return False
+    auc = score("roc_auc", samples.y[rows], values)
+    return auc >= _LEAST_AUC and _is_beyond_chance(auc, units)
+
+
+def note_on(label: str, where: str = "") -> str:
+    return (
+        f"moved the cut-off{where} by weighing the classes alike, as {label!r} can be ranked but "
+        f"would hardly ever be predicted. That costs accuracy: {option('metric', 'accuracy')} "
+        "leaves it unmoved"
+    )
+
+
+def _is_beyond_chance(auc: float, units: np.ndarray) -> bool:
+    """Mann and Whitney's test, with so many independent things in each class."""
+    return bool(12 * units.prod() * (auc - 0.5) ** 2 >= _STANDARD_ERRORS**2 * (units.sum() + 1))
