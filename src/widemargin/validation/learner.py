@@ -132,7 +132,8 @@ class Learner:
             return False
         if not rare_class.may_be_left_out(samples, search["score"]):
             return False
-        return rare_class.is_left_out(samples, self._held_out(model, samples, choice, roughly=True))
+        held_out = self._held_out(model, samples, choice, roughly=True)
+        return rare_class.is_left_out(samples, search["score"], held_out)
 
     def _balanced(
         self, model: Model, job: Job, samples: Samples, choice: ColumnChoice | None

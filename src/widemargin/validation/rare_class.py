@@ -14,6 +14,9 @@ from widemargin.text import option
 
 # A class is left out if less than this share of its held-out rows is found.
 _LEAST_FOUND = 0.15
+# Where no setting beats the commoner class by this `_gain`, chance picks among them, and often
+# picks one that finds some rare rows only by overfitting. More must then be found.
+_LEAST_GAIN, _LEAST_FOUND_WITHOUT_GAIN = 0.05, 1 / 3
 # A ranking must be of some use, and beyond what the best of a search comes to by chance.
 _LEAST_AUC, _STANDARD_ERRORS = 0.6, 3.0
 
@@ -24,17 +27,16 @@ def rarer_class(samples: Samples) -> int:
 
 def may_be_left_out(samples: Samples, accuracy: float) -> bool:
     """By a search's score alone: all that it gains on the commoner class is rare rows found."""
-    totals = samples.totals(samples.weights)
-    share = totals.min() / totals.sum()
     could_show = _is_beyond_chance(1.0, samples.units_by_class(samples.weights > 0))
-    return could_show and accuracy - (1 - share) < _LEAST_FOUND * share
+    return could_show and _gain(samples, accuracy) < _LEAST_FOUND
 
 
-def is_left_out(samples: Samples, held_out: HeldOut) -> bool:
+def is_left_out(samples: Samples, accuracy: float, held_out: HeldOut) -> bool:
     rare = rarer_class(samples)
     values = held_out.values[samples.y[held_out.rows] == rare, rare]
     values = values[~np.isnan(values)]
-    return bool(np.sum(values > 0) < _LEAST_FOUND * len(values))
+    least = _LEAST_FOUND_WITHOUT_GAIN if _gain(samples, accuracy) < _LEAST_GAIN else _LEAST_FOUND
+    return bool(np.sum(values > 0) < least * len(values))
 
 
 def can_be_ranked(samples: Samples, held_out: HeldOut) -> bool:
@@ -53,6 +55,12 @@ def note_on(label: str, where: str = "") -> str:
         f"would hardly ever be predicted. That costs accuracy: {option('metric', 'accuracy')} "
         "leaves it unmoved"
     )
+
+
+def _gain(samples: Samples, accuracy: float) -> float:
+    """The rare rows found, less the false alarms, as a share of the rare rows."""
+    totals = samples.totals(samples.weights)
+    return float(1 - (1 - accuracy) * totals.sum() / totals.min())
 
 
 def _is_beyond_chance(auc: float, units: np.ndarray) -> bool:
