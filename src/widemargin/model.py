@@ -26,7 +26,7 @@ from widemargin.preparation.sparse_rows import SparseRows
 from widemargin.preparation.table import Table, as_rows, numbered
 from widemargin.preparation.tally import Tally
 from widemargin.svm.base import BaseSVM
-from widemargin.targets import Target, kind_of_estimator
+from widemargin.targets import Target, kind_named, kind_of_estimator
 from widemargin.targets.cutoff import Cutoff
 from widemargin.text import counted
 
@@ -106,6 +106,7 @@ class Model(Versioned):
     cutoff: Cutoff | None = field(default=None, repr=False)
     errors: Errors | None = field(default=None, repr=False)
     familiar: Familiar | None = field(default=None, repr=False)
+    learnt_task: str | None = field(default=None, repr=False)  # else the estimator tells
     training: Any = field(default=None, init=False, repr=False)
 
     @classmethod
@@ -125,7 +126,8 @@ class Model(Versioned):
     @property
     def target(self) -> Target:
         """The kind of label that it predicts, with its classes."""
-        return kind_of_estimator(self.estimator).of_estimator(self.estimator, self.spellings)
+        kind = kind_named(self.learnt_task) or kind_of_estimator(self.estimator)
+        return kind.of_estimator(self.estimator, self.spellings)
 
     @property
     def method(self) -> Method:
@@ -256,7 +258,8 @@ class Model(Versioned):
                 "older release, or not from `train`. Train it again"
             )
         if errors.units < units_needed(level):
-            needed = counted(units_needed(level), "row" if errors.grouped_by is None else "group")
+            noun = "group" if errors.units < len(errors.sizes) else "row"
+            needed = counted(units_needed(level), noun)
             raise ValueError(
                 f"a level of {level:g} takes the held-out errors of {needed} or more, and this "
                 f"model has those of {errors.units:,}"

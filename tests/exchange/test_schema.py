@@ -28,6 +28,7 @@ NOT_YET_KEPT = {
     ("Errors", "class_units"),
     ("Errors", "classes"),
     ("Kept", "features"),
+    ("Model", "learnt_task"),
     ("Preparation", "trusted"),
     ("AutoSVC", "forward"),
     ("AutoSVR", "forward"),

@@ -17,7 +17,7 @@ _ROUNDING = 1e-9
 class Errors:
     """The `sizes` of the errors on held-out rows, which came from this many groups or lone rows.
 
-    `grouped_by` is the groups' column: "" where they had no name, and None without groups.
+    `grouped_by` is the groups' column: "" where their values were given, and else None.
     `classes` has the place of each error's true class, and `class_units` each class's own `units`.
     Without them, all the classes share one bound.
     """

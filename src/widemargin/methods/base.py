@@ -57,8 +57,8 @@ class Method:
     own_tuning = ""  # a sentence, if `tune_rivals` makes no difference to it
 
     # Held-out errors come from at most so many folds, which stop at so many groups or lone rows
-    # of each class.
-    refits, enough_held_out = FOLDS, 500
+    # of each class. These suit a method whose every fit is as dear as a search.
+    refits, enough_held_out = 3, 200
     values_grow_with_rows = False  # whether a fit to fewer rows gives values of another scale
     ignores_units = False  # whether a column's scale makes no difference to it
 

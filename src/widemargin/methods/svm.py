@@ -50,6 +50,7 @@ class KernelSVM(Method):
         "regressor": SVR,
         "outlier_detector": OneClassSVM,
     }
+    refits, enough_held_out = FOLDS, 500
     values_grow_with_rows = True
 
     def estimator(self, target: Target, options: Options) -> Any:

@@ -1,6 +1,6 @@
 """The paragraph on methods: what one evaluation did, in words that could go into a paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from widemargin import __version__
 from widemargin.model import Model

@@ -89,6 +89,7 @@ class Learner:
         layout = _layout_of_later_files(data, preparation)
         cutoff = target.cutoff(self.options)
         model = Model(estimator, preparation, layout, target.spellings, selection, cutoff)
+        model.learnt_task = target.task
 
         if self._leaves_out_a_class(model, every_column, choice):
             model = self._balanced(model, job, every_column, choice)
@@ -191,15 +192,15 @@ class Learner:
         rows = held_out.rows
         sizes = error_sizes(samples.y[rows], held_out.values)
         order = np.argsort(sizes)  # so that a model keeps no trace of the rows' order
-        grouped_by = None if samples.groups is None else self.splitter.column or ""
         classes = class_units = None
         if samples.classes is not None:
             classes, class_units = samples.y[rows[order]], samples.units_by_class(rows)
         units = samples.count_units(rows)
-        model.errors = Errors(sizes[order], units, grouped_by, classes, class_units)
+        model.errors = Errors(sizes[order], units, self.splitter.column, classes, class_units)
         if model.cutoff:
             model.cutoff = cutoffs.placed(model, samples, held_out)
-        if model.selection:
+        # A search has seen every row, with columns that were chosen on them all.
+        if model.selection and not self.method.left_open(self.target, self.options):
             metric, score = pooled_score(tuned_for(self.options), samples, held_out, model.cutoff)
             model.selection = replace(model.selection, metric=metric, cv_score=score)
 
