@@ -88,6 +88,7 @@ class Model(Versioned):
     spellings : the training file's spelling of each class, where it is not `str(class)`
     selection, cutoff : the `columns` that `select` kept; the line between two answers; or None
     errors, familiar : the held-out errors, and a sketch of the training rows. `train` makes them.
+    learnt_task : its `task`, if `train` made it
     training : the scores and notes of `train`. A model file does not hold them: it is then None.
 
     Examples
@@ -106,7 +107,7 @@ class Model(Versioned):
     cutoff: Cutoff | None = field(default=None, repr=False)
     errors: Errors | None = field(default=None, repr=False)
     familiar: Familiar | None = field(default=None, repr=False)
-    learnt_task: str | None = field(default=None, repr=False)  # else the estimator tells
+    learnt_task: str | None = field(default=None, repr=False)
     training: Any = field(default=None, init=False, repr=False)
 
     @classmethod

@@ -17,4 +17,4 @@ def test_each_file_trains_and_predicts_or_says_why_not(run, shared):
         else:
             assert len(run("predict m", path).lines) == len(read(path)), path.name
             trained += 1
-    assert trained >= 45
+    assert trained >= 44

@@ -160,11 +160,12 @@ def test_a_saved_model_keeps_the_class_that_it_was_tuned_for(kernel, tmp_path):
     model = train(X, y, kernel=kernel, metric="f1", positive="ill")
     save(model, tmp_path / "model")
     assert load(tmp_path / "model").estimator.scoring == model.estimator.scoring
-    pd.testing.assert_frame_equal(explain(tmp_path / "model", X, y), explain(model, X, y))
+    pd.testing.assert_frame_equal(
+        *(explain(m, X, y, refit=False) for m in (tmp_path / "model", model))
+    )
 
 
 def test_a_model_whose_scorer_was_not_saved_can_be_explained(tmp_path):
-
     X = np.random.default_rng(0).normal(size=(12, 2))
     save(AutoSVC(scoring=lambda *_: 0.0).fit(X, X[:, 0] > 0), tmp_path / "model")
     assert explain(tmp_path / "model", X, X[:, 0] > 0)["name"][0] == "feature 1"

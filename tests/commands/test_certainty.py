@@ -48,10 +48,13 @@ def test_ninety_percent_covers_about_ninety_percent(classes, replicates):
     assert 0.87 < np.mean(covered) < 0.94
 
 
-def test_without_their_groups_replicates_give_intervals_that_are_far_too_narrow():
+def test_replicates_taken_for_independent_give_intervals_that_are_far_too_narrow():
     (X, y, groups), new = simulated(0, 80, 4), simulated(99, 2000)[:2]
-    leaking, grouped = (train(X, y, groups=g, C=100, gamma=1, epsilon=0.01) for g in (None, groups))
-    assert coverage(leaking, *new) < 0.5 < 0.85 < coverage(grouped, *new)
+    leaking, grouped, found = (
+        coverage(train(X, y, C=100, gamma=1, epsilon=0.01, **split), *new)
+        for split in ({"independent": True}, {"groups": groups}, {})
+    )
+    assert leaking < 0.5 < 0.85 < min(grouped, found)
 
 
 def test_intervals_after_selection_among_noise_still_cover():
@@ -136,7 +139,7 @@ def test_an_interval_that_cannot_be_given_is_refused():
     one_group = np.maximum(np.arange(200), 49)
     for ask, message in [
         (lambda: train(X, y, groups=groups).predict_interval(X), "9 groups or more.* of 8$"),
-        (lambda: train(X, y).predict_interval(X, 0.99), "99 rows or more.* of 40$"),
+        (lambda: train(X, y, independent=True).predict_interval(X, 0.99), "99 rows or .* of 40$"),
         (lambda: train(X, y).predict_interval(X, 90), "between 0 and 1"),
         (lambda: train(X, y).predict_set(X), "use predict_interval"),
         (lambda: train(X, y > 0).predict_interval(X), "use predict_set"),
@@ -210,7 +213,9 @@ def test_a_bad_cut_off_or_selection_is_refused(classes, options, message):
 
 def test_selection_on_noise_scores_at_chance_though_its_search_does_not():
     random, y = np.random.default_rng(0), np.arange(50) % 2
-    models = [train(random.normal(size=(50, 1000)), y, select=10, folds=3) for _ in range(10)]
+    tables = [random.normal(size=(50, 1000)) for _ in range(10)]
+    models = [train(X, y, select=10, folds=3, C=1, gamma="scale") for X in tables]
+    assert train(tables[0], y, select=10, folds=3).training.cv_score is None
     assert np.mean([model.training.cv_score for model in models]) == pytest.approx(0.5, abs=0.07)
     assert np.mean([model.estimator.best_score_ for model in models]) > 0.8
 

@@ -108,7 +108,7 @@ def test_an_evaluation_page_opens_with_score_and_leak_ends_with_methods_and_keep
     rng, unit = np.random.default_rng(0), np.arange(80) // 4
     X, codes = rng.normal(size=(20, 3))[unit] + rng.normal(size=(80, 3)) / 50, unit % 2
     table = pd.DataFrame(X, columns=["x<u>", "$y$", "z"]).assign(**{"<b> id": unit})
-    result = evaluate(table, np.array(HOSTILE)[codes], C=1, gamma=1, folds=2, select=3)
+    result = evaluate(table, np.array(HOSTILE)[codes], C=1, gamma=1, folds=2, select=2)
     page = Page(evaluation_page(result))
     texts = [text for text in page.texts if text]
     assert not page.tags & {"script", "u", "b"}

@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from widemargin import evaluate
 from widemargin.validation import permutations, statistics
-from widemargin.validation.resampling import pooled
 
 FIXED = {"C": 1, "gamma": "scale", "folds": 3, "jobs": 1}
 GROUPS = np.repeat(np.arange(12), np.arange(8, 20))
@@ -53,11 +51,8 @@ def test_forward_folds_leave_the_first_rows_unscored(groups):
     rng = np.random.default_rng(0)
     y = np.repeat(rng.integers(2, size=40), 2)
     X = rng.normal(size=(80, 2)) + 3 * y[:, None]
-    experiment = evaluate(X, y, groups=groups, **FIXED).experiment
-    splits = [(np.arange(k), np.arange(k, k + 20)) for k in (20, 40, 60)]
-    validation = replace(experiment.validation(3), splits=splits)
-    predictions = pooled(validation.run(validation.learner))
-    assert predictions.forward
-    permuted = permutations.permuted_scores(validation, predictions, 19)
-    assert permuted.mean() == pytest.approx(0.5, abs=0.1)
-    assert permutations.p_value(predictions.score("accuracy"), permuted) <= 0.1
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(t=np.arange(80))
+    result = evaluate(table, y, groups=groups, time="t", permutations=19, **FIXED)
+    assert result.held_out.rows.tolist() == list(range(40, 80))
+    assert result.permuted.mean() == pytest.approx(0.5, abs=0.1)
+    assert result.p_value <= 0.1

@@ -95,7 +95,8 @@ def _scores_on_test(model: Model, validation: Validation) -> Scores | None:
     headline = title(validation.metric)
     facts = {headline: more[headline]} if headline in more else {}
     facts |= scores.facts | more
-    names = dict.fromkeys([validation.metric, model.target.usual_metric])
+    names = [validation.metric, model.target.usual_metric]
+    names = [name for name in dict.fromkeys(names) if name in baselines]
     guessed = ", ".join(f"{title(name)} {shown(name, baselines[name])}" for name in names)
     facts["baseline"] = f"{guessed}, by always answering {validation.guess}"
     return replace(scores, facts=facts, metrics=metrics, baselines=baselines)
