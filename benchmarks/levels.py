@@ -1,90 +1,117 @@
-"""Whether `evaluate` keeps its promises on simulated data.
+"""Whether the default options keep their promises on simulated data.
 
-python benchmarks/levels.py [TRIALS]
+python benchmarks/levels.py [TRIALS] [WORD]
 
-An interval should hold, in 95% of trials, the score that `train`'s model of the same rows has on
-many new ones. On noise, a p-value should be 0.05 or less in 5% of trials.
+Nothing is told about how the rows were made. `evaluate`'s score should be, on average, that of
+`train`'s model on fresh rows, and its interval should hold that score in 95% of trials. Of the
+fresh rows, 90% should lie in their intervals, 90% of each class in their sets, and 90% of the cases
+above a cut-off for that sensitivity. A one-class model should pass 90%. A WORD picks the kinds of
+data.
 """
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 
 import numpy as np
+import pandas as pd
+from scipy import signal
 
 from widemargin import evaluate, train
 
-Sample = tuple[np.ndarray, np.ndarray, np.ndarray | None]
-Source = Callable[[np.random.Generator, int], Sample]
-FIXED = {"C": 1, "gamma": "scale"}
-NEW_UNITS = 2000
+# Features, and a quantity, for so many rows. Any further rows are fresh.
+Source = Callable[[np.random.Generator, int], tuple[pd.DataFrame, np.ndarray]]
+LEVEL, FRESH, COLUMNS = 0.9, 3000, 8
 
 
-def source(columns: int, effect: float, repeats: int = 1, share: float | None = 0.5) -> Source:
-    """Units measured `repeats` times. Three columns tell a class, or with no `share` a quantity."""
-
-    def draw(rng: np.random.Generator, units: int) -> Sample:
-        y = rng.normal(size=units) if share is None else rng.permutation(units) < share * units
-        X, groups = rng.normal(size=(units, columns)), np.repeat(np.arange(units), repeats)
-        X[:, :3] += effect * y[:, None]
-        if repeats == 1:
-            return X, y, None
-        return X[groups] + 0.3 * rng.normal(size=(len(groups), columns)), y[groups], groups
-
-    return draw
+def table(X: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame(X, columns=[*"abcdefgh"])
 
 
-# The data, its units, and the options.
-INTERVALS: dict[str, tuple[Source, int, dict[str, Any]]] = {
-    "Noise, 60 × 10": (source(10, 0), 60, FIXED),
-    "Noise, 30 samples × 3 scans": (source(10, 0, 3), 30, FIXED),
-    "Noise, 40 × 500, select 10": (source(500, 0), 40, FIXED | {"select": 10}),
-    "Signal, 60 × 200, select 5": (source(200, 1.2), 60, FIXED | {"select": 5}),
-    "Signal, 60 × 10": (source(10, 1), 60, FIXED),
-    "Signal, 60 × 10, searched": (source(10, 1), 60, {}),
-    "Strong signal, 40 × 10": (source(10, 2.5), 40, FIXED),
-    "Signal, 30 samples × 3 scans": (source(10, 1, 3), 30, FIXED),
-    "Signal, 12 samples × 8 scans": (source(5, 1.5, 8), 12, FIXED),
-    "One in ten positive, 200 × 10": (source(10, 1.5, share=0.1), 200, FIXED),
-    "Regression on noise, 60 × 10": (source(10, 0, share=None), 60, FIXED | {"epsilon": 0.1}),
-    "Regression, 60 × 10": (source(10, 1, share=None), 60, FIXED | {"epsilon": 0.1}),
-    "Regression, 30 samples × 3 scans": (source(10, 1, 3, None), 30, FIXED | {"epsilon": 0.1}),
+def effect(X: np.ndarray) -> np.ndarray:
+    return X[:, 0] + X[:, 1]
+
+
+def independent(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    X = rng.normal(size=(rows, COLUMNS))
+    return table(X), effect(X) + rng.normal(size=rows)
+
+
+def units(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Five visits of each patient, who has a column and a level of their own."""
+    unit = np.arange(rows) // 5
+    X = rng.normal(size=(rows, COLUMNS))[unit] + 0.4 * rng.normal(size=(rows, COLUMNS))
+    y = effect(X) + rng.normal(size=rows)[unit] + 0.3 * rng.normal(size=rows)
+    return table(X).assign(who=[f"K{k}" for k in unit]), y
+
+
+def replicates(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Three scans of each sample, which no column names."""
+    X, y = independent(rng, rows)
+    sample = np.arange(rows) // 3
+    return table(X.to_numpy()[sample] + 0.1 * rng.normal(size=X.shape)), y[sample]
+
+
+def drift(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """The features and the error all wander, and no column tells the time."""
+    steps = rng.normal(size=(rows + 200, COLUMNS + 1))
+    wandering = signal.lfilter([np.sqrt(1 - 0.9**2)], [1, -0.9], steps, axis=0)[200:]
+    return table(wandering[:, 1:]), effect(wandering[:, 1:]) + wandering[:, 0]
+
+
+def skewed(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    X = rng.normal(size=(rows, COLUMNS))
+    return table(X), effect(X) + rng.lognormal(0, 0.8, rows)
+
+
+# The source, its training rows, and the share of them that are cases; or None for a quantity.
+KINDS: dict[str, tuple[Source, int, float | None]] = {
+    "Independent rows, classes": (independent, 150, 0.5),
+    "Independent rows, a quantity": (independent, 150, None),
+    "Units, classes": (units, 250, 0.5),
+    "Units, a quantity": (units, 250, None),
+    "Replicates, classes": (replicates, 180, 0.5),
+    "Replicates, a quantity": (replicates, 180, None),
+    "Drift, classes": (drift, 500, 0.5),
+    "Drift, a quantity": (drift, 500, None),
+    "A rare class, one in ten": (independent, 400, 0.1),
+    "Skewed errors": (skewed, 200, None),
 }
-P_VALUES: dict[str, tuple[Source, int, dict[str, Any]]] = {
-    "40 × 10": (source(10, 0), 40, FIXED),
-    "20 samples × 3 scans": (source(10, 0, 3), 20, FIXED),
-    "20 samples × 3 scans × 200, select 10": (source(200, 0, 3), 20, FIXED | {"select": 10}),
-    "10 samples × 3 scans": (source(10, 0, 3), 10, FIXED),
-    "Regression, 20 samples × 3 scans": (source(10, 0, 3, None), 20, FIXED | {"epsilon": 0.1}),
-}
 
 
-def coverage(draw: Source, units: int, options: dict[str, Any], trials: int) -> str:
-    covered, gaps = [], []
-    for seed in range(trials):
-        rng = np.random.default_rng(seed)
-        (X, y, groups), new = draw(rng, units), draw(rng, NEW_UNITS)[:2]
-        result = evaluate(X, y, groups=groups, jobs=1, **options)
-        calibrated = {"probability": True} if y.dtype == bool else {}
-        model = train(X, y, groups=groups, test=new, jobs=1, **options, **calibrated)
-        true = model.training.test.metrics
-        covered.append([low <= true[k] <= high for k, (low, high) in result.intervals.items()])
-        gaps.append(result.score - true[result.metric])
-    shares = (f"{k} {share:.1%}" for k, share in zip(true, np.mean(covered, 0), strict=True))
-    return f"bias {np.mean(gaps):+.3f}; covered: {', '.join(shares)}"
+def trial(kind: str, seed: int) -> dict[str, float]:
+    source, rows, share = KINDS[kind]
+    X, y = source(np.random.default_rng(seed), rows + FRESH)
+    if share:
+        y = np.where(y > np.quantile(y, 1 - share), "case", "control")
+    known, fresh, truth = (X[:rows], y[:rows]), X[rows:], y[rows:]
+
+    result, model = evaluate(*known, jobs=1), train(*known, jobs=1)
+    score, (low, high) = model.score(fresh, truth), result.interval
+    found = {"score": result.score, "truth": score, "its interval": low <= score <= high}
+    if share is None:
+        low, high = model.predict_interval(fresh, LEVEL)
+        novelty = train(known[0], task="one-class", jobs=1)
+        found["one-class"] = np.mean(novelty.predict(fresh) == 1)
+        return found | {"intervals": np.mean((low <= truth) & (truth <= high))}
+
+    for label, holds in zip(model.classes_, model.predict_set(fresh, LEVEL).T, strict=True):
+        found[f"sets of {label}s"] = holds[truth == label].mean()
+    careful = train(*known, threshold=f"sensitivity={LEVEL}", jobs=1)
+    return found | {"cut-off": np.mean(careful.predict(fresh)[truth == "case"] == "case")}
 
 
-def level(draw: Source, units: int, options: dict[str, Any], trials: int) -> str:
-    found = []
-    for seed in range(trials):
-        X, y, groups = draw(np.random.default_rng(seed), units)
-        result = evaluate(X, y, groups=groups, folds=4, permutations=19, jobs=1, **options)
-        found.append(result.p_value == 0.05)
-    return f"p ≤ 0.05 in {np.mean(found):.1%}"
+def report(kind: str, trials: int) -> str:
+    with ProcessPoolExecutor() as pool:
+        found = pd.DataFrame(pool.map(trial, repeat(kind), range(trials)))
+    gaps = found.pop("score") - found.pop("truth")
+    levels = ", ".join(f"{name} {share:.1%}" for name, share in found.mean().items())
+    return f"{kind}: score − truth {gaps.mean():+.3f} ± {gaps.sem():.3f}; {levels}"
 
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 200
-    for measure, cases in (coverage, INTERVALS), (level, P_VALUES):
-        for name, case in cases.items():
-            print(f"{name}: {measure(*case, trials)}", flush=True)
+    trials, word = int(sys.argv[1]) if sys.argv[1:] else 30, "".join(sys.argv[2:]).lower()
+    for kind in KINDS:
+        if word in kind.lower():
+            print(report(kind, trials), flush=True)

@@ -31,6 +31,7 @@ class Splitter:
     search_folds: int | None = None  # as the user asked for them
     column: str | None = None  # that names the groups; "" if the user gave their values
     found: str = ""  # what the evidence showed to belong together, in words
+    time: str | None = None  # the column of times
 
     in_time_order: ClassVar[bool] = False
 
@@ -75,13 +76,6 @@ class Splitter:
     def caution(self) -> str:
         """What it does about what was `found`."""
         return f"{self.found} stay in one fold"
-
-    @property
-    def overruled_by(self) -> str:
-        """What the user can do to have the rows taken as independent."""
-        if self.has_own_groups and not self.found:
-            return f"leaving out {option('groups')}"
-        return option("independent", True)
 
     def for_search(self, samples: Samples) -> Any:
         """The `cv` of a search: by default five folds, which are repeated on small data."""
@@ -128,11 +122,9 @@ def splits_by(folds: Any, samples: Samples) -> Iterator[Split]:
 class Forward(Splitter):
     """Each fold is later than the rows that it learns from.
 
-    The rows come in time order, and those of one time are a group. The first half is only learnt
-    from, so that no fold is judged on a model of very few rows.
+    The rows come in time order. Those of one time are a group, unless the user gave groups. The
+    first half is only learnt from, so that no fold is judged on a model of very few rows.
     """
-
-    time: str | None = None  # the column of times
 
     in_time_order = True
 
@@ -150,7 +142,7 @@ class Forward(Splitter):
 
     def describe(self, data: Dataset, count: int, stratified: bool) -> str:
         order = f"the order of {self.time}" if self.time else "their order"
-        kept = ", and keeps each group whole" if self.has_own_groups else ""
+        kept = ", and from other groups" if self.has_own_groups else ""
         return (
             f"{count} forward folds of {len(data):,} rows in {order}, each of which learns from "
             f"earlier rows only{kept}"
@@ -159,10 +151,6 @@ class Forward(Splitter):
     @property
     def caution(self) -> str:
         return f"these are {self.found}, so each fold is later than the rows that it learns from"
-
-    @property
-    def overruled_by(self) -> str:
-        return super().overruled_by if self.found else f"leaving out {option('time')}"
 
     def split(self, samples: Samples, count: int) -> list[Split]:
         return super().split(samples, count)[::-1]

@@ -1,6 +1,6 @@
 """On noise, `evaluate` stays at chance, and its intervals and p-values keep their level.
 
-benchmarks/levels.py does the same with more trials, and with a signal.
+benchmarks/intervals.py does the same with more trials, and with a signal.
 """
 
 import numpy as np

@@ -80,3 +80,15 @@ def test_addresses_and_numbers_in_free_text_are_not_learnt(tmp_path):
     assert b"broken" in kept
     assert not TRACES.search(kept)
     assert b"07700900123" not in kept
+
+
+def test_samples_that_are_named_after_people_reach_no_pickle():
+    table = people("name").set_index("name")
+    genes, sheet = table[[*"abc"]].T, table["y"].reset_index()
+    options = {"transpose": True, "labels": sheet, "folds": 2}
+    for result in (
+        evaluate(genes, **options, **FIXED),
+        compare(genes, rivals=[], **options),
+        compare(table, target="y", rivals=[], folds=2),
+    ):
+        assert not TRACES.search(pickle.dumps(result))

@@ -215,18 +215,88 @@ def test_test_rows_of_known_patients_are_not_scored(column):
     assert mixed.score == pytest.approx(clean.score, abs=0.02)
     assert "are not scored" in mixed.leaks[0]
 
-    with pytest.raises(
-        ValueError, match=r"of the 40 test rows .* independent=True scores them all"
-    ):
-        evaluate(learnt, target="outcome", test=seen, **FIXED)
+    by_folds = evaluate(learnt, target="outcome", test=seen, **FIXED)
+    assert by_folds.score == evaluate(learnt, target="outcome", **FIXED).score
+    assert by_folds.leaks[0].endswith("is not used; independent=True scores them all")
+    assert train(learnt, target="outcome", test=seen, **FIXED).training.test_score is None
     assert evaluate(learnt, target="outcome", test=seen, independent=True, **FIXED).score > 0.9
 
 
-def test_test_rows_from_the_midst_of_the_training_times_are_refused():
-    table = walks().assign(t=np.arange(300))
-    with pytest.raises(ValueError, match="have a 't' between those of training rows"):
-        evaluate(table.iloc[::2], target="y", time="t", test=table.iloc[1::2], **LINE)
-    assert evaluate(table[:200], target="y", time="t", test=table[200:], **LINE).leaks == []
+@pytest.mark.parametrize("options", [{"time": "t"}, {}])
+def test_test_rows_from_the_midst_of_the_training_times_are_not_used(options):
+    table = walks().assign(t=np.arange(300)) if options else walks()
+    options = options | LINE | {"target": "y"}
+    midst = table.index % 5 == 2
+    assert train(table[~midst], test=table[midst], **options).training.test_score is None
+    assert train(table[~midst], test=table[midst], independent=True, **options).training.test_score
+    assert evaluate(table[:240], test=table[240:], **options).leaks == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_loose_replicates_in_a_test_set_are_found_on_the_whole(seed):
+    rng, sample = np.random.default_rng(seed), np.arange(480) // 4
+    X = rng.normal(size=(120, 6))[sample] + 0.35 * rng.normal(size=(480, 6))
+    y, is_new, is_last = sample % 2, sample >= 90, np.arange(480) % 4 == 3
+    learnt = X[~is_new & ~is_last], y[~is_new & ~is_last]
+    again, new = ((X[rows], y[rows]) for rows in (~is_new & is_last, is_new))
+    assert len(train(*learnt, test=again, **FIXED).training.test_data or ()) < 90 / 4
+    assert len(train(*learnt, test=new, **FIXED).training.test_data) > 120 * 3 / 4
+
+
+def test_a_test_file_may_lack_the_columns_that_are_no_features(tmp_path):
+    new, _ = visits(seed=1, first=100)
+    visits()[0].to_csv(tmp_path / "train.csv", index=False)
+    new.drop(columns="who")[[*"fedcba", "outcome"]].to_csv(tmp_path / "test.csv", index=False)
+    scores = [
+        train(tmp_path / "train.csv", test=test, **FIXED).training.test_score
+        for test in (tmp_path / "test.csv", new)
+    ]
+    assert scores[0] == pytest.approx(scores[1], abs=0.02)
+
+
+def test_with_time_and_groups_a_fold_knows_neither_the_future_nor_its_groups():
+    site = np.arange(300) % 15
+    result = evaluate(walks().assign(t=np.arange(300)), target="y", time="t", groups=site, **LINE)
+    assert_kept_together(folds_of(result), site)
+    assert all(learnt.max() < tested.min() for learnt, tested in folds_of(result))
+
+
+DAYS = pd.date_range("2020-01-01", periods=300)
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "shuffled"),
+    [
+        ("odometer", np.random.default_rng(0).uniform(1, 9, 300).cumsum(), False),
+        ("timestamp", 1_600_000_000 + 3600 * np.arange(300), True),
+        ("when", DAYS, True),
+        ("when", DAYS.strftime("%Y-%m-%d"), True),
+    ],
+)
+def test_a_clock_is_found(name, times, shuffled):
+    table = walks().assign(**{name: times})
+    table = table.sample(frac=1, random_state=0) if shuffled else table
+    assert f"in the order of {name}," in evaluate(table, target="y", **LINE).design
+
+
+@pytest.mark.parametrize("name", ["dose", "time"])
+def test_a_curve_along_a_column_is_no_drift(name):
+    table = independent_rows(rows=300).rename(columns={"a": name})
+    table["y"] = np.sin(4 * table[name]) + table["b"] / 10
+    table = table.sort_values(name) if name == "dose" else table
+    assert evaluate(table, target="y", folds=2, **LINE).leaks == []
+
+
+def test_explain_splits_as_training_did(tmp_path):
+    table = walks().assign(k=np.arange(300.0)).sample(frac=1, random_state=0)
+    save(train(table, target="y", time="k", **LINE), tmp_path / "model")
+    assert explain(tmp_path / "model", table).attrs["score"] < 0.5
+
+    table, _ = visits(spread=0.4)
+    table.loc[:4, "who"] = None
+    model = train(table, target="outcome", **FIXED)
+    assert explain(model, table).attrs["score"] < 0.1
+    assert "by who, which these rows lack" in str(explain(model, table.drop(columns="who")).attrs)
 
 
 def test_train_prints_no_score_that_its_search_chose():

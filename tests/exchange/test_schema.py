@@ -27,6 +27,7 @@ NOT_YET_KEPT = {
     ("Cutoff", "favoured"),
     ("Errors", "class_units"),
     ("Errors", "classes"),
+    ("Errors", "timed_by"),
     ("Kept", "features"),
     ("Model", "learnt_task"),
     ("Preparation", "trusted"),

@@ -194,7 +194,9 @@ def _to_show(data: Dataset, learner: Learner) -> Dataset:
         table = pd.DataFrame(X).copy()
         table[table.columns[left_out]] = np.nan
         X = table if isinstance(X, pd.DataFrame) else table.to_numpy()
-    return replace(data, X=X, groups=learner.splitter.named_groups(data))
+    if isinstance(X, pd.DataFrame):
+        X = X.reset_index(drop=True)
+    return replace(data, X=X, groups=learner.splitter.named_groups(data), origins=None)
 
 
 def _first_svm(validation: Validation, first: FoldResult) -> Fitted:

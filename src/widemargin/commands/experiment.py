@@ -59,9 +59,7 @@ class Experiment:
         # The rows, their labels, and the groups that came with them.
         target, data, column = _rows(X, y, options, notes)
         splitter = Splitter(options.seed, search_folds, column)
-        test = None
-        if options.test is not None:
-            test = holdout.read_test_rows(data, target, splitter, options, notes)
+        has_test = options.test is not None
 
         # The columns to learn from, and a learner that takes the rows as they are.
         with about(X):
@@ -74,7 +72,7 @@ class Experiment:
             preparation = learner.preparation(data)
             is_told = splitting.is_told(data, options)
             evidence = None
-            if not options.independent and (test or not is_told):
+            if not options.independent and (has_test or not is_told):
                 evidence = Evidence.of(data, target, preparation)
             if evidence and not is_told:
                 division = splitting.by_evidence(data, splitter, evidence, options.trust)
@@ -86,9 +84,11 @@ class Experiment:
         if units:  # no new unit will have one of that column's values
             with about(X):
                 preparation = learner.preparation(data)
-                evidence = Evidence.of(data, target, preparation) if test else None
+                evidence = Evidence.of(data, target, preparation) if has_test else None
 
-        if test:
+        test = None
+        if has_test:
+            test = holdout.read_test_rows(data, target, splitter, options, notes)
             with about(options.test):
                 test = _scored(test, division, evidence, preparation, notes)
         tally = Tally()
@@ -118,11 +118,11 @@ class Experiment:
         """Where the evidence changed the split and no folds are scored, say so by its own trial."""
         if not self.verdict.matters:
             return
-        metric = self.learner.target.usual_metric
-        self.notes.add(
-            f"{self.learner.splitter.caution}: shuffled folds would flatter (to "
-            f"{shown(metric, self.verdict.shuffled)} in a quick trial), and {_overrule()}"
-        )
+        target, trial = self.learner.target, ""
+        if target.needs_labels:
+            trial = f" (to {shown(target.usual_metric, self.verdict.shuffled)} in a quick trial)"
+        caution = self.learner.splitter.caution
+        self.notes.add(f"{caution}: shuffled folds would flatter{trial}, and {_overrule()}")
 
     def note_the_shuffled_score(self, validation: Validation, folds: int | str | None) -> None:
         """Where the evidence changed the outer folds, score shuffled ones too, and say so."""
@@ -214,15 +214,14 @@ def _scored(
     evidence: Evidence | None,
     preparation: Preparation,
     notes: Notes,
-) -> Dataset:
+) -> Dataset | None:
     """The test rows that count. A fault in them must not wait for the fit."""
     tally = Tally()
     preparation.transform(test.X, tally)
     notes.add(*tally.notes(), in_test=True)
     test = holdout.with_their_groups(test, division)
-    if evidence:
-        test = holdout.unseen(test, division, evidence, notes)
-    return _with_nobodys_name(division._replace(data=test))
+    unseen = holdout.unseen(test, division, evidence, notes) if evidence else test
+    return unseen and _with_nobodys_name(division._replace(data=unseen))
 
 
 def _with_nobodys_name(division: Division) -> Dataset:

@@ -1,6 +1,8 @@
 """`explain`: which columns a model's predictions of unseen rows depend on."""
 
 import warnings
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -76,18 +78,43 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
         with about(X):
             return on_new_rows(model, data, options.seed, notes)
 
-    if seen and seen > _MOSTLY and data.groups is None and not options.independent:
-        options = options.replace(groups=_groups_of_training(model, data, notes))
-    if model.selection or options.groups is not None:  # which takes more of the file's columns
+    def divided(options: Options, also: Sequence[str] = ()) -> Division:
         layout = model.selection.layout if model.selection else model.layout
-        data = _rows(model, X, y, options, layout, notes)
-    if data.layout.windows and not are_set_aside(data) and options.groups is None:
-        data = kept_apart(replace(data, groups=None), model.target, notes)
+        rows = data
+        if model.selection or options.groups is not None or options.time or also:
+            rows = _rows(model, X, y, options, layout, notes, also)  # with more of the columns
+        if rows.layout.windows and not are_set_aside(rows) and options.groups is None:
+            rows = kept_apart(replace(rows, groups=None), model.target, notes)
+        with about(X):
+            return _divided(model, rows, options)
+
+    if seen and seen > _MOSTLY and not splitting.is_told(data, options):
+        data, splitter, _ = _as_in_training(model, data, options, divided, notes)
+    else:
+        data, splitter, _ = divided(options)
+    if splitter.found:
+        notes.add(f"{splitter.caution}; {option('independent', True)} overrules this")
     with about(X):
-        data, splitter, _ = _divided(model, data, options)
-        if splitter.found:
-            notes.add(f"{splitter.caution}; {splitter.overruled_by} overrules this")
         return on_training_rows(model, data, splitter, notes)
+
+
+def _as_in_training(
+    model: Model, data: Dataset, options: Options, divided: Callable[..., Division], notes: Notes
+) -> Division:
+    """By the columns that training went by. If they have gaps or are absent, by the evidence."""
+    groups, time = _groups_of_training(model, data, notes), model.errors and model.errors.timed_by
+    columns = [name for name in (groups, time) if isinstance(name, str)]
+    if not columns:
+        return divided(options.replace(groups=groups))
+    with suppress(ValueError):
+        return divided(options.replace(groups=groups, time=time))
+    try:
+        division = divided(options, also=columns)
+    except ValueError:
+        division = divided(options)
+    if absent := [name for name in columns if name not in column_names(division.data)]:
+        notes.add(f"training split its rows by {listed(absent)}, which these rows lack")
+    return division
 
 
 def _divided(model: Model, data: Dataset, options: Options) -> Division:
@@ -156,12 +183,21 @@ def _table(subject: Subject, notes: Notes, refit: bool) -> pd.DataFrame:
     return table
 
 
-def _rows(model: Model, X: Any, y: Any, options: Options, like: Layout, notes: Notes) -> Dataset:
+def _rows(
+    model: Model,
+    X: Any,
+    y: Any,
+    options: Options,
+    like: Layout,
+    notes: Notes,
+    also: Sequence[str] = (),
+) -> Dataset:
     """The rows that have a label, with their groups."""
     name = group_column(options)
-    also = [name] if name and name != "qid" and options.labels is None else []
+    if name and name != "qid" and options.labels is None:
+        also = [*also, name]
     if options.time:
-        also.append(options.time)
+        also = [*also, options.time]
     [data] = rows_for_model(model, X, y, options, like, also)
     has_its_own = data.groups is not None and (data.origins is not None or isinstance(X, Dataset))
     with about(X):

@@ -8,14 +8,21 @@ import pandas as pd
 from widemargin.commands.groups import names_of
 from widemargin.commands.inputs import about, is_path, later_rows
 from widemargin.commands.splitting import Division, Evidence, table_of
-from widemargin.io import Dataset
+from widemargin.io import DataError, Dataset
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.preparation.times import times_in
-from widemargin.splitters import Forward, Splitter
+from widemargin.splitters import Splitter
 from widemargin.targets import Target
 from widemargin.text import option
-from widemargin.validation.doubts import Verdict, are_the_same_rows, shared_with_training
+from widemargin.validation.doubts import (
+    Verdict,
+    are_the_same_rows,
+    lie_among_training,
+    shared_with_training,
+)
+
+_FEWEST_ROWS = 10  # that are worth a score, where most of the test rows cannot have one
 
 
 def read_test_rows(
@@ -29,7 +36,15 @@ def read_test_rows(
     if target.needs_labels and not (is_pair or holds_labels or train.layout.transposed):
         raise ValueError("test must be a file, a Dataset from `read`, or a pair (X, y)")
     in_sheet = None if options.labels is None else splitter.column or None
-    test = later_rows(X, y, train.layout, options.replace(target=None), groups=in_sheet)
+    layout, options = train.layout, options.replace(target=None)
+    try:
+        test = later_rows(X, y, layout, options, groups=in_sheet)
+    except DataError:  # the columns that are no features may be absent
+        used = tuple(column for column in layout.columns if column.name not in options.ignore)
+        if not layout.header or used == layout.columns:
+            raise
+        test = later_rows(X, y, replace(layout, columns=used), options, groups=in_sheet)
+        test = later_rows(test, None, layout, options)  # whose columns then go by their names
     notes.add(*(note for note in test.notes if note not in train.notes), in_test=True)
 
     on_labels = Notes()
@@ -49,23 +64,25 @@ def with_their_groups(test: Dataset, division: Division) -> Dataset:
     return replace(test, groups=None)
 
 
-def unseen(test: Dataset, division: Division, evidence: Evidence, notes: Notes) -> Dataset:
-    """The test rows that a fold would have held out. If those are the fewer, it is refused."""
-    X = evidence.prepared(test)
+def unseen(test: Dataset, division: Division, evidence: Evidence, notes: Notes) -> Dataset | None:
+    """The test rows that a fold would have held out, or None if those are too few."""
+    X, overrule = evidence.prepared(test), f"{option('independent', True)} scores them all"
     if are_the_same_rows(evidence.samples.X, X):
         notes.add("the test rows are the training rows, so this is no held-out score", leak=True)
         return test
     shared, how = _shared(test, division, evidence, X)
-    count = f"{shared.sum():,} of the {len(test):,} test rows"
-    overrule = division.splitter.overruled_by
-    if 2 * shared.sum() > len(test):
-        raise ValueError(
-            f"{count} {how}, so their score would flatter. Divide the files anew, or evaluate all "
-            f"the rows without {option('test')}; {overrule} scores them all"
-        )
-    if shared.any():
-        notes.add(f"{count} {how}, and are not scored; {overrule} scores them all", leak=True)
-    return test.take(~shared)
+    count, rest = f"{shared.sum():,} of the {len(test):,} test rows", (~shared).sum()
+    is_dated = division.splitter.time in table_of(test, like=division.data)
+    if rest < min(_FEWEST_ROWS, len(test) / 2):
+        cause = f"{count} {how}"
+    elif not is_dated and lie_among_training(division.verdict, evidence.samples.X, X, shared):
+        cause = "the test rows lie as near to training rows as those of a shuffled fold do"
+    else:
+        if shared.any():
+            notes.add(f"{count} {how}, and are not scored; {overrule}", leak=True)
+        return test.take(~shared)
+    notes.add(f"{cause}, so the test set would flatter and is not used; {overrule}", leak=True)
+    return None
 
 
 def _shared(
@@ -74,7 +91,7 @@ def _shared(
     """Which test rows belong with training rows, and how, in words."""
     splitter, verdict = division.splitter, division.verdict
     ours, theirs = evidence.table, table_of(test, like=division.data)
-    if isinstance(splitter, Forward) and splitter.time in theirs:
+    if splitter.time in theirs:
         known, times = times_in(ours, str(splitter.time)), times_in(theirs, str(splitter.time))
         inside = (np.nanmin(known) < times) & (times < np.nanmax(known))
         if inside.any():

@@ -72,7 +72,7 @@ def table_of(data: Dataset, like: Dataset | None = None) -> pd.DataFrame:
 
 def is_told(data: Dataset, options: Options) -> bool:
     """Whether the options, or a log's recordings, leave nothing to find out."""
-    if options.independent:
+    if options.independent and options.test is None:  # with test rows, it has them all scored
         for name in "groups", "time", "window":
             if getattr(options, name) is not None:
                 raise ValueError(f"{option('independent')} contradicts {option(name)}")
@@ -108,8 +108,6 @@ def by_evidence(
 
 
 def _in_time_order(data: Dataset, times: np.ndarray) -> Dataset:
-    """Rows of one time are a group. Groups that the user gave stay, in the order of their start."""
+    """Rows of one time are a group. Groups that the user gave stay."""
     groups = pd.factorize(times)[0] if data.groups is None else data.groups
-    codes = codes_of(groups)
-    starts = pd.Series(times).groupby(codes).transform("min").to_numpy()
-    return replace(data, groups=groups).take(np.lexsort((times, codes, starts)))
+    return replace(data, groups=groups).take(np.lexsort((codes_of(groups), times)))

@@ -18,6 +18,7 @@ class Errors:
     """The `sizes` of the errors on held-out rows, which came from this many groups or lone rows.
 
     `grouped_by` is the groups' column: "" where their values were given, and else None.
+    `timed_by` is the column of times, if the folds went forward.
     `classes` has the place of each error's true class, and `class_units` each class's own `units`.
     Without them, all the classes share one bound.
     """
@@ -27,6 +28,7 @@ class Errors:
     grouped_by: str | None = None
     classes: np.ndarray | None = None
     class_units: np.ndarray | None = None
+    timed_by: str | None = None
 
     def __post_init__(self) -> None:
         if not (self.sizes.ndim == 1 and 0 <= self.units <= len(self.sizes)):

@@ -53,20 +53,26 @@ class Folds:
 
 @dataclass(frozen=True)
 class ForwardFolds(Folds):
-    """For rows, or groups, in time order: each fold learns from all that come before it.
+    """For rows in time order: each fold learns from those that come before it.
 
-    The folds share out the second half, or more if there are too few units in that for each.
+    The folds share out the second half, or more if that is too short, and part no run of one group.
+    Of the groups that have rows on both sides of a fold's start, half are tested and half learnt.
     """
 
     def split(self, X: Any, y: Any, groups: Any = None) -> Iterator[Split]:
         units = np.arange(len(y)) if groups is None else codes_of(groups)
-        total = units.max() + 1
+        runs = np.append(0, np.cumsum(np.diff(units) != 0))
+        total = runs[-1] + 1
         if self.count >= total:
             raise ValueError(f"{self.count} forward folds need more than {total:,} times.")
         tested = max(total // 2, self.count)
         cuts = total - tested + np.arange(self.count + 1) * tested // self.count
-        for start, stop in pairwise(cuts):
-            yield np.flatnonzero(units < start), np.flatnonzero((start <= units) & (units < stop))
+        for number, (start, stop) in enumerate(pairwise(cuts)):
+            train, test = runs < start, (start <= runs) & (runs < stop)
+            both = np.roll(np.intersect1d(units[train], units[test]), number)
+            train &= ~np.isin(units, both[::2])
+            test &= ~np.isin(units, both[1::2])
+            yield np.flatnonzero(train), np.flatnonzero(test)
 
 
 def default_folds(y: Any, groups: Any = None, seed: int = 0, stratified: bool = True) -> Folds:

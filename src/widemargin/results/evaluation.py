@@ -12,6 +12,7 @@ from widemargin.splitters import Splitter
 from widemargin.targets.metrics import shown, title_of
 from widemargin.validation.permutations import p_value
 from widemargin.validation.predictions import Predictions
+from widemargin.validation.screening import is_personal
 
 HEADINGS = "Held out", "Score", "95% interval", "Baseline"
 _MOST_COLUMNS_LISTED = 20
@@ -58,7 +59,9 @@ class Evaluation:
     experiment: Any = None  # for a report
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"experiment": None}
+        """Samples may be named after people."""
+        cases = {k: v for k, v in self.cases.items() if k != "sample" or not is_personal(k, v)}
+        return vars(self) | {"experiment": None, "cases": cases}
 
     @property
     def score(self) -> float:

@@ -195,8 +195,8 @@ class Learner:
         classes = class_units = None
         if samples.classes is not None:
             classes, class_units = samples.y[rows[order]], samples.units_by_class(rows)
-        units = samples.count_units(rows)
-        model.errors = Errors(sizes[order], units, self.splitter.column, classes, class_units)
+        units, column, time = samples.count_units(rows), self.splitter.column, self.splitter.time
+        model.errors = Errors(sizes[order], units, column, classes, class_units, time)
         if model.cutoff:
             model.cutoff = cutoffs.placed(model, samples, held_out)
         # A search has seen every row, with columns that were chosen on them all.

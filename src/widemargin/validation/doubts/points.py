@@ -1,5 +1,6 @@
 """Rows as points, and the copies and near copies among them."""
 
+from functools import cache
 from math import ceil, log2
 from typing import Any
 
@@ -9,6 +10,7 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import squareform
+from threadpoolctl import ThreadpoolController
 
 _WIDEST = 256  # wider rows are projected at random, which keeps their distances
 _WIDE = 50  # so many features may be a spectrum
@@ -19,6 +21,12 @@ _CHANCE_COPIES = 0.01  # that a row is expected to have, if its features are ind
 _CLUMP, _NEIGHBOURS, _FEWEST_CLUMPS = 10, 30, 12
 _LEAP, _CLEAR_LEAP = 4.5, 8.0  # times the usual: one independent row in 6, and in 100, has such
 _ALL_PAIRS, _LEAF, _TREES = 2000, 100, 6
+_libraries = cache(ThreadpoolController)  # finding them takes longer than a small table's doubts
+
+
+def one_thread() -> Any:
+    """A context in which matrix products round alike, however many cores there are."""
+    return _libraries().limit(limits=1, user_api="blas")
 
 
 def matrix(X: Any) -> Any:

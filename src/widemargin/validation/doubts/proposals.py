@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from pandas.api.types import infer_dtype
 
 from widemargin.engine.samples import Samples
 from widemargin.io.spelling import as_text, folded
+from widemargin.preparation.dates import days_since_1970
 from widemargin.preparation.sources import Sources
 from widemargin.validation.doubts.judge import sample_of
 from widemargin.validation.doubts.points import distances, near_copies, views_of
@@ -19,9 +21,10 @@ FEWEST_GROUPS, _FEWEST_UNNAMED = 5, 8
 _ALIKE, _IN_RUNS, _DRIFTING = 0.7, 0.75, 0.8
 _ERRORS = 3.7  # standard errors
 _PAIRS, _DRAWS, _MOST_COLUMNS = 500, 8, 3
-_ENDS = 12  # of a wide table's numbers, only so many columns at each end can be codes
+_ENDS = 12  # of a wide table's numbers, only so many columns at each end can be codes or clocks
 _SMALL_UNIT, _LONGEST_BLOCK = 7, 24
 _DATES = ("datetime", "date", "period")
+_AN_ISO_DATE = re.compile(r"\d{4}-\d\d(-\d\d([ T].*)?)?")
 _A_UNIT = re.compile(
     r"(patient|subject|subj|participant|donor|person|animal|speaker|sample|specimen|batch)"
     r"[ _.-]?(id|no|nr|number|code|name)?",
@@ -54,9 +57,7 @@ def by_columns(
     rng: np.random.Generator,
 ) -> Iterator[Proposal]:
     """The few columns whose codes are best recognised from the rest of a row."""
-    numeric = [name for name, dtype in table.dtypes.items() if dtype.kind in "fiu"]
-    inner = set(numeric[_ENDS:-_ENDS])
-    found = []
+    inner, found = _inner_numbers(table), []
     for name in table.columns:
         is_named = bool(_A_UNIT.fullmatch(name))
         if name in trusted or (name in inner and not is_named):
@@ -109,30 +110,55 @@ def by_dates(
     table: pd.DataFrame, samples: Samples, sources: Sources | None, rng: np.random.Generator
 ) -> Iterator[Proposal]:
     """Dates by which the file is sorted, and other times along which the rows wander."""
-    for name, dtype in table.dtypes.items():
-        is_date = dtype.kind == "M" or (dtype.kind == "O" and infer_dtype(table[name]) in _DATES)
-        if not (is_date or (dtype.kind in "fium" and _A_TIME.fullmatch(name))):
+    for name, column, is_date in _clocks(table, sources):
+        direction, distinct = _direction(column), column.nunique()
+        is_plainly_a_time = is_date or bool(direction and _A_TIME.fullmatch(name))
+        if distinct < (2 if is_plainly_a_time else len(column) / 2):
             continue
-        direction = _direction(table[name])
-        if table[name].nunique() < 2 or not (is_date or direction):
-            continue
-        times = table[name].rank(method="dense").ffill().bfill().to_numpy(float)
+        times = column.rank(method="dense").ffill().bfill().to_numpy(float)
         if direction and times.max() < FEWEST_GROUPS:  # within a year, the lines are in order
             times = direction * np.arange(len(times), dtype=float)
 
         order = np.argsort(times, kind="stable")
         views = _with_y(views_of(without(samples.X, sources, name), rng)[0], samples)
+        if not is_plainly_a_time:  # the target may be any curve in a dose or a duration
+            views = views[:1]
         is_log = is_date and direction != 0
         if not is_log:  # along a birthday or a duration rows follow a trend, and do not wander
             along = np.vander(np.argsort(order) / len(order), 4)
-            if dtype.kind in "fiu":
-                values = table[name].ffill().bfill().to_numpy(float)
+            if not is_date and column.dtype.kind in "fiu":
+                values = column.ffill().bfill().to_numpy(float)
                 along = np.column_stack([along, (values - values.mean()) / values.std()])
             views = [view - along @ (np.linalg.pinv(along) @ view) for view in views]
-        drifts = _drift(views, order, samples.codes, rng) > 0
+        drifts = _drift(views, order, samples.codes, rng) > (0 if is_plainly_a_time else _DRIFTING)
         if drifts or is_log:
+            errors = 1 if drifts and is_plainly_a_time else 2.5
             what = f"rows in the order of {name!r}"
-            yield Proposal(what, samples.X, times=times, column=name, errors=1 if drifts else 2.5)
+            yield Proposal(what, samples.X, times=times, column=name, errors=errors)
+
+
+def _clocks(table: pd.DataFrame, sources: Sources | None) -> Iterator[tuple[str, pd.Series, bool]]:
+    """The columns that may tell the time, and whether each holds dates.
+
+    They are dates, numbers that are named as times are, and features that only rise or only fall.
+    """
+    inner, features = _inner_numbers(table), set(sources.names if sources else ())
+    for name, dtype in table.dtypes.items():
+        if dtype.kind == "M" or (dtype.kind == "O" and infer_dtype(table[name]) in _DATES):
+            yield name, table[name], True
+        elif dtype.kind == "O":
+            if all(_AN_ISO_DATE.fullmatch(str(cell)) for cell in table[name].dropna()[:20]):
+                with suppress(ValueError):
+                    yield name, pd.Series(days_since_1970(table[name])[:, 0]), True
+        elif dtype.kind in "fium":
+            may_count = name in features and name not in inner and _direction(table[name])
+            if may_count or _A_TIME.fullmatch(name):
+                yield name, table[name], False
+
+
+def _inner_numbers(table: pd.DataFrame) -> set[str]:
+    numeric = [name for name, dtype in table.dtypes.items() if dtype.kind in "fiu"]
+    return set(numeric[_ENDS:-_ENDS])
 
 
 def by_order(

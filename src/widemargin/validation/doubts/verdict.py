@@ -1,16 +1,12 @@
 """Choosing the split: every proposal is tried, and the one that costs the score most is taken."""
 
 from collections.abc import Collection, Iterable
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from widemargin.engine.samples import Samples
-from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.sources import Sources
 from widemargin.validation.doubts import points, proposals
 from widemargin.validation.doubts.judge import FORWARD_BLOCKS, sample_of, try_split
@@ -18,7 +14,6 @@ from widemargin.validation.doubts.proposals import FEWEST_GROUPS, Proposal
 
 _FEWEST_ROWS = 10
 _STRETCH = 20  # successive rows that are sampled together
-_libraries = cache(ThreadpoolController)  # finding them takes longer than a small table's doubts
 
 
 class Verdict(NamedTuple):
@@ -88,7 +83,7 @@ def settle(
     if len(samples.weights) < _FEWEST_ROWS:
         return Verdict()
     rng = np.random.default_rng(seed)
-    with _libraries().limit(limits=1, user_api="blas"):
+    with points.one_thread():
         series = samples.X if sources is None else None
         samples = samples._replace(X=points.matrix(samples.X))
         copies = points.copies(samples.X)
@@ -115,63 +110,6 @@ def settle(
             copied = Proposal("copies of one another", samples.X, copies)
             verdict = _costliest([copied], samples, np.arange(len(copies)), rng)
         return verdict._replace(groups=copies)
-
-
-def shared_with_training(
-    verdict: Verdict, table: pd.DataFrame, samples: Samples, test_table: pd.DataFrame, test_X: Any
-) -> np.ndarray:
-    """Which test rows are of a unit that training has, or are copies or near copies of its rows.
-
-    Parameters
-    ----------
-    verdict : Verdict
-        What `settle` found in `table` and `samples`.
-    table, samples : DataFrame, Samples
-        The training rows, as read and as prepared without the columns in `verdict.left_out`.
-    test_table, test_X : DataFrame, array
-        The test rows, likewise.
-
-    Examples
-    --------
-    >>> X = np.random.default_rng(0).normal(size=(50, 5))
-    >>> samples, none = Samples(X[:45], None, np.ones(45)), pd.DataFrame()
-    >>> int(shared_with_training(Verdict(), none, samples, none, X[40:]).sum())
-    5
-    """
-    count, rng = len(samples.weights), np.random.default_rng(0)
-    X = points.matrix(_stacked(samples.X, test_X))
-    is_grouped = verdict.matters and verdict.groups is not None and verdict.times is None
-
-    # Rows may recur more than their values suggest, and then they do so within training too.
-    copies = points.copies(X)
-    shared = np.isin(copies[count:], copies[:count])
-    equal = points.equal_rows(X)
-    usual = np.mean(np.bincount(equal[:count])[equal[:count]] > 1)
-    noise = np.sqrt(usual * (1 - usual) * (1 / len(shared) + 2 / count))
-    if not is_grouped and np.isin(equal[count:], equal[:count]).mean() <= usual + 4 * noise:
-        shared[:] = False
-    if not is_grouped:
-        return shared
-
-    with _libraries().limit(limits=1, user_api="blas"):
-        if verdict.column in test_table:
-            columns = table[verdict.column], test_table[verdict.column]
-            return shared | _of_known_units(*columns, points.views_of(X, rng), rng)
-        for view in points.views_of(points.measurements(X), rng):
-            if (clumps := points.near_copies(view, rng)) is not None:
-                near = np.isin(clumps[count:], clumps[:count])
-                if near.sum() > 2 + 0.15 * len(near):  # chance puts a few rows in clumps
-                    shared |= near
-    return shared
-
-
-def are_the_same_rows(X: Any, test_X: Any) -> bool:
-    """Whether the test rows are all the training rows, in their order."""
-    count = len(X) if isinstance(X, list) else X.shape[0]
-    if count != (len(test_X) if isinstance(test_X, list) else test_X.shape[0]):
-        return False
-    codes = points.equal_rows(points.matrix(_stacked(X, test_X)))
-    return np.array_equal(codes[:count], codes[count:])
 
 
 def _costliest(
@@ -232,35 +170,3 @@ def _forward_blocks(times: np.ndarray, samples: Samples) -> np.ndarray | None:
     unseen = (blocks == first[samples.y]) & (blocks > 0)
     changes = np.count_nonzero(np.diff(samples.y[order]))
     return blocks if changes > 2 * len(first) and unseen.mean() < 0.2 else None
-
-
-def _stacked(X: Any, others: Any) -> Any:
-    if sparse.issparse(X):
-        return sparse.vstack([X, others], format="csr")
-    if isinstance(X, list) or isinstance(others, list) or X.shape[1:] != others.shape[1:]:
-        return [*X, *others]
-    return np.concatenate([X, others])
-
-
-def _of_known_units(
-    column: pd.Series, test_column: pd.Series, views: list[np.ndarray], rng: np.random.Generator
-) -> np.ndarray:
-    """Which test rows have the code of a training row, and mean the same by it."""
-    ours, names = proposals.codes_and_names(column)
-    theirs = positions(as_text(test_column), as_text(names).tolist())
-    known = theirs >= 0
-    numbers = pd.Series(as_text(test_column)).str.extract(r"(\d+)(?:\.0)?\D*$")[0].astype(float)
-    if not (known.any() and numbers.min() <= 1):
-        return known
-    # Both files may count from 1. Then a row is no nearer to its namesake than to another row.
-    row_of_code = np.zeros(len(names) + 1, dtype=np.intp)
-    row_of_code[ours] = np.arange(len(ours))
-    rows, namesakes = len(ours) + np.flatnonzero(known), row_of_code[theirs[known]]
-    others = rng.integers(len(ours), size=(20, len(rows)))
-    units = len(np.unique(namesakes))
-    for view in views:
-        apart = points.distances(view, rows, namesakes)
-        nearer = np.mean([apart <= points.distances(view, rows, other) for other in others])
-        if nearer >= min(0.5 + 0.9 / np.sqrt(units), 0.95):  # three standard errors
-            return known
-    return np.zeros_like(known)
