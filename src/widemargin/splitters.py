@@ -16,6 +16,7 @@ from widemargin.io import Dataset
 from widemargin.text import option
 
 _MOST_ROWS_FOR_TEN_FOLDS = 1000
+_FEWEST_STRETCHES = 20  # of time, so that there are still bounds at a level of 95%
 _FEWEST_UNITS = 3  # one to hold out, and two for the folds of a search
 
 
@@ -46,6 +47,10 @@ class Splitter:
     def folds(self, shuffled: Folds, units: int) -> Any:
         """A splitter in scikit-learn's sense, in the place of these folds of so many units."""
         return shuffled
+
+    def with_units(self, samples: Samples, rows: np.ndarray, errors: np.ndarray) -> Samples:
+        """The samples in groups whose `errors`, on these held-out rows, are independent."""
+        return samples
 
     @property
     def has_own_groups(self) -> bool:
@@ -136,6 +141,17 @@ class Forward(Splitter):
 
     def folds(self, shuffled: Folds, units: int) -> ForwardFolds:
         return ForwardFolds(min(shuffled.count, units - 1))
+
+    def with_units(self, samples: Samples, rows: np.ndarray, errors: np.ndarray) -> Samples:
+        """With a correlation r between successive errors, (1 + r) / (1 - r) rows are worth one."""
+        assert samples.groups is not None
+        units = samples.count_units(rows)
+        if units <= _FEWEST_STRETCHES:
+            return samples
+        ranks = np.argsort(np.argsort(errors[np.argsort(rows)]))
+        r = np.corrcoef(ranks[1:], ranks[:-1])[0, 1].clip(0, 1)
+        worth = np.clip(len(rows) * (1 - r) / (1 + r), _FEWEST_STRETCHES, units)
+        return samples._replace(groups=(codes_of(samples.groups) * worth // units).astype(np.intp))
 
     def named_groups(self, data: Dataset) -> np.ndarray | None:
         return data.groups if self.has_own_groups else None

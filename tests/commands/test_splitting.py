@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 from widemargin import SVC, TunedSVC, compare, evaluate, explain, load, save, train
 from widemargin.engine.folds import ForwardFolds
@@ -303,3 +304,12 @@ def test_train_prints_no_score_that_its_search_chose():
     searched = train(independent_rows(), target="y")
     assert searched.training.cv_score is None
     assert f"{searched.estimator.best_score_:.2%}" not in str(searched.training)
+
+
+@pytest.mark.parametrize(("memory", "least", "most"), [(0, 240, 300), (0.95, 20, 100)])
+def test_errors_that_follow_one_another_count_as_fewer(memory, least, most):
+    x, steps = np.random.default_rng(0).normal(size=(2, 600))
+    table = pd.DataFrame({"x": x, "t": np.arange(600), "y": lfilter([1], [1, -memory], steps)})
+    errors = train(table, target="y", time="t", ignore="t", **LINE).errors
+    assert len(errors.sizes) == 300
+    assert least <= errors.units <= most

@@ -95,7 +95,8 @@ class Learner:
             model = self._balanced(model, job, every_column, choice)
         if cutoff and cutoff.is_for_outliers:
             held_out = self._held_out_inliers(model, samples, data, unprepared)
-            model.cutoff = cutoffs.round_the_inliers(model, samples, held_out)
+            units = self.splitter.with_units(samples, held_out.rows, held_out.values)
+            model.cutoff = cutoffs.round_the_inliers(model, units, held_out)
         if target.needs_labels and (to_keep or (cutoff and cutoff.is_by_rate)):
             self._learn_from_errors(model, samples, self._held_out(model, every_column, choice))
         if to_keep:
@@ -191,6 +192,7 @@ class Learner:
     def _learn_from_errors(self, model: Model, samples: Samples, held_out: HeldOut) -> None:
         rows = held_out.rows
         sizes = error_sizes(samples.y[rows], held_out.values)
+        samples = self.splitter.with_units(samples, rows, sizes)
         order = np.argsort(sizes)  # so that a model keeps no trace of the rows' order
         classes = class_units = None
         if samples.classes is not None:
