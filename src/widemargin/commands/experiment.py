@@ -10,10 +10,9 @@ import numpy as np
 
 from widemargin import methods, targets
 from widemargin.commands import holdout, splitting
-from widemargin.commands.groups import are_set_aside, names_of, with_given_values, with_groups
+from widemargin.commands.groups import are_set_aside, numbered, with_given_values, with_groups
 from widemargin.commands.inputs import about, is_path, one_each, training_rows
 from widemargin.commands.splitting import Division, Evidence, table_of
-from widemargin.engine.folds import codes_of
 from widemargin.io import Dataset
 from widemargin.model import Model
 from widemargin.notes import Notes
@@ -229,4 +228,4 @@ def _with_nobodys_name(division: Division) -> Dataset:
     data, column = division.data, division.splitter.column
     if data.groups is None or column is None or not is_personal(column, data.groups):
         return data
-    return replace(data, groups=names_of(codes_of(data.groups) + 1))
+    return replace(data, groups=numbered(data.groups))

@@ -61,6 +61,12 @@ def names_of(values: Any) -> np.ndarray:
     return np.array(names, dtype=object)[codes]
 
 
+def numbered(groups: np.ndarray) -> np.ndarray:
+    """The same groups, named "1", "2" and so on."""
+    codes, names = pd.factorize(groups)
+    return np.arange(1, len(names) + 1).astype(str).astype(object)[codes]
+
+
 def _origin(data: Dataset, case: int) -> str:
     origin = data.origins.iloc[case]
     return repr(origin["sample"]) if "sample" in origin else f"the window at {origin['start']}"

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
-from widemargin.commands.groups import names_of
+from widemargin.commands.groups import numbered
 from widemargin.engine.folds import codes_of
 from widemargin.engine.samples import Samples
 from widemargin.io import Dataset
@@ -101,7 +101,7 @@ def by_evidence(
     if verdict.groups is None:
         return Division(data, splitter)
     # The groups are numbered, since a column of units may hold people's names.
-    grouped = replace(data, groups=names_of(codes_of(verdict.groups) + 1))
+    grouped = replace(data, groups=numbered(verdict.groups))
     if verdict.matters:
         splitter = replace(splitter, column=verdict.column, found=verdict.what)
     return Division(grouped, splitter, verdict)

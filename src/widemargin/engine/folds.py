@@ -151,11 +151,13 @@ def shuffled_by_group(
 
 def codes_of(labels: Any) -> np.ndarray:
     """Number the labels in order of appearance. They need not be sortable, and all NaNs are one."""
+    values = np.asarray(labels).ravel().tolist()
     known: dict[Any, int] = {}
-    keys = (
-        None if isinstance(x, float) and x != x else x for x in np.asarray(labels).ravel().tolist()
-    )
-    return np.fromiter((known.setdefault(key, len(known)) for key in keys), np.intp)
+    codes = {
+        x: known.setdefault(None if isinstance(x, float) and x != x else x, len(known))
+        for x in dict.fromkeys(values)
+    }
+    return np.fromiter(map(codes.__getitem__, values), np.intp)
 
 
 def _share_within_groups(y: np.ndarray, groups: np.ndarray) -> float:

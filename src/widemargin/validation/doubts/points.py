@@ -129,8 +129,9 @@ def near_copies(points: np.ndarray, rng: np.random.Generator) -> np.ndarray | No
     else:  # a pair that one tree parts shares a leaf of another
         leaves = [leaf for _ in range(_TREES) for leaf in _leaves(points, _LEAF, rng)]
         links = [np.empty((2, 0), dtype=np.intp)]
+        left, right = _factors_of_distances(points)
         for leaf in leaves:
-            near = np.flatnonzero(squared_distances(points[leaf]) <= width**2)
+            near = np.flatnonzero(left.take(leaf, 0) @ right.take(leaf, 0).T <= width**2)
             if len(near) <= _CLUMP * len(leaf):
                 links.append(leaf[np.array(np.divmod(near, len(leaf)))])
         clumps = _components(np.hstack(links), len(points))
@@ -143,12 +144,16 @@ def distances(points: np.ndarray, rows: np.ndarray, others: np.ndarray) -> np.nd
 
 
 def squared_distances(points: np.ndarray) -> np.ndarray:
-    points = points - points.mean(axis=0)
-    lengths = np.einsum("ij,ij->i", points, points)
-    squares = points @ (-2 * points.T)
-    squares += lengths
-    squares += lengths[:, None]
+    left, right = _factors_of_distances(points)
+    squares = left @ right.T
     return np.maximum(squares, 0, out=squares)
+
+
+def _factors_of_distances(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows whose products are the squared distances between the points."""
+    points = np.subtract(points, points.mean(axis=0), order="C")
+    lengths, ones = np.einsum("ij,ij->i", points, points), np.ones(len(points))
+    return np.column_stack([points, lengths, ones]), np.column_stack([-2 * points, ones, lengths])
 
 
 def joined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
