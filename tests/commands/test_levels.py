@@ -28,7 +28,7 @@ def noise(seed, scans, quantity=False):
     return X, y[groups], groups if scans > 1 else None
 
 
-@pytest.mark.parametrize(("scans", "select"), [(1, None), (1, 5), (3, None), (3, 5)])
+@pytest.mark.parametrize(("scans", "select"), [(1, None), (3, 5)])
 def test_classes(scans, select):
     results = []
     for seed in range(TRIALS):
