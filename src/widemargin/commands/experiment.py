@@ -12,7 +12,7 @@ from widemargin import methods, targets
 from widemargin.commands import holdout, splitting
 from widemargin.commands.groups import are_set_aside, numbered, with_given_values, with_groups
 from widemargin.commands.inputs import about, is_path, one_each, training_rows
-from widemargin.commands.splitting import Division, Evidence, table_of
+from widemargin.commands.splitting import Division, Evidence, how_to_overrule, table_of
 from widemargin.io import Dataset
 from widemargin.model import Model
 from widemargin.notes import Notes
@@ -111,7 +111,7 @@ class Experiment:
             if not self.verdict.matters:
                 raise
             caution = self.learner.splitter.caution
-            raise ValueError(f"{error}, as {caution}; {_overrule()}") from error
+            raise ValueError(f"{error}, as {caution}; {how_to_overrule()}") from error
 
     def note_the_split(self) -> None:
         """Where the evidence changed the split and no folds are scored, say so by its own trial."""
@@ -121,7 +121,7 @@ class Experiment:
         if target.needs_labels:
             trial = f" (to {shown(target.usual_metric, self.verdict.shuffled)} in a quick trial)"
         caution = self.learner.splitter.caution
-        self.notes.add(f"{caution}: shuffled folds would flatter{trial}, and {_overrule()}")
+        self.notes.add(f"{caution}: shuffled folds would flatter{trial}, and {how_to_overrule()}")
 
     def note_the_shuffled_score(self, validation: Validation, folds: int | str | None) -> None:
         """Where the evidence changed the outer folds, score shuffled ones too, and say so."""
@@ -134,13 +134,9 @@ class Experiment:
         score = pooled(shuffled.run(learner, needs_strengths(metric))).score(metric)
         self.notes.add(
             f"{self.learner.splitter.caution}: shuffled folds give {in_prose(title_of(metric))} "
-            f"{shown(metric, score)}, and {_overrule()}",
+            f"{shown(metric, score)}, and {how_to_overrule()}",
             leak=True,
         )
-
-
-def _overrule() -> str:
-    return f"{option('independent', True)} overrules this"
 
 
 def _rows(X: Any, y: Any, options: Options, notes: Notes) -> tuple[Target, Dataset, str | None]:

@@ -93,7 +93,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
     else:
         data, splitter, _ = divided(options)
     if splitter.found:
-        notes.add(f"{splitter.caution}; {option('independent', True)} overrules this")
+        notes.add(f"{splitter.caution}; {splitting.how_to_overrule()}")
     with about(X):
         return on_training_rows(model, data, splitter, notes)
 

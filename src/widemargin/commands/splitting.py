@@ -70,6 +70,10 @@ def table_of(data: Dataset, like: Dataset | None = None) -> pd.DataFrame:
     return pd.DataFrame() if data.is_series else named_table(data, like)
 
 
+def how_to_overrule() -> str:
+    return f"{option('independent', True)} overrules this"
+
+
 def is_told(data: Dataset, options: Options) -> bool:
     """Whether the options, or a log's recordings, leave nothing to find out."""
     if options.independent and options.test is None:  # with test rows, it has them all scored

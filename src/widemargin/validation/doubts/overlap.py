@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from widemargin.engine.samples import Samples
 from widemargin.io.spelling import as_text, positions
+from widemargin.svm.validation import count_rows
 from widemargin.validation.doubts import points, proposals
 from widemargin.validation.doubts.verdict import Verdict
 
@@ -72,7 +73,7 @@ def lie_among_training(verdict: Verdict, X: Any, test_X: Any, shared: np.ndarray
     rows are shared, the rest get no benefit of the doubt.
     """
     tested, errors = ~shared, _ERRORS if shared.mean() < 0.5 else 0
-    count, size, rng = _length(X), int(tested.sum()), np.random.default_rng(0)
+    count, size, rng = count_rows(X), int(tested.sum()), np.random.default_rng(0)
     if not (verdict.matters and size):
         return False
     if verdict.times is None:
@@ -100,15 +101,11 @@ def lie_among_training(verdict: Verdict, X: Any, test_X: Any, shared: np.ndarray
 
 def are_the_same_rows(X: Any, test_X: Any) -> bool:
     """Whether the test rows are all the training rows, in their order."""
-    count = _length(X)
-    if count != _length(test_X):
+    count = count_rows(X)
+    if count != count_rows(test_X):
         return False
     codes = points.equal_rows(points.matrix(_stacked(X, test_X)))
     return np.array_equal(codes[:count], codes[count:])
-
-
-def _length(X: Any) -> int:
-    return len(X) if isinstance(X, list) else X.shape[0]
 
 
 def _stacked(X: Any, others: Any) -> Any:
