@@ -18,6 +18,7 @@ void bind_solver(nb::module_& m);
 void bind_tuning(nb::module_& m);
 void bind_io(nb::module_& m);
 void bind_series(nb::module_& m);
+void bind_learning(nb::module_& m);
 }  // namespace wm
 
 NB_MODULE(_core, m) {
@@ -34,4 +35,5 @@ NB_MODULE(_core, m) {
     wm::bind_tuning(m);
     wm::bind_io(m);
     wm::bind_series(m);
+    wm::bind_learning(m);
 }

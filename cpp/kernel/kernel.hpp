@@ -17,6 +17,7 @@ enum class KernelKind {
     laplacian,
     exponential,
     precomputed,
+    matern,
     squared_distance,
     manhattan_distance,
 };
@@ -39,6 +40,7 @@ inline constexpr KernelEntry kKernels[] = {
     {KernelKind::laplacian, "laplacian", Measure::manhattan_distance},
     {KernelKind::exponential, "exponential", Measure::squared_distance},
     {KernelKind::precomputed, "precomputed", Measure::dot},
+    {KernelKind::matern, "matern", Measure::squared_distance},
     {KernelKind::squared_distance, nullptr, Measure::squared_distance},
     {KernelKind::manhattan_distance, nullptr, Measure::manhattan_distance},
 };

@@ -219,6 +219,16 @@ void apply_kernel(const Kernel& kernel, size_t count, size_t width, T* tile) {
                 for (auto& v : x) v = sqrt<T>(v);
                 decay(x);
             });
+        case KernelKind::matern:  // a mixture of orders 1/2, 3/2 and 5/2, as coef0 goes from 0 to 1
+            return formula([=](Batch& x) {
+                Batch t;
+                for (int i = 0; i < kBatch; ++i) {
+                    x[i] = sqrt<T>(x[i]);
+                    t[i] = min(x[i] * gamma, splat(T(1000))) * coef0;
+                }
+                decay(x);
+                for (int i = 0; i < kBatch; ++i) x[i] *= 1 + t[i] * (1 + t[i] * (T(1) / 3));
+            });
         case KernelKind::poly:
             return formula([=](Batch& x) {
                 Batch base;

@@ -19,6 +19,7 @@ class KernelKind(enum.Enum):
     laplacian = 4
     exponential = 5
     precomputed = 6
+    matern = 7
 
 class Measure(enum.Enum):
     dot = 0
@@ -200,3 +201,17 @@ def sweep_codes(
     seen: NDArray[numpy.float64],
     w: NDArray[numpy.float32],
 ) -> float: ...
+
+class Episodes:
+    def __init__(self) -> None: ...
+    def differentiate(
+        self,
+        points: NDArray[numpy.float32],
+        targets: NDArray[numpy.float32],
+        costs: NDArray[numpy.float32],
+        fitted: int,
+        logistic: bool,
+        kernel: Kernel,
+        C: float,
+        by_point: NDArray[numpy.float32],
+    ) -> tuple[float, float, float]: ...

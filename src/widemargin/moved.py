@@ -10,6 +10,8 @@ from typing import Any
 
 # Each old module's classes, and their new places. All are within the package.
 MOVED = {
+    "auto.scaling": {"Scaling": "auto.wide.scaling.Scaling"},
+    "auto.stretch": {"Stretch": "auto.wide.stretch.Stretch"},
     "comparison.outcomes": {"Outcomes": "validation.predictions.Predictions"},
     "comparison.results": {
         "Comparison": "results.comparison.Comparison",

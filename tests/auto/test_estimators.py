@@ -48,8 +48,8 @@ WEIGHTS = "a weight of two is one row in the folds, and a repeated row is two"
     },
 )
 def test_scikit_learns_conventions(estimator, check, monkeypatch):
-    monkeypatch.setattr("widemargin.auto.candidates.FOR_NARROW", [("soft", "gradient")])
-    monkeypatch.setattr("widemargin.auto.candidates.MORE_KERNELS", ())
+    monkeypatch.setattr("widemargin.auto.wide.candidates.FOR_NARROW", [("soft", "gradient")])
+    monkeypatch.setattr("widemargin.auto.wide.candidates.MORE_KERNELS", ())
     check(estimator)
 
 

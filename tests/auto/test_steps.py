@@ -10,8 +10,8 @@ from sklearn.feature_selection import f_classif
 
 from widemargin import SVC
 from widemargin.auto import steps
-from widemargin.auto.scaling import Scaling
-from widemargin.auto.stretch import Stretch, View
+from widemargin.auto.wide.scaling import Scaling
+from widemargin.auto.wide.stretch import Stretch, View
 from widemargin.engine.samples import Samples
 
 rng = np.random.default_rng(0)
@@ -24,7 +24,7 @@ PLAIN = Stretch.of_columns(np.ones(5))
 @pytest.mark.parametrize("classes", [2, 3])
 def test_sensitivity_is_the_sum_of_squared_finite_differences(classes, monkeypatch):
     samples = SAMPLES._replace(y=y % classes, classes=np.arange(classes))
-    monkeypatch.setattr("widemargin.auto.losses.ROUGH_TOL", 1e-9)
+    monkeypatch.setattr("widemargin.auto.wide.losses.ROUGH_TOL", 1e-9)
     axes = np.linalg.qr(rng.normal(size=(5, 2)))[0].T.copy()
     stretch = Stretch(np.linspace(0.3, 1, 5), axes, np.array([0.2, 0.6]))
     view = View(X, stretch)

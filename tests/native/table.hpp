@@ -56,12 +56,14 @@ inline std::vector<double> plain_kernel(const wm::Kernel& kernel, const Table& a
                 dot += x * z, squares += (x - z) * (x - z), magnitudes += std::abs(x - z);
             }
             const double gamma = kernel.gamma, affine = gamma * dot + kernel.coef0;
+            const double r = gamma * std::sqrt(squares), t = kernel.coef0 * r;
             matrix.push_back(kernel.kind == linear      ? dot
                              : kernel.kind == poly      ? std::pow(affine, kernel.degree)
                              : kernel.kind == sigmoid   ? std::tanh(affine)
                              : kernel.kind == rbf       ? std::exp(-gamma * squares)
                              : kernel.kind == laplacian ? std::exp(-gamma * magnitudes)
-                                                        : std::exp(-gamma * std::sqrt(squares)));
+                             : kernel.kind == matern    ? (1 + t + t * t / 3) * std::exp(-r)
+                                                        : std::exp(-r));
         }
     }
     return matrix;

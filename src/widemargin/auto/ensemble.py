@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
-from widemargin.auto.losses import mean_loss
 from widemargin.engine.multiclass import class_columns
 from widemargin.engine.probability import fit_sharpness
 from widemargin.engine.samples import Samples
@@ -14,12 +13,14 @@ from widemargin.engine.samples import Samples
 SHORTLIST = 60
 # A ridge on the shares, as a part of the least loss. It fades as the rows pass this many.
 RIDGE, ENOUGH_ROWS = 0.06, 500
-USUAL_SHARPNESS = 2.0
+# A smaller model is taken unless it has this much more loss.
+NEGLIGIBLE = 0.001
+
+# Takes values by candidate, row and function, and gives a number for each candidate.
+Judge = Callable[[np.ndarray], np.ndarray]
 
 
-def choose(
-    values: np.ndarray, held_out: Samples, picks: int, score: Callable[[np.ndarray], float] | None
-) -> dict[int, float]:
+def choose(values: np.ndarray, loss: Judge, picks: int, score: Judge | None = None) -> np.ndarray:
     """Add `picks` times the candidate that most improves the mean. Gives each one's share.
 
     The best has the highest `score`, if there is one, and among equals the least loss. The ridge
@@ -27,17 +28,29 @@ def choose(
     """
 
     def ranked(options: np.ndarray, penalty: Any = 0.0) -> np.ndarray:
-        scores = [score(option) for option in options] if score else np.zeros(len(options))
-        losses = mean_loss(options, held_out) + penalty
-        return np.lexsort((losses, -np.nan_to_num(scores, nan=-np.inf)))
+        scores = score(options) if score else np.zeros(len(options))
+        return np.lexsort((loss(options) + penalty, -np.nan_to_num(scores, nan=-np.inf)))
 
-    shortlist = ranked(values)[:SHORTLIST]
+    shares, shortlist = np.zeros(len(values)), ranked(values)[:SHORTLIST]
     values, times = values[shortlist], np.zeros(len(shortlist))
-    ridge = RIDGE * min(1, ENOUGH_ROWS / values.shape[1]) * mean_loss(values, held_out).min()
+    ridge = RIDGE * min(1, ENOUGH_ROWS / values.shape[1]) * loss(values).min()
     for count in range(1, picks + 1):
         total = np.tensordot(times, values, 1)
         times[ranked((total + values) / count, 2 * ridge * times / count**2)[0]] += 1
-    return {int(shortlist[k]): float(times[k] / picks) for k in np.flatnonzero(times)}
+    shares[shortlist] = times / picks
+    return shares
+
+
+def choose_small(
+    values: np.ndarray, sizes: np.ndarray, loss: Judge, picks: int, score: Judge | None = None
+) -> np.ndarray:
+    """As `choose`, but among no larger candidates than it takes to do as well as with all."""
+    options = np.zeros((len(set(sizes)), len(values)))
+    for shares, size in zip(options, np.unique(sizes), strict=True):
+        shares[sizes <= size] = choose(values[sizes <= size], loss, picks, score)
+    sums = np.tensordot(options, values, 1)
+    costs = -np.nan_to_num(score(sums), nan=-1e300) if score else loss(sums)
+    return options[np.argmax(costs <= costs.min() + NEGLIGIBLE * abs(costs.min()))]
 
 
 def log_probabilities(values: np.ndarray, sharpness: float, class_weight: np.ndarray) -> np.ndarray:
@@ -46,6 +59,5 @@ def log_probabilities(values: np.ndarray, sharpness: float, class_weight: np.nda
     return log_softmax(sharpness * class_columns(values) - odds, axis=1)
 
 
-def sharpness_of(values: np.ndarray, held_out: Samples, repeats: int = 1) -> float:
-    columns, weights = class_columns(values), held_out.weights / repeats
-    return fit_sharpness(columns, held_out.y, weights, USUAL_SHARPNESS)
+def sharpness_of(values: np.ndarray, held_out: Samples, usual: float, repeats: float = 1) -> float:
+    return fit_sharpness(class_columns(values), held_out.y, held_out.weights / repeats, usual)

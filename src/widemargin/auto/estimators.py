@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,17 +10,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from widemargin.auto import ensemble
-from widemargin.auto.learning import Learnt, learn
-from widemargin.auto.members import Member, values_of
+from widemargin.auto.learning import Learnt, Wishes, learn
+from widemargin.auto.members import Member
 from widemargin.engine.certificate import Certificate
 from widemargin.engine.multiclass import class_columns
 from widemargin.engine.pickling import Versioned
 from widemargin.engine.samples import Samples, class_weights
-from widemargin.svm import certify, validation
+from widemargin.svm import validation
 from widemargin.svm.parameters import check_parameters
 from widemargin.threads import thread_count
 from widemargin.tuning.parameters import RULES
-from widemargin.tuning.scorers import RecordedAnswers, general_scorer
+from widemargin.tuning.scorers import RecordedAnswers, general_scorer, metric_of
 
 # Rows are predicted in batches of about this many values, since each member makes its own copy.
 BATCH_VALUES = 2**23
@@ -30,6 +31,7 @@ class BaseAuto(Versioned, BaseEstimator):
     scoring: str | Callable[..., float] | None = None
     ordered: bool | None = None
     forward: bool = False
+    time_limit: float | None = None
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = 0
 
@@ -65,23 +67,18 @@ class BaseAuto(Versioned, BaseEstimator):
             X = validation.check_rows(self, X, reset=True, threads=thread_count(self.n_jobs))
             samples = validation.check_samples(self, X, y, sample_weight, groups)
             self._begin(samples)
-            weighted = sample_weight is not None
-
-            def scoring(held_out: Samples) -> Callable[[np.ndarray], float]:
-                scorer = general_scorer(self.scoring, held_out.classes, weighted)
-                truth = held_out.X, held_out.labels, held_out.weights / self._factors(held_out)
-                return lambda values: scorer(self._stand_in(values, held_out), *truth)
-
-            seed, choosing = validation.check_seed(self.random_state), self.scoring and scoring
-            learnt = learn(
-                self._with_costs(samples),
+            scoring = partial(self._judge, weighted=sample_weight is not None)
+            wishes = Wishes(
                 self.ordered,
                 self.forward,
-                choosing or None,
-                seed,
+                scoring if self.scoring else None,
+                self.time_limit,
+                validation.check_seed(self.random_state),
                 self.n_jobs,
             )
-            self.best_score_ = scoring(learnt.held_out)(learnt.values)
+            learnt = learn(self._with_costs(samples), wishes)
+            judge = scoring(learnt.held_out, learnt.usual_sharpness)
+            self.best_score_ = float(judge(learnt.values[None])[0])
             self.shape_fit_ = X.shape
             self._keep(learnt)
         return self
@@ -98,7 +95,23 @@ class BaseAuto(Versioned, BaseEstimator):
         """Each row's class weight."""
         return 1.0
 
-    def _stand_in(self, values: np.ndarray, held_out: Samples) -> Any:
+    def _judge(self, held_out: Samples, sharpness: float, weighted: bool) -> ensemble.Judge:
+        """By the engine's own formula if it has one, which scores all the candidates at once."""
+        weights = held_out.weights / self._factors(held_out)
+        if metric := metric_of(self.scoring, held_out.classes):
+            is_label = held_out.classes is not None and not metric.ranks
+            return lambda options: metric.formula(
+                held_out.y,
+                class_columns(options).argmax(axis=-1) if is_label else options[..., 0],
+                weights,
+            )
+        scorer = general_scorer(self.scoring, held_out.classes, weighted)
+        truth = held_out.X, held_out.labels, weights
+        return lambda options: np.array(
+            [scorer(self._stand_in(values, held_out, sharpness), *truth) for values in options]
+        )
+
+    def _stand_in(self, values: np.ndarray, held_out: Samples, sharpness: float) -> Any:
         return RecordedAnswers(values[:, 0])
 
     def _with_costs(self, samples: Samples) -> Samples:
@@ -107,12 +120,12 @@ class BaseAuto(Versioned, BaseEstimator):
 
     def _keep(self, learnt: Learnt) -> None:
         self.members_, self.feature_importances_ = learnt.members, learnt.importances
-        self.n_candidates_, self.n_splits_ = learnt.candidates, learnt.folds.get_n_splits()
+        self.n_candidates_, self.n_splits_ = learnt.candidates, learnt.splits
         self.n_search_samples_ = learnt.sample_size
-        count = len(learnt.values) // learnt.folds.repeats
-        predictions = self._predictions(learnt.values[:count], learnt.held_out.classes)
+        rows, first = np.unique(learnt.rows, return_index=True)
+        predictions = self._predictions(learnt.unflattered[first], learnt.held_out.classes)
         self.cv_predictions_ = np.full((self.shape_fit_[0], *predictions.shape[1:]), np.nan)
-        self.cv_predictions_[learnt.rows[:count]] = predictions
+        self.cv_predictions_[rows] = predictions
 
     def _predictions(self, values: np.ndarray, classes: Any) -> np.ndarray:
         return values[:, 0]
@@ -123,12 +136,10 @@ class BaseAuto(Versioned, BaseEstimator):
 
     def _values(self, X: Any) -> np.ndarray:
         X, classes = self._check_rows(X), getattr(self, "classes_", None)
+        threads = thread_count(self.n_jobs)
 
-        def total(rows: Any, scaled: dict[bool, Any]) -> Any:
-            members = self.members_
-            return sum(
-                m.weight * values_of(m.svm, m.transform(rows, scaled), classes) for m in members
-            )
+        def total(rows: Any, scaled: dict[int, Any]) -> Any:
+            return sum(m.weight * m.values(rows, classes, threads, scaled) for m in self.members_)
 
         step = max(256, BATCH_VALUES * X.shape[0] // max(X.size, 1))
         return np.concatenate([total(X[at : at + step], {}) for at in range(0, X.shape[0], step)])
@@ -145,7 +156,7 @@ class BaseAuto(Versioned, BaseEstimator):
             [
                 replace(problem, name=f"member {number}, {problem.name}")
                 for number, member in enumerate(self.members_, 1)
-                for problem in certify(member.svm, member.transform(X), y, samples.weights).problems
+                for problem in member.certificates(samples)
             ]
         )
 
@@ -220,20 +231,22 @@ class AutoSVC(ClassifierMixin, BaseAuto):
     def _factors(self, samples: Samples) -> np.ndarray:
         return self._weights_of(samples.classes)[samples.y]
 
-    def _stand_in(self, values: np.ndarray, held_out: Samples) -> Any:
+    def _stand_in(self, values: np.ndarray, held_out: Samples, sharpness: float) -> Any:
         classes = held_out.classes
 
         def probabilities() -> np.ndarray:
-            sharpness = ensemble.sharpness_of(values, held_out)
-            return np.exp(ensemble.log_probabilities(values, sharpness, self._weights_of(classes)))
+            fitted = ensemble.sharpness_of(values, held_out, sharpness)
+            return np.exp(ensemble.log_probabilities(values, fitted, self._weights_of(classes)))
 
         predicted = classes[class_columns(values).argmax(axis=1)]
         decisions = values[:, 0] if len(classes) == 2 else values
         return RecordedAnswers(predicted, classes, probabilities, decisions)
 
     def _keep(self, learnt: Learnt) -> None:
-        repeats = learnt.folds.repeats
-        self.sharpness_ = ensemble.sharpness_of(learnt.values, learnt.held_out, repeats)
+        repeats = len(learnt.rows) / len(np.unique(learnt.rows))
+        self.sharpness_ = ensemble.sharpness_of(
+            learnt.unflattered, learnt.held_out, learnt.usual_sharpness, repeats
+        )
         super()._keep(learnt)
 
     def _predictions(self, values: np.ndarray, classes: Any) -> np.ndarray:

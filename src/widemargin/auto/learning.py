@@ -2,41 +2,42 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from widemargin import progress
-from widemargin.auto.candidates import Candidate, Candidates
-from widemargin.auto.ensemble import choose
-from widemargin.auto.members import Member, series_svm_for, svm_for, values_of
-from widemargin.auto.steps import sensitivity
-from widemargin.engine.cross_validation import HeldOut, cross_validate
-from widemargin.engine.folds import Folds, ForwardFolds, Split, default_folds, sampling_order
-from widemargin.engine.kernels import Kernel
-from widemargin.engine.multiclass import for_all_classes, scheme_for
-from widemargin.engine.relevance import variances
+from widemargin.auto import ensemble
+from widemargin.auto.family import Family
+from widemargin.auto.members import Member
+from widemargin.auto.tall.family import TallFamily, is_tall
+from widemargin.auto.wide.family import WideFamily
+from widemargin.auto.work import Deadline, Workers
+from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
-from widemargin.engine.scales import spread_of
 from widemargin.series.spectra import is_spectrum
 from widemargin.threads import thread_count
 from widemargin.tuning import SubsampleWarning
 
-# The kernel is learnt on at most so many classes; and rows, or fewer with over four classes.
-MOST_CLASSES, MOST_ROWS = 40, 2500
-# With fewer rows than this, one shuffle of the folds would decide too much.
-FEW_ROWS = 200
-# There are fewer members where rows² × functions × members would pass this.
-MOST_MEMBERS, MOST_WORK = 10, 6e9
-MOST_ROWS_FOR_SERIES = 5000
+MOST_ROWS_FOR_SPECTRA = 5000
+# The best of more candidates than this has a held-out loss that flatters it.
+FEW_CANDIDATES = 12
 
-# The series kernel has no gradients, so the columns' importance is read off this design.
-SERIES = Candidate(("plain", "whiten"), Kernel("series"), 0.0)
+# Given held-out samples and their values' usual sharpness, what scores several sets of values.
+Scoring = Callable[[Samples, float], ensemble.Judge]
 
-# Given held-out samples, the function that scores their values.
-Scoring = Callable[[Samples], Callable[[np.ndarray], float]]
+
+class Wishes(NamedTuple):
+    """An estimator's parameters, as far as they steer the learning."""
+
+    ordered: bool | None
+    forward: bool
+    scoring: Scoring | None
+    time_limit: float | None
+    seed: int
+    n_jobs: int | None
 
 
 class Learnt(NamedTuple):
@@ -45,138 +46,88 @@ class Learnt(NamedTuple):
     held_out: Samples  # with an entry for each time that a row was held out
     rows: np.ndarray  # those entries' places in X
     values: np.ndarray  # the members' sum at those entries
-    folds: Folds
+    unflattered: np.ndarray  # the same, with members that were chosen without the row
+    usual_sharpness: float
+    splits: int
     candidates: int
     sample_size: int
 
 
-def learn(
-    samples: Samples,
-    ordered: bool | None,
-    forward: bool,
-    scoring: Scoring | None,
-    seed: int,
-    n_jobs: int | None,
-) -> Learnt:
+# BLAS would share out its sums by the number of threads, and so round them differently.
+@threadpool_limits.wrap(1, "blas")
+def learn(samples: Samples, wishes: Wishes) -> Learnt:
     """The samples' weights include their classes', and have a mean of 1."""
-    used, sample = _sample_of(samples, np.random.RandomState(seed))
-    folds = _folds(sample, forward, seed)
-    splits = list(folds.split(None, sample.y, sample.groups))
-    rows = HeldOut.of(splits, np.empty(0)).rows
-    centre, unit = 0.0, 1.0
-    if sample.classes is None:
-        centre, unit = np.median(sample.y), spread_of(sample.y, sample.weights)
-    standard = (
-        sample if sample.classes is not None else sample._replace(y=(sample.y - centre) / unit)
-    )
-    held_out = sample.take(rows, sample.X[rows])
-    score = scoring and scoring(held_out)
-    ordered = is_spectrum(sample.X) if ordered is None else ordered
+    deadline = Deadline.after(wishes.time_limit)
+    family = _family(samples, wishes)
+    splits = family.splits(wishes.forward)
+    with progress.part(0, 0.75):
+        found = family.cross_validate(splits, deadline.part(0.75))
 
-    # BLAS would share out its sums by the number of threads, and so round them differently.
-    with threadpool_limits(1, "blas"):
-        candidates = Candidates(standard, ordered, thread_count(n_jobs))
-        series = SERIES.design in candidates.designs and ordered
-        series = series and len(samples.weights) <= MOST_ROWS_FOR_SERIES
-        with progress.part(0, 0.4 if series else 0.85):
-            found = candidates.cross_validate(splits)
-        if series:
-            with progress.part(0.4, 0.85):
-                found[SERIES] = _series_values(standard, splits, seed, n_jobs)
-        values = np.array(list(found.values()))
-        work = len(samples.weights) ** 2 * len(scheme_for(len(samples.totals()), one_vs_rest=True))
-        picks = int(np.clip(MOST_WORK // work, 1, MOST_MEMBERS))
-        shares = choose(
-            values, standard.take(rows, None), picks, score and (lambda v: score(centre + unit * v))
-        )
-        chosen = {list(found)[k]: share for k, share in shares.items()}
-        with progress.part(0.85, 1):
-            members, importances = _fit_members(chosen, candidates, samples, seed, n_jobs)
-    total = np.average(values[list(shares)], axis=0, weights=list(shares.values()))
+    rows, split, _ = HeldOut.of(splits, np.empty(0))
+    standard, values = family.sample.take(rows, None), np.array(list(found.values()))
+    held_out = standard._replace(X=family.sample.X[rows])
+    if samples.classes is None:
+        held_out = held_out._replace(y=samples.y[family.rows[rows]])
+
+    def in_units(values: np.ndarray) -> np.ndarray:
+        return family.centre + family.unit * values
+
+    score = None
+    if wishes.scoring:
+        judge = wishes.scoring(held_out, family.usual_sharpness)
+        score = lambda options: judge(in_units(options))  # noqa: E731
+    sizes = np.array([family.size(candidate) for candidate in found])
+    loss = partial(family.loss, held_out=standard)
+    shares = ensemble.choose_small(values, sizes, loss, family.most_members, score)
+    unflattered = total = np.tensordot(shares, values, 1)
+    if len(found) > FEW_CANDIDATES and len(splits) > 1:
+        unflattered = _with_choices_held_out(family, values, standard, rows, split)
+
+    chosen = {key: float(share) for key, share in zip(found, shares, strict=True) if share}
+    with progress.part(0.75, 1):
+        members, importances = family.fit(chosen, deadline)
     return Learnt(
-        members,
+        sorted(members, key=lambda member: -member.weight),
         importances,
         held_out,
-        used[rows],
-        centre + unit * total,
-        folds,
+        family.rows[rows],
+        in_units(total),
+        in_units(unflattered),
+        family.usual_sharpness,
+        len(splits),
         len(found),
-        len(used),
+        len(family.rows),
     )
 
 
-def _sample_of(samples: Samples, rng: np.random.RandomState) -> tuple[np.ndarray, Samples]:
-    """The rows that the kernel is learnt on, as if their classes were all that there are."""
-    usable = np.flatnonzero(samples.weights)
-    present = np.sort(rng.permutation(np.unique(samples.codes[usable]))[:MOST_CLASSES])
-    rows = usable[np.isin(samples.codes[usable], present)]
-    most = int(MOST_ROWS / np.sqrt(max(len(present) / 4, 1)))
-    rows = np.sort(rows[sampling_order(samples.codes[rows], rng)[:most]])
-    if len(rows) < len(usable):
+def _family(samples: Samples, wishes: Wishes) -> Family:
+    workers, count = Workers(thread_count(wishes.n_jobs)), np.count_nonzero(samples.weights)
+    ordered = int(count) <= MOST_ROWS_FOR_SPECTRA
+    ordered = ordered and (is_spectrum(samples.X) if wishes.ordered is None else wishes.ordered)
+    family: Family
+    if not ordered and is_tall(samples.X):
+        family = TallFamily(samples, wishes.seed, workers)
+    else:
+        family = WideFamily(samples, ordered, wishes.seed, workers, wishes.n_jobs)
+    if len(family.rows) < count:
         warnings.warn(
-            f"The kernel was learnt on a subsample of {len(rows):,} of the {len(usable):,} rows. "
+            f"The kernel was learnt on a subsample of {len(family.rows):,} of the {count:,} rows. "
             "The model is fitted on them all.",
             SubsampleWarning,
             stacklevel=5,
         )
-    sample = samples.take(rows, samples.X[rows])
-    if samples.classes is None:
-        return rows, sample
-    codes = np.searchsorted(present, sample.y)
-    return rows, sample._replace(y=codes, classes=samples.classes[present])
+    return family
 
 
-def _folds(sample: Samples, forward: bool, seed: int) -> Folds:
-    usual = default_folds(sample.y, sample.groups, seed, stratified=sample.classes is not None)
-    if forward:
-        return ForwardFolds(min(usual.count, sample.count_units() - 1))
-    return replace(usual, repeats=min(usual.repeats, 2 if len(sample.weights) < FEW_ROWS else 1))
-
-
-def _series_values(
-    sample: Samples, splits: list[Split], seed: int, n_jobs: int | None
+def _with_choices_held_out(
+    family: Family, values: np.ndarray, held_out: Samples, rows: np.ndarray, split: np.ndarray
 ) -> np.ndarray:
-    X = Member(1.0, "", series_svm_for(sample, seed, n_jobs)).transform(sample.X)
-
-    def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-        progress.report("Learning the kernel", 0)
-        if sample.classes is not None and len(present := np.unique(sample.y[train])) < 2:
-            return for_all_classes(np.empty((len(test), 0)), present, len(sample.classes))
-        with progress.listening(None):
-            svm = series_svm_for(sample, seed, n_jobs)
-            svm.fit(X[train], sample.labels[train], sample.weights[train])
-            return values_of(svm, X[test], sample.classes)
-
-    return cross_validate(predict, splits).values
-
-
-def _fit_members(
-    chosen: dict[Candidate, float],
-    candidates: Candidates,
-    samples: Samples,
-    seed: int,
-    n_jobs: int | None,
-) -> tuple[list[Member], np.ndarray]:
-    """The members, and each column's share of the variance that their gradients account for."""
-    members: list[Member] = []
-    importances, sample = np.zeros(samples.X.shape[1]), candidates.samples
-    scaled: dict[bool, Any] = {}
-    for design in dict.fromkeys(candidate.design for candidate in chosen):
-        *_, (_, view) = candidates.views(design, sample)
-        scaling = candidates.scalings[design[0]]
-        effects = sensitivity(view, sample) * variances(
-            view.scaled, sample.weights / sample.weights.sum()
-        )
-        effects = effects if effects.any() else np.ones(len(effects))
-        for candidate, share in chosen.items():
-            if candidate.design != design:
-                continue
-            member = Member(share, "series", series_svm_for(samples, seed, n_jobs))
-            if candidate != SERIES:
-                svm = svm_for(samples, view.in_own_units(candidate.kernel), candidate.C, n_jobs)
-                member = Member(share, ", ".join(design), svm, scaling, view.stretch)
-            with progress.part(len(members) / len(chosen), (len(members) + 1) / len(chosen)):
-                member.svm.fit(member.transform(samples.X, scaled), samples.labels, samples.weights)
-            members.append(member)
-            importances[scaling.columns] += share * effects / effects.sum()
-    return sorted(members, key=lambda member: -member.weight), importances
+    """Each fold's values, by the members that the other folds' rows choose. It takes no fit."""
+    _, first, places = np.unique(rows, return_index=True, return_inverse=True)
+    folds, total = split[first][places], np.empty(values.shape[1:])
+    for fold in np.unique(folds):
+        own, others = folds == fold, np.flatnonzero(folds != fold)
+        loss = partial(family.loss, held_out=held_out.take(others, None))
+        shares = ensemble.choose(values[:, others], loss, family.most_members)
+        total[own] = np.tensordot(shares, values[:, own], 1)
+    return total

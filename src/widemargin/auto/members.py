@@ -1,19 +1,22 @@
-"""The SVMs that a learnt model adds up, each on its own view of the columns."""
+"""The machines that a learnt model adds up, each on its own view of the columns."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from widemargin.auto.losses import CLASS_LOSS, EPSILON, NUMBER_LOSS
-from widemargin.auto.scaling import Scaling
-from widemargin.auto.stretch import Stretch
-from widemargin.engine.kernels import Kernel
+from widemargin.auto.tall.columns import Columns
+from widemargin.auto.tall.curves import Curves
+from widemargin.auto.tall.patchwork import Patchwork
+from widemargin.auto.tall.problems import certificates_of
+from widemargin.auto.wide.scaling import Scaling
+from widemargin.auto.wide.stretch import Stretch
+from widemargin.engine.certificate import ProblemCertificate
 from widemargin.engine.multiclass import for_all_classes
 from widemargin.engine.samples import Samples
-from widemargin.engine.scales import spread_of
+from widemargin.engine.sparse import dense
 from widemargin.series import SeriesSVC, SeriesSVR
-from widemargin.svm import SVC, SVR
+from widemargin.svm import SVC, SVR, certify
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,36 +25,48 @@ class Member:
 
     weight: float
     design: str
-    svm: SVC | SVR | SeriesSVC | SeriesSVR
-    scaling: Scaling | None = None  # None for the series kernel, which takes X as it is
-    stretch: Stretch | None = None
+    svm: Patchwork | SVC | SVR | SeriesSVC | SeriesSVR
+    scaling: Columns | Scaling | None = None  # None for the series kernel, which takes X as it is
+    stretch: Curves | Stretch | None = None
 
-    def transform(self, X: Any, scaled: dict[bool, Any] | None = None) -> Any:
+    def transform(self, X: Any, scaled: dict[int, Any] | None = None) -> Any:
         """A model's members that are given the same dict scale X once between them."""
         if self.scaling is None or self.stretch is None:
-            return X.toarray() if hasattr(X, "toarray") else X
+            return dense(X)
         scaled = {} if scaled is None else scaled
-        if (softened := len(self.scaling.knots) > 0) not in scaled:
-            scaled[softened] = self.scaling.apply(X)
-        return self.stretch.apply(scaled[softened])
+        if (key := self.scaling.key) not in scaled:
+            scaled[key] = self.scaling.apply(X)
+        return self.stretch.apply(scaled[key])
 
+    def values(
+        self, X: Any, classes: np.ndarray | None, threads: int, scaled: dict[int, Any] | None = None
+    ) -> np.ndarray:
+        """A column for each function that a model of all these classes would have."""
+        rows = self.transform(X, scaled)
+        if isinstance(self.svm, Patchwork):
+            return self.svm.values(rows, threads)
+        return values_of(self.svm, rows, classes)
 
-def svm_for(samples: Samples, kernel: Kernel, C: float, n_jobs: int | None) -> SVC | SVR:
-    """With squared slack, C has no units."""
-    shared: dict[str, Any] = {"kernel": kernel.name, "gamma": kernel.gamma, "n_jobs": n_jobs}
-    if samples.classes is not None:
-        return SVC(C=C, loss=CLASS_LOSS, multi_class="ovr", **shared)
-    unit = spread_of(samples.y, samples.weights)
-    return SVR(C=C, loss=NUMBER_LOSS, epsilon=EPSILON * unit, tol=1e-3 * max(unit, 1), **shared)
+    def certificates(self, samples: Samples) -> list[ProblemCertificate]:
+        """Of the problems that it solved. The samples' weights are its costs."""
+        if isinstance(self.svm, Patchwork):
+            return certificates_of(self, samples)
+        rows = self.transform(samples.X)
+        return certify(self.svm, rows, samples.labels, samples.weights).problems
 
+    def with_weight(self, weight: float) -> Self:
+        return replace(self, weight=weight)
 
-def series_svm_for(samples: Samples, seed: int, n_jobs: int | None) -> SeriesSVC | SeriesSVR:
-    kind = SeriesSVR if samples.classes is None else SeriesSVC
-    return kind(random_state=seed, n_jobs=n_jobs)
+    def tall_parts(self) -> tuple[Columns, Curves, Patchwork]:
+        columns, curves, svm = self.scaling, self.stretch, self.svm
+        assert isinstance(columns, Columns)
+        assert isinstance(curves, Curves)
+        assert isinstance(svm, Patchwork)
+        return columns, curves, svm
 
 
 def values_of(svm: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:
-    """A column for each function that a model of all these classes would have."""
+    """As `Member.values`, for an estimator."""
     if classes is None:
         return svm.predict(X)[:, None]
     values = svm.decision_function(X).reshape(X.shape[0], -1)

@@ -39,9 +39,9 @@ class Evidence:
     @classmethod
     def of(cls, data: Dataset, target: Target, preparation: Preparation) -> Self:
         """From the `preparation` of a model of these rows. Every method gets the same evidence."""
-        if preparation.scaling != "auto" or preparation.series != data.is_series:
-            neutral = clone(preparation).set_params(scaling="auto", series=data.is_series)
-            preparation = neutral.fit(data.X)
+        neutral = {"scaling": "auto", "series": data.is_series, "gaps": False}
+        if any(getattr(preparation, name) != value for name, value in neutral.items()):
+            preparation = clone(preparation).set_params(**neutral).fit(data.X)
         X = preparation.transform(data.X)
         sources = None if data.is_series else Sources.of(preparation, X)
         samples = target.samples(replace(data, X=_in_use(X, sources)))

@@ -135,7 +135,7 @@ def _examine(
         alpha=np.abs(coef[rows]),
         slack=np.maximum(excess, 0),
         hinge_loss=loss,
-        place=_places(excess, tol, has_classes),
+        place=places_of(excess, tol, has_classes),
         tol=tol,
     )
 
@@ -196,7 +196,7 @@ def _by_row(problem: Problems, *arrays: np.ndarray) -> tuple[np.ndarray, ...]:
     return problem.rows[order[:, 0]], *(array[order].max(axis=1) for array in arrays)
 
 
-def _places(excess: np.ndarray, tol: float, has_classes: bool) -> np.ndarray:
+def places_of(excess: np.ndarray, tol: float, has_classes: bool) -> np.ndarray:
     wrong = (excess > 1) & has_classes
     return np.select(
         [wrong, excess > tol, excess < -tol], ["misclassified", "inside", "beyond"], "on"

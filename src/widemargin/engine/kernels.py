@@ -8,7 +8,8 @@ import numpy as np
 from widemargin import _core
 from widemargin.engine.dual import NOT_FINITE
 
-NAMES = tuple(_core.KernelKind.__members__)
+# Those that an SVM can be given. The learnt kernel has one more, whose shape it sets itself.
+NAMES = tuple(name for name in _core.KernelKind.__members__ if name != "matern")
 
 
 class Kernel(NamedTuple):

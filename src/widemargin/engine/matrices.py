@@ -52,6 +52,20 @@ def measures_of(X: Any, kernel: Kernel, threads: int) -> np.ndarray:
     return measures
 
 
+def measures_between(A: np.ndarray, B: np.ndarray, kernel: Kernel) -> np.ndarray:
+    """As `measures_of`, for dense rows against others, on one thread."""
+    measures = np.empty((len(A), len(B)))
+    _core.measure_matrix(core_matrix(A), core_matrix(B), kernel.measure, measures, 1)
+    return measures
+
+
+def kernel_between(A: np.ndarray, B: np.ndarray, kernel: Kernel) -> np.ndarray:
+    """The kernel of dense rows against others, on one thread. It is half the work if A is B."""
+    values, rows = np.empty((len(A), len(B))), core_matrix(A)
+    _core.kernel_matrix(rows, rows if A is B else core_matrix(B), kernel.for_core(), values, 1)
+    return values
+
+
 def kernel_values(measures: np.ndarray, kernel: Kernel, threads: int) -> np.ndarray:
     values = np.empty_like(measures)
     _core.kernel_from_measures(measures, kernel.for_core(), values, threads)
@@ -60,9 +74,7 @@ def kernel_values(measures: np.ndarray, kernel: Kernel, threads: int) -> np.ndar
 
 def dot_products(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     """A @ B.T, in which no row's result depends on the other rows or on BLAS's threads."""
-    products = np.empty((len(A), len(B)))
-    _core.measure_matrix(core_matrix(A), core_matrix(B), _core.Measure.dot, products, 1)
-    return products
+    return measures_between(A, B, Kernel("linear"))
 
 
 def is_symmetric(K: np.ndarray) -> bool:

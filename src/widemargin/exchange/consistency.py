@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from widemargin.auto.members import values_of
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.svm import OneClassSVM
 from widemargin.svm.model import has_consistent_shapes
@@ -57,7 +56,7 @@ def check_learnt(model: Any) -> None:
     require(model.members_ and np.isfinite([m.weight for m in model.members_]).all(), "members_")
     require(classes is None or model.class_weight_.shape == classes.shape, "class_weight_")
     for member in model.members_:  # which goes through all of its arrays
-        values_of(member.svm, member.transform(row), classes)
+        require(np.isfinite(member.values(row, classes, 1)).all(), "members_")
 
 
 def check_steps(preparation: Any) -> None:

@@ -15,8 +15,12 @@ from numpy import ndarray as Array
 
 from widemargin.auto import AutoSVC, AutoSVR
 from widemargin.auto.members import Member
-from widemargin.auto.scaling import Scaling
-from widemargin.auto.stretch import Stretch
+from widemargin.auto.tall.codes import Levels, Means
+from widemargin.auto.tall.columns import Columns
+from widemargin.auto.tall.curves import Curves
+from widemargin.auto.tall.patchwork import Patch, Patchwork
+from widemargin.auto.wide.scaling import Scaling
+from widemargin.auto.wide.stretch import Stretch
 from widemargin.engine.conformal import Errors
 from widemargin.engine.folds import Folds, ForwardFolds
 from widemargin.engine.pickling import NotSaved
@@ -163,6 +167,12 @@ RECORDS = {
     "Member": _from_fields(Member),
     "Scaling": _from_fields(Scaling),
     "Stretch": _from_fields(Stretch),
+    "Columns": _from_fields(Columns),
+    "Levels": _from_fields(Levels),
+    "Means": _from_fields(Means),
+    "Curves": _from_fields(Curves),
+    "Patchwork": _from_fields(Patchwork),
+    "Patch": _from_fields(Patch),
     "Folds": _from_signature(Folds),
     "ForwardFolds": _from_fields(ForwardFolds),
     "ScorerOfClass": _from_fields(ScorerOfClass),

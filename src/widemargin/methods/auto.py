@@ -10,7 +10,7 @@ from scipy import sparse
 from widemargin.auto import AutoSVC, AutoSVR
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
-from widemargin.io import Layout
+from widemargin.io import Dataset, Layout
 from widemargin.methods.base import (
     Job,
     Method,
@@ -31,8 +31,8 @@ from widemargin.targets import Target
 from widemargin.text import option
 
 _MOST_COLUMNS_LISTED = 20
-# From so many groups or lone rows, the choice of members cannot have fitted their held-out values.
-_ENOUGH_UNITS = 400
+# Among more columns, indicators of gaps would add more noise than they could explain.
+_MOST_COLUMNS_WITH_GAPS = 300
 
 
 class LearntKernel(Method):
@@ -53,6 +53,10 @@ class LearntKernel(Method):
             return f"{option('folds')} has no effect: the learnt kernel makes its own"
         return None
 
+    def preparation(self, data: Dataset, options: Options) -> Preparation:
+        is_narrow = not data.is_series and data.X.shape[1] <= _MOST_COLUMNS_WITH_GAPS
+        return super().preparation(data, options).set_params(gaps=is_narrow)
+
     def fit(self, job: Job) -> Any:
         estimator = configured(self.estimator(job.target, job.options), job)
         ordered, forward = _has_a_spectrum(job) or None, job.splitter.in_time_order
@@ -69,8 +73,7 @@ class LearntKernel(Method):
         rows = np.flatnonzero(pd.DataFrame(estimator.cv_predictions_).notna().all(axis=1))
         values = estimator.cv_predictions_[rows]
         has_every_class = values.ndim == 1 or values.any(axis=0).all()
-        are_enough = roughly or samples.count_units(rows) >= _ENOUGH_UNITS
-        if not (are_enough and has_every_class):
+        if not has_every_class:
             return None
         return HeldOut(rows, np.zeros_like(rows), values if values.ndim == 1 else log_odds(values))
 

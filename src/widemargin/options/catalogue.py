@@ -15,7 +15,9 @@ from widemargin.rules import at_least
 FORMATS = ("csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx", "parquet")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 # From the core, as the engine's list would bring NumPy with it.
-_KERNELS = ", ".join(name for name in _core.KernelKind.__members__ if name != "precomputed")
+_KERNELS = ", ".join(
+    name for name in _core.KernelKind.__members__ if name not in ("precomputed", "matern")
+)
 
 
 def _switch(help: str, default: bool | None = False, flags: str | None = None) -> Option:

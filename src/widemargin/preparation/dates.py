@@ -1,5 +1,6 @@
 """Date columns: the time itself, and its place in the year, the week and the day."""
 
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,6 +12,7 @@ from widemargin.preparation.numbers import Numbers
 from widemargin.preparation.tally import Tally
 
 _DAYS_IN = {"year": 365.2425, "week": 7.0, "day": 1.0}
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,15 @@ class Dates(Encoder):
         angles = [2 * np.pi * (days / _DAYS_IN[cycle] % 1) for cycle in self.cycles]
         waves = [np.nan_to_num(wave(angle)) for angle in angles for wave in (np.sin, np.cos)]
         return np.hstack([self.days.scaled(days, tally), *waves])
+
+
+def are_iso_dates(column: pd.Series) -> bool:
+    """Whether a frame's column is text such as 2024-12-31, as `read_csv` leaves a file's dates."""
+    first = next((cell for cell in column if isinstance(cell, str)), "")
+    if not _ISO_DAY.match(first) or isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    times = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+    return bool((times.isna() == column.isna()).all())
 
 
 def days_since_1970(column: pd.Series) -> np.ndarray:

@@ -20,6 +20,7 @@ class TrainingColumn:
     kind: str  # "number", "date" or "string"; numbers that are declared nominal are strings
     is_nominal: bool  # as the file or the caller declared
     is_trusted: bool = False  # to be a feature, whatever it looks like
+    marks_gaps: bool = False  # whether the model can learn from a number's being missing
 
     @cached_property
     def cells(self) -> pd.Series:

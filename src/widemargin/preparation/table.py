@@ -11,9 +11,10 @@ from scipy import sparse
 
 from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.categories import Categories
-from widemargin.preparation.dates import Dates
+from widemargin.preparation.dates import Dates, are_iso_dates
 from widemargin.preparation.dropped import Dropped, Identifiers, Nested, Uniform
 from widemargin.preparation.encoder import Encoder, TrainingColumn
+from widemargin.preparation.gaps import Gaps
 from widemargin.preparation.numbers import Numbers, Points, quantities
 from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.tally import Tally
@@ -29,6 +30,7 @@ ENCODERS: list[type[Encoder]] = [
     Identifiers,
     Dates,
     Categories,
+    Gaps,
     Numbers,
     Points,
 ]
@@ -62,9 +64,10 @@ class Table:
         nominal: Collection[str],
         ignore: Collection[str],
         trusted: Collection[str],
+        marks_gaps: bool = False,
     ) -> tuple[Self, list[str]]:
         """The encoding of this table, and notes on it."""
-        columns_of = _columns_by_kind(table, nominal, ignore, trusted)
+        columns_of = _columns_by_kind(table, nominal, ignore, trusted, marks_gaps)
         encoders: list[Encoder] = []
         for kind, columns in columns_of.items():
             encoders += kind.learn_all(columns, scaling)
@@ -166,7 +169,11 @@ def encoder_for(column: TrainingColumn) -> type[Encoder]:
 
 
 def _columns_by_kind(
-    table: pd.DataFrame, nominal: Collection[str], ignore: Collection[str], trusted: Collection[str]
+    table: pd.DataFrame,
+    nominal: Collection[str],
+    ignore: Collection[str],
+    trusted: Collection[str],
+    marks_gaps: bool,
 ) -> dict[type[Encoder], list[TrainingColumn]]:
     """The kinds that occur, from the most general, each with its columns in the table's order."""
     found: dict[type[Encoder], list[TrainingColumn]] = {kind: [] for kind in reversed(ENCODERS)}
@@ -176,7 +183,11 @@ def _columns_by_kind(
         cell_kind = kind_of(table, name, dtype)
         if cell_kind == "number" and name in nominal:
             cell_kind = "string"
-        column = TrainingColumn(table, name, cell_kind, name in nominal, name in trusted)
+        if cell_kind == "string" and name not in nominal and are_iso_dates(table[name]):
+            cell_kind = "date"
+        column = TrainingColumn(
+            table, name, cell_kind, name in nominal, name in trusted, marks_gaps
+        )
         found[encoder_for(column)].append(column)
     return {kind: columns for kind, columns in found.items() if columns}
 

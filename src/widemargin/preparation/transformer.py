@@ -53,6 +53,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         Columns to leave out.
     trusted : sequence of str
         Columns to use in full, though they look like identifiers or hold addresses.
+    gaps : bool
+        Give each numeric column that has gaps an indicator of them.
     preprocess : str, sequence of str or None
         Corrections to each spectrum, in order: "snv", "msc" or "savgol:WIDTH:ORDER:DERIVATIVE".
     range : str, pair of numbers or None
@@ -76,6 +78,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
 
     # An older pickle lacks these.
     trusted: Sequence[str] = ()
+    gaps: bool = False
     preprocess: str | Sequence[str] | None = None
     range: str | Sequence[float] | None = None
 
@@ -89,6 +92,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         nominal: Sequence[str] = (),
         ignore: Sequence[str] = (),
         trusted: Sequence[str] = (),
+        gaps: bool = False,
         preprocess: str | Sequence[str] | None = None,
         range: str | Sequence[float] | None = None,
     ) -> None:
@@ -99,6 +103,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.nominal = nominal
         self.ignore = ignore
         self.trusted = trusted
+        self.gaps = gaps
         self.preprocess = preprocess
         self.range = range
 
@@ -179,7 +184,9 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         _, outside, spectra = self._spectrum(X) if self.preprocess or self.range else ([], [], None)
         X = spectra.apply(X, Tally()) if spectra else X
         ignored = {*self.ignore, *outside}
-        table, notes = Table.learn(X, scaling, set(self.nominal), ignored, set(self.trusted))
+        table, notes = Table.learn(
+            X, scaling, set(self.nominal), ignored, set(self.trusted), self.gaps
+        )
         self.steps_.append(replace(table, spectra=spectra))
         self.notes_ += notes
         if any(encoder.is_scaled for encoder in table.encoders):

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from widemargin.auto.scaling import REACH, Scaling, offsets_of
-from widemargin.auto.stretch import Stretch
+from widemargin.auto.wide.scaling import REACH, Scaling, offsets_of
+from widemargin.auto.wide.stretch import Stretch
 from widemargin.engine.multiclass import for_all_classes
 from widemargin.exchange.onnx.classes import Decision
 from widemargin.exchange.onnx.functions import function_values

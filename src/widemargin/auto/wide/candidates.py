@@ -1,17 +1,17 @@
 """The candidate SVMs for a table of some shape, and their held-out decision values."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from widemargin import progress
-from widemargin.auto.losses import SETTINGS, formulation_for, mean_loss
-from widemargin.auto.scaling import NARROW, Scaling
-from widemargin.auto.steps import STEPS, by_correlation
-from widemargin.auto.stretch import Stretch, View
+from widemargin.auto.wide.losses import SETTINGS, formulation_for, mean_loss
+from widemargin.auto.wide.scaling import Scaling
+from widemargin.auto.wide.steps import STEPS, by_correlation
+from widemargin.auto.wide.stretch import Stretch, View
+from widemargin.auto.work import Deadline, Workers
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Split
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
@@ -21,14 +21,6 @@ from widemargin.engine.samples import Samples
 # A way to a distance: where it starts, and then its steps. Each beginning of one is a design too.
 Design = tuple[str, ...]
 
-FOR_NARROW: list[Design] = [
-    ("soft", "gradient", "gradient", "gradient"),
-    ("soft", "gradient matrix", "gradient matrix"),
-    ("soft", "relevance"),
-    ("plain", "gradient"),
-    ("plain", "gradient matrix"),
-    ("plain", "whiten"),
-]
 FOR_WIDE: list[Design] = [
     ("soft", "gradient", "gradient"),
     ("soft", "relevance", "gradient"),
@@ -40,8 +32,8 @@ FOR_WIDE_DENSE: list[Design] = [("soft", "shrink"), ("soft", "relevance", "relev
 FOR_SPARSE: list[Design] = [("plain", "gradient"), ("plain", "relevance")]
 FOR_ORDERED: list[Design] = [("plain", "whiten"), ("plain", "whiten deeply")]
 
-# Gamma is in units of the median distance. Every design is tried with the first kernel; and with
-# many columns the second, which is nearly linear.
+# Gamma is in units of the median distance. Every design is tried with these two kernels, of which
+# the second is nearly linear.
 FIRST_KERNELS = Kernel("exponential", 0.25), Kernel("rbf", 1 / 32)
 # With more rows than columns, the best few designs get these too.
 FINALISTS = 7
@@ -64,19 +56,16 @@ class Candidate(NamedTuple):
 class Candidates:
     """The samples' weights include their classes', and a regression's target is standardised."""
 
-    def __init__(self, samples: Samples, ordered: bool, threads: int) -> None:
+    def __init__(self, samples: Samples, ordered: bool, workers: Workers) -> None:
         self.samples, count = samples, len(samples.weights)
-        self.threads = max(1, min(threads, MOST_BYTES // (BYTES_FOR_A_PAIR * count**2)))
+        self._workers = workers.at_most(MOST_BYTES // (BYTES_FOR_A_PAIR * count**2))
         plain, soft = Scaling.learn(samples.X)
         if not (width := len(soft.columns)):
             raise ValueError("Every column of X is constant, so there is nothing to learn from.")
         self.scalings = {"plain": plain, "soft": soft, "correlated": soft}
-        self.designs = FOR_NARROW
-        if width > NARROW:
-            self.designs = FOR_WIDE + (FOR_SPARSE if soft.sparse else FOR_WIDE_DENSE)
+        self.designs = FOR_WIDE + (FOR_SPARSE if soft.sparse else FOR_WIDE_DENSE)
         self._for_spectra = FOR_ORDERED if ordered and not soft.sparse else []
         self.designs = list(dict.fromkeys(self.designs + self._for_spectra))
-        self.first_kernels = FIRST_KERNELS[: 1 + (width > NARROW or ordered)]
         self.more_kernels = MORE_KERNELS if width <= count or ordered else ()
         self.Cs: Sequence[float] = CS_FOR_NUMBERS if samples.classes is None else CS_FOR_CLASSES
         self.Cs = self.Cs if self.more_kernels else CS_FOR_FEW_ROWS
@@ -99,7 +88,9 @@ class Candidates:
                 view = View(view.scaled, STEPS[design[length - 1]](view, samples))
             yield design[:length], view
 
-    def cross_validate(self, splits: Sequence[Split]) -> dict[Candidate, np.ndarray]:
+    def cross_validate(
+        self, splits: Sequence[Split], deadline: Deadline
+    ) -> dict[Candidate, np.ndarray]:
         """Each candidate's values, by entry of `HeldOut.of(splits)` and by function."""
         stretches: dict[tuple[int, Design], Stretch] = {}
         owner = {d[:n]: d for d in reversed(self.designs) for n in range(1, len(d) + 1)}
@@ -110,7 +101,7 @@ class Candidates:
             found: dict[Candidate, np.ndarray] = {}
             for part, view in self.views(design, self.samples._replace(weights=weights)):
                 if owner[part] == design:
-                    found |= self._values(part, view, self.first_kernels, splits[k])
+                    found |= self._values(part, view, FIRST_KERNELS, splits[k])
                 if self.more_kernels:
                     stretches[k, part] = view.stretch
             return found
@@ -123,14 +114,14 @@ class Candidates:
             return self._values(design, view, kernels, splits[k])
 
         with progress.part(0, 0.5 if self.more_kernels else 1):
-            values = self._on_each_split(screen, self.designs, len(splits))
-        if self.more_kernels:
+            values = self._on_each_split(screen, self.designs, len(splits), deadline)
+        if self.more_kernels and deadline.seconds_left:
             rows = HeldOut.of(splits, np.empty(0)).rows
             held_out = self.samples.take(rows, None)
             ranked = sorted(values, key=lambda candidate: mean_loss(values[candidate], held_out))
             finalists = list(dict.fromkeys(candidate.design for candidate in ranked))[:FINALISTS]
             with progress.part(0.5, 1):
-                values |= self._on_each_split(refine, finalists, len(splits))
+                values |= self._on_each_split(refine, finalists, len(splits), deadline)
         return values
 
     def _values(
@@ -147,17 +138,21 @@ class Candidates:
         return found
 
     def _on_each_split(
-        self, work: Callable[[int, Design], dict[Candidate, Any]], designs: list[Design], count: int
+        self,
+        work: Callable[[int, Design], dict[Candidate, Any]],
+        designs: list[Design],
+        count: int,
+        deadline: Deadline,
     ) -> dict[Candidate, np.ndarray]:
-        """The values of the candidates that every split could solve."""
-        tasks = list(product(range(count), designs))
+        """The values of the candidates that every split could solve. The first design has time."""
+
+        def in_time(design: Design, k: int) -> dict[Candidate, Any]:
+            return work(k, design) if design == designs[0] or deadline.seconds_left else {}
+
+        tasks = list(product(designs, range(count)))
         found: list[dict[Candidate, Any]] = [{} for _ in range(count)]
-        pool = ThreadPoolExecutor(self.threads)
-        try:
-            for done, values in enumerate(pool.map(lambda task: work(*task), tasks)):
-                found[tasks[done][0]] |= values
-                progress.report("Learning the kernel", (done + 1) / len(tasks))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        for done, values in enumerate(self._workers.map(in_time, tasks)):
+            found[tasks[done][1]] |= values
+            progress.report("Learning the kernel", (done + 1) / len(tasks))
         solved = (key for key in found[0] if all(key in values for values in found))
         return {key: np.concatenate([values[key] for values in found]) for key in solved}

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from widemargin.auto.losses import SETTINGS, formulation_for
-from widemargin.auto.stretch import Stretch, View
+from widemargin.auto.wide.losses import SETTINGS, formulation_for
+from widemargin.auto.wide.stretch import Stretch, View
 from widemargin.engine import fitting
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.matrices import measures_of
@@ -34,15 +34,6 @@ def sensitivity(view: View, samples: Samples) -> np.ndarray:
 def by_gradient(view: View, samples: Samples) -> Stretch:
     """Weight each column by its root mean square gradient (Radhakrishnan et al. 2024)."""
     return Stretch.of_columns(np.sqrt(sensitivity(view, samples)))
-
-
-def by_gradient_matrix(view: View, samples: Samples) -> Stretch:
-    """Likewise for each axis of the gradients' mean outer product, but more gently."""
-    A, Z = _gradient_form(view, samples)
-    Z = view.stretch.backwards(Z)
-    squares, axes = np.linalg.eigh(Z.T @ A @ Z)
-    gains = Stretch.of_columns(np.maximum(squares, 0) ** 0.3).weights
-    return Stretch(np.ones(len(axes)), axes.T.copy(), gains)
 
 
 def by_relevance(view: View, samples: Samples, power: float) -> Stretch:
@@ -92,7 +83,6 @@ def by_correlation(X: Any) -> Stretch:
 
 STEPS: dict[str, Step] = {
     "gradient": by_gradient,
-    "gradient matrix": by_gradient_matrix,
     "relevance": partial(by_relevance, power=0.5),
     "sharp relevance": partial(by_relevance, power=2.0),
     "shrink": partial(by_whitening, axes=60, ridge=1.0),

@@ -1,4 +1,4 @@
-"""The one loss of every SVM here, and of the choice among them: squared slack.
+"""The loss of every SVM for a wide table, and of the choice among them: squared slack.
 
 Its minimiser is the mean of a target, or twice a class's probability less one. The hinge's is a
 median or a sign, which ranks cases worse and gains less from being averaged.

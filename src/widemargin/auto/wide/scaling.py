@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from widemargin.engine.storage import narrowed
 
-# Up to so many columns, a table is narrow: it is kept dense, and may be turned as a whole.
+# Up to so many columns, a table is narrow: it is kept dense.
 NARROW = 100
 # A wider one is kept sparse if less than this share of it is filled, in whichever form it came.
 SPARSE = 0.15
@@ -64,6 +64,11 @@ class Scaling:
             rare = filled < X.shape[0] / 2
             spread = np.where(rare, np.median(spread[rare]), spread)
         return cls(columns, centre, spread, np.empty(0), np.empty(0), sparse), soft
+
+    @property
+    def key(self) -> int:
+        """Equal for the equal scalings of one model, which are the plain and the softened."""
+        return len(self.knots)
 
     def apply(self, X: Any) -> Any:
         places = np.arange(len(self.columns))

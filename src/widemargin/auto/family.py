@@ -1,0 +1,47 @@
+"""What a family of learnt kernels answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from widemargin.auto.members import Member
+from widemargin.auto.work import Deadline
+from widemargin.engine.folds import Split
+from widemargin.engine.samples import Samples
+
+
+class Family(ABC):
+    """Candidate machines for some samples. They are tried on a `sample`, which is of these `rows`.
+
+    The weights include those of the classes, and have a mean of 1. In the sample and in held-out
+    values, a quantity is less its `centre` and over its `unit`.
+    """
+
+    rows: np.ndarray
+    sample: Samples
+    centre: float
+    unit: float
+    usual_sharpness: float  # what makes log odds of the classes' values, until rows say otherwise
+    most_members: int
+
+    @abstractmethod
+    def splits(self, forward: bool) -> list[Split]:
+        """Of the sample."""
+
+    @abstractmethod
+    def cross_validate(self, splits: list[Split], deadline: Deadline) -> dict[Any, np.ndarray]:
+        """The values of at least one candidate, by entry of `HeldOut.of(splits)` and by function."""
+
+    @abstractmethod
+    def loss(self, values: np.ndarray, held_out: Samples) -> np.ndarray:
+        """The mean, of values whose last two axes are the samples' rows and the functions."""
+
+    @abstractmethod
+    def fit(self, chosen: dict[Any, float], deadline: Deadline) -> tuple[list[Member], np.ndarray]:
+        """Members with these weights, fitted on all the rows; and each column's importance."""
+
+    def size(self, candidate: Hashable) -> float:
+        """How many vectors it keeps, where that is fewer than all."""
+        return np.inf

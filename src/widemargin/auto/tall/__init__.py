@@ -1,0 +1,1 @@
+"""Kernels for tables with far more rows than columns, learnt by gradient descent."""

@@ -1,0 +1,36 @@
+"""What a descent learns about the distance between rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from widemargin.engine.matrices import dot_products
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    """Takes what `Columns` gives: places become heights, and flags get weights.
+
+    If there is a `turn`, each coordinate is then a sum of them all, with a row of it as weights.
+    """
+
+    heights: np.ndarray  # by curve and knot
+    weights: np.ndarray
+    turn: np.ndarray
+
+    def apply(self, placed: np.ndarray) -> np.ndarray:
+        points = self.unturned(placed)
+        return dot_products(points, self.turn) if len(self.turn) else points
+
+    def unturned(self, placed: np.ndarray) -> np.ndarray:
+        curves, knots = self.heights.shape
+        starts, fractions = pieces_of(placed[:, :curves], knots)
+        rises = np.diff(self.heights.ravel())
+        heights = self.heights.ravel()[starts] + fractions * rises[starts]
+        return np.hstack([heights, placed[:, curves:] * self.weights])
+
+
+def pieces_of(places: np.ndarray, knots: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each place's knot before it, among those of all the curves, and how far past that it is."""
+    before = np.minimum(places.astype(np.intp), knots - 2)
+    return before + knots * np.arange(places.shape[1]), places - before

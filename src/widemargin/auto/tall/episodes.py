@@ -1,0 +1,69 @@
+"""Which rows each step of a descent learns from, and which it is scored on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from widemargin.engine.samples import Samples
+
+# The most rows that are fitted and scored. A small table has this share fitted: with more, the
+# kernel learns the noise in its rows.
+MOST_FITTED, MOST_SCORED, SHARE_FITTED = 384, 640, 0.4
+# Of many classes, an episode takes a few against the rest, and draws more of them if they are rare.
+MOST_FUNCTIONS, LEAST_SHARE = 3, 0.15
+
+
+class Episode(NamedTuple):
+    rows: np.ndarray
+    fitted: int  # how many of the first rows
+    targets: np.ndarray  # by function and row
+    costs: np.ndarray
+    scored: float  # the other rows' total cost
+
+
+class Episodes:
+    """No group has rows on both sides of an episode, unless all the rows are of one."""
+
+    def __init__(self, samples: Samples, targets: np.ndarray) -> None:
+        self._samples, count = samples._replace(X=None), len(targets)
+        self._targets = targets.T.astype(np.float32)
+        self._costs = samples.weights.astype(np.float32).clip(1e-12)
+        self._shares = samples.totals() / count
+        self._fitted = int(np.clip(SHARE_FITTED * count, 1, MOST_FITTED))
+        self._size = min(count, self._fitted + MOST_SCORED)
+        # Rows drawn from a whole large table are too far apart to show a quantity's finer detail.
+        self.has_neighbourhoods = samples.classes is None and count > 2 * self._size
+        self._groups = None
+        if samples.groups is not None and np.ptp(samples.groups):
+            self._groups = np.unique(samples.groups, return_inverse=True)[1]
+
+    def draw(self, rng: np.random.Generator, points: np.ndarray | None = None) -> Episode:
+        """Given every row's point, the rows are the neighbours of one."""
+        functions, odds = np.arange(len(self._targets)), np.ones(len(self._shares))
+        if len(functions) > MOST_FUNCTIONS:
+            functions = rng.permutation(np.flatnonzero(self._shares))[:MOST_FUNCTIONS]
+        wanted = functions if len(self._targets) > 1 else np.flatnonzero(self._shares)
+        odds[wanted] = np.maximum(1, LEAST_SHARE / np.maximum(self._shares[wanted], 1e-12))
+
+        if points is None:
+            turns = rng.standard_exponential(len(self._costs)) / odds[self._samples.codes]
+        else:
+            apart = points - points[rng.integers(len(points))]
+            turns = np.einsum("ij,ij->i", apart, apart)
+        rows, fitted = self._parted(np.argpartition(turns, self._size - 1)[: self._size], rng)
+        costs = self._costs[rows]
+        targets = self._targets[functions[:, None], rows]
+        return Episode(rows, fitted, targets, costs, float(costs[fitted:].sum()))
+
+    def _parted(self, rows: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, int]:
+        rows = rng.permutation(np.sort(rows))
+        if self._groups is None:
+            return rows, self._fitted
+        groups = np.unique(self._groups[rows], return_inverse=True)[1]
+        groups = rng.permutation(groups.max() + 1)[groups]
+        order = np.argsort(groups, kind="stable")
+        rows, groups = rows[order], groups[order]
+        # The group that the cut falls in is fitted, as far as there is room, unless it is the last.
+        last_fitted = min(groups[self._fitted - 1], max(groups[-1] - 1, 0))
+        first, others = rows[groups <= last_fitted][: self._fitted], rows[groups > last_fitted]
+        return np.concatenate([first, others]), len(first)

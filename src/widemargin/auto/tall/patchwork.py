@@ -1,0 +1,180 @@
+"""A kernel machine whose cost grows only in step with the rows.
+
+Up to a few thousand rows it is one exact machine. Past that, either space is cut into patches, each
+with an exact machine of its own rows and of those round it (Bottou and Vapnik 1992); or one machine
+of many rows may use only a few of them as vectors (Williams and Seeger 2001).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from widemargin.auto.tall.curves import Curves
+from widemargin.auto.work import Deadline
+from widemargin.engine import smooth
+from widemargin.engine.expansion import Expansion
+from widemargin.engine.kernels import Kernel
+from widemargin.engine.matrices import dot_products, kernel_between
+from widemargin.engine.smooth import Gram, SmoothProblem
+
+MOST_FOR_ONE_PATCH = 4000
+# About so many rows fall in a patch, and its machine learns from so many.
+IN_A_PATCH, ROUND_A_PATCH = 1000, 2400
+# A machine with few vectors learns from at most so many rows for each.
+ROWS_FOR_A_VECTOR = 256
+# Values are within this of the formula: in log odds, or in standard deviations of the target.
+ACCURACY = 1e-3
+BLOCK_ROWS = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """f(x) = Σ coefᵢ (1 + K(vᵢ, x)), fitted to the training `rows`. Its vectors are the first."""
+
+    rows: np.ndarray
+    coef: np.ndarray  # by function and vector
+
+    @property
+    def support(self) -> np.ndarray:
+        return self.rows[: self.coef.shape[1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Patchwork:
+    """A row's values are those of the patch whose anchor is nearest, times `unit`, plus `centre`.
+
+    `support_vectors_` are the points of the training rows `support_`, which ascend.
+    """
+
+    kernel: str
+    coef0: float
+    C: float
+    logistic: bool
+    centre: float
+    unit: float
+    support_: np.ndarray
+    support_vectors_: np.ndarray
+    anchors: np.ndarray
+    patches: list[Patch]
+
+    def __post_init__(self) -> None:
+        vectors = self.support_vectors_
+        fits = self.kernel in ("laplacian", "matern") and len(self.support_) == len(vectors)
+        fits = fits and self.anchors.shape == (len(self.patches), vectors.shape[1])
+        fits = fits and len({len(patch.coef) for patch in self.patches}) == 1
+        if not (fits and np.isfinite(vectors).all()):
+            raise ValueError("the patches do not match their vectors")
+
+    @property
+    def formula(self) -> Kernel:
+        return Kernel(self.kernel, 1.0, self.coef0)
+
+    def vectors_of(self, patch: Patch) -> np.ndarray:
+        return self.support_vectors_[np.searchsorted(self.support_, patch.support)].astype(float)
+
+    def values(self, points: np.ndarray, threads: int) -> np.ndarray:
+        """A column for each function."""
+        values = np.empty((len(points), len(self.patches[0].coef)))
+        nearest, _ = nearest_anchors(points, self.anchors)
+        for k in np.unique(nearest):
+            patch, rows = self.patches[k], np.flatnonzero(nearest == k)
+            sums = Expansion(self.vectors_of(patch), patch.coef, self.formula, ACCURACY, threads)
+            values[rows] = sums(points[rows], threads) + patch.coef.sum(axis=1)
+        return self.centre + self.unit * values
+
+
+class Plan(NamedTuple):
+    """Each patch's anchor and rows, in random order; and how many of those are its vectors."""
+
+    anchors: np.ndarray
+    rows: list[np.ndarray]
+    vectors: int
+
+
+def points_of(placed: np.ndarray, curves: Curves) -> np.ndarray:
+    """Training rows' points as a model keeps them: rounded, which halves its size."""
+    blocks = (placed[at : at + BLOCK_ROWS] for at in range(0, len(placed), BLOCK_ROWS))
+    return np.concatenate([curves.apply(block).astype(np.float32) for block in blocks])
+
+
+def plan_for(points: np.ndarray, order: np.ndarray, vectors: int | None) -> Plan:
+    """With so many vectors, or else with all. `order` shuffles the rows."""
+    if vectors or len(points) <= MOST_FOR_ONE_PATCH:
+        order = order[: ROWS_FOR_A_VECTOR * vectors] if vectors else order
+        return Plan(np.zeros((1, points.shape[1])), [order], vectors or len(order))
+    points = points[order].astype(float)
+    anchors = np.unique(list(_centres(points, -(-len(points) // IN_A_PATCH))), axis=0)
+    _, own = nearest_anchors(points, anchors)
+    norms, rows = np.einsum("ij,ij->i", points, points), []
+    own = np.sqrt(np.maximum(own + norms, 0))
+    for some in np.array_split(anchors, -(-len(anchors) // 16)):
+        squares = (some**2).sum(axis=1)[:, None] - 2 * some @ points.T + norms
+        # A patch's own rows come first, and then those that were nearest to being in it.
+        for further in np.sqrt(np.maximum(squares, 0)) - own:
+            rows.append(order[np.sort(np.argpartition(further, ROUND_A_PATCH)[:ROUND_A_PATCH])])
+    return Plan(anchors, rows, ROUND_A_PATCH)
+
+
+def fit_patch(
+    points: np.ndarray,
+    problem: SmoothProblem,
+    kernel: Kernel,
+    vectors: int,
+    tol: float,
+    deadline: Deadline,
+) -> np.ndarray:
+    """The coefficients of the first so many points, by function."""
+    deadline.check()
+    points = points.astype(float)
+    if vectors == len(points):
+        gram = Gram.of_matrix(kernel_with_intercept(points, points, kernel))
+        return smooth.solve(gram, problem, tol, deadline.check).T.copy()
+    features, whitening = features_of(points, vectors, kernel)
+    alpha = smooth.solve(Gram.of_features(features), problem, tol, deadline.check)
+    return (whitening @ (features.T @ alpha)).T.copy()
+
+
+def kernel_with_intercept(A: np.ndarray, B: np.ndarray, kernel: Kernel) -> np.ndarray:
+    K = kernel_between(A, B, kernel)
+    K += 1
+    return K
+
+
+def features_of(points: np.ndarray, vectors: int, kernel: Kernel) -> tuple[np.ndarray, np.ndarray]:
+    """The points in an orthonormal basis of what the first so many span, and the map to it."""
+    first = points[:vectors]
+    whitening = smooth.whitening(kernel_with_intercept(first, first, kernel))
+    features = np.empty((len(points), vectors))
+    for at in range(0, len(points), BLOCK_ROWS):
+        block = slice(at, at + BLOCK_ROWS)
+        features[block] = kernel_with_intercept(points[block], first, kernel) @ whitening
+    return features, whitening
+
+
+def nearest_anchors(points: np.ndarray, anchors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, which is nearest; and its squared distance, less the point's squared norm."""
+    nearest, least = np.zeros(len(points), dtype=np.intp), np.zeros(len(points))
+    for at in range(0, len(points), BLOCK_ROWS):
+        block = slice(at, at + BLOCK_ROWS)
+        squares = (anchors**2).sum(axis=1) - 2 * dot_products(points[block], anchors)
+        nearest[block], least[block] = squares.argmin(axis=1), squares.min(axis=1)
+    return nearest, least
+
+
+def _centres(points: np.ndarray, count: int) -> Iterator[Any]:
+    """Those of so many equal parts, each cut being across the direction of most spread."""
+    centre = points.mean(axis=0)
+    if count == 1:
+        yield centre
+        return
+    some = points[:IN_A_PATCH] - centre
+    direction = some[np.abs(some).sum(axis=1).argmax()]
+    for _ in range(4):
+        direction = some.T @ (some @ direction)
+        direction /= np.linalg.norm(direction) or 1
+    cut = len(points) * (count // 2) // count
+    order = np.argpartition(points @ direction, cut)
+    yield from _centres(points[np.sort(order[:cut])], count // 2)
+    yield from _centres(points[np.sort(order[cut:])], count - count // 2)

@@ -1,0 +1,184 @@
+"""Kernel machines with a smooth loss, in which every row is free. They are SMO's worst case.
+
+    minimise  ½ αᵀKα + Σ costᵢ loss(targetᵢ, fᵢ),  where f = Kα
+
+The loss is half the squared error, or logistic with targets of 0 and 1. At the optimum,
+αᵢ = costᵢ (targetᵢ − meanᵢ), where the mean is f or its sigmoid. Newton's method gets there, with
+each step by conjugate gradients under a low-rank preconditioner (Rudi, Carratino and Rosasco 2017).
+All the functions of a model share each product with K.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.special import expit
+
+# Added to the diagonal of a kernel matrix before it is factored.
+JITTER = 1e-9
+MOST_NEWTON_STEPS, MOST_PRODUCTS, MOST_HALVINGS = 60, 300, 30
+LEAST_CURVATURE = 1e-6
+
+
+class Gram(NamedTuple):
+    """K, as its product with a matrix; and K ≈ factor factorᵀ + diag(rest)."""
+
+    times: Callable[[np.ndarray], np.ndarray]
+    factor: np.ndarray
+    rest: np.ndarray
+
+    @classmethod
+    def of_matrix(cls, K: np.ndarray) -> Self:
+        """Its first rows must be a random sample of them all."""
+        rank = _rank(len(K))
+        factor = K[:, :rank] @ whitening(K[:rank, :rank])
+        return cls(K.__matmul__, factor, np.maximum(K.diagonal() - _squares(factor), 0))
+
+    @classmethod
+    def of_features(cls, features: np.ndarray) -> Self:
+        """K is the dot product of these rows, whose first columns hold the most."""
+        factor = np.ascontiguousarray(features[:, : _rank(features.shape[1] * 4)])
+        rest = np.maximum(_squares(features) - _squares(factor), 0)
+        return cls(lambda V: features @ (features.T @ V), factor, rest)
+
+
+class SmoothProblem(NamedTuple):
+    targets: np.ndarray  # a column for each function
+    costs: np.ndarray  # one column, and positive
+    logistic: bool
+
+    def take(self, rows: np.ndarray) -> Self:
+        return self._replace(targets=self.targets[rows], costs=self.costs[rows])
+
+    def losses(self, f: np.ndarray) -> np.ndarray:
+        if self.logistic:
+            return np.logaddexp(0, f) - self.targets * f
+        return (self.targets - f) ** 2 / 2
+
+    def forces(self, f: np.ndarray) -> np.ndarray:
+        """Minus the derivative of cost × loss, which α is at the optimum."""
+        return self.costs * (self.targets - (expit(f) if self.logistic else f))
+
+    def curvatures(self, f: np.ndarray) -> np.ndarray:
+        if self.logistic:
+            return self.costs * np.maximum(expit(f) * expit(-f), LEAST_CURVATURE)
+        return self.costs * np.ones_like(f)
+
+    def primal(self, norms: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """Each function's objective, given its squared norm."""
+        return norms / 2 + (self.costs * self.losses(f)).sum(axis=0)
+
+    def violations(self, alpha: np.ndarray, f: np.ndarray) -> np.ndarray:
+        """For each function, about the most that one coefficient's own Newton step would move f."""
+        return (np.abs(self.forces(f) - alpha) / (1 + self.curvatures(f))).max(axis=0)
+
+
+def solve(
+    gram: Gram, problem: SmoothProblem, tol: float, checkpoint: Callable[[], None] = lambda: None
+) -> np.ndarray:
+    """α, with a column for each function. `checkpoint` may stop the work by raising."""
+    alpha, f = np.zeros((2, *problem.targets.shape))
+    for _ in range(MOST_NEWTON_STEPS):
+        violations = problem.violations(alpha, f)
+        open_ = np.flatnonzero(violations > tol)
+        if not len(open_):
+            break
+        part = problem._replace(targets=problem.targets[:, open_])
+        # Far from the optimum, a logistic step is not worth finding exactly.
+        wanted = np.full(len(open_), 0.5 * tol) / violations[open_]
+        wanted = np.maximum(wanted, 0.05) if problem.logistic else wanted
+        step, moves = _newton_step(gram, part, alpha[:, open_], f[:, open_], wanted, checkpoint)
+        lengths = _step_lengths(part, alpha[:, open_], f[:, open_], step, moves)
+        alpha[:, open_] += lengths * step
+        f[:, open_] += lengths * moves
+    return alpha
+
+
+def whitening(K: np.ndarray) -> np.ndarray:
+    """An upper triangular W, for which WᵀKW is the identity."""
+    identity = np.eye(len(K))
+    upper = cholesky(K + JITTER * len(K) * identity, check_finite=False)
+    return solve_triangular(upper, identity, check_finite=False)
+
+
+def _newton_step(
+    gram: Gram,
+    problem: SmoothProblem,
+    alpha: np.ndarray,
+    f: np.ndarray,
+    wanted: np.ndarray,
+    checkpoint: Callable[[], None],
+) -> tuple[np.ndarray, np.ndarray]:
+    """δ and Kδ, where (K + 1 / curvatures) δ = (forces − α) / curvatures.
+
+    It stops when the violations that a quadratic model predicts have shrunk by `wanted`.
+    """
+    curvatures = problem.curvatures(f)
+    precondition = _preconditioner(gram, curvatures)
+    residual, to_violations = (problem.forces(f) - alpha) / curvatures, 1 / (1 + 1 / curvatures)
+    enough = wanted * np.abs(residual * to_violations).max(axis=0)
+    step, moves, direction = np.zeros((3, *f.shape))
+    before = np.ones(len(wanted))
+    for _ in range(MOST_PRODUCTS):
+        checkpoint()
+        going = np.abs(residual * to_violations).max(axis=0) > enough
+        if not going.any():
+            break
+        guess = precondition(residual)
+        size = np.where(going, _dots(residual, guess), 1)
+        direction = (guess + size / before * direction) * going
+        product = gram.times(direction)
+        pushed = product + direction / curvatures
+        length, before = size / np.where(going, _dots(direction, pushed), 1), size
+        step += length * direction
+        moves += length * product
+        residual -= length * pushed
+    return step, moves
+
+
+def _preconditioner(gram: Gram, curvatures: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """The inverse of factor factorᵀ + a diagonal for each function, by Woodbury's identity."""
+    factor, scales = gram.factor, 1 / (gram.rest[:, None] + 1 / curvatures)
+    inverses = []
+    for scale in scales.T:
+        scaled = factor * np.sqrt(scale)[:, None]
+        inverses.append(np.linalg.inv(scaled.T @ scaled + np.eye(factor.shape[1])))
+    stacked = np.array(inverses)
+
+    def precondition(V: np.ndarray) -> np.ndarray:
+        V = scales * V
+        inner = stacked @ (V.T @ factor)[..., None]
+        return V - scales * (factor @ inner[..., 0].T)
+
+    return precondition
+
+
+def _step_lengths(
+    problem: SmoothProblem, alpha: np.ndarray, f: np.ndarray, step: np.ndarray, moves: np.ndarray
+) -> np.ndarray:
+    """Halves each function's step until its objective does not rise by more than rounding."""
+    lengths = np.ones(f.shape[1])
+    if not problem.logistic:
+        return lengths
+    limit = problem.primal(_dots(alpha, f), f) * (1 + 1e-9)
+    for _ in range(MOST_HALVINGS):
+        moved = f + lengths * moves
+        worse = problem.primal(_dots(alpha + lengths * step, moved), moved) > limit
+        if not worse.any():
+            break
+        lengths[worse] /= 2
+    return lengths
+
+
+def _rank(rows: int) -> int:
+    """At this rank, making the preconditioner costs about as much as a few products with K."""
+    return min(rows, int(4 * np.sqrt(rows)))
+
+
+def _squares(rows: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
+def _dots(A: np.ndarray, B: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", A, B)
