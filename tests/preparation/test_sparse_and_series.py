@@ -24,6 +24,14 @@ def test_sparse_rows_stay_sparse(scaling, reference):
     assert_allclose(result.toarray(), reference.fit_transform(X).toarray())
 
 
+def test_sparse_and_dense_bits_are_standardised_to_the_same_distances():
+    X = random_rows(20, 0.2).toarray()
+    X[:, :10], X[:, 10] = X[:, :10] > 0, 1
+    dense, kept = (Preparation("standard").fit_transform(x) for x in (X, sparse.csr_matrix(X)))
+    assert_array_equal(kept.toarray()[:, :10], X[:, :10])
+    assert_allclose(np.diff(kept.toarray(), axis=0), np.diff(dense, axis=0), atol=1e-12)
+
+
 def test_a_full_table_in_a_sparse_format_is_standardised():
     X = random_rows(4, 0.9)
     assert_allclose(Preparation().fit_transform(X), StandardScaler().fit_transform(X.toarray()))

@@ -20,6 +20,14 @@ def prepared(training, later=None, **parameters):
     return X, " ".join([*preparation.notes_, *tally.notes()])
 
 
+@pytest.mark.parametrize("scaling", ["auto", "standard"])
+def test_columns_of_zeros_and_ones_stay_as_they_are(scaling):
+    training = {"bit": [0, 0, 0, 1], "gap": [0, 1, None, None], "two": [0, 0, 2, 2], "same": 1}
+    later = {"bit": [1, 3], "gap": [1, None], "two": [0, 2], "same": [1, 0]}
+    X, _ = prepared(training, later, scaling=scaling)
+    assert_array_equal(X, [[1, 1, -1, 0], [3, 0.5, 1, 0]])
+
+
 @given(st.integers(0, 1000), st.integers(2, 30), st.integers(1, 5))
 def test_numbers_are_standardised_as_scikit_learn_does(seed, rows, columns):
     random = np.random.default_rng(seed)

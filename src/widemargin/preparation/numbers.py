@@ -18,6 +18,9 @@ class Numbers(Encoder):
 
     A column that was constant in training has an infinite spread. It taught the model nothing, and
     a new value in it would otherwise push a row away from every support vector.
+
+    A column of only 0 and 1 stays as it is, like a category's indicator. Standardised, a rare 1
+    would outweigh every other column in the distances.
     """
 
     columns: list[str]
@@ -49,9 +52,12 @@ class Numbers(Encoder):
         present = ~missing.all(axis=0)
         for column in np.flatnonzero(present):
             fill[column] = np.median(values[~missing[:, column], column])
+        binary = ((values == 0) | (values == 1) | missing).all(axis=0)
         if missing.any():
             values = np.where(missing, fill, values)
         centre, spread = _centre_and_spread(values, scaling)
+        binary &= np.isfinite(spread)
+        centre[binary], spread[binary] = 0, 1
         spread[~present] = np.inf
         return cls(columns, fill, centre, spread)
 

@@ -61,7 +61,9 @@ class SparseScaling:
         shrunk = X.data / largest[columns]
         mean, mean_square = (np.bincount(columns, v) / X.shape[0] for v in (shrunk, shrunk**2))
         deviation = np.sqrt(np.maximum(mean_square - mean**2, 0))
-        return cls(features, 1 / np.where(deviation > 1e-7, deviation * largest, np.inf), False)
+        binary = np.bincount(columns, X.data != 1) == 0  # left as they are, as `Numbers` does
+        spread = np.where(binary, 1, deviation * largest)
+        return cls(features, 1 / np.where(deviation > 1e-7, spread, np.inf), tf_idf=False)
 
     def apply(self, X: sparse.csr_matrix, tally: Tally) -> sparse.csr_matrix:
         seen = np.isin(X.indices, self.features)
