@@ -66,6 +66,29 @@ def test_widening_has_a_bound():
     assert fitted.best_params_["C"] == grid.C_POWERS.base ** grid.C_POWERS.bounds[1]
 
 
+def faint_band(rows):
+    random, axis = np.random.default_rng(0), np.linspace(0, 1, 50)
+    y = random.normal(size=rows)
+    baseline = random.normal(size=(rows, 3)) @ [axis**0, axis, axis**2]
+    band = 0.005 * np.outer(y, np.exp(-(((axis - 0.4) / 0.05) ** 2)))
+    return baseline + band + 0.0002 * random.normal(size=band.shape), y
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+@pytest.mark.filterwarnings("error")
+def test_a_faint_band_under_a_large_baseline_is_found(kernel):
+    X, y = faint_band(160)
+    for kind, target in (TunedSVR, y), (TunedSVC, y > 0):
+        fitted = kind(kernel=kernel, cv=3).fit(X[:60], target[:60])
+        assert fitted.score(X[60:], target[60:]) > 0.85
+
+
+def test_an_outlier_and_repeated_columns_do_not_make_a_table_a_spectrum():
+    X, y = IRIS
+    fitted = TunedSVC(cv=2).fit(np.tile(np.vstack([X, [1e4] * 4]), 5), [*y, 0])
+    assert fitted.cv_results_["param_C"].max() <= 4**9
+
+
 def test_listed_values_are_never_widened():
     fitted = TunedSVC(Cs=[0.01, 0.02], gammas=[0.5], cv=3).fit(*MOONS)
     assert fitted.cv_results_["params"] == [{"C": 0.01, "gamma": 0.5}, {"C": 0.02, "gamma": 0.5}]

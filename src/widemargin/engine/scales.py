@@ -64,6 +64,24 @@ def condition_of(X: Any, weights: np.ndarray) -> float:
     return float(spreads[0] / spreads[spreads > 1e-11 * spreads[0]].min(initial=np.inf))
 
 
+def faintness_of(X: Any, weights: np.ndarray) -> float:
+    """How many times the median squared distance exceeds the median principal component's variance.
+
+    It is about twice the number of directions where the rows spread evenly, and far more for
+    spectra, whose few strong components hide all the others.
+    """
+    rows = _sample(X, weights)
+    distances = measures_of(X[rows], Kernel("rbf"), 1)
+    distances = distances / median_between(distances, weights[rows])
+    means = distances.mean(axis=0)
+    products = (means[:, None] + means - means.mean() - distances) / 2
+    if not (np.isfinite(products).all() and products.any()):
+        return 1.0
+    variances = np.linalg.eigvalsh(products) / len(rows)
+    above_rounding = variances[variances > 1e-13 * variances[-1]]
+    return float(1 / np.median(above_rounding))
+
+
 def _sample(X: Any, weights: np.ndarray) -> np.ndarray:
     width = int(entries_in_a_row(X)) + sp.issparse(X)
     count = np.clip(isqrt(MOST_OPERATIONS // width), LEAST_ROWS, MOST_ROWS)

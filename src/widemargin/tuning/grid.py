@@ -33,6 +33,12 @@ EPSILON_POWERS = Powers(4.0, (-2, -2), (-5, 0))
 MANY_ROWS, FIRST_C_FOR_MANY = 1000, (-1, 2)
 # So it is in regression, whose scores are smooth enough for widening to follow.
 FIRST_C_FOR_REGRESSION = (-1, 3)
+# A smooth kernel learns from a direction only once C × gamma makes up for its small variance. Until
+# then the score may be flat or falling, which widening cannot cross. So where most directions are
+# FAINT, as in spectra, C has a higher bound, and one path at a nearly linear gamma goes up to it.
+SMOOTH_KERNELS = "rbf", "linear", "poly"
+FAINT, C_BOUNDS_FOR_FAINT = 1e4, (-6, 15)
+SCOUT_STEPS = 4  # below the first gammas
 
 
 class Axis(NamedTuple):
@@ -60,13 +66,17 @@ class Grid(NamedTuple):
     epsilon: Axis
     gamma: Axis
     has_epsilon: bool
+    scouts: bool = False  # whether the first cells include a path to the largest C
 
     @property
     def axes(self) -> tuple[Axis, Axis, Axis]:
         return self.C, self.epsilon, self.gamma
 
     def first_cells(self) -> Iterator[Cell]:
-        return product(*(axis.first for axis in self.axes))
+        yield from product(*(axis.first for axis in self.axes))
+        if self.scouts:
+            Cs = range(self.C.first[0], len(self.C.values))
+            yield from product(Cs, self.epsilon.first, [max(self.gamma.first[0] - SCOUT_STEPS, 0)])
 
     def around(self, cell: Cell) -> Iterator[Cell]:
         """A cell and its neighbours: the eight in C and gamma, and the two in epsilon."""
@@ -90,21 +100,27 @@ def grid_for(
     regression, epsilon = samples.classes is None, Axis.given([0.0])
     if regression:
         epsilon = Axis.around(y_unit, EPSILON_POWERS) if epsilons is None else Axis.given(epsilons)
-    C = _default_C(kernel, samples, y_unit) if Cs is None else Axis.given(Cs)
-    return Grid(kernel, C, epsilon, _gamma_axis(kernel, samples, gammas), regression)
+    scouts = (
+        Cs is None
+        and kernel.name in SMOOTH_KERNELS
+        and scales.faintness_of(samples.X, samples.weights) > FAINT
+    )
+    powers = C_POWERS._replace(bounds=C_BOUNDS_FOR_FAINT) if scouts else C_POWERS
+    C = _default_C(kernel, samples, y_unit, powers) if Cs is None else Axis.given(Cs)
+    return Grid(kernel, C, epsilon, _gamma_axis(kernel, samples, gammas), regression, scouts)
 
 
-def _default_C(kernel: Kernel, samples: Samples, y_unit: float) -> Axis:
+def _default_C(kernel: Kernel, samples: Samples, y_unit: float, powers: Powers) -> Axis:
     X, weights = samples.X, samples.weights
     # A weight multiplies C, so weights far from 1 move the grid by whole steps.
     unit = y_unit / C_POWERS.base ** int(log(weights[weights > 0].mean(), C_POWERS.base))
     if not kernel.has_gamma:  # the other kernels' values are of the order of 1
         unit /= scales.typical_distance(X, weights, kernel)
     if np.count_nonzero(weights) > MANY_ROWS:
-        return Axis.around(unit, C_POWERS._replace(first=FIRST_C_FOR_MANY))
+        return Axis.around(unit, powers._replace(first=FIRST_C_FOR_MANY))
     if samples.classes is None:
-        return Axis.around(unit, C_POWERS._replace(first=FIRST_C_FOR_REGRESSION))
-    return Axis.around(unit, C_POWERS)
+        return Axis.around(unit, powers._replace(first=FIRST_C_FOR_REGRESSION))
+    return Axis.around(unit, powers)
 
 
 def _gamma_axis(kernel: Kernel, samples: Samples, gammas: Any) -> Axis:
