@@ -31,6 +31,8 @@ NOT_YET_KEPT = {
     ("Kept", "features"),
     ("Model", "learnt_task"),
     ("Preparation", "trusted"),
+    ("TunedSVC", "time_limit"),
+    ("TunedSVR", "time_limit"),
     ("AutoSVC", "forward"),
     ("AutoSVR", "forward"),
     *(("ForwardFolds", name) for name in ("count", "repeats", "stratified", "seed")),

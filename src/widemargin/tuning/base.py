@@ -23,6 +23,7 @@ from widemargin.engine.scales import spread_of
 from widemargin.svm import validation
 from widemargin.svm.parameters import check_parameters
 from widemargin.threads import thread_count
+from widemargin.tuning.clock import Clock
 from widemargin.tuning.grid import Grid, grid_for
 from widemargin.tuning.objective import Objective, answerable
 from widemargin.tuning.parameters import RULES, is_list
@@ -48,6 +49,7 @@ class BaseSearch(Versioned, BaseEstimator):
     cache_size: float = 400
     n_jobs: int | None = None
     random_state: int | np.random.RandomState | None = 0
+    time_limit: float | None = None
 
     best_estimator_: Any = field(init=False)
     best_params_: dict[str, Any] = field(init=False)
@@ -77,12 +79,14 @@ class BaseSearch(Versioned, BaseEstimator):
             Rows of one group stay in one fold, in the search and in calibration.
         """
         check_parameters(self, RULES)
+        clock = Clock(self.time_limit)
         model, groups = self._new_model(), to_host(groups)
         data = validation.check_training_rows(model, X, model.kernel, thread_count(self.n_jobs))
         samples = validation.check_samples(model, data, y, sample_weight, groups)
         objective = self._objective(samples, groups, weighted=sample_weight is not None)
+        clock.rows = int(np.count_nonzero(samples.weights))
         with progress.part(0, SEARCH_SHARE):
-            stages = search(objective, self._grids, check_random_state(self.random_state))
+            stages = search(objective, self._grids, check_random_state(self.random_state), clock)
         table, best = tabulate(stages, name_kernels=is_list(self.kernel))
         warn_of_gaps(stages[-1], table, best, asked=self.Cs is not None)
 

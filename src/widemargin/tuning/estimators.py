@@ -33,6 +33,10 @@ class TunedSVC(ClassifierMixin, BaseSearch):
         Megabytes for the kernel. Rows whose matrix does not fit are searched on growing subsamples.
     random_state : int, RandomState or None, default=0
         Seeds the folds and the subsamples.
+    time_limit : float, optional
+        Seconds for the whole of `fit`. The search stops in time to fit the best cell so far, so the
+        result depends on the machine's speed. The Cs of one gamma are always tried, and the final
+        fit runs to its end, even if these take longer.
     degree, coef0, class_weight, probability, loss, multi_class, tol, n_jobs
         As for `SVC`.
 
@@ -87,7 +91,7 @@ class TunedSVR(RegressorMixin, BaseSearch):
         The values to try.
     scoring : str or callable, optional
         By default R².
-    kernel, degree, coef0, cv, tol, cache_size, n_jobs, random_state
+    kernel, degree, coef0, cv, tol, cache_size, n_jobs, random_state, time_limit
         As for `TunedSVC`, whose attributes it has too.
 
     Examples

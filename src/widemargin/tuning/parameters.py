@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.metrics import get_scorer_names
 
 from widemargin.engine.kernels import NAMES
-from widemargin.rules import Rule
+from widemargin.rules import POSITIVE, Rule
 from widemargin.svm import parameters
 
 
@@ -63,4 +63,5 @@ RULES: dict[str, Rule] = parameters.RULES | {
         "None, a name in sklearn.metrics.get_scorer_names() or a callable(model, X, y), such as "
         "make_scorer makes of a metric",
     ),
+    "time_limit": POSITIVE | Rule(lambda value: value is None, "None"),
 }

@@ -10,6 +10,7 @@ from widemargin import progress
 from widemargin.engine.folds import sampling_order
 from widemargin.engine.matrices import entries_in_a_row, rows_that_fit
 from widemargin.engine.rows import Mapper, RemoteRows, map_here
+from widemargin.tuning.clock import Clock
 from widemargin.tuning.grid import Cell, Grid
 from widemargin.tuning.objective import Objective
 from widemargin.tuning.surface import Surface
@@ -27,9 +28,12 @@ class SubsampleWarning(UserWarning):
 
 
 def search(
-    objective: Objective, grids_for: Callable[[Objective], list[Grid]], rng: np.random.RandomState
+    objective: Objective,
+    grids_for: Callable[[Objective], list[Grid]],
+    rng: np.random.RandomState,
+    clock: Clock,
 ) -> list[list[Surface]]:
-    """For each sample, from the smallest, a surface for each kernel."""
+    """For each sample, from the smallest, a surface for each kernel that there was time for."""
     X = objective.samples.X
     apply: Mapper = partial(map_here, Objective.score)
     if isinstance(X, RemoteRows):
@@ -52,8 +56,13 @@ def search(
             begin, share = 1 - 0.5**k, (1 if k == len(sizes) - 1 else 0.5) * 0.5**k / len(grids)
             with progress.part(begin + j * share, begin + (j + 1) * share):
                 widenings = MOST_LATER_WIDENINGS if stages else MOST_WIDENINGS
-                _explore(surface, cells, widenings, sample, apply)
-        stages.append(surfaces)
+                _explore(surface, cells, widenings, sample, apply, clock)
+        if not stages:
+            stages.append([surface for surface in surfaces if surface.results])
+        elif all(old.best() in new.results for old, new in zip(stages[-1], surfaces, strict=True)):
+            stages.append(surfaces)  # else time ran out before the best so far could compete
+        if clock.is_up:
+            break
     if (searched := stages[-1][0].rows) < len(order):
         _warn(
             f"The search used subsamples of up to {searched:,} of the {len(order):,} rows, whose "
@@ -85,18 +94,23 @@ def _explore(
     widenings: int,
     objective: Objective,
     apply: Mapper,
+    clock: Clock,
 ) -> None:
     """Score the cells, and then the best one's neighbours until it has no more."""
     done = 0.0
     for _ in range(widenings + 1):
         work = surface.paths(cells)
-        if not work or _work_done(surface, objective) > MOST_WORK / 2:
+        if clock.is_up or not work or _work_done(surface, objective) > MOST_WORK / 2:
             break
         begin, done = done, done + (1 - done) * (0.3 if done else 0.7)
+        clock.start()
         with progress.part(begin, done):
             for k, scores in enumerate(apply(objective, [path for _, path in work])):
                 surface.record(work[k][0], scores)
                 progress.report("Searching", (k + 1) / len(work))
+                clock.lap(work[k][1], objective)
+                if clock.is_up:
+                    return
         cells = surface.grid.around(surface.best())
 
 

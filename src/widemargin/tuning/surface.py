@@ -35,7 +35,10 @@ class Surface:
         self.refusal: ValueError | None = None
 
     def paths(self, cells: Iterable[Cell]) -> list[tuple[list[Cell], Path]]:
-        """Those of the cells that have no score yet, as paths along C."""
+        """Those of the cells that have no score yet, as paths along C.
+
+        The middle gamma comes first, since it is the best guess if time runs out.
+        """
         grid, found = self.grid, []
         wanted = sorted(set(cells) - set(self.results), key=lambda cell: cell[::-1])
         for (epsilon, gamma), group in groupby(wanted, key=lambda cell: cell[1:]):
@@ -43,7 +46,8 @@ class Surface:
             kernel = grid.kernel._replace(gamma=grid.gamma.values[gamma])
             Cs = tuple(grid.C.values[cell[0]] for cell in members)
             found.append((members, Path(kernel, grid.epsilon.values[epsilon], Cs)))
-        return found
+        gammas = sorted({cell[2] for cell in wanted})
+        return sorted(found, key=lambda item: abs(item[0][0][2] - gammas[len(gammas) // 2]))
 
     def record(self, cells: list[Cell], scores: PathScores) -> None:
         self.defined |= ~np.isnan(scores.judged).all(axis=1)
