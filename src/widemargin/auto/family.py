@@ -32,7 +32,7 @@ class Family(ABC):
 
     @abstractmethod
     def cross_validate(self, splits: list[Split], deadline: Deadline) -> dict[Any, np.ndarray]:
-        """The values of at least one candidate, by entry of `HeldOut.of(splits)` and by function."""
+        """The values of one candidate or more, by entry of `HeldOut.of(splits)` and function."""
 
     @abstractmethod
     def loss(self, values: np.ndarray, held_out: Samples) -> np.ndarray:

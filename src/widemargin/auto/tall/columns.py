@@ -7,14 +7,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin.auto.tall import codes
-from widemargin.auto.tall.codes import MANY_LEVELS, MOST_FUNCTIONS, Levels, Means
+from widemargin.auto.tall.codes import FEW_LEVELS, MOST_FUNCTIONS, Levels, Means
 from widemargin.engine.folds import assign_folds
 from widemargin.engine.samples import Samples
 from widemargin.engine.sparse import dense
 
 # A curve has so many pieces over the bulk of its column, and one more beyond each end.
 PIECES, TAIL, BEYOND = 16, 0.004, 3.0
-# A level of a large category has a flag if it has this share of the rows.
+# Of more than a few levels, one has a flag if it has this share of the rows.
 COMMON = 0.01
 PARTS = 10  # for the means of the training rows
 
@@ -95,7 +95,7 @@ def learn_columns(
     has_flag[indicators] = varies[indicators]
     for run in runs:
         owners[run] = run[0]
-        if len(run) > MANY_LEVELS:
+        if len(run) >= FEW_LEVELS:
             has_flag[run] = sums[run] >= COMMON * count
         elif has_flag[run].sum() == 2:  # the one says all that the other does
             has_flag[run[0]] = False
@@ -131,7 +131,7 @@ def _curve(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     else:
         ranks = np.cumsum(counts) - counts / 2
         ranks = (ranks - len(values) / 2) / np.repeat(ranks, counts).std()
-        # Knots are spread over ranks and over distinct values, so that both sides of a tie have one.
+        # Knots are spread over ranks and over distinct values, so both sides of a tie have one.
         along = (ranks - ranks[0]) / np.ptp(ranks) + np.linspace(0, 1, len(ranks))
         shares = np.linspace(0, 1, PIECES + 1).clip(TAIL, 1 - TAIL)
         at = np.unique(np.interp(2 * shares, along, np.arange(len(along))).round().astype(int))

@@ -24,8 +24,9 @@ MOST_FOR_ONE_PATCH = 4000
 IN_A_PATCH, ROUND_A_PATCH = 1000, 2400
 # A machine with few vectors learns from at most so many rows for each.
 ROWS_FOR_A_VECTOR = 256
-# Values are within this of the formula: in log odds, or in standard deviations of the target.
-ACCURACY = 1e-3
+# The bound on a value's rounding error, which is about 100 times the error itself: in log odds, or
+# in units of a quantity's noise, which is 1 / √C of its standard deviation.
+ACCURACY = 0.02
 BLOCK_ROWS = 8192
 
 
@@ -78,9 +79,10 @@ class Patchwork:
         """A column for each function."""
         values = np.empty((len(points), len(self.patches[0].coef)))
         nearest, _ = nearest_anchors(points, self.anchors)
+        accuracy = ACCURACY / (1 if self.logistic else np.sqrt(max(self.C, 1)))
         for k in np.unique(nearest):
             patch, rows = self.patches[k], np.flatnonzero(nearest == k)
-            sums = Expansion(self.vectors_of(patch), patch.coef, self.formula, ACCURACY, threads)
+            sums = Expansion(self.vectors_of(patch), patch.coef, self.formula, accuracy, threads)
             values[rows] = sums(points[rows], threads) + patch.coef.sum(axis=1)
         return self.centre + self.unit * values
 
