@@ -11,7 +11,9 @@ from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.numbers import Numbers
 from widemargin.preparation.tally import Tally
 
-_DAYS_IN = {"year": 365.2425, "week": 7.0, "day": 1.0}
+DAYS_IN = {"year": 365.2425, "week": 7.0, "day": 1.0}
+# Unrounded, a wave's equal values differ in their last digits, and their ranks tell them apart.
+DECIMALS = 9
 _ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -30,7 +32,7 @@ class Dates(Encoder):
     is_scaled = True
 
     def __post_init__(self) -> None:
-        if not set(self.cycles) <= set(_DAYS_IN):
+        if not set(self.cycles) <= set(DAYS_IN):
             raise ValueError(f"unknown cycles in {self.cycles}")
 
     @classmethod
@@ -43,7 +45,7 @@ class Dates(Encoder):
         known = days[~np.isnan(days)]
         cycles = [
             cycle
-            for cycle, period in _DAYS_IN.items()
+            for cycle, period in DAYS_IN.items()
             if np.ptp(known) >= period and np.ptp(known % period) > 0
         ]
         return cls(Numbers.of_values([column.name], days, scaling), cycles)
@@ -60,9 +62,9 @@ class Dates(Encoder):
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
         days = days_since_1970(table[self.columns[0]])
-        angles = [2 * np.pi * (days / _DAYS_IN[cycle] % 1) for cycle in self.cycles]
+        angles = [2 * np.pi * (days / DAYS_IN[cycle] % 1) for cycle in self.cycles]
         waves = [np.nan_to_num(wave(angle)) for angle in angles for wave in (np.sin, np.cos)]
-        return np.hstack([self.days.scaled(days, tally), *waves])
+        return np.hstack([self.days.scaled(days, tally), *np.round(waves, DECIMALS)])
 
 
 def are_iso_dates(column: pd.Series) -> bool:
