@@ -30,7 +30,14 @@ def test_the_file_predicts_from_the_inputs_that_were_printed(run, people):
     assert labels.tolist() == load("m").predict(people).tolist()
 
 
+def test_it_says_how_to_give_dates(run, people):
+    run("train train.csv --kernel auto -o m")
+    assert "give born as days since 1970-01-01" in run("export m m.onnx").err
+
+
 def test_a_refusal_names_the_column_and_leaves_no_file(run, people):
-    run("train train.csv -C 1 --gamma 0.2 -o m")
-    assert "dates (born); train with --ignore" in run("export m m.onnx").error
+    says = [f"it is number {n}" for n in range(len(people))]
+    people.assign(says=says).iloc[:, [-1, *range(people.shape[1])]].to_csv("text.csv", index=False)
+    run("train text.csv -C 1 --gamma 0.2 -o m")
+    assert "free text (says); train with --ignore" in run("export m m.onnx").error
     assert not Path("m.onnx").exists()

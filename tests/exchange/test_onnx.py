@@ -5,7 +5,9 @@ import re
 import sys
 import unicodedata
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -30,6 +32,7 @@ from widemargin import (
     to_onnx,
     train,
 )
+from widemargin.auto.tall import family, patchwork
 from widemargin.engine.kernels import NAMES
 from widemargin.exchange.libsvm import density, writer
 from widemargin.io.spelling import as_text, positions
@@ -62,6 +65,8 @@ def session_of(model):
 def outputs(session, X):
     if isinstance(X, pd.DataFrame):
         names = {k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()}
+        for name in names.get("dates", []):
+            X = X.assign(**{name: (X[name] - pd.Timestamp("1970")) / pd.Timedelta(days=1)})
         feed = {"X": X[names["X"]].to_numpy(float)} if "X" in names else {}
         if "categories" in names:
             feed["categories"] = X[names["categories"]].astype("string").fillna("").to_numpy(str)
@@ -70,12 +75,14 @@ def outputs(session, X):
     return dict(zip([o.name for o in session.get_outputs()], session.run(None, feed), strict=True))
 
 
+@patch.object(patchwork, "ACCURACY", 0)
 def assert_agrees(model, X, tolerance=1e-10):
     """With our float64 predictions, in every output that the model has a method for."""
     estimator = model.estimator if isinstance(model, Model) else model
     svm = getattr(estimator, "best_estimator_", estimator)
     for each in [member.svm for member in getattr(svm, "members_", [])] or [svm]:
-        each.precision = "float64"
+        if not isinstance(each, patchwork.Patchwork):
+            each.precision = "float64"
     found = outputs(session_of(model), X)
     methods = {"value": "predict"}
     if hasattr(estimator, "decision_function"):
@@ -201,18 +208,90 @@ def test_rows_that_we_refuse_fail_the_run(kernel, value, cause):
         outputs(session, X)
 
 
+@pytest.mark.parametrize("is_tall", [True, False], ids=["tall", "wide"])
 @pytest.mark.parametrize(
     ("model", "classes"),
     [(AutoSVC(class_weight={0: 3}), 2), (AutoSVC(), 3), (AutoSVR(), 5)],
     ids=str,
 )
-def test_learnt_models(model, classes):
+def test_learnt_models(monkeypatch, model, classes, is_tall):
+    monkeypatch.setattr("widemargin.auto.learning.is_tall", lambda X: is_tall)
     X, y = blobs(classes, 60, 6)
     X[:, 0], X[:, 1], X[:, 2] = np.exp(X[:, 0]), X[:, 1] > 0, 7
     new = np.vstack(
         [X, 5 * blobs(classes, 60, 6, seed=1)[0], np.full((2, 6), [[1e200], [-1e30]])[1:]]
     )
     assert_agrees(model.fit(X, y), new)
+
+
+@pytest.fixture
+def every_candidate(monkeypatch):
+    """Small tables get patches and machines of few vectors, and every candidate is a member."""
+    for name, value in {"MOST_FOR_ONE_PATCH": 100, "IN_A_PATCH": 50, "ROUND_A_PATCH": 80}.items():
+        monkeypatch.setattr(patchwork, name, value)
+    monkeypatch.setattr(family, "FEW_VECTORS", (8,))
+    monkeypatch.setattr(family, "FOLDS", 2)
+    monkeypatch.setattr(
+        "widemargin.auto.ensemble.choose_small",
+        lambda values, *others: np.full(len(values), 1 / len(values)),
+    )
+
+
+@pytest.mark.parametrize("classes", [2, 3, None])
+def test_patches_and_few_vectors_of_every_form(every_candidate, monkeypatch, classes):
+    X, y = blobs(classes or 4, 240)
+    model = AutoSVC().fit(X, y) if classes else AutoSVR().fit(X, 1e3 + 50 * np.sin(X[:, 0]))
+    kinds = {(m.svm.kernel, len(m.svm.patches) > 1) for m in model.members_}
+    assert kinds == set(product(["laplacian", "matern"], [True, False]))
+    assert any(len(member.stretch.turn) for member in model.members_)
+    new = np.vstack([X, 3 * blobs(2, seed=1)[0]])
+    assert_agrees(model, new, 1e-9)
+
+    monkeypatch.setattr("widemargin.exchange.onnx.graph.BLOCK_VALUES", 400)
+    session, name = session_of(model), "scores" if classes else "value"
+    expected = model.decision_function(new) if classes else model.predict(new)
+    accuracy = patchwork.ACCURACY * model.members_[0].svm.unit
+    for rows in 0, 1, 2, 7, 100:
+        found = outputs(session, new[:rows])[name]
+        np.testing.assert_allclose(found, expected[:rows], 0, accuracy, strict=True)
+
+
+def test_patches_share_their_vectors(every_candidate, monkeypatch):
+    monkeypatch.setattr(patchwork, "IN_A_PATCH", 10)
+    model = AutoSVC().fit(*blobs(2, 240, 40))
+    model.members_ = [max(model.members_, key=lambda member: len(member.svm.patches))]
+    svm = model.members_[0].svm
+    unshared = sum(len(each.support) for each in svm.patches) * svm.support_vectors_[0].nbytes
+    assert to_onnx(model).ByteSize() < unshared / 2
+
+
+def coded(rows, codes, seed):
+    """A number, a column of codes, and the indicators of a category of 70 levels."""
+    random, effects = np.random.default_rng(seed), np.random.default_rng(9).normal(size=(2, 99))
+    code, level = random.integers(codes, size=rows), random.integers(70, size=rows)
+    X = np.column_stack([random.normal(size=rows), 3.0 * code, np.eye(70)[level]])
+    return X, X[:, 0] / 4 + 2 * effects[0, code] + effects[1, level] / 2
+
+
+def test_the_means_of_levels_and_of_their_pairs(every_candidate):
+    model = AutoSVR().fit(*coded(500, 66, 0))
+    columns = model.members_[0].scaling
+    assert sorted(bool(len(levels.values)) for levels in columns.levels) == [False, True]
+    assert [len(means.sources) for means in columns.means] == [1, 1, 2]
+    new = np.vstack([coded(80, 66, 0)[0], coded(200, 80, 1)[0]])
+    new[:3, 1], new[3, 2:], new[4, 2:], new[5, 2:5] = [-3, 4, 1e30], 0, 1, 0.5
+    assert_agrees(model, new, 1e-9)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_a_learnt_model_of_flags_alone(every_candidate, form):
+    X = 1.0 * (blobs(2, 160, 6)[0] > 0)
+    assert_agrees(AutoSVC().fit(form(X), X[:, 0] != X[:, 1]), form(X[:, ::-1]), 1e-9)
+
+
+def test_a_learnt_model_of_an_earlier_release():
+    model = load(KEPT / "auto-svc.model").estimator
+    assert_agrees(model, blobs(2, width=model.n_features_in_)[0])
 
 
 def test_a_learnt_model_of_sparse_rows_whose_members_lack_a_class():
@@ -343,6 +422,31 @@ def test_a_learnt_models_cutoff():
     assert_agrees(model, new)
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"threshold": 0.1}, {"threshold": "sensitivity=0.95", "positive": "short"}],
+    ids=str,
+)
+def test_a_table_with_gaps_and_a_learnt_kernel(every_candidate, options):
+    model, new = train(*people(120), kernel="auto", **options), people(200, 1)[0]
+    assert "height=?" in model.preparation.table.feature_names
+    assert_agrees(model, new, 1e-9)
+    if options:
+        assert (model.predict(new) != replace(model, cutoff=None).predict(new)).any()
+
+
+@pytest.mark.parametrize("options", [{"kernel": "auto"}, {"kernel": "rbf", "C": 1, "gamma": 0.2}])
+@pytest.mark.parametrize("step", ["5D", "108h", "6451min"])
+def test_dates_are_given_as_days(every_candidate, options, step):
+    """Days of the week have equal cosines, whose last digits must not tell them apart."""
+    table, y = people(120)
+    born = pd.Series(pd.date_range("1969-06-01", periods=240, freq=step))
+    born = born.sample(frac=1, random_state=0, ignore_index=True).mask(lambda s: s.index % 17 == 0)
+    model = train(table.assign(born=born), y, **options)
+    assert "born: cos of week" in model.preparation.table.feature_names
+    assert_agrees(model, people(240, 1)[0].assign(born=born), 1e-9)
+
+
 def test_a_table_names_only_the_columns_that_it_uses():
     session = session_of(train(*people(), C=1, gamma=0.2, select=2))
     assert session.get_modelmeta().custom_metadata_map == {
@@ -425,10 +529,9 @@ REFUSED = {
     "callable kernel": lambda: SVC(kernel=lambda A, B: A @ B.T).fit(*blobs(2)),
     "series kernel": lambda: load(KEPT / "series-svc.model"),
     "flattening of series": lambda: load(KEPT / "flat-series.model"),
-    r"dates \(born\); train with ignore": lambda: with_column(
-        born=pd.date_range("2020", periods=40)
+    r"free text \(says\); train with ignore": lambda: with_column(
+        says=[f"it is number {n}" for n in range(40)]
     ),
-    r"free text \(says\)": lambda: with_column(says=[f"it is number {n}" for n in range(40)]),
     "not sklearn.*SVC": lambda: theirs.SVC().fit(*blobs(2)),
     "Pipeline": lambda: make_pipeline(SVC()).fit(*blobs(2)),
     "Contrary's own predict": lambda: Contrary().fit(*blobs(2)),

@@ -26,13 +26,13 @@ def to_onnx(model: Any) -> "onnx.ModelProto":
     onnx.ModelProto
         The input "X" is float64. A table's categories go to a second input, "categories", as
         strings, with "" where missing. The metadata has each input's column names under its name,
-        as JSON. The outputs are "value" for a regression; or else "label", any "probabilities",
-        and "scores".
+        as JSON. Those that it lists under "dates" are given in "X", as days since 1970. The outputs
+        are "value" for a regression; or else "label", any "probabilities", and "scores".
 
     Raises
     ------
     ValueError
-        If the graph cannot hold a part of the model, such as dates, free text or the series kernel.
+        If the graph cannot hold a part of the model, such as free text or the series kernel.
 
     Examples
     --------

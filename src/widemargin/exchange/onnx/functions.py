@@ -9,7 +9,7 @@ from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import OneVsOne
 from widemargin.engine.sparse import dense
 from widemargin.exchange.onnx.graph import Value, inexpressible
-from widemargin.exchange.onnx.matrices import compact, distances, products
+from widemargin.exchange.onnx.matrices import compact, distances, products, square
 
 # |x|² + |v|² − 2 x·v is much faster than differences, and errs by a rounding of those norms. An RBF
 # kernel uses it while gamma times them is below this, which leaves its values twelve digits.
@@ -45,12 +45,8 @@ def _kernel_values(x: Value, vectors: Any, kernel: Kernel) -> Value:
         case "laplacian":
             return (distances(x, vectors, abs) * -kernel.gamma).op("Exp")
         case "exponential":
-            return (distances(x, vectors, _square).op("Sqrt") * -kernel.gamma).op("Exp")
+            return (distances(x, vectors, square).op("Sqrt") * -kernel.gamma).op("Exp")
     raise inexpressible(f"the {kernel.name} kernel")
-
-
-def _square(x: Value) -> Value:
-    return x * x
 
 
 def _rbf_exponents(x: Value, vectors: Any, gamma: float) -> Value:
@@ -58,9 +54,9 @@ def _rbf_exponents(x: Value, vectors: Any, gamma: float) -> Value:
     moved = vectors if centre is None else vectors - centre
     norms = gamma * (moved * moved).sum(axis=1)
     if not norms.max() <= MOST_CANCELLED:
-        return distances(x, vectors, _square) * -gamma
+        return distances(x, vectors, square) * -gamma
     x = x if centre is None else x - centre
-    return products(x, moved * (2 * gamma)) - norms - _square(x).sum() * gamma
+    return products(x, moved * (2 * gamma)) - norms - square(x).sum() * gamma
 
 
 def _by_pair(values: Value, coef: Any, n_support: np.ndarray, scheme: OneVsOne) -> Value:

@@ -152,6 +152,7 @@ class Graph:
         """`function(*inputs)`, a float64 matrix, in memory that does not grow with the rows.
 
         A loop's results must have one shape, so the last block repeats the last row to fill up.
+        The intermediates of a call within `function` do not make these blocks smaller.
         """
         rows, size = inputs[0].op("Shape").take(0, axis=0), Value(self, self.fresh())
 
@@ -161,8 +162,10 @@ class Graph:
             places = places.op("Unsqueeze", [1])
             return [going, function(*(given.op("GatherND", places) for given in inputs))]
 
+        outside = self._widest
         inner = self._subgraph(body, 0)  # first, as it tells how wide the intermediates are
         blocks = rows / max(1, BLOCK_VALUES // self._widest) + 1
+        self._widest = outside
         blocks = blocks.op("Min", rows).op("Max", 1)
         self._nodes.append(
             helper.make_node("Identity", [((rows + blocks - 1) / blocks).name], [size.name])

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from widemargin.auto.members import Member
+from widemargin.auto.tall.patchwork import Patchwork
 from widemargin.auto.wide.scaling import REACH, Scaling, offsets_of
 from widemargin.auto.wide.stretch import Stretch
 from widemargin.engine.multiclass import for_all_classes
+from widemargin.exchange.onnx import tall
 from widemargin.exchange.onnx.classes import Decision
 from widemargin.exchange.onnx.functions import function_values
 from widemargin.exchange.onnx.graph import INT64, Value
@@ -16,14 +19,13 @@ from widemargin.exchange.onnx.matrices import products
 
 def learnt_values(x: Value, model: Any) -> Value:
     """A column for each function."""
-    scaled: dict[bool, Value] = {}
+    scaled: dict[int, Any] = {}  # by key, so that equal scalings are in the graph once
     classes, terms = getattr(model, "classes_", None), []
     for member in model.members_:
-        if (softened := len(member.scaling.knots) > 0) not in scaled:
-            scaled[softened] = _scaled(x, member.scaling)
-        values = function_values(_stretched(scaled[softened], member.stretch), member.svm)
-        if classes is not None and len(member.svm.classes_) < len(classes):
-            values = _for_all_classes(values, member.svm, classes)
+        if isinstance(member.svm, Patchwork):
+            values = _tall_values(x, member, scaled)
+        else:
+            values = _wide_values(x, member, scaled, classes)
         terms.append(values * member.weight)
     return reduce(lambda total, term: total + term, terms)
 
@@ -34,6 +36,23 @@ def learnt_verdict(values: Value, model: Any) -> Decision:
     odds = np.log(weights, where=weights > 0, out=np.full(len(weights), np.inf))
     probabilities = (columns * model.sharpness_ - odds).op("Softmax", axis=1)
     return Decision(columns.argmax(), values, probabilities)
+
+
+def _tall_values(x: Value, member: Member, scaled: dict[int, Any]) -> Value:
+    columns, curves, svm = member.tall_parts()
+    if columns.key not in scaled:
+        scaled[columns.key] = tall.placed(x, columns)
+    return tall.patchwork_values(tall.points_of(scaled[columns.key], curves), svm)
+
+
+def _wide_values(x: Value, member: Any, scaled: dict[int, Any], classes: Any) -> Value:
+    scaling, svm = member.scaling, member.svm
+    if scaling.key not in scaled:
+        scaled[scaling.key] = _scaled(x, scaling)
+    values = function_values(_stretched(scaled[scaling.key], member.stretch), svm)
+    if classes is not None and len(svm.classes_) < len(classes):
+        return _for_all_classes(values, svm, classes)
+    return values
 
 
 def _scaled(x: Value, scaling: Scaling) -> Value:

@@ -37,7 +37,7 @@ def products(x: Value, matrix: Any) -> Value:
 def distances(x: Value, matrix: Any, term: Callable[[Value], Value]) -> Value:
     """Σⱼ term(xⱼ − vⱼ) for each row v, from the differences themselves, so that nothing cancels."""
     if not sp.issparse(matrix := compact(matrix)):
-        return _dense_distances(x, matrix, term)
+        return distances_to_columns(x, x.graph.value(matrix.T), matrix.T.shape, term)
     # Where v is zero, the sum is that of all x's terms less those at v's entries. Rounded to the
     # last place of twice their total, terms add up exactly (Rump, Ogita and Oishi 2008), and so the
     # subtraction loses nothing. Only what that rounding left over is rounded again.
@@ -53,12 +53,17 @@ def distances(x: Value, matrix: Any, term: Callable[[Value], Value]) -> Value:
     return _by_entries(x, matrix, to_rows).op("Max", 0.0)
 
 
-def _dense_distances(x: Value, matrix: np.ndarray, term: Callable[[Value], Value]) -> Value:
-    """A few columns at a time, so that the differences stay in the processor's cache."""
-    (rows, width), graph = matrix.shape, x.graph
+def distances_to_columns(
+    x: Value, columns: Value, shape: tuple[int, ...], term: Callable[[Value], Value]
+) -> Value:
+    """As `distances`, where the vectors are the columns of a dense matrix of this shape.
+
+    It takes a few features at a time, so that the differences stay in the processor's cache.
+    """
+    (width, rows), graph = shape, x.graph
     step = min(width, max(1, BLOCK_VALUES // 2 // rows))
     graph.holds(step * rows)
-    columns, upright = graph.value(matrix.T), x.op("Unsqueeze", [2])
+    upright = x.op("Unsqueeze", [2])
 
     def add_columns(number: Value, going: Value, total: Value) -> list[Value]:
         start = (number * step).op("Reshape", [1])
@@ -66,6 +71,10 @@ def _dense_distances(x: Value, matrix: np.ndarray, term: Callable[[Value], Value
         return [going, total + term(ours - columns.op("Slice", start, end)).sum(1, keepdims=False)]
 
     return graph.loop(-(-width // step), add_columns, x.take([0]) * np.zeros(rows))[0]
+
+
+def square(x: Value) -> Value:
+    return x * x
 
 
 def _padded(x: Value) -> Value:

@@ -13,7 +13,13 @@ from widemargin.exchange.onnx.classes import Decision, one_class_verdict, verdic
 from widemargin.exchange.onnx.functions import function_values
 from widemargin.exchange.onnx.graph import DOUBLE, INT64, STRING, Graph, Value, inexpressible
 from widemargin.exchange.onnx.learnt import learnt_values, learnt_verdict
-from widemargin.exchange.onnx.preparation import InputColumns, check_steps, columns_of, prepared
+from widemargin.exchange.onnx.preparation import (
+    InputColumns,
+    check_steps,
+    columns_of,
+    dates_of,
+    prepared,
+)
 from widemargin.model import Model
 from widemargin.preparation.table import Table
 from widemargin.series import SeriesSVC, SeriesSVR
@@ -96,16 +102,16 @@ def _exportable(estimator: Any) -> Any:
 def _inputs(graph: Graph, svm: Any, steps: list[Any]) -> tuple[dict[str, Value], dict[str, str]]:
     """The inputs, and the names of their columns where they have any."""
     if steps and isinstance(steps[0], Table):
-        columns = columns_of(steps[0])
+        columns, dates = columns_of(steps[0]), dates_of(steps[0])
         width = len(columns.numbers)
     else:
-        columns = InputColumns([*getattr(svm, "feature_names_in_", [])], [])
+        columns, dates = InputColumns([*getattr(svm, "feature_names_in_", [])], []), []
         width = steps[0].width if steps else svm.n_features_in_
     if width > MOST_FEATURES:
         raise inexpressible(f"{width:,} features, since its input is dense")
     kinds = {"X": (DOUBLE, width), "categories": (STRING, len(columns.categories))}
     inputs = {name: graph.input(name, kind, size) for name, (kind, size) in kinds.items() if size}
-    named = zip(kinds, columns, strict=True)
+    named = [*zip(kinds, columns, strict=True), ("dates", dates)]
     return inputs, {name: json.dumps(names) for name, names in named if names}
 
 

@@ -9,6 +9,8 @@ from widemargin.exchange.onnx.categories import indicators
 from widemargin.exchange.onnx.graph import Value, inexpressible
 from widemargin.exchange.onnx.spectra import corrected
 from widemargin.preparation.categories import Categories
+from widemargin.preparation.dates import DAYS_IN, DECIMALS, Dates
+from widemargin.preparation.gaps import Gaps
 from widemargin.preparation.kept import Kept
 from widemargin.preparation.numbers import Numbers, Points
 from widemargin.preparation.series_rows import Channel, SeriesRows
@@ -37,7 +39,8 @@ def check_steps(steps: Sequence[Any]) -> None:
 
 def _check_table(table: Table, is_first: bool) -> None:
     # A subclass may make other features, so only these very classes will do.
-    others = [e for e in table.encoders if type(e) not in (Numbers, Points, Categories)]
+    known = Numbers, Gaps, Dates, Points, Categories
+    others = [encoder for encoder in table.encoders if type(encoder) not in known]
     if others:
         names = [f"{encoder.holds} ({listed(encoder.columns)})" for encoder in others]
         raise inexpressible(listed(names), f"train with {option('ignore')}")
@@ -51,6 +54,11 @@ def columns_of(table: Table) -> InputColumns:
     nominal = {encoder.column for encoder in table.encoders if isinstance(encoder, Categories)}
     used = table.used_columns
     return InputColumns([n for n in used if n not in nominal], [n for n in used if n in nominal])
+
+
+def dates_of(table: Table) -> list[str]:
+    """Those of the numbers that are days since 1970."""
+    return [encoder.columns[0] for encoder in table.encoders if isinstance(encoder, Dates)]
 
 
 def prepared(steps: Sequence[Any], x: Any, strings: Any) -> Value:
@@ -97,7 +105,25 @@ def _encoded(table: Table, columns: InputColumns, x: Any, strings: Any) -> Value
             blocks.append(indicators(column, encoder.categories))
             continue
         block = x.take([places[name] for name in encoder.columns])
-        if isinstance(encoder, Numbers):
-            block = (block.op("IsNaN").where(encoder.fill, block) - encoder.centre) / encoder.spread
-        blocks.append(block)
+        match encoder:
+            case Numbers():
+                blocks.append(_scaled(block, encoder))
+            case Gaps():
+                blocks += [_scaled(block, encoder.number), block.op("IsNaN").cast()]
+            case Dates():
+                blocks.append(_scaled(block, encoder.days))
+                blocks += [_waves(block, cycle) for cycle in encoder.cycles]
+            case _:
+                blocks.append(block)
     return graph.beside(blocks)
+
+
+def _scaled(x: Value, numbers: Numbers) -> Value:
+    return (x.op("IsNaN").where(numbers.fill, x) - numbers.centre) / numbers.spread
+
+
+def _waves(days: Value, cycle: str) -> Value:
+    """The sine and the cosine. Not every runtime has Cos in float64."""
+    turns = (days / DAYS_IN[cycle]).op("Mod", 1.0, fmod=1)
+    waves = ((turns + np.array([0, 0.25])) * (2 * np.pi)).op("Sin")
+    return days.op("IsNaN").where(0.0, (waves * 10.0**DECIMALS).op("Round") / 10.0**DECIMALS)

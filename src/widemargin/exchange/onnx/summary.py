@@ -1,6 +1,7 @@
 """What the user of an exported graph must know of it."""
 
 import json
+from typing import Any
 
 import onnx
 
@@ -9,7 +10,7 @@ from widemargin.text import listed
 
 def signature(model: onnx.ModelProto) -> list[tuple[str, ...]]:
     """For each input and output: which it is, its name, type and shape, and its columns."""
-    names = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
+    names = _names_in(model)
     names["probabilities"] = names.get("classes", [])
 
     def row(role: str, value: onnx.ValueInfoProto) -> tuple[str, ...]:
@@ -25,6 +26,15 @@ def signature(model: onnx.ModelProto) -> list[tuple[str, ...]]:
 
 
 def notes_on(model: onnx.ModelProto) -> list[str]:
-    if all(value.name != "categories" for value in model.graph.input):
-        return []
-    return ['give a missing category as "". The graph cannot warn of one that training never saw']
+    names, notes = _names_in(model), []
+    if "categories" in names:
+        notes.append(
+            'give a missing category as "". The graph cannot warn of one that training never saw'
+        )
+    if "dates" in names:
+        notes.append(f"give {listed(names['dates'])} as days since 1970-01-01 00:00 UTC")
+    return notes
+
+
+def _names_in(model: onnx.ModelProto) -> dict[str, list[Any]]:
+    return {entry.key: json.loads(entry.value) for entry in model.metadata_props}
