@@ -19,7 +19,7 @@ ROOT = Path(widemargin.__file__).parent
 # From the bottom up. The package's own `__init__` stands over them all.
 LAYERS = [
     "_core", "moved", "progress", "text", "notes", "rules", "threads", "options", "engine",
-    "device", "svm", "tuning", "distributed", "series", "auto", "io", "preparation", "targets",
+    "device", "svm", "tuning", "series", "auto", "distributed", "io", "preparation", "targets",
     "splitters", "methods", "model", "exchange", "validation", "importance", "results", "commands",
     "plot", "report", "cli", "__main__",
 ]  # fmt: skip

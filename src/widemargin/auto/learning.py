@@ -101,7 +101,8 @@ def learn(samples: Samples, wishes: Wishes) -> Learnt:
 
 
 def _family(samples: Samples, wishes: Wishes) -> Family:
-    workers, count = Workers(thread_count(wishes.n_jobs)), np.count_nonzero(samples.weights)
+    workers = Workers.available(thread_count(wishes.n_jobs))
+    count = np.count_nonzero(samples.weights)
     ordered = int(count) <= MOST_ROWS_FOR_SPECTRA
     ordered = ordered and (is_spectrum(samples.X) if wishes.ordered is None else wishes.ordered)
     family: Family

@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Self, TypeVar
@@ -34,6 +36,10 @@ class Deadline:
         if not self.seconds_left:
             raise OutOfTime
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another machine has another clock, so what travels is the time that is left."""
+        return self.after, (self.seconds_left,)
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -41,11 +47,33 @@ class Workers:
 
     count: int
 
+    @staticmethod
+    def available(threads: int) -> "Workers":
+        """So many threads here, unless others have been `employed`."""
+        return _employed.get() or Workers(threads)
+
+    @contextmanager
+    def employed(self) -> Iterator[None]:
+        """Have these do the tasks of any fit in this block."""
+        token = _employed.set(self)
+        try:
+            yield
+        finally:
+            _employed.reset(token)
+
+    @property
+    def threads_here(self) -> int:
+        """For the work between the tasks."""
+        return self.count
+
     def at_most(self, count: int) -> "Workers":
         return Workers(max(1, min(self.count, count)))
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        """`function(*task)` for each task in order. Only a few tasks are made ahead of time."""
+        """`function(*task)` for each task in order. Only a few tasks are made ahead of time.
+
+        It may run in another process, so all that it finds must be in what it returns.
+        """
         if self.count == 1:
             yield from (function(*task) for task in tasks)
             return
@@ -60,3 +88,6 @@ class Workers:
                 yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+_employed: ContextVar[Workers | None] = ContextVar("employed", default=None)

@@ -9,11 +9,17 @@ import numpy as np
 from dask.distributed import Client, default_client
 from sklearn.utils.validation import has_fit_parameter
 
+from widemargin.auto.estimators import BaseAuto
 from widemargin.distributed.cluster import Cluster
+from widemargin.distributed.shards import stacked
+from widemargin.distributed.workers import ClusterWorkers
 from widemargin.svm.base import BaseSVM
+from widemargin.svm.parameters import check_parameters
+from widemargin.threads import thread_count
 from widemargin.tuning.base import BaseSearch
+from widemargin.tuning.parameters import RULES
 
-Estimator = TypeVar("Estimator", bound=BaseSVM | BaseSearch)
+Estimator = TypeVar("Estimator", bound=BaseSVM | BaseSearch | BaseAuto)
 
 FEWEST_ROWS = 16
 SECONDS_TO_WAIT_FOR_A_WORKER = 60
@@ -36,8 +42,9 @@ def fit(
     Parameters
     ----------
     estimator : estimator
-        One of the five SVMs or a tuned one, whose search is spread over the workers too. A fit that
-        fails or is interrupted leaves it as it was.
+        One of the five SVMs or a tuned one, whose search is spread over the workers too. Or AutoSVC
+        or AutoSVR, for which all of X comes to this process. A fit that fails or is interrupted
+        leaves it as it was.
     X : Dask array, or anything that the estimator takes
         A Dask array's blocks are dense, or SciPy's sparse matrices.
     y, sample_weight, groups : array-like or Dask array
@@ -60,11 +67,12 @@ def fit(
     if dask.is_dask_collection(X) and not isinstance(X, da.Array):
         raise ValueError("X must be an array: convert a Dask data frame with to_dask_array().")
     name = type(estimator).__name__
-    if not isinstance(estimator, BaseSVM | BaseSearch):
+    if not isinstance(estimator, BaseSVM | BaseSearch | BaseAuto):
         raise ValueError(f"{name} cannot be fitted on a cluster.")
     if groups is not None and not has_fit_parameter(estimator, "groups"):
         raise ValueError(f"{name} makes no folds, so it takes no groups.")
-    if callable(estimator.kernel) or "precomputed" in np.ravel(estimator.kernel).tolist():
+    kernel = "auto" if isinstance(estimator, BaseAuto) else estimator.kernel
+    if callable(kernel) or "precomputed" in np.ravel(kernel).tolist():
         raise ValueError("A precomputed or callable kernel cannot be fitted on a cluster.")
     client = client or default_client()
     # An adaptive cluster starts a worker only when there is a task, and keeps one with a result.
@@ -75,9 +83,22 @@ def fit(
         given["groups"] = groups
     given = {name: _in_memory(column, client) for name, column in given.items()}
     with dask.config.set(LARGE_TASKS):
-        estimator.fit(Cluster.of(X, client, max_rows), **given)
+        if isinstance(estimator, BaseAuto):
+            _learn(estimator, X, given, client)
+        else:
+            estimator.fit(Cluster.of(X, client, max_rows), **given)
     first_task.release()
     return estimator
+
+
+def _learn(estimator: BaseAuto, X: Any, given: dict[str, Any], client: Client) -> None:
+    """The rows are here, and each task takes those that it needs."""
+    check_parameters(estimator, RULES)
+    if isinstance(X, da.Array):
+        X = stacked(client.gather(Cluster.of(X, client, FEWEST_ROWS).blocks))
+    count, threads = max(sum(client.nthreads().values()), 1), thread_count(estimator.n_jobs)
+    with ClusterWorkers(count, client=client, threads=threads).employed():
+        estimator.fit(X, **given)
 
 
 def _in_memory(column: Any, client: Client) -> Any:

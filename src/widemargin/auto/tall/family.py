@@ -132,7 +132,7 @@ class TallFamily(Family):
                     members = self._members(candidate, jobs, ROUGH_TOL, limit)
                 self._tried[candidate] = members[0]
                 values = [
-                    member.values(X, None, self._workers.count, cache)
+                    member.values(X, None, self._workers.threads_here, cache)
                     for member, X, cache in zip(members, tests, placed, strict=True)
                 ]
                 found[candidate] = (np.concatenate(values) - self.centre) / self.unit

@@ -53,6 +53,13 @@ class Candidate(NamedTuple):
     C: float
 
 
+class Findings(NamedTuple):
+    """What a design gave on one split: held-out values, and the stretches that are needed again."""
+
+    values: dict[Candidate, np.ndarray]
+    stretches: dict[tuple[int, Design], Stretch]
+
+
 class Candidates:
     """The samples' weights include their classes', and a regression's target is standardised."""
 
@@ -92,36 +99,35 @@ class Candidates:
         self, splits: Sequence[Split], deadline: Deadline
     ) -> dict[Candidate, np.ndarray]:
         """Each candidate's values, by entry of `HeldOut.of(splits)` and by function."""
-        stretches: dict[tuple[int, Design], Stretch] = {}
         owner = {d[:n]: d for d in reversed(self.designs) for n in range(1, len(d) + 1)}
 
-        def screen(k: int, design: Design) -> dict[Candidate, np.ndarray]:
+        def screen(k: int, design: Design) -> Findings:
             weights = np.zeros(len(self.samples.weights))
             weights[splits[k][0]] = self.samples.weights[splits[k][0]]
-            found: dict[Candidate, np.ndarray] = {}
+            found = Findings({}, {})
             for part, view in self.views(design, self.samples._replace(weights=weights)):
                 if owner[part] == design:
-                    found |= self._values(part, view, FIRST_KERNELS, splits[k])
+                    found.values.update(self._values(part, view, FIRST_KERNELS, splits[k]))
                 if self.more_kernels:
-                    stretches[k, part] = view.stretch
+                    found.stretches[k, part] = view.stretch
             return found
 
-        def refine(k: int, design: Design) -> dict[Candidate, np.ndarray]:
+        def refine(k: int, design: Design) -> Findings:
             view = View(self._starts[design[0]].scaled, stretches[k, design])
             # Plain columns keep their outliers, round which an RBF kernel swings widely.
             tame = design[0] != "plain" or design in self._for_spectra
             kernels = [kernel for kernel in self.more_kernels if tame or kernel.name != "rbf"]
-            return self._values(design, view, kernels, splits[k])
+            return Findings(self._values(design, view, kernels, splits[k]), {})
 
         with progress.part(0, 0.5 if self.more_kernels else 1):
-            values = self._on_each_split(screen, self.designs, len(splits), deadline)
+            values, stretches = self._on_each_split(screen, self.designs, len(splits), deadline)
         if self.more_kernels and deadline.seconds_left:
             rows = HeldOut.of(splits, np.empty(0)).rows
             held_out = self.samples.take(rows, None)
             ranked = sorted(values, key=lambda candidate: mean_loss(values[candidate], held_out))
             finalists = list(dict.fromkeys(candidate.design for candidate in ranked))[:FINALISTS]
             with progress.part(0.5, 1):
-                values |= self._on_each_split(refine, finalists, len(splits), deadline)
+                values |= self._on_each_split(refine, finalists, len(splits), deadline).values
         return values
 
     def _values(
@@ -139,20 +145,24 @@ class Candidates:
 
     def _on_each_split(
         self,
-        work: Callable[[int, Design], dict[Candidate, Any]],
+        work: Callable[[int, Design], Findings],
         designs: list[Design],
         count: int,
         deadline: Deadline,
-    ) -> dict[Candidate, np.ndarray]:
+    ) -> Findings:
         """The values of the candidates that every split could solve. The first design has time."""
 
-        def in_time(design: Design, k: int) -> dict[Candidate, Any]:
-            return work(k, design) if design == designs[0] or deadline.seconds_left else {}
+        def in_time(design: Design, k: int) -> Findings:
+            has_time = design == designs[0] or deadline.seconds_left
+            return work(k, design) if has_time else Findings({}, {})
 
         tasks = list(product(designs, range(count)))
         found: list[dict[Candidate, Any]] = [{} for _ in range(count)]
-        for done, values in enumerate(self._workers.map(in_time, tasks)):
-            found[tasks[done][1]] |= values
+        stretches: dict[tuple[int, Design], Stretch] = {}
+        for done, trial in enumerate(self._workers.map(in_time, tasks)):
+            found[tasks[done][1]] |= trial.values
+            stretches |= trial.stretches
             progress.report("Learning the kernel", (done + 1) / len(tasks))
         solved = (key for key in found[0] if all(key in values for values in found))
-        return {key: np.concatenate([values[key] for values in found]) for key in solved}
+        joined = {key: np.concatenate([values[key] for values in found]) for key in solved}
+        return Findings(joined, stretches)
