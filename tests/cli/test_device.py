@@ -1,6 +1,7 @@
 """PyTorch's "cpu:0" takes the path of a GPU, which is tested too if there is one."""
 
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -33,6 +34,18 @@ def test_a_device_trains_and_predicts_as_the_processor_does(run, torch, monkeypa
     lines = run("predict there sample:wine --probability --device", device).lines
     assert len(products) == 2
     assert [line.split(",")[0] for line in lines[1:]] == expected
+
+
+def test_the_learnt_kernel_uses_a_device_without_a_warning(torch, monkeypatch):
+    sent, upload = [], rows.DeviceRows.upload
+    monkeypatch.setattr(rows.DeviceRows, "upload", lambda *given: sent.append(1) or upload(*given))
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    with warnings.catch_warnings(action="error"):
+        model = widemargin.train(X, X[:, 0] * X[:, 1] > 0, kernel="auto", device="cpu:0")
+        assert len(sent) > 100
+        there = model.predict_proba(X, device="cpu:0")
+    assert type(there) is np.ndarray
+    np.testing.assert_allclose(there, model.predict_proba(X), atol=2e-3)
 
 
 def test_only_a_device_needs_pytorch(run, monkeypatch):

@@ -12,6 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from widemargin.auto import ensemble
 from widemargin.auto.learning import Learnt, Wishes, learn
 from widemargin.auto.members import Member
+from widemargin.device.arrays import is_on_device, to_host
+from widemargin.device.rows import DeviceRows, answers_on_device
 from widemargin.engine.certificate import Certificate
 from widemargin.engine.multiclass import class_columns
 from widemargin.engine.pickling import Versioned
@@ -24,6 +26,12 @@ from widemargin.tuning.scorers import RecordedAnswers, general_scorer, metric_of
 
 # Rows are predicted in batches of about this many values, since each member makes its own copy.
 BATCH_VALUES = 2**23
+
+
+def _brought_here(X: Any) -> tuple[Any, DeviceRows | None]:
+    """X on the processor, where its columns are scaled; and on its device, if it was on one."""
+    X = DeviceRows.of(X) if is_on_device(X) else X
+    return (X[:], X) if isinstance(X, DeviceRows) else (X, None)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,6 +55,7 @@ class BaseAuto(Versioned, BaseEstimator):
     feature_names_in_: np.ndarray = field(init=False)
 
     __metadata_request__fit: ClassVar = {"groups": True}
+    _learns_its_kernel: ClassVar = True  # and so decides for itself what runs on a device
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the kernels, and fit their SVMs on all the rows. A failure changes nothing.
@@ -54,7 +63,7 @@ class BaseAuto(Versioned, BaseEstimator):
         Parameters
         ----------
         X : array-like or sparse matrix of shape (n_samples, n_features)
-            On any scale, without NaN.
+            On any scale, without NaN. If it is on a GPU, some of the work is done there.
         y : array-like of shape (n_samples,)
             The target.
         sample_weight : array-like of shape (n_samples,), optional
@@ -64,6 +73,7 @@ class BaseAuto(Versioned, BaseEstimator):
         """
         with validation.all_or_nothing(self):
             check_parameters(self, RULES)
+            X, device = _brought_here(X)
             X = validation.check_rows(self, X, reset=True, threads=thread_count(self.n_jobs))
             samples = validation.check_samples(self, X, y, sample_weight, groups)
             self._begin(samples)
@@ -75,6 +85,7 @@ class BaseAuto(Versioned, BaseEstimator):
                 self.time_limit,
                 validation.check_seed(self.random_state),
                 self.n_jobs,
+                device,
             )
             learnt = learn(self._with_costs(samples), wishes)
             judge = scoring(learnt.held_out, learnt.usual_sharpness)
@@ -135,17 +146,19 @@ class BaseAuto(Versioned, BaseEstimator):
         return validation.check_rows(self, X, reset=False, threads=thread_count(self.n_jobs))
 
     def _values(self, X: Any) -> np.ndarray:
+        X, device = _brought_here(X)
         X, classes = self._check_rows(X), getattr(self, "classes_", None)
         threads = thread_count(self.n_jobs)
 
         def total(rows: Any, scaled: dict[int, Any]) -> Any:
-            return sum(m.weight * m.values(rows, classes, threads, scaled) for m in self.members_)
+            given = rows, classes, threads, scaled, device
+            return sum(member.weight * member.values(*given) for member in self.members_)
 
         step = max(256, BATCH_VALUES * X.shape[0] // max(X.size, 1))
         return np.concatenate([total(X[at : at + step], {}) for at in range(0, X.shape[0], step)])
 
     def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
-        X = self._check_rows(X)
+        X = self._check_rows(to_host(X))
         samples = validation.check_samples(self, X, y, sample_weight)
         if samples.classes is not None and not np.array_equal(
             samples.classes, vars(self)["classes_"]
@@ -255,23 +268,31 @@ class AutoSVC(ClassifierMixin, BaseAuto):
         probabilities[:, np.searchsorted(self.classes_, classes)] = np.exp(logs)
         return probabilities
 
+    @answers_on_device
     def decision_function(self, X: Any) -> np.ndarray:
         """For each row of X, a value for each class; or with two, one for the second."""
         values = self._values(X)
         return values[:, 0] if len(self.classes_) == 2 else values
 
+    @answers_on_device
     def predict(self, X: Any) -> np.ndarray:
         """The class of each row of X."""
         best = class_columns(self._values(X)).argmax(axis=1)
         return self.classes_[best]
 
+    @answers_on_device
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's probability at each row of X, calibrated on held-out values."""
         return np.exp(self.predict_log_proba(X))
 
+    @answers_on_device
     def predict_log_proba(self, X: Any) -> np.ndarray:
         """The logarithm of `predict_proba(X)`."""
         return ensemble.log_probabilities(self._values(X), self.sharpness_, self.class_weight_)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict(X)`."""
+        return float(super().score(*map(to_host, (X, y, sample_weight))))
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -294,6 +315,11 @@ class AutoSVR(RegressorMixin, BaseAuto):
     True
     """
 
+    @answers_on_device
     def predict(self, X: Any) -> np.ndarray:
         """The number predicted for each row of X."""
         return self._values(X)[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R² of `predict(X)`."""
+        return float(super().score(*map(to_host, (X, y, sample_weight))))

@@ -15,6 +15,7 @@ from widemargin.auto.members import Member
 from widemargin.auto.tall.family import TallFamily, is_tall
 from widemargin.auto.wide.family import WideFamily
 from widemargin.auto.work import Deadline, Workers
+from widemargin.device.rows import DeviceRows
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
 from widemargin.series.spectra import is_spectrum
@@ -38,6 +39,7 @@ class Wishes(NamedTuple):
     time_limit: float | None
     seed: int
     n_jobs: int | None
+    device: DeviceRows | None = None
 
 
 class Learnt(NamedTuple):
@@ -101,7 +103,7 @@ def learn(samples: Samples, wishes: Wishes) -> Learnt:
 
 
 def _family(samples: Samples, wishes: Wishes) -> Family:
-    workers = Workers.available(thread_count(wishes.n_jobs))
+    workers = Workers.available(thread_count(wishes.n_jobs), wishes.device)
     count = np.count_nonzero(samples.weights)
     ordered = int(count) <= MOST_ROWS_FOR_SPECTRA
     ordered = ordered and (is_spectrum(samples.X) if wishes.ordered is None else wishes.ordered)

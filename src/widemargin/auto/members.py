@@ -11,10 +11,12 @@ from widemargin.auto.tall.patchwork import Patchwork
 from widemargin.auto.tall.problems import certificates_of
 from widemargin.auto.wide.scaling import Scaling
 from widemargin.auto.wide.stretch import Stretch
+from widemargin.device.kernels import FORMULAS
+from widemargin.device.rows import DeviceRows
 from widemargin.engine.certificate import ProblemCertificate
 from widemargin.engine.multiclass import for_all_classes
 from widemargin.engine.samples import Samples
-from widemargin.engine.sparse import dense
+from widemargin.engine.sparse import dense, issparse
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.svm import SVC, SVR, certify
 
@@ -39,12 +41,19 @@ class Member:
         return self.stretch.apply(scaled[key])
 
     def values(
-        self, X: Any, classes: np.ndarray | None, threads: int, scaled: dict[int, Any] | None = None
+        self,
+        X: Any,
+        classes: np.ndarray | None,
+        threads: int,
+        scaled: dict[int, Any] | None = None,
+        device: DeviceRows | None = None,
     ) -> np.ndarray:
         """A column for each function that a model of all these classes would have."""
         rows = self.transform(X, scaled)
         if isinstance(self.svm, Patchwork):
-            return self.svm.values(rows, threads)
+            return self.svm.values(rows, threads, device)
+        if device and isinstance(self.svm, SVC | SVR) and not issparse(rows):
+            rows = device.beside(rows) if self.svm.kernel in FORMULAS else rows
         return values_of(self.svm, rows, classes)
 
     def certificates(self, samples: Samples) -> list[ProblemCertificate]:

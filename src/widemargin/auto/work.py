@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Self, TypeVar
 
+from widemargin.device.rows import DeviceRows
+
 T = TypeVar("T")
 
 
@@ -46,11 +48,12 @@ class Workers:
     """Threads, on which each task has one to itself. No result depends on how many there are."""
 
     count: int
+    device: DeviceRows | None = None  # rows on one that the tasks may use
 
     @staticmethod
-    def available(threads: int) -> "Workers":
+    def available(threads: int, device: DeviceRows | None = None) -> "Workers":
         """So many threads here, unless others have been `employed`."""
-        return _employed.get() or Workers(threads)
+        return _employed.get() or Workers(threads, device)
 
     @contextmanager
     def employed(self) -> Iterator[None]:
@@ -67,7 +70,7 @@ class Workers:
         return self.count
 
     def at_most(self, count: int) -> "Workers":
-        return Workers(max(1, min(self.count, count)))
+        return Workers(max(1, min(self.count, count)), self.device)
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """`function(*task)` for each task in order. Only a few tasks are made ahead of time.

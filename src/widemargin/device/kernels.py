@@ -8,6 +8,13 @@ from typing import Any
 
 from widemargin.engine.kernels import Kernel
 
+
+def _matern(xp: Any, s: Any, kernel: Kernel) -> Any:
+    r = xp.sqrt(-s)
+    t = float(kernel.coef0) * r
+    return (1 + t + t * t / 3) * xp.exp(-r)
+
+
 # Each is a function of γ x·z + coef0, or else of minus the squared distance in the kernel's own
 # units. A kernel that is not here is computed on the processor.
 FORMULAS: dict[str, Callable[[Any, Any, Kernel], Any]] = {
@@ -16,6 +23,7 @@ FORMULAS: dict[str, Callable[[Any, Any, Kernel], Any]] = {
     "sigmoid": lambda xp, s, kernel: xp.tanh(s),
     "rbf": lambda xp, s, kernel: xp.exp(s),
     "exponential": lambda xp, s, kernel: xp.exp(-xp.sqrt(-s)),
+    "matern": _matern,
 }
 # A squared distance that comes from norms has lost too many digits if it is under this share of
 # them. A smooth kernel is flat there, and takes no harm until the norms are far over its width.

@@ -22,7 +22,8 @@ def sent(X: Any, device: str | None, estimator: Any) -> Iterator[Any]:
         yield X
         return
     kernels = np.ravel(getattr(estimator, "kernel", "series")).tolist()
-    if (unknown := FORMULAS.keys().isdisjoint(kernels)) or sp.issparse(X):
+    unknown = FORMULAS.keys().isdisjoint(kernels) and not hasattr(estimator, "_learns_its_kernel")
+    if unknown or sp.issparse(X):
         cause = f"the {kernels[0]} kernel" if unknown else "sparse rows"
         warnings.warn(f"{option('device')} has no effect on {cause}", stacklevel=4)
         yield X

@@ -111,6 +111,15 @@ class DeviceRows(RemoteRows):
             return solve(self[:], kernel, settings, problems, classes)
         return side_by_side(partial(descend, self, kernel), settings, problems)
 
+    def beside(self, rows: np.ndarray) -> Self:
+        """Other rows, on the same device."""
+        return replace(self, array=self.upload(rows), index=np.arange(len(rows)), origin=None)
+
+    def multiplier(self, matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """`matrix @ values` as a function of the values. The matrix travels only once."""
+        held = self.upload(matrix)
+        return lambda values: download(held @ self.upload(values))
+
     def upload(self, values: np.ndarray) -> Any:
         return self.xp.asarray(np.require(values, None, ["C", "W"]), device=self.array.device)
 
@@ -138,7 +147,7 @@ def answers_on_device(method: Method) -> Method:
 
     @wraps(method)
     def answer(model: Any, X: Any) -> Any:
-        if not is_on_device(X) or callable(model.kernel):
+        if not is_on_device(X) or callable(getattr(model, "kernel", None)):
             return method(model, X)
         values = method(model, rows := DeviceRows.of(X))
         return rows.upload(values) if values.dtype.kind in "biuf" else values

@@ -210,7 +210,8 @@ class TallFamily(Family):
                 problem = problem_of(lesson.samples, lesson.targets, learnt.C)
                 for rows in plan.rows:
                     vectors = min(plan.vectors, len(rows))
-                    yield points[rows], problem.take(rows), learnt.kernel, vectors, tol, deadline
+                    settings = vectors, tol, deadline, self._workers.device
+                    yield points[rows], problem.take(rows), learnt.kernel, *settings
 
         count, solved = sum(len(plan.rows) for _, plan in layouts), []
         for coef in self._workers.map(patchwork.fit_patch, tasks()):

@@ -10,9 +10,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from widemargin.auto.tall.curves import Curves
 from widemargin.auto.work import Deadline
+from widemargin.device.kernels import FORMULAS
+from widemargin.device.rows import DeviceRows
 from widemargin.engine import smooth
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.kernels import Kernel
@@ -75,15 +78,21 @@ class Patchwork:
     def vectors_of(self, patch: Patch) -> np.ndarray:
         return self.support_vectors_[np.searchsorted(self.support_, patch.support)].astype(float)
 
-    def values(self, points: np.ndarray, threads: int) -> np.ndarray:
-        """A column for each function."""
+    def values(
+        self, points: np.ndarray, threads: int, device: DeviceRows | None = None
+    ) -> np.ndarray:
+        """A column for each function. A `device` that has the kernel takes the sums."""
         values = np.empty((len(points), len(self.patches[0].coef)))
         nearest, _ = nearest_anchors(points, self.anchors)
         accuracy = ACCURACY / (1 if self.logistic else np.sqrt(max(self.C, 1)))
         for k in np.unique(nearest):
             patch, rows = self.patches[k], np.flatnonzero(nearest == k)
-            sums = Expansion(self.vectors_of(patch), patch.coef, self.formula, accuracy, threads)
-            values[rows] = sums(points[rows], threads) + patch.coef.sum(axis=1)
+            vectors, own = self.vectors_of(patch), points[rows]
+            if device and self.kernel in FORMULAS:
+                sums = device.beside(own).sums(vectors, sp.csr_array(patch.coef), self.formula)
+            else:
+                sums = Expansion(vectors, patch.coef, self.formula, accuracy, threads)(own, threads)
+            values[rows] = sums + patch.coef.sum(axis=1)
         return self.centre + self.unit * values
 
 
@@ -126,12 +135,19 @@ def fit_patch(
     vectors: int,
     tol: float,
     deadline: Deadline,
+    device: DeviceRows | None = None,
 ) -> np.ndarray:
-    """The coefficients of the first so many points, by function."""
+    """The coefficients of the first so many points, by function.
+
+    If they are all the points, a `device` takes the products with their kernel matrix.
+    """
     deadline.check()
     points = points.astype(float)
     if vectors == len(points):
-        gram = Gram.of_matrix(kernel_with_intercept(points, points, kernel))
+        K = kernel_with_intercept(points, points, kernel)
+        gram = Gram.of_matrix(K)
+        if device:
+            gram = gram._replace(times=device.multiplier(K))
         return smooth.solve(gram, problem, tol, deadline.check).T.copy()
     features, whitening = features_of(points, vectors, kernel)
     alpha = smooth.solve(Gram.of_features(features), problem, tol, deadline.check)
