@@ -44,10 +44,10 @@ def choose(values: np.ndarray, loss: Judge, picks: int, score: Judge | None = No
 def choose_small(
     values: np.ndarray, sizes: np.ndarray, loss: Judge, picks: int, score: Judge | None = None
 ) -> np.ndarray:
-    """As `choose`, but among no larger candidates than it takes to do as well as with all."""
+    """As `choose`, among candidates of one size: the least that does as well as any."""
     options = np.zeros((len(set(sizes)), len(values)))
     for shares, size in zip(options, np.unique(sizes), strict=True):
-        shares[sizes <= size] = choose(values[sizes <= size], loss, picks, score)
+        shares[sizes == size] = choose(values[sizes == size], loss, picks, score)
     sums = np.tensordot(options, values, 1)
     costs = -np.nan_to_num(score(sums), nan=-1e300) if score else loss(sums)
     return options[np.argmax(costs <= costs.min() + NEGLIGIBLE * abs(costs.min()))]

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from widemargin import progress
 from widemargin.auto import ensemble
@@ -14,7 +13,7 @@ from widemargin.auto.family import Family
 from widemargin.auto.members import Member
 from widemargin.auto.tall.family import TallFamily, is_tall
 from widemargin.auto.wide.family import WideFamily
-from widemargin.auto.work import Deadline, Workers
+from widemargin.auto.work import Deadline, Workers, one_thread_for_blas
 from widemargin.device.rows import DeviceRows
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
@@ -55,10 +54,13 @@ class Learnt(NamedTuple):
     sample_size: int
 
 
-# BLAS would share out its sums by the number of threads, and so round them differently.
-@threadpool_limits.wrap(1, "blas")
 def learn(samples: Samples, wishes: Wishes) -> Learnt:
     """The samples' weights include their classes', and have a mean of 1."""
+    with one_thread_for_blas():
+        return _learn(samples, wishes)
+
+
+def _learn(samples: Samples, wishes: Wishes) -> Learnt:
     deadline = Deadline.after(wishes.time_limit)
     family = _family(samples, wishes)
     splits = family.splits(wishes.forward)
@@ -74,10 +76,8 @@ def learn(samples: Samples, wishes: Wishes) -> Learnt:
     def in_units(values: np.ndarray) -> np.ndarray:
         return family.centre + family.unit * values
 
-    score = None
-    if wishes.scoring:
-        judge = wishes.scoring(held_out, family.usual_sharpness)
-        score = lambda options: judge(in_units(options))  # noqa: E731
+    judge = wishes.scoring(held_out, family.usual_sharpness) if wishes.scoring else None
+    score = (lambda options: judge(in_units(options))) if judge else None
     sizes = np.array([family.size(candidate) for candidate in found])
     loss = partial(family.loss, held_out=standard)
     shares = ensemble.choose_small(values, sizes, loss, family.most_members, score)
@@ -117,7 +117,7 @@ def _family(samples: Samples, wishes: Wishes) -> Family:
             f"The kernel was learnt on a subsample of {len(family.rows):,} of the {count:,} rows. "
             "The model is fitted on them all.",
             SubsampleWarning,
-            stacklevel=5,
+            stacklevel=6,
         )
     return family
 

@@ -9,9 +9,16 @@ from dataclasses import dataclass
 from time import monotonic
 from typing import Any, Self, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from widemargin.device.rows import DeviceRows
 
 T = TypeVar("T")
+
+
+def one_thread_for_blas() -> Any:
+    """With more, BLAS would share out its sums by their number, and so round them differently."""
+    return threadpool_limits(1, "blas")
 
 
 class OutOfTime(Exception):
@@ -80,7 +87,7 @@ class Workers:
         if self.count == 1:
             yield from (function(*task) for task in tasks)
             return
-        pool = ThreadPoolExecutor(self.count)
+        pool = ThreadPoolExecutor(self.count, initializer=one_thread_for_blas)
         try:
             pending: deque[Future[T]] = deque()
             for task in tasks:

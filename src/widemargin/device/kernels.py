@@ -30,7 +30,7 @@ FORMULAS: dict[str, Callable[[Any, Any, Kernel], Any]] = {
 CLOSE, FAR = 1 / 256, 32
 
 
-class Columns:
+class KernelColumns:
     """Vectors, made ready to be the columns of kernel matrices."""
 
     def __init__(self, xp: Any, vectors: Any, kernel: Kernel) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin.device.arrays import download, is_on_device, namespace_of
-from widemargin.device.kernels import FORMULAS, Columns
+from widemargin.device.kernels import FORMULAS, KernelColumns
 from widemargin.engine.dual import Problems, Solutions
 from widemargin.engine.expansion import linear_weights
 from widemargin.engine.kernels import Kernel
@@ -91,7 +91,7 @@ class DeviceRows(RemoteRows):
             vectors, weights = linear_weights(weights, vectors[:]), sp.eye_array(weights.shape[0])
         with self.turn:
             V = vectors._whole() if isinstance(vectors, DeviceRows) else self.upload(vectors)
-            columns, W = Columns(self.xp, V, kernel), self.upload(weights.toarray()).T
+            columns, W = KernelColumns(self.xp, V, kernel), self.upload(weights.toarray()).T
             parts = [columns.against(block) @ W for _, block in self._blocks(sum(W.shape))]
             return download(self.xp.concat(parts))
 
@@ -100,7 +100,7 @@ class DeviceRows(RemoteRows):
             return self[rows], kernel
         with self.turn:
             block = self.subset(rows)._whole()
-            matrix = Columns(self.xp, block, kernel).against(block)
+            matrix = KernelColumns(self.xp, block, kernel).against(block)
         return download(matrix), Kernel("precomputed")
 
     def solve(

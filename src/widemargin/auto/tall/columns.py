@@ -125,7 +125,9 @@ def _curve(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     The height is the mean of the standardised rank and asinh of the z-score, so that outliers and
     skew do not swamp the distances. Two values are 1 apart, as a flag's are.
     """
-    distinct, counts = np.unique(values, return_counts=True)
+    span = values[-1] - values[0]
+    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-13 * span)  # rounding aside
+    distinct, counts = values[firsts], np.diff(firsts, append=len(values))
     if len(distinct) <= 2:
         knots, heights = distinct, np.arange(len(distinct), dtype=float)
     else:
@@ -138,7 +140,6 @@ def _curve(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         knots, ranks = distinct[at], ranks[at]
         ends = knots[[0, -1]] + BEYOND * (knots[[0, -1]] - knots[[1, -2]])
         knots = np.concatenate([ends[:1], knots, ends[1:]])
-        span = distinct[-1] - distinct[0]
         unit = (values - distinct[0]) / span  # whose squares cannot overflow
         squashed = np.arcsinh(((knots - distinct[0]) / span - unit.mean()) / unit.std())
         heights = (squashed + np.pad(ranks, 1, mode="edge")) / 2

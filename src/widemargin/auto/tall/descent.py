@@ -37,7 +37,7 @@ class Form(NamedTuple):
     on_turn: float | None = None
 
 
-class Parameters(NamedTuple):
+class Views(NamedTuple):
     """Views of one vector, which is zero at the start."""
 
     scale: np.ndarray
@@ -50,7 +50,8 @@ class Parameters(NamedTuple):
     turn: np.ndarray
 
 
-class LearntKernel(NamedTuple):
+class Setting(NamedTuple):
+    design: str
     curves: Curves
     kernel: Kernel
     C: float
@@ -71,14 +72,14 @@ class Space:
         self._ends = list(accumulate(int(np.prod(shape)) for shape in self._shapes))
         self.size, self._first_scale = self._ends[-1], 1.0
 
-        points = self.kernel_at(np.zeros(self.size)).curves.apply(some)
+        points = self.setting_at(np.zeros(self.size)).curves.apply(some)
         apart = np.abs(points - np.roll(points, len(points) // 2, axis=0))
         distance = np.linalg.norm(apart, 1 if form.kernel == "laplacian" else 2, axis=1).mean()
         self._first_scale = form.first_distance / (distance or 1)
 
-    def parts(self, vector: np.ndarray) -> Parameters:
+    def parts(self, vector: np.ndarray) -> Views:
         bounds = zip([0, *self._ends], self._ends, self._shapes, strict=False)
-        return Parameters(*(vector[begin:end].reshape(shape) for begin, end, shape in bounds))
+        return Views(*(vector[begin:end].reshape(shape) for begin, end, shape in bounds))
 
     def filled(self, usual: float, **others: float) -> np.ndarray:
         vector = np.full(self.size, usual)
@@ -86,7 +87,7 @@ class Space:
             getattr(self.parts(vector), name)[...] = value
         return vector
 
-    def kernel_at(self, vector: np.ndarray) -> LearntKernel:
+    def setting_at(self, vector: np.ndarray) -> Setting:
         p = self.parts(vector)
         scale = self._first_scale * np.exp(p.scale)
         heights = np.zeros((len(self.rises), self.rises.shape[1] + 1))
@@ -95,7 +96,8 @@ class Space:
         weights = 0.85 * scale * np.exp(p.categories[self.owners] + p.flags)
         curves = Curves(heights, weights, p.turn + np.eye(len(p.turn)))
         C = np.clip((50 if self.logistic else 4) * np.exp(p.C), LEAST_C, MOST_C)
-        return LearntKernel(curves, Kernel(self.form.kernel, 1.0, expit(p.smoothness)), float(C))
+        kernel = Kernel(self.form.kernel, 1.0, expit(p.smoothness))
+        return Setting(self.form.name, curves, kernel, float(C))
 
 
 class Loss:
@@ -112,7 +114,7 @@ class Loss:
         self, vector: np.ndarray, episode: Episode, kept: np.ndarray
     ) -> tuple[float, np.ndarray]:
         """Its value and gradient, where only the `kept` coordinates count in the distance."""
-        (curves, kernel, C), rows = self.space.kernel_at(vector), episode.rows
+        (_, curves, kernel, C), rows = self.space.setting_at(vector), episode.rows
         heights, weights, turn = (array.astype(np.float32) for array in vars(curves).values())
         starts, fractions, rises = (
             self._starts[rows],
@@ -151,7 +153,13 @@ class Loss:
 
 
 def descend(
-    space: Space, placed: np.ndarray, episodes: Episodes, steps: int, seconds: float, seed: int
+    space: Space,
+    placed: np.ndarray,
+    episodes: Episodes,
+    start: np.ndarray,
+    steps: int,
+    seconds: float,
+    seed: list[int],
 ) -> np.ndarray:
     """The parameters after so many steps, or after fewer that take so many seconds."""
     rng, loss_of = np.random.default_rng(seed), Loss(space, placed)
@@ -165,13 +173,15 @@ def descend(
         categories=ON_COLUMNS,
         turn=space.form.on_turn or 0,
     )
-    vector, mean, square = np.zeros((3, space.size))
+    vector, (mean, square) = start.copy(), np.zeros((2, space.size))
+    # Going without a column would swamp the small errors that a quantity can have.
+    dropped = space.form.dropped if space.logistic else 0
     variance, points = 0.0, None
     for step, done in enumerate(_progress(steps, seconds), 1):
         if episodes.has_neighbourhoods and step % 20 == 1:
-            points = space.kernel_at(vector).curves.apply(placed).astype(np.float32)
+            points = space.setting_at(vector).curves.apply(placed).astype(np.float32)
         episode = episodes.draw(rng, points if step % 2 == 0 else None)
-        kept = np.asarray(rng.random(placed.shape[1]) >= space.form.dropped, np.float32)
+        kept = np.asarray(rng.random(placed.shape[1]) >= dropped, np.float32)
         loss, gradient = loss_of(vector, episode, kept)
         if not (episode.scored and np.isfinite(gradient).all()):
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
+from itertools import islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +12,13 @@ from scipy.special import log_softmax
 from widemargin import progress
 from widemargin.auto.family import Family
 from widemargin.auto.members import Member
-from widemargin.auto.tall import patchwork
 from widemargin.auto.tall.codes import indicator_runs
-from widemargin.auto.tall.columns import Columns, learn_columns, parts_of
-from widemargin.auto.tall.descent import Form, LearntKernel, Space, descend
+from widemargin.auto.tall.columns import learn_columns, parts_of
+from widemargin.auto.tall.descent import Form, Space, descend
 from widemargin.auto.tall.episodes import Episodes
+from widemargin.auto.tall.fitting import Assignment, Lesson, fit_members
 from widemargin.auto.tall.importance import importances_of
-from widemargin.auto.tall.patchwork import Patch, Patchwork, Plan
-from widemargin.auto.tall.problems import TOL, problem_of, targets_of
+from widemargin.auto.tall.problems import TOL, targets_of
 from widemargin.auto.work import Deadline, OutOfTime, Workers
 from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, sampling_order
 from widemargin.engine.multiclass import class_columns
@@ -40,22 +39,14 @@ FEW_VECTORS, ROWS_FOR_FEW = (128, 512), 10
 # Folds are run until they have held out so many rows, with so many of each class; or else many.
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, MANY_ROWS = 800, 100, 3000
 ROUGH_TOL = 2e-2
-LEARNING, FITTING = "Learning the kernel", "Training"
+# With so few folds, many rows have hardly been seen, and a last descent on them all is this long.
+FEW_FOLDS, LAST_STEPS = 2, 0.5
+LEARNING = "Learning the kernel"
 
 
-class Candidate(NamedTuple):
+class Variant(NamedTuple):
     form: Form
     vectors: int | None
-
-
-class Lesson(NamedTuple):
-    """Some rows as the machines learn them."""
-
-    columns: Columns
-    rows: np.ndarray  # their places among all the samples
-    placed: np.ndarray
-    samples: Samples
-    targets: np.ndarray
 
 
 def is_tall(X: Any) -> bool:
@@ -71,7 +62,7 @@ def is_tall(X: Any) -> bool:
 
 
 class TallFamily(Family):
-    """Each fold has its own descent for each form. A member's kernel is the mean of those."""
+    """Each fold has its own descent for each form. A member's kernel starts from their mean."""
 
     most_members = 10
 
@@ -95,8 +86,8 @@ class TallFamily(Family):
         some = self._lesson(rng.permutation(self.rows)[:2000]).placed
         forms = [form for form in FORMS if not form.on_turn or 1 < some.shape[1] <= MOST_TO_TURN]
         self._spaces = {form: Space(form, rises, owners, self._logistic, some) for form in forms}
-        self._kernels: dict[Form, LearntKernel] = {}
-        self._tried: dict[Candidate, Member] = {}
+        self._found: dict[Form, list[np.ndarray]] = {}  # the parameters, by fold
+        self._tried: dict[Variant, Member] = {}
 
     def splits(self, forward: bool) -> list[Split]:
         sample, units = self.sample, self.sample.count_units()
@@ -115,27 +106,21 @@ class TallFamily(Family):
 
     def cross_validate(self, splits: list[Split], deadline: Deadline) -> dict[Any, np.ndarray]:
         lessons = [self._lesson(self.rows[train]) for train, _ in splits]
+        starts = {form: np.zeros(space.size) for form, space in self._spaces.items()}
         with progress.part(0, 0.5):
-            kernels = self._descend(lessons, deadline.part(0.5))
-        sizes = [size for size in FEW_VECTORS if ROWS_FOR_FEW * size <= len(lessons[0].rows)]
-        candidates = [Candidate(form, size) for size in [*sizes, None] for form in self._spaces]
-        tests = [self.sample.X[test] for _, test in splits]
-        placed: list[dict[int, Any]] = [{} for _ in splits]
+            self._found = self._descend(lessons, starts, 1, deadline.part(0.5))
 
+        sizes = [size for size in FEW_VECTORS if ROWS_FOR_FEW * size <= len(lessons[0].rows)]
+        tests = [(self.sample.X[test], dict[int, Any]()) for _, test in splits]
         found: dict[Any, np.ndarray] = {}
         with suppress(OutOfTime):
-            for done, candidate in enumerate(candidates):
-                jobs = [(each, kernels[k, candidate.form]) for k, each in enumerate(lessons)]
-                limit = deadline if found else Deadline()  # there must be one model
-                begin = (1 + done / len(candidates)) / 2
-                with progress.part(begin, begin + 0.5 / len(candidates), LEARNING):
-                    members = self._members(candidate, jobs, ROUGH_TOL, limit)
-                self._tried[candidate] = members[0]
-                values = [
-                    member.values(X, None, self._workers.threads_here, cache)
-                    for member, X, cache in zip(members, tests, placed, strict=True)
-                ]
-                found[candidate] = (np.concatenate(values) - self.centre) / self.unit
+            for done, size in enumerate([*sizes, None], len(sizes) + 1):
+                limit = deadline if found else Deadline()  # there must be some model
+                share = 0.5 / (len(sizes) + 1)
+                with progress.part(done * share, (done + 1) * share, LEARNING):
+                    for variant, members in self._try(size, lessons, limit):
+                        self._tried[variant] = members[0]
+                        found[variant] = self._values(members, tests)
         return found
 
     def loss(self, values: np.ndarray, held_out: Samples) -> np.ndarray:
@@ -151,15 +136,25 @@ class TallFamily(Family):
 
     def fit(self, chosen: dict[Any, float], deadline: Deadline) -> tuple[list[Member], np.ndarray]:
         """A member that there is no time to fit again stays as it was fitted on the first fold."""
-        members = {candidate: self._tried[candidate] for candidate in chosen}
+        variants = sorted(chosen, key=lambda variant: -chosen[variant])
+        members = {variant: self._tried[variant] for variant in variants}
         with suppress(OutOfTime):
             deadline.check()
-            lesson = self._lesson(np.flatnonzero(self._samples.weights))
-            for done, candidate in enumerate(sorted(chosen, key=lambda c: -chosen[c])):
-                job = lesson, self._kernels[candidate.form]
-                with progress.part(done / len(chosen), (done + 1) / len(chosen)):
-                    [members[candidate]] = self._members(candidate, [job], TOL, deadline)
-        weighted = [member.with_weight(chosen[key]) for key, member in members.items()]
+            means = {form: np.mean(self._found[form], axis=0) for form, _ in variants}
+            if len(self._found[variants[0].form]) <= FEW_FOLDS:
+                with progress.part(0, 0.3):
+                    lessons = [self._lesson(self.rows)]
+                    last = self._descend(lessons, means, LAST_STEPS, deadline.part(0.2))
+                means = {form: vectors[0] for form, vectors in last.items()}
+            lesson, assignments = self._lesson(np.flatnonzero(self._samples.weights)), []
+            for form, size in variants:
+                deadline.check()
+                setting = self._spaces[form].setting_at(means[form])
+                assignments.append(Assignment(lesson, setting, size, self._seed))
+            with progress.part(0.3, 1):
+                fitted = fit_members(assignments, TOL, self._workers, deadline)
+                members.update(zip(variants, fitted, strict=True))
+        weighted = [member.with_weight(chosen[variant]) for variant, member in members.items()]
         return weighted, importances_of(weighted, self.sample.X)
 
     def _lesson(self, rows: np.ndarray) -> Lesson:
@@ -167,77 +162,59 @@ class TallFamily(Family):
         parts = np.full_like(self._parts, -1)
         parts[rows] = self._parts[rows]
         columns, placed = self._columns.taught(samples.X, self._targets, samples.weights, parts)
-        return Lesson(columns, rows, placed, samples.take(rows, None), self._targets[rows])
+        targets = self._targets[rows]
+        return Lesson(
+            columns, rows, placed, samples.take(rows, None), targets, self.centre, self.unit
+        )
 
     def _descend(
-        self, lessons: list[Lesson], deadline: Deadline
-    ) -> dict[tuple[int, Form], LearntKernel]:
-        """The kernel of each lesson and form."""
-        keys = list(product(range(len(lessons)), self._spaces))
-        seconds = deadline.seconds_left / -(-len(keys) // self._workers.count)
-        episodes = [Episodes(lesson.samples, lesson.targets) for lesson in lessons]
-        steps = _steps_for(len(lessons[0].rows))
-        tasks = [
-            (self._spaces[form], lessons[k].placed, episodes[k], steps, seconds, self._seed + n)
-            for n, (k, form) in enumerate(keys)
-        ]
-        vectors = {}
-        for key, vector in zip(keys, self._workers.map(descend, tasks), strict=True):
-            vectors[key] = vector
-            progress.report(LEARNING, len(vectors) / len(keys))
-        for form, space in self._spaces.items():
-            mean = np.mean([vectors[k, form] for k in range(len(lessons))], axis=0)
-            self._kernels[form] = space.kernel_at(mean)
-        return {key: self._spaces[key[1]].kernel_at(vector) for key, vector in vectors.items()}
-
-    def _members(
         self,
-        candidate: Candidate,
-        jobs: list[tuple[Lesson, LearntKernel]],
-        tol: float,
+        lessons: list[Lesson],
+        starts: dict[Form, np.ndarray],
+        length: float,
         deadline: Deadline,
-    ) -> list[Member]:
-        """The candidate, fitted to each of these lessons with its kernel."""
-        rng, layouts = np.random.RandomState(self._seed), []
-        for lesson, learnt in jobs:
-            deadline.check()
-            points = patchwork.points_of(lesson.placed, learnt.curves)
-            order = rng.permutation(len(points))
-            layouts.append((points, patchwork.plan_for(points, order, candidate.vectors)))
-
-        def tasks() -> Iterator[tuple[Any, ...]]:
-            for (lesson, learnt), (points, plan) in zip(jobs, layouts, strict=True):
-                problem = problem_of(lesson.samples, lesson.targets, learnt.C)
-                for rows in plan.rows:
-                    vectors = min(plan.vectors, len(rows))
-                    settings = vectors, tol, deadline, self._workers.device
-                    yield points[rows], problem.take(rows), learnt.kernel, *settings
-
-        count, solved = sum(len(plan.rows) for _, plan in layouts), []
-        for coef in self._workers.map(patchwork.fit_patch, tasks()):
-            solved.append(coef)
-            progress.report(FITTING, len(solved) / count)
-        coefs = iter(solved)
-        return [
-            self._member(candidate, *job, *layout, coefs)
-            for job, layout in zip(jobs, layouts, strict=True)
+    ) -> dict[Form, list[np.ndarray]]:
+        """Each form's parameters, by lesson, after descents of this part of the usual length."""
+        keys = list(product(starts, range(len(lessons))))
+        seconds = deadline.seconds_left / -(-len(keys) // self._workers.count)
+        steps = int(length * _steps_for(len(lessons[0].rows)))
+        rows = [(lesson.placed, Episodes(lesson.samples, lesson.targets)) for lesson in lessons]
+        tasks = [
+            (
+                self._spaces[form],
+                *rows[k],
+                starts[form],
+                steps,
+                seconds,
+                [self._seed, steps, number],
+            )
+            for number, (form, k) in enumerate(keys)
         ]
+        found: dict[Form, list[np.ndarray]] = {form: [] for form in starts}
+        for done, vector in enumerate(self._workers.map(descend, tasks)):
+            found[keys[done][0]].append(vector)
+            progress.report(LEARNING, (done + 1) / len(keys))
+        return found
 
-    def _member(
-        self,
-        candidate: Candidate,
-        lesson: Lesson,
-        learnt: LearntKernel,
-        points: np.ndarray,
-        plan: Plan,
-        coefs: Iterator[np.ndarray],
-    ) -> Member:
-        patches = [Patch(lesson.rows[rows].astype(np.int32), next(coefs)) for rows in plan.rows]
-        used = np.unique(np.concatenate([rows[: plan.vectors] for rows in plan.rows]))
-        kernel, scale = learnt.kernel, (self._logistic, self.centre, self.unit)
-        vectors = lesson.rows[used], points[used], plan.anchors
-        svm = Patchwork(kernel.name, float(kernel.coef0), learnt.C, *scale, *vectors, patches)
-        return Member(1.0, candidate.form.name, svm, lesson.columns, learnt.curves)
+    def _try(
+        self, size: int | None, lessons: list[Lesson], deadline: Deadline
+    ) -> Iterator[tuple[Variant, list[Member]]]:
+        """Each form with so many vectors, fitted roughly to each lesson."""
+        assignments = []
+        for form, space in self._spaces.items():
+            for lesson, vector in zip(lessons, self._found[form], strict=True):
+                deadline.check()
+                assignments.append(Assignment(lesson, space.setting_at(vector), size, self._seed))
+        members = fit_members(assignments, ROUGH_TOL, self._workers, deadline)
+        for form in self._spaces:
+            yield Variant(form, size), list(islice(members, len(lessons)))
+
+    def _values(self, members: list[Member], tests: list[tuple[Any, dict[int, Any]]]) -> np.ndarray:
+        values = [
+            member.values(X, None, self._workers.threads_here, placed)
+            for member, (X, placed) in zip(members, tests, strict=True)
+        ]
+        return (np.concatenate(values) - self.centre) / self.unit
 
 
 def _steps_for(rows: int) -> int:

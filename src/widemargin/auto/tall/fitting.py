@@ -1,0 +1,79 @@
+"""From some rows and a learnt kernel to a member. Many are fitted at once, patch by patch."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from widemargin import progress
+from widemargin.auto.members import Member
+from widemargin.auto.tall import patchwork
+from widemargin.auto.tall.columns import Columns
+from widemargin.auto.tall.descent import Setting
+from widemargin.auto.tall.patchwork import Patch, Patchwork
+from widemargin.auto.tall.problems import problem_of
+from widemargin.auto.work import Deadline, Workers
+from widemargin.engine.samples import Samples
+
+
+class Lesson(NamedTuple):
+    """Some rows as the machines learn them. A quantity is less its `centre` and over its `unit`."""
+
+    columns: Columns
+    rows: np.ndarray  # their places among all the samples
+    placed: np.ndarray
+    samples: Samples
+    targets: np.ndarray
+    centre: float
+    unit: float
+
+
+class Assignment:
+    """One member to fit, with so many vectors or else with all."""
+
+    def __init__(self, lesson: Lesson, setting: Setting, vectors: int | None, seed: int) -> None:
+        self._lesson, self._setting = lesson, setting
+        self._points = patchwork.points_of(lesson.placed, setting.curves)
+        order = np.random.RandomState(seed).permutation(len(self._points))
+        self.plan = patchwork.plan_for(self._points, order, vectors)
+
+    def tasks(self) -> Iterator[tuple[Any, ...]]:
+        """The first arguments of `fit_patch`, for each patch."""
+        problem = problem_of(self._lesson.samples, self._lesson.targets, self._setting.C)
+        for rows in self.plan.rows:
+            yield self._points[rows], problem.take(rows), self._setting.kernel, self.plan.vectors
+
+    def member(self, coefs: list[np.ndarray]) -> Member:
+        lesson, (design, curves, kernel, C), plan = self._lesson, self._setting, self.plan
+        used = np.unique(np.concatenate([rows[: plan.vectors] for rows in plan.rows]))
+        svm = Patchwork(
+            kernel=kernel.name,
+            coef0=float(kernel.coef0),
+            C=C,
+            logistic=lesson.samples.classes is not None,
+            centre=lesson.centre,
+            unit=lesson.unit,
+            support_=lesson.rows[used],
+            support_vectors_=self._points[used],
+            anchors=plan.anchors,
+            patches=[
+                Patch(lesson.rows[rows].astype(np.int32), coef)
+                for rows, coef in zip(plan.rows, coefs, strict=True)
+            ],
+        )
+        return Member(1.0, design, svm, lesson.columns, curves)
+
+
+def fit_members(
+    assignments: list[Assignment], tol: float, workers: Workers, deadline: Deadline
+) -> Iterator[Member]:
+    """Each in turn, as soon as it is done."""
+    tasks = ((*task, tol, deadline, workers.device) for a in assignments for task in a.tasks())
+    solved = enumerate(workers.map(patchwork.fit_patch, tasks), 1)
+    total, waiting, coefs = sum(len(a.plan.rows) for a in assignments), assignments[::-1], []
+    for done, coef in solved:
+        progress.report("Training", done / total)
+        coefs.append(coef)
+        if len(coefs) == len(waiting[-1].plan.rows):
+            yield waiting.pop().member(coefs)
+            coefs = []
