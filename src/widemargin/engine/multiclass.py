@@ -82,14 +82,15 @@ class Scheme:
         column = np.empty(len(codes), dtype=np.intp)
         column[support] = np.arange(len(support))
         coef = np.zeros((self.coef_rows, len(support)))
-        coef[self._coef_row(functions, codes[rows]), column[rows]] = values
+        coef[self.coef_row(functions, codes[rows]), column[rows]] = values
         return support, coef
 
     def unpack(self, coef: np.ndarray, n_support: np.ndarray, dense: bool = False) -> Any:
         """`dual_coef_` with a row for each function, as CSR unless `dense`."""
         return coef if dense else sp.csr_array(coef)
 
-    def _coef_row(self, functions: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def coef_row(self, functions: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """The row of `dual_coef_` that holds each function's weight for a vector of class `own`."""
         return functions
 
     def name(self, function: int, labels: np.ndarray) -> str:
@@ -153,7 +154,7 @@ class OneVsOne(Scheme):
         starts = np.arange(len(self) + 1) * 2
         return sp.csr_array((np.tile([1.0, -1.0], len(self)), self.members.ravel(), starts))
 
-    def _coef_row(self, functions: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def coef_row(self, functions: np.ndarray, own: np.ndarray) -> np.ndarray:
         other = self.members.sum(axis=1)[functions] - own
         return other - (other > own)
 
