@@ -25,6 +25,7 @@ _HOMES = {
     "commands.evaluate": ["evaluate"],
     "commands.explain": ["explain"],
     "commands.compare": ["compare"],
+    "commands.compress": ["compress"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["plot"], _HOMES)
 

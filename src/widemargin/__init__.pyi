@@ -712,3 +712,74 @@ def compare(
     >>> result["svm"].accuracy > 0.9, len(result["knn"].predictions)
     (True, 178)
     """
+
+def compress(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    *,
+    target: str | int | None = None,
+    format: str | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    header: bool | str | None = None,
+    transpose: bool | None = None,
+    labels: Any = None,
+    window: int | None = None,
+    step: int | None = None,
+    time: str | None = None,
+    seed: int = 0,
+    vectors: int = 1000,
+) -> Any:
+    """Refit a model on fewer of its vectors, as `widemargin compress` does.
+
+    Each function is fitted by least squares to its own values, at rows of X and at its vectors.
+    A tenth of X is held out, to measure what was lost. The original is left as it was.
+
+    Parameters
+    ----------
+    model : Model, fitted estimator or path
+        Any of widemargin's that keeps vectors, or LIBSVM's.
+    X, y
+        Rows like those that it will predict, as for `train`. Labels serve only for the scores.
+    target : str | int, default=None
+        The labels' column, by name, or by position from 1 (from the end if negative). By
+        default it is the last, or where the format or the training data has it.
+    format : str, default=None
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+    date_order : str, default=None
+        dmy, mdy or ymd, for dates like 01/02/24.
+    encoding : str, default=None
+        Such as cp1250. By default Unicode or Windows-1252.
+    header : bool | str, default=None
+        Whether a table starts with a row of names.
+    transpose : bool, default=None
+        Each column is a sample, as in a gene matrix.
+    labels : Any, default=None
+        A table of labels and groups, joined to the samples by name.
+    window : int, default=None
+        Cut a log into series of so many rows.
+    step : int, default=None
+        Rows from a window to the next. By default, its size.
+    time : str, default=None
+        The rows' times: each fold is later than the rows that it learns from. In a log, no
+        window spans a gap in them.
+    seed : int, default=0
+        Seeds all randomness.
+    vectors : int, default=1000
+        The most vectors that the new model may have.
+
+    Returns
+    -------
+    Model or estimator
+        A new one of the same kind. What was lost is a Model's `compression`, or an estimator's
+        `compression_`. A model with no more than `vectors` comes back as an equal copy.
+
+    Examples
+    --------
+    >>> from widemargin import SVR
+    >>> X = np.random.default_rng(0).uniform(-3, 3, size=(1000, 2))
+    >>> small = compress(SVR(epsilon=0).fit(X, np.sin(X).sum(axis=1)), X, vectors=50)
+    >>> len(small.support_), small.compression_.rms_change < 0.01
+    (50, True)
+    """

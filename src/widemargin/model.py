@@ -26,6 +26,7 @@ from widemargin.preparation.sparse_rows import SparseRows
 from widemargin.preparation.table import Table, as_rows, numbered
 from widemargin.preparation.tally import Tally
 from widemargin.svm.base import BaseSVM
+from widemargin.svm.compression import Compression
 from widemargin.targets import Target, kind_named, kind_of_estimator
 from widemargin.targets.cutoff import Cutoff
 from widemargin.text import counted
@@ -172,6 +173,11 @@ class Model(Versioned):
         """Whether its rows are the values of a precomputed kernel, and so have no columns."""
         return getattr(self.svm, "kernel", None) == "precomputed"
 
+    @property
+    def compression(self) -> Compression | None:
+        """What was lost, if `compress` made it."""
+        return getattr(self.svm, "compression_", None)
+
     def prepare(self, X: Any, tally: Tally | None = None) -> PreparedRows:
         """X as the estimator takes it, for any of the other methods."""
         if isinstance(X, PreparedRows):
@@ -253,6 +259,11 @@ class Model(Versioned):
                 f"a {self.task} model has no labels, and so no errors to give intervals"
             )
         errors = self.errors
+        if self.compression and errors and not errors.units:
+            raise ValueError(
+                "this model was compressed, and the held-out errors that intervals and sets need "
+                "were the original's. Ask the original for them"
+            )
         if errors is None:
             raise ValueError(
                 "this model has no held-out errors, which intervals and sets need: it is from an "

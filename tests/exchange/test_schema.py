@@ -24,6 +24,7 @@ KEPT = Path(__file__).parent / "kept"
 KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("training-*/*.wm")])
 # Parameters of the format that no kept file holds. A new one is listed here until one does.
 NOT_YET_KEPT = {
+    *(("Compression", name) for name in RECORDS["Compression"].parameters),
     ("Cutoff", "favoured"),
     ("Errors", "class_units"),
     ("Errors", "classes"),

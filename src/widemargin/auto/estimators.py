@@ -92,6 +92,7 @@ class BaseAuto(Versioned, BaseEstimator):
             self.best_score_ = float(judge(learnt.values[None])[0])
             self.shape_fit_ = X.shape
             self._keep(learnt)
+            self.__dict__.pop("compression_", None)
         return self
 
     @property

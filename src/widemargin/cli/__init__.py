@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     import typer
 
 _COMMANDS = (
-    "train", "evaluate", "explain", "predict", "compare", "inspect", "export", "svm_scale",
-    "svm_train", "svm_predict", "run",
+    "train", "evaluate", "explain", "predict", "compare", "inspect", "compress", "export",
+    "svm_scale", "svm_train", "svm_predict", "run",
 )  # fmt: skip
 
 

@@ -78,6 +78,9 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
         with about(X):
             return on_new_rows(model, data, options.seed, notes)
 
+    if model.compression:
+        notes.add("the folds' models are not compressed, so this explains the original model")
+
     def divided(options: Options, also: Sequence[str] = ()) -> Division:
         layout = model.selection.layout if model.selection else model.layout
         rows = data

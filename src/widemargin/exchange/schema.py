@@ -50,6 +50,7 @@ from widemargin.series.quantiles import Quantiles
 from widemargin.series.upgrade import kernel_of_version_1
 from widemargin.series.views import Units
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from widemargin.svm.compression import Compression
 from widemargin.targets.cutoff import Cutoff
 from widemargin.tuning import TunedSVC, TunedSVR
 from widemargin.tuning.scorers import ScorerOfClass
@@ -98,7 +99,8 @@ def _as_in_a_file(parameters: Mapping[str, Any], renamed: Mapping[str, str]) -> 
 _INPUT = {"n_features_in_": NotRequired[int], "feature_names_in_": NotRequired[Array]}
 _DUAL = _INPUT | {"support_": Array, "n_support_": Array, "dual_coef_": Any, "intercept_": Array}
 _LABELS = {"classes_": Array, "class_weight_": Array}
-_SVM = _DUAL | {
+_COMPRESSED = {"compression_": NotRequired[Compression]}
+_SVM = _DUAL | _COMPRESSED | {
     "support_vectors_": Any, "gamma_": Real, "shape_fit_": tuple[int, ...], "n_iter_": int | Array,
     "fit_status_": int, "probA_": NotRequired[Array], "probB_": NotRequired[Array],
 }  # fmt: skip
@@ -107,7 +109,7 @@ _SEARCH = _INPUT | {
     "cv_results_": dict, "n_splits_": int, "n_search_samples_": int,
 }  # fmt: skip
 _SERIES = _DUAL | {"kernel_": Kernel, "coef_": Array, "n_channels_": int}
-_LEARNT = _INPUT | {
+_LEARNT = _INPUT | _COMPRESSED | {
     "members_": list[Member], "feature_importances_": Array, "best_score_": float,
     "cv_predictions_": Array, "n_candidates_": int, "n_splits_": int, "n_search_samples_": int,
     "shape_fit_": tuple[int, ...],
@@ -163,6 +165,7 @@ RECORDS = {
     "Selection": _from_fields(Selection),
     "Cutoff": _from_fields(Cutoff),
     "Errors": _from_fields(Errors),
+    "Compression": _from_fields(Compression),
     "Familiar": _from_fields(Familiar),
     "Member": _from_fields(Member),
     "Scaling": _from_fields(Scaling),

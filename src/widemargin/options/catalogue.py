@@ -349,3 +349,10 @@ class ExplainOptions(Reading, Grouping, Seeding, total=False):
             flags="--refit/--no-refit",
         ),
     ]
+
+
+class CompressOptions(Reading, Seeding, total=False):
+    vectors: Annotated[
+        int,
+        Option("N", "The most vectors that the new model may have.", at_least(1), 1000, int),
+    ]

@@ -20,6 +20,9 @@ def summarise(model: Model) -> dict[str, Any]:
         cv_score = selection.cv_score
     if search and search["n_candidates"] > 1:  # the best of many tries flatters
         cv_score = None
+    compressed = {}
+    if model.compression:  # any score was the original's
+        cv_score, compressed = None, {"compression": model.compression.to_dict()}
     return {
         "task": target.task,
         "estimator": type(svm).__name__,
@@ -35,6 +38,7 @@ def summarise(model: Model) -> dict[str, Any]:
         "selection": selection and {"columns": selection.columns, "metric": selection.metric},
         "cutoff": _cutoff(model),
         "n_held_out": len(model.errors.sizes) if model.errors else None,
+        **compressed,
     } | method.details(model.estimator, model.preparation, model.layout)
 
 
@@ -59,6 +63,10 @@ def facts_of(summary: dict[str, Any]) -> dict[str, str]:
         lines["Classes"] = listed(summary["classes"], 10)
     if summary["n_support"] is not None:
         lines["Support vectors"] = f"{summary['n_support']:,}"
+    if lost := summary.get("compression"):
+        lines["Compressed"] = (
+            f"from {lost['vectors_before']:,} vectors to {lost['vectors_after']:,}"
+        )
     if summary["selection"]:
         lines["Selected"] = listed(summary["selection"]["columns"], 10)
     search = summary["search"]
@@ -86,10 +94,9 @@ def cutoff_in_words(model: Model) -> str | None:
     cutoff, weighted = model.cutoff, is_weighted(model)
     if cutoff is None:
         return "the class weights tilt each label away from the likeliest" if weighted else None
+    rate, when = f"{100 * cutoff.level:.4g}%", ", before compression" if model.compression else ""
     if cutoff.is_for_outliers:
-        return (
-            f"placed by held-out rows, to flag about {100 * cutoff.level:.4g}% of new normal rows"
-        )
+        return f"placed by held-out rows, to flag about {rate} of new normal rows{when}"
     has_probabilities, share = bool(model.predict_proba), cutoff.probability
     is_off_centre = has_probabilities and share and abs(share - 0.5) > 0.005
     if not (cutoff.rule or weighted or is_off_centre):
@@ -103,7 +110,7 @@ def cutoff_in_words(model: Model) -> str | None:
         place = f"about a {share:.1%} chance"
     text = f"{model.spelled(model.classes_)[cutoff.positive]} from {place}"
     if cutoff.is_by_rate:
-        return f"{text}, for a {cutoff.rule} of {100 * cutoff.level:.4g}% on held-out rows"
+        return f"{text}, for a {cutoff.rule} of {rate} on held-out rows{when}"
     if model.favoured_class is not None:
         return f"{text}, moved by class weights so that {model.favoured_class} is predicted at all"
     return f"{text}, with the class weights" if weighted and not cutoff.rule else text

@@ -89,6 +89,7 @@ class BaseSVM(KernelModel):
                 print(f"[widemargin] {steps} iterations, KKT gap {gap:.2g}")
             self.fit_status_ = fit_status(fit.outcomes, samples, self.__dict__)
             self._keep(fit, samples, recipe)
+            self.__dict__.pop("compression_", None)
             self.shape_fit_ = data.shape
             if callable(self.kernel):
                 self.shape_fit_ = getattr(X, "shape", data.shape[:1])
@@ -108,7 +109,7 @@ class BaseSVM(KernelModel):
 
     def _earlier_coefficients(self, samples: Samples, functions: int) -> sp.csr_array | None:
         """For a warm start: the last fit's coefficients, by function and by today's rows."""
-        if not (self.warm_start and self.__sklearn_is_fitted__()):
+        if not (self.warm_start and self.__sklearn_is_fitted__()) or "compression_" in vars(self):
             return None
         if not (self._has_classes_of(samples) and len(self.intercept_) == functions):
             return None

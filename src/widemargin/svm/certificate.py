@@ -31,4 +31,9 @@ def certify(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> Cer
     model = getattr(model, "best_estimator_", model)
     if not hasattr(model, "_certify"):
         raise TypeError(f"certify takes one of widemargin's SVMs, not {type(model).__name__}.")
+    if hasattr(model, "compression_"):
+        raise ValueError(
+            "A compressed model solves no SVM problem: it imitates one that did. Certify the "
+            "original, and see compression_ for how far this one is from it."
+        )
     return model._certify(X, y, sample_weight)

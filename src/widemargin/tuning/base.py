@@ -160,6 +160,11 @@ class BaseSearch(Versioned, BaseEstimator):
         """The best model's weights, if its kernel is linear. `RFE` ranks the features by them."""
         return self._fitted().coef_
 
+    @property
+    def compression_(self) -> Any:
+        """What was lost, if this search came from `compress`."""
+        return self._fitted().compression_
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The best model's score by `scoring`, which by default is accuracy or R².
 
