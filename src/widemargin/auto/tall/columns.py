@@ -1,7 +1,7 @@
 """A table's columns as the kernel sees them: places along curves, and flags."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -79,10 +79,18 @@ class Columns:
         return placed
 
 
+class Start(NamedTuple):
+    """Each piece's rise in curves of two kinds, and which category each flag belongs to."""
+
+    softened: np.ndarray
+    straight: np.ndarray
+    owners: np.ndarray
+
+
 def learn_columns(
     samples: Samples, targets: np.ndarray, parts: np.ndarray
-) -> tuple[Columns, np.ndarray, np.ndarray]:
-    """The columns; each piece's rise, to start from; and which category each flag belongs to."""
+) -> tuple[Columns, Start]:
+    """The columns, which have yet to be `taught`; and where a descent starts."""
     X, count = samples.X, len(parts)
     indicators, runs = codes.indicator_runs(X)
     low, high, sums = (_by_column(f(axis=0)) for f in (X.min, X.max, X.sum))
@@ -108,9 +116,10 @@ def learn_columns(
     columns = Columns(numbers, flags, levels, blank, functions, parts, np.empty((0, 0)))
     _, means = columns._means(X, targets, samples.weights, parts)
     values = np.sort(np.hstack([dense(X[:, numbers]), *means]).T, axis=1)
-    curves = np.array([_curve(column) for column in values]).reshape(-1, 2, PIECES + 3)
+    curves = np.array([_curve(column) for column in values]).reshape(-1, 3, PIECES + 3)
     owners = np.unique(owners[flags], return_inverse=True)[1]
-    return replace(columns, knots=curves[:, 0].copy()), np.diff(curves[:, 1]), owners
+    start = Start(np.diff(curves[:, 1]), np.diff(curves[:, 2]), owners)
+    return replace(columns, knots=curves[:, 0].copy()), start
 
 
 def parts_of(samples: Samples, rng: np.random.RandomState) -> np.ndarray:
@@ -119,17 +128,18 @@ def parts_of(samples: Samples, rng: np.random.RandomState) -> np.ndarray:
     return np.where(samples.weights > 0, parts, np.int8(-1))
 
 
-def _curve(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The knots of sorted values, of which the last may repeat, and the curve's height at each.
+def _curve(values: np.ndarray) -> np.ndarray:
+    """The knots of sorted values, of which the last may repeat, and two heights at each.
 
-    The height is the mean of the standardised rank and asinh of the z-score, so that outliers and
+    The straight one is the z-score. The softened one is the mean of the standardised rank and asinh of the z-score, so that outliers and
     skew do not swamp the distances. Two values are 1 apart, as a flag's are.
     """
     span = values[-1] - values[0]
     firsts = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-13 * span)  # rounding aside
     distinct, counts = values[firsts], np.diff(firsts, append=len(values))
     if len(distinct) <= 2:
-        knots, heights = distinct, np.arange(len(distinct), dtype=float)
+        knots = distinct
+        softened = straight = np.arange(len(distinct), dtype=float)
     else:
         ranks = np.cumsum(counts) - counts / 2
         ranks = (ranks - len(values) / 2) / np.repeat(ranks, counts).std()
@@ -141,10 +151,9 @@ def _curve(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         ends = knots[[0, -1]] + BEYOND * (knots[[0, -1]] - knots[[1, -2]])
         knots = np.concatenate([ends[:1], knots, ends[1:]])
         unit = (values - distinct[0]) / span  # whose squares cannot overflow
-        squashed = np.arcsinh(((knots - distinct[0]) / span - unit.mean()) / unit.std())
-        heights = (squashed + np.pad(ranks, 1, mode="edge")) / 2
-    padding = 0, PIECES + 3 - len(knots)
-    return np.pad(knots, padding, mode="edge"), np.pad(heights, padding, mode="edge")
+        straight = ((knots - distinct[0]) / span - unit.mean()) / unit.std()
+        softened = (np.arcsinh(straight) + np.pad(ranks, 1, mode="edge")) / 2
+    return np.pad([knots, softened, straight], [(0, 0), (0, PIECES + 3 - len(knots))], mode="edge")
 
 
 def _by_column(values: Any) -> np.ndarray:

@@ -13,13 +13,16 @@ import numpy as np
 from scipy.special import expit
 
 from widemargin import _core
+from widemargin.auto.tall.columns import Start
 from widemargin.auto.tall.curves import Curves, pieces_of
 from widemargin.auto.tall.episodes import Episode, Episodes
 from widemargin.engine.kernels import Kernel
 
-RATE, RATE_OF_TURN, MOMENTUM, MEMORY, WARM_UP = 0.17, 0.02, 0.85, 0.95, 5
+RATE, RATE_OF_C, RATE_OF_TURN = 0.17, 0.35, 0.02
+MOMENTUM, MEMORY, WARM_UP = 0.85, 0.95, 5
 # The priors' precisions: for a column's weight, and for a piece of its curve or one of its levels.
-ON_COLUMNS, ON_PIECES, ON_SMOOTHNESS = 3.0, 5.0, 0.3
+ON_COLUMNS, ON_PIECES, ON_SHAPE, ON_C = 3.0, 5.0, 0.3, 0.2
+LEAST_VARIANCE = 1e-4  # that whitening takes a direction to have
 # Float32 has too few digits for an episode with a larger C.
 LEAST_C, MOST_C = 1e-3, 3e4
 
@@ -28,6 +31,7 @@ class Form(NamedTuple):
     """A kind of kernel. `dropped` is the share of the coordinates that an episode goes without.
 
     A form with `on_turn`, the prior's precision for an entry of that matrix, mixes the columns.
+    One that is `whitened` keeps its curves straight, and starts with the columns uncorrelated.
     """
 
     name: str
@@ -35,6 +39,7 @@ class Form(NamedTuple):
     first_distance: float
     dropped: float
     on_turn: float | None = None
+    whitened: bool = False
 
 
 class Views(NamedTuple):
@@ -60,17 +65,22 @@ class Setting(NamedTuple):
 class Space:
     """The kernels of one form for one table, each of which is a vector of parameters."""
 
-    def __init__(
-        self, form: Form, rises: np.ndarray, owners: np.ndarray, logistic: bool, some: np.ndarray
-    ) -> None:
-        """`rises` and `owners` are as `learn_columns` gives them, and `some` are placed rows."""
-        self.form, self.rises, self.owners, self.logistic = form, rises, owners, logistic
+    def __init__(self, form: Form, start: Start, logistic: bool, some: np.ndarray) -> None:
+        """`some` are placed rows, in random order."""
+        self.form, self.owners, self.logistic = form, start.owners, logistic
+        self.rises = rises = start.straight if form.whitened else start.softened
+        owners = start.owners
         width = (len(rises) + len(owners)) * (form.on_turn is not None)
         categories = owners.max(initial=-1) + 1
         self._shapes = [(), (), (), (len(rises), 1), rises.shape, (categories,), owners.shape]
         self._shapes.append((width, width))
         self._ends = list(accumulate(int(np.prod(shape)) for shape in self._shapes))
         self.size, self._first_scale = self._ends[-1], 1.0
+        self.first_turn = np.eye(width)
+        if form.whitened:
+            self.first_turn = _whitening(
+                self.setting_at(np.zeros(self.size)).curves.apply(some), len(rises)
+            )
 
         points = self.setting_at(np.zeros(self.size)).curves.apply(some)
         apart = np.abs(points - np.roll(points, len(points) // 2, axis=0))
@@ -82,7 +92,7 @@ class Space:
         return Views(*(vector[begin:end].reshape(shape) for begin, end, shape in bounds))
 
     def filled(self, usual: float, **others: float) -> np.ndarray:
-        vector = np.full(self.size, usual)
+        vector = np.full(self.size, usual, dtype=float)
         for name, value in others.items():
             getattr(self.parts(vector), name)[...] = value
         return vector
@@ -94,9 +104,9 @@ class Space:
         np.cumsum(scale * self.rises * np.exp(p.curves + p.pieces), axis=1, out=heights[:, 1:])
         heights -= heights.mean(axis=1, keepdims=True)
         weights = 0.85 * scale * np.exp(p.categories[self.owners] + p.flags)
-        curves = Curves(heights, weights, p.turn + np.eye(len(p.turn)))
+        curves = Curves(heights, weights, p.turn @ self.first_turn + self.first_turn)
         C = np.clip((50 if self.logistic else 4) * np.exp(p.C), LEAST_C, MOST_C)
-        kernel = Kernel(self.form.kernel, 1.0, expit(p.smoothness))
+        kernel = Kernel(self.form.kernel, 1.0, expit(p.smoothness + 3 * self.form.whitened))
         return Setting(self.form.name, curves, kernel, float(C))
 
 
@@ -134,7 +144,7 @@ class Loss:
         gradient = np.zeros(self.space.size)
         by = self.space.parts(gradient)
         if len(turn):
-            by.turn[:], by_point = by_point.T @ unturned, by_point @ turn
+            by.turn[:], by_point = by_point.T @ unturned @ self.space.first_turn.T, by_point @ turn
         by_height, by_flag = np.hsplit(by_point * kept, [len(heights)])
         # A piece lifts every place past it by all its rise, and those on it by their fraction.
         whole, partly = (
@@ -163,12 +173,13 @@ def descend(
 ) -> np.ndarray:
     """The parameters after so many steps, or after fewer that take so many seconds."""
     rng, loss_of = np.random.default_rng(seed), Loss(space, placed)
-    rates = space.filled(RATE, turn=RATE_OF_TURN)
+    usual = 0 if space.form.whitened else RATE
+    rates = space.filled(usual, scale=RATE, C=RATE_OF_C, smoothness=RATE_OF_C, turn=RATE_OF_TURN)
     precisions = space.filled(
         ON_PIECES,
-        scale=0,
-        C=0,
-        smoothness=ON_SMOOTHNESS,
+        scale=ON_SHAPE,
+        C=ON_C,
+        smoothness=ON_SHAPE,
         curves=ON_COLUMNS,
         categories=ON_COLUMNS,
         turn=space.form.on_turn or 0,
@@ -197,6 +208,16 @@ def descend(
         direction = mean / (1 - MOMENTUM**step) / (np.sqrt(square / (1 - MEMORY**step)) + 1e-9)
         vector -= rates * min(1, step / WARM_UP, 2 * (1 - done)) * direction
     return vector
+
+
+def _whitening(points: np.ndarray, curves: int) -> np.ndarray:
+    """The symmetric matrix that makes the first so many coordinates uncorrelated, or nearly."""
+    centred = points[:, :curves] - points[:, :curves].mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(points))
+    floor = LEAST_VARIANCE + (curves / len(points)) ** 2 * np.median(variances)
+    matrix = np.eye(points.shape[1])
+    matrix[:curves, :curves] = axes / np.sqrt(variances + floor) @ axes.T
+    return matrix
 
 
 def _progress(steps: int, seconds: float) -> Iterator[float]:

@@ -29,6 +29,7 @@ FORMS = (
     Form("curves, summed", "laplacian", 2.0, 0.04),
     Form("curves, turned", "matern", 1.0, 0.0, on_turn=30.0),
     Form("curves", "matern", 1.0, 0.04),
+    Form("whitened", "matern", 0.5, 0.0, on_turn=30.0, whitened=True),
 )
 # A table is tall with at most so many columns, or with so many rows for each. A category is one.
 FEW_COLUMNS, ROWS_FOR_A_COLUMN, MOST_VALUES = 100, 5, 2 * 10**8
@@ -80,12 +81,14 @@ class TallFamily(Family):
         self.usual_sharpness = 0.5 if self._targets.shape[1] == 1 else 0.9
 
         self._parts = parts_of(samples, rng)
-        self._columns, rises, owners = learn_columns(
+        self._columns, start = learn_columns(
             self.sample, self._targets[self.rows], self._parts[self.rows]
         )
         some = self._lesson(rng.permutation(self.rows)[:2000]).placed
-        forms = [form for form in FORMS if not form.on_turn or 1 < some.shape[1] <= MOST_TO_TURN]
-        self._spaces = {form: Space(form, rises, owners, self._logistic, some) for form in forms}
+        width, numbers = some.shape[1], len(self._columns.numbers)
+        forms = [form for form in FORMS if not form.on_turn or 1 < width <= MOST_TO_TURN]
+        forms = [form for form in forms if not form.whitened or 2 * numbers > width]
+        self._spaces = {form: Space(form, start, self._logistic, some) for form in forms}
         self._found: dict[Form, list[np.ndarray]] = {}  # the parameters, by fold
         self._tried: dict[Variant, Member] = {}
 
