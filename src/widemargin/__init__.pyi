@@ -131,6 +131,7 @@ def train(
     range: str | Sequence[float] | None = None,
     metric: str | None = None,
     positive: Any = None,
+    time_limit: float | None = None,
     sample_weight: Any = None,
     scaling: str = 'auto',
     kernel: str | Sequence[str] | None = None,
@@ -154,7 +155,10 @@ def train(
     device: str | None = None,
     folds: int | None = None,
 ) -> Model:
-    """Prepare the data, tune whatever is not fixed, and fit, as `widemargin train` does.
+    """Prepare the data, learn a kernel, and fit, as `widemargin train` does.
+
+    With `kernel="rbf"`, or any parameter of a plain SVM such as `C`, it fits one such SVM instead,
+    and searches for whichever of its parameters are not fixed.
 
     Parameters
     ----------
@@ -205,14 +209,16 @@ def train(
         or R².
     positive : Any, default=None
         Which of two classes is the one to find. By default, as its name or rarity suggests.
+    time_limit : float, default=None
+        Take the best model that can be had in about so long; with outer folds, in each.
     sample_weight : Any, default=None
         A weight for each row.
     scaling : str, default='auto'
         auto, standard, maxabs, tfidf or none.
     kernel : str | Sequence[str], default=None
-        auto learns the kernel, and is the most accurate. Or linear, poly, rbf, sigmoid,
-        laplacian, exponential or series; or several, as in rbf,linear, to search. By default
-        series for series formats, else rbf.
+        auto, which learns the kernel; linear, poly, rbf, sigmoid, laplacian, exponential or
+        series; or several, as in rbf,linear, to search. By default auto, but series for series
+        formats, and rbf with an option of a plain SVM, such as C.
     select : int, default=None
         Keep so many of the most telling columns, chosen in each fold.
     threshold : float | str, default=None
@@ -235,7 +241,7 @@ def train(
     multi_class : str, default=None
         ovo (default) or ovr.
     probability : bool, default=False
-        Fit class probabilities too.
+        Fit class probabilities too. The learnt kernel always has them.
     class_weight : str | Mapping[Any, float], default=None
         balanced, or weights by label: LABEL=X, or in Python a dict.
     tol : float, default=None
@@ -251,7 +257,7 @@ def train(
     device : str, default=None
         A GPU to work on, as PyTorch names it: cuda.
     folds : int, default=None
-        The folds of the search.
+        The folds of a plain SVM's search. It implies rbf.
 
     Returns
     -------
@@ -366,6 +372,7 @@ def evaluate(
     range: str | Sequence[float] | None = None,
     metric: str | None = None,
     positive: Any = None,
+    time_limit: float | None = None,
     sample_weight: Any = None,
     scaling: str = 'auto',
     kernel: str | Sequence[str] | None = None,
@@ -446,14 +453,16 @@ def evaluate(
         or R².
     positive : Any, default=None
         Which of two classes is the one to find. By default, as its name or rarity suggests.
+    time_limit : float, default=None
+        Take the best model that can be had in about so long; with outer folds, in each.
     sample_weight : Any, default=None
         A weight for each row.
     scaling : str, default='auto'
         auto, standard, maxabs, tfidf or none.
     kernel : str | Sequence[str], default=None
-        auto learns the kernel, and is the most accurate. Or linear, poly, rbf, sigmoid,
-        laplacian, exponential or series; or several, as in rbf,linear, to search. By default
-        series for series formats, else rbf.
+        auto, which learns the kernel; linear, poly, rbf, sigmoid, laplacian, exponential or
+        series; or several, as in rbf,linear, to search. By default auto, but series for series
+        formats, and rbf with an option of a plain SVM, such as C.
     select : int, default=None
         Keep so many of the most telling columns, chosen in each fold.
     threshold : float | str, default=None
@@ -476,7 +485,7 @@ def evaluate(
     multi_class : str, default=None
         ovo (default) or ovr.
     probability : bool, default=False
-        Fit class probabilities too.
+        Fit class probabilities too. The learnt kernel always has them.
     class_weight : str | Mapping[Any, float], default=None
         balanced, or weights by label: LABEL=X, or in Python a dict.
     tol : float, default=None
@@ -616,6 +625,7 @@ def compare(
     range: str | Sequence[float] | None = None,
     metric: str | None = None,
     positive: Any = None,
+    time_limit: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -626,9 +636,10 @@ def compare(
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> Comparison:
-    """Compare a tuned kernel SVM with other methods, as `widemargin compare` does.
+    """Compare a kernel SVM with other methods, as `widemargin compare` does.
 
-    Without a `test` set, the data is cross-validated.
+    On a table its kernel is learnt, unless `kernel` names another. Without a `test` set, the data
+    is cross-validated.
 
     Parameters
     ----------
@@ -680,6 +691,8 @@ def compare(
         or R².
     positive : Any, default=None
         Which of two classes is the one to find. By default, as its name or rarity suggests.
+    time_limit : float, default=None
+        Take the best model that can be had in about so long; with outer folds, in each.
     seed : int, default=0
         Seeds all randomness.
     jobs : int, default=None
@@ -690,13 +703,15 @@ def compare(
         The outer folds: by default 10, or 5 over 1,000 rows. loo leaves out one group or row at
         a time.
     kernel : str, default=None
-        The SVM's, rbf by default: linear, poly, rbf, sigmoid, laplacian, exponential. series
-        adds the series SVM, as is the default for series formats; auto adds the learnt kernel.
+        The SVM's: auto, which learns it and is the default for tables, or linear, poly, rbf,
+        sigmoid, laplacian, exponential. series sets the series SVM beside rbf, as is the
+        default for series formats.
     rivals : str | Sequence[str], default=None
-        Run only these: neural_net, knn, bagging, random_forest, boosting, pls, series_svm,
-        auto_svm; logistic and bayes_net for classes, ridge for a quantity.
+        Run only these: neural_net, knn, bagging, random_forest, boosting, pls, series_svm;
+        logistic and bayes_net for classes, ridge for a quantity. auto_svm sets the learnt
+        kernel beside a plain SVM.
     tune_rivals : bool, default=False
-        Tune the rivals too, on the SVM's inner folds. Slow.
+        Tune the rivals too, on inner folds. Slow.
     random_state : int, default=0
         Another name for seed.
     n_jobs : int, default=None

@@ -16,7 +16,7 @@ def compare(
     markdown: Annotated[bool, flags.flag("--markdown", "Print the table as Markdown.")] = False,
     **keywords: Any,
 ) -> None:
-    """Compare a tuned kernel SVM with other methods."""
+    """Compare a kernel SVM with other methods."""
     from widemargin.io.atomic import check_outputs, replacing
 
     if json + csv + markdown > 1:

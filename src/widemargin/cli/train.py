@@ -18,7 +18,7 @@ def train(
     json: flags.Json = False,
     **keywords: Any,
 ) -> None:
-    """Train a model on a file, tuning whatever is not fixed."""
+    """Train a model on a file, learning whatever is not fixed."""
     from widemargin.exchange.overwriting import check_model_path
     from widemargin.io.atomic import check_outputs, replacing
 

@@ -29,12 +29,15 @@ from widemargin.validation.resampling import (
     pooled,
 )
 
+_SVM = "svm"  # the name of the one that the others are tested against, whatever its kernel
+
 
 @with_options
 def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Comparison:
-    """Compare a tuned kernel SVM with other methods, as `widemargin compare` does.
+    """Compare a kernel SVM with other methods, as `widemargin compare` does.
 
-    Without a `test` set, the data is cross-validated.
+    On a table its kernel is learnt, unless `kernel` names another. Without a `test` set, the data
+    is cross-validated.
 
     Parameters
     ----------
@@ -59,10 +62,9 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
     if kind and not kind.needs_labels:
         raise ValueError(f"compare needs labels: a {kind.task} model has no rivals here")
 
-    # A kernel that is a method of its own joins the rivals, beside the usual SVM.
     asked = methods.kernels_named(options.kernel)
-    own = [kernel for kernel in asked or () if kernel in methods.KernelSVM.kernels] or ["rbf"]
-    experiment = Experiment.of(data, y, options.replace(kernel=own))
+    own = _kernels_of_the_svm(asked, options.rivals or [])
+    experiment = Experiment.of(data, y, options.replace(kernel=own), methods.kernels_to_compare)
     notes, weights = experiment.notes, experiment.data.weights
     if weights is not None and np.ptp(weights):
         notes.add("the rows' weights are not used, as not every method takes them")
@@ -84,6 +86,11 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
     for learner, folds in runs.items():
         for note in notes_on_cutoffs(folds):
             notes.add(f"{learner.method.title} {note}, like the rivals'")
+        cutoff = folds[0].model.cutoff
+        if cutoff and cutoff.metric and len(runs) > 1:
+            notes.add(
+                f"{learner.method.title} placed its cut-off for {cutoff.metric}, unlike the rivals"
+            )
     predictions = pooled(svm_folds)
     validation.require_a_score(predictions)
     return Comparison(
@@ -105,13 +112,24 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
     )
 
 
+def _kernels_of_the_svm(asked: list[str] | None, rivals: list[str]) -> list[str] | None:
+    """One of our other methods that is asked for as a rival is set beside the plain SVM."""
+    learnt = methods.LearntKernel
+    if asked and asked[0] in methods.KernelSVM.kernels:
+        return asked
+    if asked is None:
+        return ["rbf"] if learnt.name in rivals else None
+    return asked if asked[0] in learnt.kernels else ["rbf"]
+
+
 def _contenders(validation: Validation, kernels: list[str] | None) -> list[Learner]:
     """The kernel SVM; then the rivals that are wanted, or else suit the data and the `kernels`."""
     svm = validation.learner
     rivals = {rival.name: rival for rival in rivals_of(svm.target)}
     ours = {method.name: method for method in methods.METHODS if method is not svm.method}
+    ours.pop(_SVM, None)
     names = list(rivals) if svm.options.rivals is None else svm.options.rivals
-    if unknown := sorted(set(names) - {svm.method.name, *rivals, *ours}):
+    if unknown := sorted(set(names) - {_SVM, svm.method.name, *rivals, *ours}):
         raise ValueError(
             f"there is no rival {unknown[0]!r} for {svm.target.task}: choose from "
             f"{listed([*rivals, *ours], 20)}"
@@ -166,7 +184,7 @@ def _results(validation: Validation, runs: dict[Learner, list[FoldResult]]) -> l
         chosen = [fold.chosen for fold in folds]
         tuned, settings = method.settings(learner.options, chosen)
         result = Result(
-            name=method.name,
+            name=_SVM if learner is validation.learner else method.name,
             title=method.title,
             accuracy=scores.get("accuracy"),
             interval=statistics.interval_of(predictions, metric),
@@ -182,6 +200,7 @@ def _results(validation: Validation, runs: dict[Learner, list[FoldResult]]) -> l
             metrics=scores,
             tuned=tuned,
             own_tuning=method.own_tuning,
+            method_name=method.name,
         )
         results.append(result)
     return results

@@ -3,12 +3,15 @@
 Every refusal that all the rows can show comes from here, so none waits for a fit.
 """
 
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from widemargin import methods, targets
+from widemargin.auto.work import Deadline
 from widemargin.commands import holdout, splitting
 from widemargin.commands.groups import are_set_aside, numbered, with_given_values, with_groups
 from widemargin.commands.inputs import about, is_path, one_each, training_rows
@@ -49,7 +52,14 @@ class Experiment:
     unguarded: tuple[Learner, Dataset]
 
     @classmethod
-    def of(cls, X: Any, y: Any, options: Options, search_folds: int | None = None) -> Self:
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        options: Options,
+        kernels_for: Callable[[Dataset, Target, Options], list[str]] = methods.kernels_for,
+        search_folds: int | None = None,
+    ) -> Self:
         notes = Notes.aloud()
         options = options.replace(kernel=methods.kernels_named(options.kernel))
         if options.device and options.scheduler:
@@ -63,12 +73,22 @@ class Experiment:
         # The columns to learn from, and a learner that takes the rows as they are.
         with about(X):
             options = _with_columns_settled(data, target, column, options, notes)
+        is_default = options.kernel is None
+        options = options.replace(kernel=kernels_for(data, target, options))
+        options = _without_an_idle_limit(target, options)
         learner = _learner(data, target, splitter, options)
+        with about(X):
+            preparation = learner.preparation(data)
+            obstacle = is_default and learner.method.obstacle(data, preparation)
+            if obstacle:
+                notes.add(f"the kernel is rbf, and is not learnt, as {obstacle}")
+                options = options.replace(kernel=["rbf"])
+                learner = _learner(data, target, splitter, options)
+                preparation = learner.preparation(data)
         unguarded = learner, data
 
         # The split, which may take another column away.
         with about(X):
-            preparation = learner.preparation(data)
             is_told = splitting.is_told(data, options)
             evidence = None
             if not options.independent and (has_test or not is_told):
@@ -96,11 +116,16 @@ class Experiment:
         data = _with_nobodys_name(division)
         return cls(data, test, learner, preparation, tally, notes, division.verdict, unguarded)
 
-    def fit(self, notes: Notes) -> Model:
+    def fit(self, notes: Notes, deadline: Deadline | None = None) -> Model:
         """The model of all the training rows."""
         prepared = replace(self.data, X=self.preparation.transform(self.data.X))
         return self.learner.fit_prepared(
-            prepared, self.preparation, notes, to_keep=True, unprepared=self.data.X
+            prepared,
+            self.preparation,
+            notes,
+            to_keep=True,
+            unprepared=self.data.X,
+            deadline=deadline,
         )
 
     def validation(self, folds: int | str | None = None) -> Validation:
@@ -193,10 +218,17 @@ def _with_columns_settled(
     return options.replace(ignore=ignored, trust=trusted)
 
 
+def _without_an_idle_limit(target: Target, options: Options) -> Options:
+    method = methods.method_of_kernel(options.kernel[0])
+    if options.time_limit is None or method.left_open(target, options):
+        return options
+    warnings.warn(f"{option('time_limit')} has no effect: nothing is searched", stacklevel=4)
+    return options.replace(time_limit=None)
+
+
 def _learner(data: Dataset, target: Target, splitter: Splitter, options: Options) -> Learner:
     """A learner goes to each worker of a cluster, so the options that hold data stay behind."""
     options = options.replace(test=None, groups=None, sample_weight=None, labels=None)
-    options = options.replace(kernel=methods.kernels_for(data, target, options))
     method = methods.method_of_kernel(options.kernel[0])
     method.check(target, options)
     options = target.settle(options, target.samples(data, splitter.groups(data)))

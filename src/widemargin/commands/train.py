@@ -5,10 +5,12 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any, Unpack
 
+from widemargin import methods
+from widemargin.auto.work import Deadline
 from widemargin.commands.experiment import Experiment
 from widemargin.model import Model
 from widemargin.options import Options
-from widemargin.options.catalogue import Parameters, TrainOptions
+from widemargin.options.catalogue import TrainOptions
 from widemargin.options.declaration import with_options
 from widemargin.results.summary import summarise
 from widemargin.results.training import Training
@@ -23,7 +25,10 @@ _TOLD = {"accuracy", "r2", "rmse", "mae"}
 
 @with_options
 def train(X: Any, y: Any = None, **keywords: Unpack[TrainOptions]) -> Model:
-    """Prepare the data, tune whatever is not fixed, and fit, as `widemargin train` does.
+    """Prepare the data, learn a kernel, and fit, as `widemargin train` does.
+
+    With `kernel="rbf"`, or any parameter of a plain SVM such as `C`, it fits one such SVM instead,
+    and searches for whichever of its parameters are not fixed.
 
     Parameters
     ----------
@@ -42,11 +47,12 @@ def train(X: Any, y: Any = None, **keywords: Unpack[TrainOptions]) -> Model:
     (array([0]), '96.67% (145 of 150)')
     """
     options = Options.of(TrainOptions, keywords)
-    experiment = Experiment.of(X, y, options, search_folds=options.folds)
-    _advise(experiment, options)
+    deadline = Deadline.after(options.time_limit)
+    experiment = Experiment.of(X, y, options, methods.kernels_to_train, options.folds)
+    _advise(experiment)
 
     start = perf_counter()
-    model = experiment.fit(experiment.notes)
+    model = experiment.fit(experiment.notes, deadline)
     seconds = perf_counter() - start
 
     scores = _scores_on_test(model, experiment.validation()) if experiment.test else None
@@ -65,14 +71,9 @@ def train(X: Any, y: Any = None, **keywords: Unpack[TrainOptions]) -> Model:
     return model
 
 
-def _advise(experiment: Experiment, given: Options) -> None:
+def _advise(experiment: Experiment) -> None:
     data, learner = experiment.data, experiment.learner
     experiment.note_the_split()
-    chose_a_model = given.kernel or given.given(Parameters)
-    if learner.target.needs_labels and not (chose_a_model or data.is_series):
-        experiment.notes.add(
-            "--kernel auto (kernel='auto') learns which columns matter, and may do better"
-        )
     if data.weights is not None:
         experiment.notes.add("the rows have the weights that came with them")
     if idle := learner.method.idle_options(learner.target, learner.options):

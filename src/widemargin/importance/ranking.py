@@ -152,7 +152,7 @@ def _promise(subject: Subject, sources: Sources) -> np.ndarray:
 def _predictions(subject: Subject) -> float:
     """How many the bound allows. Copying a row costs as much as hundreds of support vectors."""
     (model, _), X = subject.folds[0], subject.samples.X
-    vectors = model.method.count_vectors(model.estimator) or X.shape[0]
+    vectors = model.method.count_comparisons(model.estimator) or X.shape[0]
     entries = entries_in_a_row(X) * (_SPARSE_PRICE if sparse.issparse(X) else 1)
     return _MOST_WORK / ((entries + 20) * (vectors + 200))
 

@@ -3,6 +3,7 @@
 Those that `compare` alone runs are in `rivals`.
 """
 
+import re
 from typing import Any
 
 from widemargin.io import Dataset
@@ -11,11 +12,15 @@ from widemargin.methods.base import Method
 from widemargin.methods.series import SeriesKernel
 from widemargin.methods.svm import KernelSVM
 from widemargin.options import Options
+from widemargin.options.catalogue import Parameters
 from widemargin.options.checks import chosen
 from widemargin.targets import Target
 from widemargin.text import option
 
 METHODS: list[Method] = [KernelSVM(), SeriesKernel(), LearntKernel()]
+
+# As the UEA archive names the columns of a table that holds one channel of its series.
+_POINT_OF_A_CHANNEL = re.compile(r"channel_\d+_\d+")
 
 
 def kernels_named(value: Any) -> list[str] | None:
@@ -32,13 +37,36 @@ def kernels_named(value: Any) -> list[str] | None:
 
 
 def kernels_for(data: Dataset, target: Target, options: Options) -> list[str]:
-    """Series get their own kernel, unless the options are such as only flat rows have."""
+    """Tables get the learnt kernel and series their own, unless only a plain SVM will do."""
     if data.is_series and options.kernel == ["auto"]:
         return ["series"]
-    needs_flat_rows = (
-        options.gamma or options.nu or target.estimator_type not in SeriesKernel.estimators
-    )
-    return options.kernel or ["series" if data.is_series and not needs_flat_rows else "rbf"]
+    if options.kernel:
+        return options.kernel
+    if data.is_series:
+        is_plain = options.gamma or options.nu
+        return [
+            "rbf" if is_plain or target.estimator_type not in SeriesKernel.estimators else "series"
+        ]
+    is_plain = options.given(Parameters).keys() - {"probability", "class_weight"}
+    return ["rbf" if is_plain or target.estimator_type not in LearntKernel.estimators else "auto"]
+
+
+def kernels_to_compare(data: Dataset, target: Target, options: Options) -> list[str]:
+    """Those of the SVM that rivals are tested against. Like them, it takes series as flat rows."""
+    names = data.feature_names
+    is_one_channel = names and all(_POINT_OF_A_CHANNEL.fullmatch(name) for name in names)
+    if data.is_series and options.kernel == ["auto"]:
+        return ["rbf"]
+    if options.kernel is None and (data.is_series or is_one_channel):
+        return ["rbf"]
+    return kernels_for(data, target, options)
+
+
+def kernels_to_train(data: Dataset, target: Target, options: Options) -> list[str]:
+    """The option `folds` of `train` is that of the plain search, and so asks for it."""
+    if options.folds and not (options.kernel or data.is_series):
+        return ["rbf"]
+    return kernels_for(data, target, options)
 
 
 def method_of_kernel(kernel: str) -> Method:

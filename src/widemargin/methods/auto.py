@@ -8,8 +8,10 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin.auto import AutoSVC, AutoSVR
+from widemargin.auto.tall.patchwork import Patchwork
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
+from widemargin.engine.sparse import dense
 from widemargin.io import Dataset, Layout
 from widemargin.methods.base import (
     Job,
@@ -33,6 +35,9 @@ from widemargin.text import option
 _MOST_COLUMNS_LISTED = 20
 # Among more columns, indicators of gaps would add more noise than they could explain.
 _MOST_COLUMNS_WITH_GAPS = 300
+# A model holds a number for each column of sparse rows, whether or not it occurs.
+_MOST_EMPTY_COLUMNS = 2**22
+_LARGEST_VALUE = 1e150
 
 
 class LearntKernel(Method):
@@ -40,7 +45,7 @@ class LearntKernel(Method):
     kernels = ("auto",)
     estimators: ClassVar[Mapping[str, type]] = {"classifier": AutoSVC, "regressor": AutoSVR}
     own_tuning = "The learnt-kernel SVM chose its own kernels."
-    ignores_units = True
+    ignores_units = is_calibrated = True
 
     def check(self, target: Target, options: Options) -> None:
         """Its classifier always has probabilities, so asking for them is no mistake."""
@@ -57,7 +62,19 @@ class LearntKernel(Method):
         is_narrow = not data.is_series and data.X.shape[1] <= _MOST_COLUMNS_WITH_GAPS
         return super().preparation(data, options).set_params(gaps=is_narrow)
 
+    def obstacle(self, data: Dataset, preparation: Preparation) -> str | None:
+        X = preparation.transform(data.X)
+        if sparse.issparse(X) and X.shape[1] > max(_MOST_EMPTY_COLUMNS, X.nnz):
+            return f"the {X.shape[1]:,} features are too many to weigh"
+        low, high = dense(X.min(axis=0)), dense(X.max(axis=0))
+        if np.array_equal(low, high):
+            return "every column is constant"
+        if max(-low.min(), high.max()) > _LARGEST_VALUE:
+            return "some values are too large to square"
+        return None
+
     def fit(self, job: Job) -> Any:
+        job.splitter.for_search(job.samples)  # which refuses rows that make no folds
         estimator = configured(self.estimator(job.target, job.options), job)
         ordered, forward = _has_a_spectrum(job) or None, job.splitter.in_time_order
         return fit_search(estimator.set_params(ordered=ordered, forward=forward), job)
@@ -67,15 +84,18 @@ class LearntKernel(Method):
         is_sparse = not _is_series(first) and sparse.issparse(first.support_vectors_)
         return table_layout(svm, is_sparse)
 
-    def own_held_out(
-        self, estimator: Any, samples: Samples, roughly: bool = False
-    ) -> HeldOut | None:
+    def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
         rows = np.flatnonzero(pd.DataFrame(estimator.cv_predictions_).notna().all(axis=1))
         values = estimator.cv_predictions_[rows]
         has_every_class = values.ndim == 1 or values.any(axis=0).all()
         if not has_every_class:
             return None
         return HeldOut(rows, np.zeros_like(rows), values if values.ndim == 1 else log_odds(values))
+
+    def count_comparisons(self, svm: Any) -> int:
+        """Each member has a kernel of its own, and a row meets only one of its patches."""
+        machines = [member.svm for member in svm.members_]
+        return sum(len(m.patches[0].support if _is_tall(m) else m.support_) for m in machines)
 
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray:
         return svm.feature_importances_[features]
@@ -85,7 +105,10 @@ class LearntKernel(Method):
         return {"kernel": "auto"} | ({} if weights is None else {"class_weight": weights})
 
     def search(self, estimator: Any) -> dict[str, Any]:
-        return search_summary(estimator, estimator.n_candidates_)
+        summary = search_summary(estimator, estimator.n_candidates_)
+        if estimator.n_candidates_ > 1:  # the score of a lone one is told, by the usual metric
+            summary["metric"] = summary["metric"] or _loss_of(estimator)
+        return summary
 
     def details(self, estimator: Any, preparation: Preparation, layout: Layout) -> dict[str, Any]:
         members = [
@@ -102,7 +125,7 @@ class LearntKernel(Method):
         return {"members": members, "importance": importance}
 
     def settings(self, options: Options, chosen: list[dict[str, Any]]) -> tuple[bool, str]:
-        return True, "tuned: the columns' scales and weights, the kernels and C"
+        return True, "learnt: the columns' scales and weights, the kernels and C"
 
     def kernel_in_words(self, options: Options) -> str:
         return "a learnt"
@@ -110,8 +133,18 @@ class LearntKernel(Method):
     def left_open(self, target: Target, options: Options) -> list[str]:
         return ["kernels", "column weights", "C"]
 
-    def aim(self, target: Target, options: Options) -> str:
-        return tuned_for(options) or "the least squared loss"
+    def aim(self, target: Target, options: Options, svm: Any) -> str:
+        return tuned_for(options) or f"the least {_loss_of(svm)}"
+
+
+def _loss_of(estimator: Any) -> str:
+    if isinstance(estimator, AutoSVR):
+        return "squared loss"
+    return "logistic loss" if _is_tall(estimator.members_[0].svm) else "squared hinge loss"
+
+
+def _is_tall(svm: Any) -> bool:
+    return isinstance(svm, Patchwork)
 
 
 def _is_series(svm: Any) -> bool:

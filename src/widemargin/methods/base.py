@@ -61,6 +61,9 @@ class Method:
     refits, enough_held_out = 3, 200
     values_grow_with_rows = False  # whether a fit to fewer rows gives values of another scale
     ignores_units = False  # whether a column's scale makes no difference to it
+    # Whether a fit gives calibrated probabilities, and leaves held-out ones. Its labels can then
+    # follow from a cut-off on them, with no other fit.
+    is_calibrated = False
 
     # Making a model
 
@@ -105,6 +108,10 @@ class Method:
             range=options.range,
         )
 
+    def obstacle(self, data: Dataset, preparation: Preparation) -> str | None:
+        """Why these rows need a plain SVM instead, if they do."""
+        return None
+
     def fit(self, job: Job) -> Any:
         """The fitted estimator."""
         return fit_job(configured(self.estimator(job.target, job.options), job), job)
@@ -130,24 +137,29 @@ class Method:
     def can_refit(self, svm: Any) -> bool:
         return True
 
-    def unfitted(self, svm: Any) -> Any:
-        """An estimator to fit on other rows, with the parameters that were chosen for this one."""
+    def unfitted(self, svm: Any, seconds: float | None = None) -> Any:
+        """An estimator to fit on other rows, with the parameters that were chosen for this one.
+
+        One that can keep to a time gets so many `seconds`, or else as many as this one had.
+        """
         parameters = svm.get_params(deep=False)
         lost = [name for name, value in parameters.items() if isinstance(value, NotSaved)]
-        return clone(svm).set_params(**dict.fromkeys(lost))
+        estimator = clone(svm).set_params(**dict.fromkeys(lost))
+        if seconds and "time_limit" in parameters:
+            estimator.set_params(time_limit=seconds)
+        return estimator
 
-    def own_held_out(
-        self, estimator: Any, samples: Samples, roughly: bool = False
-    ) -> HeldOut | None:
-        """Held-out values that the fit has left behind, if they can stand in for more fits.
-
-        Those that do so only `roughly` may flatter the model a little.
-        """
+    def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
+        """Held-out values that the fit has left behind, if they can stand in for more fits."""
         return None
 
     def count_vectors(self, svm: Any) -> int | None:
-        """How many training rows a prediction is compared with, if it lists them."""
+        """How many training rows it keeps, if it lists them."""
         return len(svm.support_) if hasattr(svm, "support_") else None
+
+    def count_comparisons(self, svm: Any) -> int | None:
+        """How many kernel values a prediction takes, if it lists its vectors."""
+        return self.count_vectors(svm)
 
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray | None:
         """A rough guide to how much these features matter, if the estimator holds one."""
@@ -191,8 +203,8 @@ class Method:
         """What the options leave open, for cross-validation to choose."""
         return []
 
-    def aim(self, target: Target, options: Options) -> str:
-        """What it chooses them for."""
+    def aim(self, target: Target, options: Options, svm: Any) -> str:
+        """What they were chosen for."""
         return tuned_for(options) or target.usual_metric
 
 
@@ -218,6 +230,7 @@ def configured(estimator: Any, job: Job) -> Any:
     kernel = options.kernel if len(options.kernel) > 1 else options.kernel[0]
     wanted = options.given(Parameters)
     wanted |= {"kernel": kernel, "n_jobs": options.jobs, "random_state": options.seed}
+    wanted["time_limit"] = options.time_limit
     return estimator.set_params(**{k: wanted[k] for k in estimator.get_params() if k in wanted})
 
 

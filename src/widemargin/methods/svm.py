@@ -112,8 +112,8 @@ class KernelSVM(Method):
         """LIBSVM's files record neither C nor the number of rows."""
         return svm.shape_fit_[0] > 0
 
-    def unfitted(self, svm: Any) -> Any:
-        estimator = super().unfitted(svm)
+    def unfitted(self, svm: Any, seconds: float | None = None) -> Any:
+        estimator = super().unfitted(svm, seconds)
         if hasattr(estimator, "decision_function_shape"):  # sigmoids change no decision value
             estimator.set_params(probability=False, decision_function_shape="ovr")
         return estimator

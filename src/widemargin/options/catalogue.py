@@ -156,6 +156,15 @@ class Learning(Grouping, total=False):
             checks.as_string,
         ),
     ]
+    time_limit: Annotated[
+        float | None,
+        Option(
+            "SECONDS",
+            "Take the best model that can be had in about so long; with outer folds, in each.",
+            rules.POSITIVE,
+            typed=float,
+        ),
+    ]
 
 
 class Parameters(TypedDict, total=False):
@@ -190,7 +199,9 @@ class Parameters(TypedDict, total=False):
     multi_class: Annotated[
         str | None, Option("HOW", "ovo (default) or ovr.", among(*rules.MULTI_CLASS))
     ]
-    probability: Annotated[bool, _switch("Fit class probabilities too.")]
+    probability: Annotated[
+        bool, _switch("Fit class probabilities too. The learnt kernel always has them.")
+    ]
     class_weight: Annotated[
         str | Mapping[Any, float] | None,
         Option(
@@ -224,8 +235,9 @@ class Modelling(TypedDict, total=False):
         str | Sequence[str] | None,
         Option(
             "K",
-            f"auto learns the kernel, and is the most accurate. Or {_KERNELS} or series; or "
-            "several, as in rbf,linear, to search. By default series for series formats, else rbf.",
+            f"auto, which learns the kernel; {_KERNELS} or series; or several, as in rbf,linear, "
+            "to search. By default auto, but series for series formats, and rbf with an option of "
+            "a plain SVM, such as C.",
         ),
     ]
     select: Annotated[
@@ -276,7 +288,7 @@ class OuterFolds(TypedDict, total=False):
 class TrainOptions(
     Reading, Learning, Modelling, Parameters, Seeding, Processors, Device, total=False
 ):
-    folds: Annotated[int | None, _count("The folds of the search.", 2)]
+    folds: Annotated[int | None, _count("The folds of a plain SVM's search. It implies rbf.", 2)]
 
 
 class EvaluateOptions(
@@ -298,20 +310,21 @@ class CompareOptions(Reading, Learning, Seeding, Processors, OuterFolds, total=F
         str | None,
         Option(
             "K",
-            f"The SVM's, rbf by default: {_KERNELS}. series adds the series SVM, as is the default "
-            "for series formats; auto adds the learnt kernel.",
+            f"The SVM's: auto, which learns it and is the default for tables, or {_KERNELS}. "
+            "series sets the series SVM beside rbf, as is the default for series formats.",
         ),
     ]
     rivals: Annotated[
         str | Sequence[str] | None,
         Option(
             "NAME,...",
-            "Run only these: neural_net, knn, bagging, random_forest, boosting, pls, series_svm, "
-            "auto_svm; logistic and bayes_net for classes, ridge for a quantity.",
+            "Run only these: neural_net, knn, bagging, random_forest, boosting, pls, series_svm; "
+            "logistic and bayes_net for classes, ridge for a quantity. auto_svm sets the learnt "
+            "kernel beside a plain SVM.",
             checks.words,
         ),
     ]
-    tune_rivals: Annotated[bool, _switch("Tune the rivals too, on the SVM's inner folds. Slow.")]
+    tune_rivals: Annotated[bool, _switch("Tune the rivals too, on inner folds. Slow.")]
     random_state: Annotated[int, Option(None, "Another name for seed.", rules.SEED, 0, int)]
     n_jobs: Annotated[int | None, Option(None, "Another name for jobs.", rules.THREADS, typed=int)]
 

@@ -16,6 +16,7 @@ from sklearn.base import is_regressor
 from sklearn.decomposition import PCA
 from sklearn.utils import check_array
 
+from widemargin.methods import method_of_estimator
 from widemargin.model import Model
 from widemargin.plot import style
 from widemargin.plot.models import last_step
@@ -91,6 +92,7 @@ class _Scene:
     supports: np.ndarray
     n_cases: int
     one_class: bool
+    standardise: bool  # for principal components, where the columns have no common scale
 
     @classmethod
     def of(cls, model: Any, X: Any, y: Any) -> "_Scene":
@@ -113,7 +115,16 @@ class _Scene:
         if _was_trained_on(svm, prepared):
             supports[svm.support_] = True
         rows = style.some_rows(n)
-        return cls(model, X[rows], columns, classes, codes[rows], supports[rows], n, one_class)
+        kinds = one_class, method_of_estimator(svm).ignores_units and not sparse.issparse(X)
+        return cls(model, X[rows], columns, classes, codes[rows], supports[rows], n, *kinds)
+
+    def components(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """As `_principal_components`, with the origin and directions in the units of X."""
+        if not self.standardise:
+            return _principal_components(self.X)
+        units = np.where(np.ptp(self.X, axis=0) > 0, self.X.std(axis=0), 1)
+        points, origin, directions, shares = _principal_components(self.X / units)
+        return points, origin * units, directions * units, shares
 
     @property
     def signs(self) -> np.ndarray:
@@ -180,7 +191,7 @@ def _in_the_plane(ax: Axes, scene: _Scene) -> tuple[list[str], Keys]:
 
 def _along_the_decision(ax: Axes, scene: _Scene) -> tuple[list[str], Keys]:
     decisions = scene.decide(scene.X)
-    height = _principal_components(scene.X)[0][:, 0]
+    height = scene.components()[0][:, 0]
     points = np.c_[decisions, height]
     margins = np.unique(scene.signs)
     _frame(ax, np.vstack([points, [[0, 0]], np.c_[margins, 0 * margins]]))
@@ -198,7 +209,7 @@ def _along_the_decision(ax: Axes, scene: _Scene) -> tuple[list[str], Keys]:
 
 
 def _on_principal_components(ax: Axes, scene: _Scene) -> tuple[list[str], Keys]:
-    points, origin, directions, shares = _principal_components(scene.X)
+    points, origin, directions, shares = scene.components()
     mesh = _mesh(ax, points, 200 if scene.X.shape[1] < 100 else 100)
     notes = [f"A projection of {scene.X.shape[1]:,} features on their principal plane"]
     if scene.X.shape[1] <= _WIDEST_SLICE:

@@ -21,5 +21,5 @@ def search_in(model: Any) -> Any:
     if isinstance(model, Pipeline | Model):
         return search_in(model.estimator if isinstance(model, Model) else model[-1])
     if not hasattr(model, "best_index_"):
-        raise ValueError("this plot needs a fitted search, such as TunedSVC")
+        raise ValueError("this plot needs a fitted search, such as TunedSVC or train(kernel='rbf')")
     return model

@@ -123,5 +123,5 @@ def comparison(result: Comparison, ax: Axes | None = None) -> Axes:
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x", color=FAINT)
-    style.caption(ax, "A hollow mark is not significantly different from the kernel SVM")
+    style.caption(ax, "A hollow mark is not significantly different from the SVM")
     return ax

@@ -48,7 +48,7 @@ class Familiar:
             X = features.reshape(len(features), -1) / spreads
         elif rescale and not sparse.issparse(X):
             spreads = np.where(np.isin(X, [0, 1]).all(axis=0), 1, X.std(axis=0))
-            spreads[np.ptp(X, axis=0) == 0] = np.inf
+            spreads[(np.ptp(X, axis=0) == 0) | (spreads == 0)] = np.inf
             X = X / spreads
         sketches = _sketch(X)
         _, distinct = np.unique(_keys(sketches), return_index=True)

@@ -27,7 +27,7 @@ from widemargin.text import listed, option
 Step = Channel | Kept | SeriesRows | SparseRows | SparseScaling | Table
 
 SCALINGS = {
-    "standard": "standardised",
+    "standard": "standardised (columns of only 0 and 1 are left as they are)",
     "maxabs": "divided by each feature's largest magnitude",
     "tfidf": "taken as word counts and weighted by TF-IDF",
     "none": "left unscaled",

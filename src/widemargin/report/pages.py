@@ -15,6 +15,7 @@ from widemargin.report.results import importance_section, prediction_figures, sc
 from widemargin.results.comparison import NUMERIC, Comparison
 from widemargin.results.evaluation import Evaluation
 from widemargin.results.summary import facts_of, summarise
+from widemargin.text import in_prose
 
 _BEFORE_THE_CUTOFF = "The boundary, like the certificate's counts, is that before the cut-off."
 
@@ -94,6 +95,7 @@ def comparison_page(result: Comparison) -> bytes:
     settings = [[row.title, row.settings] for row in result.results]
 
     svm, whose = result.svm, "" if result.folds is None else " of the first fold"
+    name = f"The {in_prose(ran['svm'].title)}"
     certificate = sections.certificate_section(svm.model, svm.X, svm.y)
     series = []
     if train.is_series or "series_svm" in ran:
@@ -108,11 +110,11 @@ def comparison_page(result: Comparison) -> bytes:
             notes=[*map(str, result.skipped)],
             figures=figures,
         ),
-        sections.model_section(f"The kernel SVM{whose}", svm.model, svm.X, svm.y, svm.preparation),
+        sections.model_section(f"{name}{whose}", svm.model, svm.X, svm.y, svm.preparation),
         replace(certificate, title=f"Certificate{whose}"),
         sections.data_section(
             train, test, notes, svm.preparation.ignore, classes=classes, series=series
         ),
         Section("Settings", tables=[PageTable(["Method", "Settings"], settings)]),
     ]
-    return render("The kernel SVM against other methods", result.conclusion, page, leaks)
+    return render(f"{name} against other methods", result.conclusion, page, leaks)

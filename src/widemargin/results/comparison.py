@@ -26,6 +26,7 @@ class Result:
     Attributes
     ----------
     name, title : its key in a `Comparison`, and its name in the table
+    method_name : another key. It differs only where "svm" is the learnt kernel, "auto_svm".
     metric, score, interval : what the methods are compared on, and its 95% interval
     metrics : that and the task's usual ones, by name
     accuracy, balanced_accuracy : two of them, from 0 to 1; None in regression
@@ -60,6 +61,7 @@ class Result:
     metrics: dict[str, float] | None = field(default=None, repr=False)
     tuned: bool = field(default=False, repr=False)
     own_tuning: str = field(default="", repr=False)
+    method_name: str = field(default="", repr=False)
 
     @property
     def score(self) -> float:
@@ -122,7 +124,7 @@ class Skipped:
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A fitted `TunedSVC` or `TunedSVR`, with the prepared rows that it learnt from."""
+    """A fitted estimator, such as `AutoSVC`, with the prepared rows that it learnt from."""
 
     model: Any
     X: Any = field(repr=False)
@@ -173,7 +175,7 @@ class Comparison:
 
     def __getitem__(self, name: str) -> Result:
         for result in self.results:
-            if result.name == name:
+            if name in (result.name, result.method_name):
                 return result
         reasons = {row.name: f"it was skipped: {row.reason}" for row in self.skipped}
         ran = f"there are {text.joined([row.name for row in self.results])}"
@@ -207,7 +209,7 @@ class Comparison:
             return f"{split}."
         test = self._test(grouped=groups is not None)
         adjusted = f", Holm-adjusted for {count} comparisons" if count > 1 else ""
-        return f"{split}. {self._tuning()} p is against the kernel SVM, by {test}{adjusted}."
+        return f"{split}. {self._tuning()} p is against {self._the_svm}, by {test}{adjusted}."
 
     @property
     def conclusion(self) -> str:
@@ -227,13 +229,13 @@ class Comparison:
                 was = "was" if len(untuned) == 1 else "were"
                 clauses.append(f"{claim} {_titles(untuned)}, which unlike it {was} not tuned")
         if not clauses:
-            return "No rival was compared with the kernel SVM."
-        words = f"At the {LEVEL:.0%} level the kernel SVM {'. It '.join(clauses)}."
+            return f"No rival was compared with {self._the_svm}."
+        words = f"At the {LEVEL:.0%} level {self._the_svm} {'. It '.join(clauses)}."
         best = max(self.results, key=lambda row: row.score)
         if best.name == "svm":
             return words
         highest, ours = (shown(self.metric, row.score) for row in (best, self["svm"]))
-        return f"{best.title} scored highest: {highest}, to the kernel SVM's {ours}. {words}"
+        return f"{best.title} scored highest: {highest}, to {self._the_svm}'s {ours}. {words}"
 
     @property
     def guessing(self) -> str:
@@ -277,6 +279,10 @@ class Comparison:
         escaped = [re.sub(r"[\\`*_\[\]<>|&$~]", r"\\\g<0>", words) for words in self._remarks()]
         return "\n\n".join(["\n".join([head, f"| {rule} |", *body]), *escaped]) + "\n"
 
+    @property
+    def _the_svm(self) -> str:
+        return f"the {text.in_prose(self.results[0].title)}"
+
     def _test(self, grouped: bool) -> str:
         """The paired test that `statistics.p_value_of` makes, in words."""
         if self.metric != "accuracy":
@@ -289,6 +295,10 @@ class Comparison:
     def _tuning(self) -> str:
         own = [row.own_tuning for row in self.results if row.own_tuning]
         rivals = "its other rivals" if own else "its rivals"
+        if self.results[0].own_tuning:
+            others = "The other rivals" if len(own) > 1 else "Its rivals"
+            how = "were tuned on inner folds" if self.rivals_tuned else "have standard settings"
+            return " ".join(own if len(own) == len(self.results) else [*own, f"{others} {how}."])
         if len(self.results) == 1 + len(own):
             tuning = "The kernel SVM was tuned on training cases."
         elif self.rivals_tuned:

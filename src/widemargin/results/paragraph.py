@@ -69,12 +69,16 @@ def _model(validation: Validation, model: Model) -> Iterator[str]:
         grouped = "" if learner.splitter.named_groups(validation.data) is None else " by group"
         if learner.splitter.in_time_order:
             grouped += " in time order"
-        aim = method.aim(target, options)
+        aim = method.aim(target, options, model.svm)
         yield f"Its {joined(tuned)} {was} chosen by inner cross-validation{grouped}, for {aim}."
+    if options.time_limit:
+        yield f"Each fit was limited to about {options.time_limit:g} seconds."
     cutoff = model.cutoff
     if cutoff and cutoff.is_for_outliers:
         yield f"The cut-off was set by inner cross-validation, to flag {cutoff.level:g} of inliers."
-    elif cutoff and cutoff.rule:
+    elif cutoff and cutoff.metric:
+        yield f"The cut-off was set by inner cross-validation, for {cutoff.metric}."
+    elif cutoff and options.threshold:
         positive = model.spelled(model.classes_)[cutoff.positive]
         how = "by inner cross-validation, for a" if cutoff.is_by_rate else "at a"
         yield f"The cut-off for {positive!r} was set {how} {cutoff.rule} of {cutoff.level:g}."
@@ -86,10 +90,10 @@ def _balancing(folds: Sequence[FoldResult]) -> Iterator[str]:
     favoured = [fold.favoured for fold in folds if fold.favoured is not None]
     if favoured:
         where = f"In {len(favoured)} of the {len(folds)} folds, the" if len(folds) > 1 else "The"
-        yield (
-            f"{where} tuned model hardly ever predicted {favoured[0]!r}, and was tuned again with "
-            "balanced class weights, for balanced accuracy."
-        )
+        remedy = "was tuned again with balanced class weights, for balanced accuracy"
+        if folds[0].model.method.is_calibrated:
+            remedy = "its cut-off was moved to find a third of that class in inner cross-validation"
+        yield f"{where} tuned model hardly ever predicted {favoured[0]!r}, and {remedy}."
 
 
 def _scoring(validation: Validation, predictions: Predictions, permutations: int) -> Iterator[str]:

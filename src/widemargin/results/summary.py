@@ -45,7 +45,8 @@ def summarise(model: Model) -> dict[str, Any]:
 def facts_of(summary: dict[str, Any]) -> dict[str, str]:
     """A summary in words."""
     parameters = dict(summary["params"])
-    lines = {"Model": f"{summary['estimator']}, {parameters.pop('kernel')} kernel"}
+    name = parameters.pop("kernel")
+    lines = {"Model": f"{summary['estimator']}, {'learnt' if name == 'auto' else name} kernel"}
     if parameters:
         lines["Parameters"] = ", ".join(f"{k} = {plain(v)}" for k, v in parameters.items())
     if members := summary.get("members"):
@@ -111,8 +112,11 @@ def cutoff_in_words(model: Model) -> str | None:
     text = f"{model.spelled(model.classes_)[cutoff.positive]} from {place}"
     if cutoff.is_by_rate:
         return f"{text}, for a {cutoff.rule} of {rate} on held-out rows{when}"
+    if cutoff.metric:
+        return f"{text}, for the best {cutoff.metric} on held-out rows{when}"
     if model.favoured_class is not None:
-        return f"{text}, moved by class weights so that {model.favoured_class} is predicted at all"
+        moved = "moved" if cutoff.rule else "moved by class weights"
+        return f"{text}, {moved} so that {model.favoured_class} is predicted at all"
     return f"{text}, with the class weights" if weighted and not cutoff.rule else text
 
 

@@ -16,7 +16,8 @@ class Cutoff:
 
     The `rule` and its `level` are what was asked for. Without a rule, the line is the estimator's.
     The rule "outliers" is a one-class model's, whose positive class is that of the inliers.
-    `favoured` is the place of a class that was given weight unasked, so as to be predicted at all.
+    `favoured` is the place of a class that it was moved for unasked, so as to be predicted at all:
+    by class weights if there is no rule. `metric` is one that held-out rows placed it for.
     """
 
     positive: int
@@ -25,6 +26,7 @@ class Cutoff:
     value: float = 0.0
     probability: float | None = None
     favoured: int | None = None
+    metric: str | None = None
 
     def __post_init__(self) -> None:
         known = self.positive in (0, 1) and self.rule in (None, "outliers", *THRESHOLD_RULES)
@@ -36,6 +38,10 @@ class Cutoff:
     def is_by_rate(self) -> bool:
         """Whether held-out rows of one class must place it."""
         return self.rule in ("sensitivity", "specificity")
+
+    @property
+    def class_of_rate(self) -> int:
+        return self.positive if self.rule == "sensitivity" else 1 - self.positive
 
     @property
     def is_for_outliers(self) -> bool:
@@ -52,7 +58,7 @@ class Cutoff:
 
     def rows_of_rate(self, samples: Samples, rows: np.ndarray) -> np.ndarray:
         """Which of the rows the sensitivity or specificity is a share of. Too few are refused."""
-        place = self.positive if self.rule == "sensitivity" else 1 - self.positive
+        place = self.class_of_rate
         own = samples.y[rows] == place
         units, needed = samples.count_units(rows[own]), units_needed(self.level)
         if units < needed:

@@ -1,15 +1,17 @@
 """Placing the line between two classes, or round the inliers, by held-out values."""
 
 from dataclasses import replace
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
 from scipy.stats import linregress
 
-from widemargin.engine.conformal import by_class, upper_bound
+from widemargin.engine.conformal import by_class, units_needed, upper_bound
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import FOLDS
+from widemargin.engine.metrics import metric_named
 from widemargin.engine.probability import fit_sigmoids
 from widemargin.engine.runs import Runs
 from widemargin.engine.samples import Samples
@@ -24,6 +26,16 @@ _ROWS_FOR_THE_SIGMOID = 200
 FOR_A_RATE = FoldPlan(FOLDS, 2000, whole=True)
 # On wide data, how far out a new row lies depends much on the number of rows that were learnt from.
 FOR_OUTLIERS = FoldPlan(10, 2000, whole=True)
+# Values that a fit has left behind will do with so many rows of the class, or half of all it has.
+_ENOUGH_FOR_A_RATE = 100
+
+# The metrics of labels that are best at some other line than one half, and not at either end.
+METRICS_WITH_A_LINE = {
+    "balanced_accuracy", "recall_macro", "matthews_corrcoef",
+    "f1", "f1_macro", "f1_weighted", "jaccard", "jaccard_macro", "jaccard_weighted",
+}  # fmt: skip
+_MOST_LINES = 200  # that are tried
+_LEAST_PROBABILITY = 1e-12
 
 
 class _LogOdds(NamedTuple):
@@ -47,6 +59,52 @@ def placed(model: Model, samples: Samples, held_out: HeldOut) -> Cutoff:
     value = _bound(cutoff, samples, held_out) if cutoff.is_by_rate else 0.0
     probability = float(expit(line.slope * value + line.intercept)) if line else None
     return replace(cutoff, value=value, probability=probability)
+
+
+def suffice_for_the_rate(cutoff: Cutoff, samples: Samples, held_out: HeldOut) -> bool:
+    """Whether more fits could not add enough rows of the class to be worth their time."""
+    place = cutoff.class_of_rate
+    held = samples.units_by_class(held_out.rows)[place]
+    total = samples.units_by_class(np.flatnonzero(samples.weights))[place]
+    wanted = max(units_needed(cutoff.level), min(_ENOUGH_FOR_A_RATE, total // 2))
+    return bool(held >= min(wanted, total))
+
+
+def for_a_rare_class(cutoff: Cutoff, samples: Samples, held_out: HeldOut, rare: int) -> Cutoff:
+    """Moved just as far as finds a third of that class. The values are `log_odds`."""
+    rows, chances = _chances(held_out, rare)
+    lines = _lines_under(chances[samples.y[rows] == rare], chances)
+    line = float(lines[-ceil(len(lines) / 3)])
+    level = line if rare == cutoff.positive else 1 - line
+    return replace(cutoff, rule="probability", level=level, favoured=rare)
+
+
+def for_a_metric(cutoff: Cutoff, samples: Samples, held_out: HeldOut, name: str) -> Cutoff:
+    """Of the lines that score best, the nearest to one half. The values are `log_odds`."""
+    rows, chances = _chances(held_out, cutoff.positive)
+    truth = (samples.y[rows] == cutoff.positive).astype(np.intp)
+    metric = metric_named(name, np.arange(2))
+    if not (metric and 0 < truth.sum() < len(truth)):
+        return cutoff
+    lines = _lines_under(chances[truth == 1], chances)
+    lines = np.append(lines[:: ceil(len(lines) / _MOST_LINES)], 0.5)
+    labels = (chances >= lines[:, None]).astype(np.intp)
+    scores = metric.formula(truth, labels, samples.weights[rows])
+    best = np.lexsort((abs(lines - 0.5), -scores.round(12)))[0]
+    return replace(cutoff, rule="probability", level=float(lines[best]), metric=name)
+
+
+def _chances(held_out: HeldOut, place: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that had a model, and their probabilities of one class of two."""
+    known = ~np.isnan(held_out.values[:, place])
+    return held_out.rows[known], expit(2 * held_out.values[known, place])
+
+
+def _lines_under(some: np.ndarray, every: np.ndarray) -> np.ndarray:
+    """For each of some probabilities, in order, the point midway to the next lower of all."""
+    some, steps = np.sort(some), np.append(0, np.unique(every))
+    lines = (some + steps[np.searchsorted(steps[1:], some)]) / 2
+    return lines.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
 
 
 def round_the_inliers(model: Model, samples: Samples, held_out: HeldOut) -> Cutoff:

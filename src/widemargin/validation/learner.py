@@ -1,12 +1,15 @@
 """All that `train` does to checked rows. `evaluate` and `compare` do the same in each fold."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
 
 from widemargin import progress
+from widemargin.auto.work import Deadline
 from widemargin.engine.conformal import Errors, error_sizes
 from widemargin.engine.cross_validation import HeldOut, cross_validate
 from widemargin.engine.samples import Samples
@@ -23,6 +26,7 @@ from widemargin.preparation.sources import Sources
 from widemargin.preparation.tally import Tally
 from widemargin.splitters import Splitter
 from widemargin.targets import Target
+from widemargin.targets.cutoff import Cutoff
 from widemargin.text import option
 from widemargin.validation import cutoffs, rare_class
 from widemargin.validation.refitting import (
@@ -31,7 +35,13 @@ from widemargin.validation.refitting import (
     Refitting,
     pooled_score,
     rows_of,
+    seconds_until,
 )
+
+# Of the time that is left, a search takes this share where more fits are to follow it.
+_SHARE_FOR_A_SEARCH = 0.6
+
+HeldOutOf = Callable[[Model], HeldOut]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +66,12 @@ class Learner:
 
     def fit(self, data: Dataset) -> Model:
         """A model that learns from these rows and nothing else, for its predictions alone."""
+        deadline = Deadline.after(self.options.time_limit)
         preparation = self.preparation(data)
         prepared = replace(data, X=preparation.transform(data.X))
-        return self.fit_prepared(prepared, preparation, Notes(), unprepared=data.X)
+        return self.fit_prepared(
+            prepared, preparation, Notes(), unprepared=data.X, deadline=deadline
+        )
 
     def fit_prepared(
         self,
@@ -67,12 +80,16 @@ class Learner:
         notes: Notes,
         to_keep: bool = False,
         unprepared: Any = None,
+        deadline: Deadline | None = None,
     ) -> Model:
         """`fit`, for rows that have been through a preparation that was fitted to them.
 
         A model `to_keep` predicts just the same. It also gets what says how sure it is, which takes
         a few more fits. `unprepared` is X as it was, for a one-class model's folds to prepare anew.
+        Without a `deadline`, any time limit counts from now.
         """
+        if deadline is None or self.options.time_limit is None:
+            deadline = Deadline.after(self.options.time_limit)
         target = self.target.of_data(data)  # a fold may lack a class
         every_column = samples = target.samples(data, self.splitter.groups(data))
 
@@ -84,21 +101,29 @@ class Learner:
             preparation = narrowed(preparation, choice.sources, columns)
             samples = samples._replace(X=taken(samples.X, choice.sources.features_of(columns)))
 
-        job = Job(samples, preparation, target, self.splitter, self.options, notes)
+        cutoff = target.cutoff(self.options)
+        needs_errors = target.needs_labels and (to_keep or (cutoff and cutoff.is_by_rate))
+        fits_again = needs_errors and (choice or not self.method.is_calibrated)
+        seconds = seconds_until(deadline, _SHARE_FOR_A_SEARCH if fits_again else 1)
+        options = self.options.replace(time_limit=seconds)
+        job = Job(samples, preparation, target, self.splitter, options, notes)
         estimator = self.method.fit(job)
         layout = _layout_of_later_files(data, preparation)
-        cutoff = target.cutoff(self.options)
         model = Model(estimator, preparation, layout, target.spellings, selection, cutoff)
         model.learnt_task = target.task
 
-        if self._leaves_out_a_class(model, every_column, choice):
-            model = self._balanced(model, job, every_column, choice)
+        # Those of a model, which are found only if they are needed, and then only once.
+        held_out_of = cache(partial(self._held_out, every_column, choice, deadline))
+        if self.method.is_calibrated:
+            model.cutoff = self._moved(model, job, held_out_of)
+        elif self._leaves_out_a_class(model, samples, held_out_of):
+            model = self._balanced(model, job, held_out_of, deadline)
         if cutoff and cutoff.is_for_outliers:
             held_out = self._held_out_inliers(model, samples, data, unprepared)
             units = self.splitter.with_units(samples, held_out.rows, held_out.values)
             model.cutoff = cutoffs.round_the_inliers(model, units, held_out)
-        if target.needs_labels and (to_keep or (cutoff and cutoff.is_by_rate)):
-            self._learn_from_errors(model, samples, self._held_out(model, every_column, choice))
+        if needs_errors:
+            self._learn_from_errors(model, samples, held_out_of(model))
         if to_keep:
             used = np.flatnonzero(samples.weights)
             samples = samples.take(used, rows_of(samples.X, used))
@@ -122,9 +147,7 @@ class Learner:
         )
         return None
 
-    def _leaves_out_a_class(
-        self, model: Model, samples: Samples, choice: ColumnChoice | None
-    ) -> bool:
+    def _leaves_out_a_class(self, model: Model, samples: Samples, held_out_of: HeldOutOf) -> bool:
         """Whether a search for accuracy, which nobody asked for, all but gave up one of two."""
         options = self.options
         if model.cutoff is None or model.cutoff.rule or options.metric or options.class_weight:
@@ -134,22 +157,36 @@ class Learner:
             return False
         if not rare_class.may_be_left_out(samples, search["score"]):
             return False
-        held_out = self._held_out(model, samples, choice, roughly=True)
-        return rare_class.is_left_out(samples, search["score"], held_out)
+        return rare_class.is_left_out(samples, search["score"], held_out_of(model))
+
+    def _moved(self, model: Model, job: Job, held_out_of: HeldOutOf) -> Cutoff | None:
+        """A calibrated model's cut-off: for the metric, or for a class that it would leave out."""
+        cutoff, samples, metric = model.cutoff, job.samples, self.options.metric
+        if cutoff is None or cutoff.rule or self.options.class_weight:
+            return cutoff
+        if metric in cutoffs.METRICS_WITH_A_LINE:
+            return cutoffs.for_a_metric(cutoff, samples, held_out_of(model), metric)
+        if not self._leaves_out_a_class(model, samples, held_out_of):
+            return cutoff
+        if not rare_class.can_be_ranked(samples, held_out_of(model)):
+            return cutoff
+        rare = rare_class.rarer_class(samples)
+        job.notes.add(rare_class.note_on(str(model.spelled(model.classes_)[rare]), self.method))
+        return cutoffs.for_a_rare_class(cutoff, samples, held_out_of(model), rare)
 
     def _balanced(
-        self, model: Model, job: Job, samples: Samples, choice: ColumnChoice | None
+        self, model: Model, job: Job, held_out_of: HeldOutOf, deadline: Deadline
     ) -> Model:
         """The model that weighs both classes alike, if that can rank them; or else this one."""
         assert model.cutoff
         options = self.options.replace(class_weight="balanced", metric="balanced_accuracy")
+        options = options.replace(time_limit=seconds_until(deadline, _SHARE_FOR_A_SEARCH))
         estimator = self.method.fit(job._replace(options=options, notes=Notes()))
-        rare = rare_class.rarer_class(samples)
+        rare = rare_class.rarer_class(job.samples)
         balanced = replace(model, estimator=estimator, cutoff=replace(model.cutoff, favoured=rare))
-        held_out = self._held_out(balanced, samples, choice, roughly=True)
-        if not rare_class.can_be_ranked(samples, held_out):
+        if not rare_class.can_be_ranked(job.samples, held_out_of(balanced)):
             return model
-        job.notes.add(rare_class.note_on(str(balanced.favoured_class)))
+        job.notes.add(rare_class.note_on(str(balanced.favoured_class), self.method))
         return balanced
 
     def _refitting(self, model: Model, samples: Samples, choice: ColumnChoice | None) -> Refitting:
@@ -157,16 +194,17 @@ class Learner:
         return Refitting(self.method, model.svm, samples, choice, options.device, options.scheduler)
 
     def _held_out(
-        self, model: Model, samples: Samples, choice: ColumnChoice | None, roughly: bool = False
+        self, samples: Samples, choice: ColumnChoice | None, deadline: Deadline, model: Model
     ) -> HeldOut:
-        own = None if choice else self.method.own_held_out(model.estimator, samples, roughly)
-        if own is not None:
+        rate = model.cutoff if model.cutoff and model.cutoff.is_by_rate else None
+        own = None if choice else self.method.own_held_out(model.estimator, samples)
+        if own is not None and (not rate or cutoffs.suffice_for_the_rate(rate, samples, own)):
             return own
         plan = EVERY_ROW if choice else None
-        if model.cutoff and model.cutoff.is_by_rate:
+        if rate:
             plan = EVERY_ROW._replace(whole=True) if choice else cutoffs.FOR_A_RATE
-        refitting = self._refitting(model, samples, choice)
-        return refitting.held_out(refitting.splits(self.splitter, plan))
+        refitting = replace(self._refitting(model, samples, choice), deadline=deadline)
+        return refitting.held_out(refitting.splits(self.splitter, plan), may_stop=not rate)
 
     def _held_out_inliers(
         self, model: Model, samples: Samples, data: Dataset, unprepared: Any

@@ -3,6 +3,7 @@
 Where no row is likelier to be of the rare class than not, accuracy is best served by never
 predicting it. The hinge loss is then least for a flat function, whose values hardly rank the rows,
 so the line is moved by weighing the classes alike and fitting again, not by shifting those values.
+Calibrated probabilities do rank the rows, and there the cut-off itself is moved.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.metrics import score
 from widemargin.engine.samples import Samples
+from widemargin.methods.base import Method
 from widemargin.text import option
 
 # A class is left out if less than this share of its held-out rows is found.
@@ -49,9 +51,11 @@ def can_be_ranked(samples: Samples, held_out: HeldOut) -> bool:
     return auc >= _LEAST_AUC and _is_beyond_chance(auc, units)
 
 
-def note_on(label: str, where: str = "") -> str:
+def note_on(label: str, method: Method, where: str = "") -> str:
+    how = "to find a third of the rarer class"
+    how = how if method.is_calibrated else "by weighing the classes alike"
     return (
-        f"moved the cut-off{where} by weighing the classes alike, as {label!r} can be ranked but "
+        f"moved the cut-off{where} {how}, as {label!r} can be ranked but "
         f"would hardly ever be predicted. That costs accuracy: {option('metric', 'accuracy')} "
         "leaves it unmoved"
     )

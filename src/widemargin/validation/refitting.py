@@ -5,14 +5,15 @@ again, since a choice among thousands would flatter every score.
 """
 
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import ceil, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from widemargin import progress
-from widemargin.engine.cross_validation import HeldOut, cross_validate
+from widemargin.auto.work import Deadline
+from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import FOLDS, Split, sampling_order
 from widemargin.engine.metrics import metric_named
 from widemargin.engine.samples import Samples
@@ -27,6 +28,13 @@ from widemargin.targets.cutoff import Cutoff
 # rows, between these sizes. Its errors are then larger.
 _FEWEST_ROWS, _MOST_ROWS = 4000, 30_000
 _MOST_TESTED = 2000  # rows of the rarest class, in one fold
+_LEAST_SECONDS = 1e-3
+
+
+def seconds_until(deadline: Deadline, share: float = 1.0) -> float | None:
+    """This share of the time that is left, as a `time_limit`: never 0, and None for no limit."""
+    seconds = share * deadline.seconds_left
+    return max(seconds, _LEAST_SECONDS) if np.isfinite(seconds) else None
 
 
 def rows_of(X: Any, rows: np.ndarray) -> Any:
@@ -84,6 +92,7 @@ class Refitting:
     choice: ColumnChoice | None = None
     device: str | None = None
     scheduler: str | None = None
+    deadline: Deadline = field(default_factory=Deadline)
 
     def splits(self, splitter: Splitter, plan: FoldPlan | None = None) -> list[Split]:
         """Folds of the rows that have weight: by default, as many as the method finds enough."""
@@ -112,7 +121,7 @@ class Refitting:
             splits.append((usable[np.sort(train)], usable[np.sort(test)]))
         return splits
 
-    def fit(self, rows: np.ndarray) -> FoldModel | None:
+    def fit(self, rows: np.ndarray, seconds: float | None = None) -> FoldModel | None:
         """None where the rows allow no model, as when they are of one class."""
         part = self.samples.take(rows, rows_of(self.samples.X, rows))
         if self.method.values_grow_with_rows and part.y is not None:  # one class has no C
@@ -124,27 +133,36 @@ class Refitting:
             part = part._replace(X=taken(part.X, features))
         with warnings.catch_warnings(action="ignore"), progress.listening(None):
             try:
-                estimator = fit_on(self.method.unfitted(self.svm), part, self.device, cluster)
+                estimator = fit_on(
+                    self.method.unfitted(self.svm, seconds), part, self.device, cluster
+                )
             except ValueError:
                 return None
         return FoldModel(self.method, estimator, part.classes, features)
 
-    def held_out(self, splits: list[Split]) -> HeldOut:
-        """The `values` of each split's test rows, or NaN where there was no model."""
+    def held_out(self, splits: list[Split], may_stop: bool = True) -> HeldOut:
+        """The `values` of each split's test rows, or NaN where there was no model.
+
+        The splits share the time that is left. If it `may_stop`, only the first begins too late.
+        """
         classes = self.samples.classes
         shape = () if classes is None else (len(classes),)
         if not splits:
             no_rows = np.empty(0, dtype=np.intp)
             return HeldOut(no_rows, no_rows, np.empty((0, *shape)))
 
-        def predict(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-            progress.report("Measuring held-out errors", 0)
-            model = self.fit(train)
-            if model is None:
-                return np.full((len(test), *shape), np.nan)
-            return model.values(rows_of(self.samples.X, test))
-
-        return cross_validate(predict, splits)
+        values: list[np.ndarray] = []
+        for done, (train, test) in enumerate(splits):
+            if done and may_stop and not self.deadline.seconds_left:
+                break
+            with progress.part(done / len(splits), (done + 1) / len(splits)):
+                progress.report("Measuring held-out errors", 0)
+                model = self.fit(train, seconds_until(self.deadline, 1 / (len(splits) - done)))
+                if model is None:
+                    values.append(np.full((len(test), *shape), np.nan))
+                else:
+                    values.append(model.values(rows_of(self.samples.X, test)))
+        return HeldOut.of(splits[: len(values)], np.concatenate(values))
 
 
 def _first_that_suffice(folds: list[Split], samples: Samples, enough: float) -> list[Split]:

@@ -250,7 +250,7 @@ def notes_on_cutoffs(folds: Sequence[FoldResult]) -> list[str]:
     """What `train` would say of a cut-off that it moved, said once for all the folds."""
     favoured = [fold.favoured for fold in folds if fold.favoured is not None]
     where = f" in {len(favoured)} of the {len(folds)} folds" if len(folds) > 1 else ""
-    return [rare_class.note_on(favoured[0], where)] if favoured else []
+    return [rare_class.note_on(favoured[0], folds[0].model.method, where)] if favoured else []
 
 
 def spread(work: Callable[..., T], learner: Learner, tasks: Sequence[tuple[Any, ...]]) -> list[T]:

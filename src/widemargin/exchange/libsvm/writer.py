@@ -70,7 +70,8 @@ def _as_libsvms(svm: Any, labels: list[int], base: int) -> LibsvmModel:
 
 def _check_expressible(svm: Any) -> None:
     if type(svm) not in ESTIMATORS.values():
-        raise _inexpressible(f"the {'learnt' if hasattr(svm, 'members_') else 'series'} kernel")
+        kind = "learnt" if hasattr(svm, "members_") else "series"
+        raise _inexpressible(f"the {kind} kernel; train with --kernel rbf")
     if svm.kernel not in KERNELS.values():
         raise _inexpressible(f"the {svm.kernel} kernel")
     if getattr(svm, "multi_class", "ovo") == "ovr" and len(svm.classes_) > 2:

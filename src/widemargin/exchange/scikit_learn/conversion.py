@@ -20,7 +20,7 @@ from widemargin.svm.classification import wants_probability
 from widemargin.tuning.base import BaseSearch
 
 _WITHOUT_COUNTERPART = {
-    (AutoSVC, AutoSVR): "the learnt kernel",
+    (AutoSVC, AutoSVR): "the learnt kernel; train with kernel='rbf' (--kernel rbf)",
     (SeriesSVC, SeriesSVR): "the series kernel",
     (Model,): "a Model's preparation of its input; its `svm` converts, and takes prepared rows",
 }
@@ -132,6 +132,8 @@ def _from_ours(svm: Any) -> Any:
 
 
 def _svm_of(part: Any) -> Any:
+    if isinstance(part, Model):  # whose `svm` may not convert either
+        _svm_of(part.estimator)
     for kinds, what in _WITHOUT_COUNTERPART.items():
         if isinstance(part, kinds):
             raise _inexpressible(what)
