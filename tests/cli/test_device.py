@@ -24,10 +24,12 @@ def test_a_device_trains_and_predicts_as_the_processor_does(run, torch, monkeypa
     products, sums = [], rows.DeviceRows.sums
     monkeypatch.setattr(rows.DeviceRows, "sums", lambda *given: products.append(1) or sums(*given))
     monkeypatch.setattr(rows, "NARROW_SETS", (64, 64))
-    here = run("train sample:wine --probability --json -o here").json
+    here = run("train sample:wine --kernel rbf --probability --json -o here").json
     expected = run("predict here sample:wine").lines
     assert not products
-    there = run("train sample:wine --probability --json -o there --device", device).json
+    there = run(
+        "train sample:wine --kernel rbf --probability --json -o there --device", device
+    ).json
     assert products
     assert there["params"] == here["params"]
     products.clear()
@@ -70,7 +72,7 @@ def test_a_full_device_is_an_error_with_a_remedy(run, torch, monkeypatch):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(torch, "index_select", full)
-    assert "leave out --device" in run("train sample:iris --device cpu:0").error
+    assert "leave out --device" in run("train sample:iris --kernel rbf --device cpu:0").error
 
 
 def test_what_stays_on_the_processor_gets_a_warning(torch):

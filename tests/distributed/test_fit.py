@@ -192,7 +192,7 @@ def test_a_search_over_a_large_dask_array_samples_and_then_fits_every_row(client
 
 
 def test_the_command_trains_the_same_model_on_a_cluster(client, tmp_path):
-    command = ["train", "sample:wine", "-o"]
+    command = ["train", "sample:wine", "--kernel", "rbf", "-o"]
     assert main([*command, f"{tmp_path}/local"]) == 0
     assert main([*command, f"{tmp_path}/spread", "--scheduler", client.scheduler.address]) == 0
     wine = widemargin.read("sample:wine").X

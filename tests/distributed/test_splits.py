@@ -13,5 +13,7 @@ def test_folds_and_permutations_on_the_cluster_give_what_they_give_here(client):
     there, here = evaluate(X, y, scheduler=address, **options), evaluate(X, y, **options)
     assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) >= before + 3 * 3
     assert (there.to_dict(), there.permuted.tolist()) == (here.to_dict(), here.permuted.tolist())
-    there, here = (compare(X, y, folds=2, rivals="knn", scheduler=s) for s in (address, None))
+    there, here = (
+        compare(X, y, kernel="rbf", folds=2, rivals="knn", scheduler=s) for s in (address, None)
+    )
     assert [row.metrics for row in there.results] == [row.metrics for row in here.results]
