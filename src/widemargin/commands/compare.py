@@ -138,7 +138,7 @@ def _contenders(validation: Validation, kernels: list[str] | None) -> list[Learn
 
     # One of ours stands for the method that `train` would take, if it were asked for that kernel.
     asked: list[list[str] | None] = [list(ours[name].kernels) for name in names if name in ours]
-    if kernels or svm.options.rivals is None:
+    if kernels or (svm.options.rivals is None and validation.data.is_series):
         asked.append(kernels)
     taken = [
         methods.kernels_for(validation.data, svm.target, svm.options.replace(kernel=choice))

@@ -38,6 +38,8 @@ _MOST_COLUMNS_WITH_GAPS = 300
 # A model holds a number for each column of sparse rows, whether or not it occurs.
 _MOST_EMPTY_COLUMNS = 2**22
 _LARGEST_VALUE = 1e150
+# A member scales and stretches each row, which costs as much as so many kernel values.
+_PRICE_OF_A_VIEW = 600
 
 
 class LearntKernel(Method):
@@ -95,7 +97,8 @@ class LearntKernel(Method):
     def count_comparisons(self, svm: Any) -> int:
         """Each member has a kernel of its own, and a row meets only one of its patches."""
         machines = [member.svm for member in svm.members_]
-        return sum(len(m.patches[0].support if _is_tall(m) else m.support_) for m in machines)
+        vectors = sum(len(m.patches[0].support if _is_tall(m) else m.support_) for m in machines)
+        return vectors + _PRICE_OF_A_VIEW * len(machines)
 
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray:
         return svm.feature_importances_[features]

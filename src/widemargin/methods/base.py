@@ -158,7 +158,7 @@ class Method:
         return len(svm.support_) if hasattr(svm, "support_") else None
 
     def count_comparisons(self, svm: Any) -> int | None:
-        """How many kernel values a prediction takes, if it lists its vectors."""
+        """How many kernel values a prediction costs, if it lists its vectors."""
         return self.count_vectors(svm)
 
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray | None:

@@ -135,7 +135,7 @@ def _cross_validation(summary: dict[str, Any]) -> str:
 
 
 def _folds(search: dict[str, Any]) -> str:
-    return f"on {search['n_splits']} folds of {search['n_samples']:,} rows"
+    return f"on {counted(search['n_splits'], 'fold')} of {search['n_samples']:,} rows"
 
 
 def _cutoff(model: Model) -> dict[str, Any] | None:
