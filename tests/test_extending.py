@@ -43,7 +43,7 @@ def test_a_target(monkeypatch, tmp_path):
     model = load(tmp_path / "model")
     assert (model.task, train(X, Y, C=1).task) == ("percentage", "regression")
     assert model.predict(X[:40]) == pytest.approx(Y[:40], abs=0.3)
-    assert compare(X, labels, rivals="ridge", folds=2)["ridge"].metric == "mae"
+    assert compare(X, labels, kernel="rbf", rivals="ridge", folds=2)["ridge"].metric == "mae"
 
 
 class StiffLine(Method):

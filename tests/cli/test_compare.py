@@ -40,7 +40,7 @@ def test_json_has_all_nine_with_the_promised_fields(run, train, test):
 
 
 def test_the_table_csv_and_markdown(run, train, test):
-    arguments = train, "--test", test, "--rivals", "KNN,logistic"
+    arguments = train, "--test", test, "--rivals", "KNN,logistic", "--kernel", "rbf"
     assert run("compare", *arguments)[1].splitlines()[1].split()[:3] == ["Kernel", "SVM", "100.00%"]
     assert run("compare", *arguments, "--markdown")[1].splitlines()[2].startswith("| Kernel SVM ")
     lines = csv.DictReader(io.StringIO(run("compare", *arguments, "--csv")[1]))
@@ -48,7 +48,7 @@ def test_the_table_csv_and_markdown(run, train, test):
 
 
 def test_groups_set_the_folds_and_are_no_feature(run, train):
-    _, out, err = run("compare", train, "--groups", "patient", "--rivals", "knn", "--json")
+    _, out, err = run("compare", train, "--groups", "patient", "--rivals knn --kernel rbf --json")
     assert json.loads(out)["folds"] == 6
     assert "patient" not in err
 

@@ -2,7 +2,7 @@ from widemargin import explain
 
 
 def test_the_ranking_is_printed_and_is_the_functions(run, people):
-    run("train train.csv -o m")
+    run("train train.csv -o m --kernel rbf")
     assert run("explain m test.csv").lines[3].split()[0] == "height"
     outcome, ranking = run("explain m train.csv --json"), explain("m", "train.csv")
     assert outcome.json == ranking.attrs | {"ranking": ranking.to_dict("records")}
@@ -11,7 +11,7 @@ def test_the_ranking_is_printed_and_is_the_functions(run, people):
 
 
 def test_groups_may_be_a_column_that_the_model_does_not_use(run, people):
-    run("train train.csv -o m --ignore town")
+    run("train train.csv -o m --ignore town -C 1")
     spreads = [
         run("explain m test.csv --json", flags).json["ranking"][0]["spread"]
         for flags in ("", "--groups town")

@@ -118,5 +118,5 @@ def test_ctrl_c_in_the_neural_network_ends_a_comparison(run, people, monkeypatch
         raise KeyboardInterrupt
 
     monkeypatch.setattr("sklearn.neural_network.MLPClassifier._backprop", interrupt)
-    outcome = run("compare train.csv --test test.csv --rivals neural_net", tuning)
+    outcome = run("compare train.csv --test test.csv --rivals neural_net --kernel rbf", tuning)
     assert (outcome.status, outcome.out) == (130, "")

@@ -83,8 +83,11 @@ def test_predict_says_the_same(run, people):
 @pytest.mark.parametrize(
     ("flags", "keywords"),
     [
-        ("--folds 3 --seed 2", {"folds": 3, "seed": 2}),
-        ("--groups town --ignore height", {"groups": "town", "ignore": "height"}),
+        ("--folds 3 --seed 2 --kernel rbf", {"folds": 3, "seed": 2, "kernel": "rbf"}),
+        (
+            "--groups town --ignore height --kernel rbf",
+            {"groups": "town", "ignore": "height", "kernel": "rbf"},
+        ),
         ("--test test.csv --kernel linear", {"test": "test.csv", "kernel": "linear"}),
     ],
 )

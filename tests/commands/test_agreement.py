@@ -40,7 +40,14 @@ def some_of(**choices):
 
 FOR_ANY = some_of(seed=[1, 2], groups=[np.arange(40) // 2], sample_weight=[1 + np.arange(40) % 3])
 FOR_FLAT_ROWS = st.sampled_from(
-    [{}, QUICK, {"kernel": "linear"}, {"nu": 0.3}, {"select": 2, "C": 1}, {"scaling": "none"}]
+    [
+        {"kernel": "rbf"},
+        QUICK,
+        {"kernel": "linear"},
+        {"nu": 0.3},
+        {"select": 2, "C": 1},
+        {"scaling": "none", "gamma": 0.1},
+    ]
 )
 BY_TASK = {
     "two": some_of(
@@ -94,8 +101,10 @@ def test_evaluate_scores_the_model_that_train_makes(task, rows, draws, seed):
     ("task", "rows", "options"),
     [
         ("two", series, {"class_weight": {"b": 3}}),
-        ("two", table, {"kernel": "auto", "class_weight": {"b": 3}}),
-        ("quantity", numbers, {"kernel": "auto"}),
+        ("two", table, {"class_weight": {"b": 3}}),
+        ("two", sparse_rows, {"metric": "f1", "positive": "a"}),
+        ("two", numbers, {"threshold": "sensitivity=0.8"}),
+        ("quantity", numbers, {}),
         ("quantity", numbers, QUICK | {"epsilon": 1, "groups": np.arange(40) // 2}),
         ("two", numbers, {"task": "one-class"}),
     ],

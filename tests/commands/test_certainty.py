@@ -126,7 +126,7 @@ def test_series_have_sets_too():
 
 def test_a_saved_model_is_as_sure_as_it_was(tmp_path):
     X, y, _ = simulated(0, 100, classes=[0.5])
-    save(model := train(X, y, select=2, threshold="sensitivity=0.9"), tmp_path / "model")
+    save(model := train(X, y, C=1, select=2, threshold="sensitivity=0.9"), tmp_path / "model")
     again, X = load(tmp_path / "model"), 4 * X
     for method in "predict", "predict_set", "is_unfamiliar":
         np.testing.assert_array_equal(getattr(again, method)(X), getattr(model, method)(X))
@@ -138,11 +138,14 @@ def test_an_interval_that_cannot_be_given_is_refused():
     fixed, lone = {"C": 1, "gamma": 0.1}, (np.arange(200) < 50).astype(int)
     one_group = np.maximum(np.arange(200), 49)
     for ask, message in [
-        (lambda: train(X, y, groups=groups).predict_interval(X), "9 groups or more.* of 8$"),
-        (lambda: train(X, y, independent=True).predict_interval(X, 0.99), "99 rows or .* of 40$"),
-        (lambda: train(X, y).predict_interval(X, 90), "between 0 and 1"),
-        (lambda: train(X, y).predict_set(X), "use predict_interval"),
-        (lambda: train(X, y > 0).predict_interval(X), "use predict_set"),
+        (lambda: train(X, y, C=1, groups=groups).predict_interval(X), "9 groups or more.* of 8$"),
+        (
+            lambda: train(X, y, C=1, independent=True).predict_interval(X, 0.99),
+            "99 rows or .* of 40$",
+        ),
+        (lambda: train(X, y, C=1).predict_interval(X, 90), "between 0 and 1"),
+        (lambda: train(X, y, C=1).predict_set(X), "use predict_interval"),
+        (lambda: train(X, y > 0, C=1).predict_interval(X), "use predict_set"),
         (lambda: predict(train(X, task="one-class"), X, interval=0.9), "one-class"),
         (lambda: predict(SVR().fit(X, y), X, interval=0.9), "no held-out errors"),
         (lambda: train(X.repeat(5, 0), lone, groups=one_group, **fixed).predict_set(X), "no level"),
@@ -236,11 +239,14 @@ def test_selection_keeps_whole_columns_and_later_files_need_no_others(tmp_path):
     X = pd.DataFrame(random.normal(size=(200, 40))).add_prefix("gene ")
     X["town"], X["ward"] = random.choice([*"ABCD"], 200), random.integers(0, 40, 200).astype(str)
     y = X["gene 7"] ** 2 + X["gene 30"] + 2 * (X["town"] == "B")
-    model = train(X, y, select=3)
+    model = train(X, y, select=3, C=10, epsilon=0.1)
     assert sorted(model.selection.columns) == ["gene 30", "gene 7", "town"]
     X[model.selection.columns].to_csv(path := tmp_path / "few.csv", index=False)
     assert predict(model, path).predictions == pytest.approx(model.predict(X))
-    assert "keeps every column" in train(X, y, select=42, C=1).training.notes[-1]
+    assert (
+        "keeps every column"
+        in train(X, y, select=42, C=1, gamma=0.1, epsilon=0.1).training.notes[-1]
+    )
 
 
 def test_evaluate_repeats_the_selection_and_tells_how_often_each_column_was_chosen():

@@ -35,7 +35,7 @@ def circles():
 
 @pytest.fixture(scope="module")
 def on_circles(circles):
-    return compare(*circles[0], test=circles[1])
+    return compare(*circles[0], test=circles[1], kernel="rbf")
 
 
 def test_nine_classifiers_are_scored_on_the_test_cases(on_circles, circles):
@@ -72,7 +72,9 @@ def test_a_better_rival_is_called_better(circles):
 def test_changing_the_test_labels_changes_no_parameter(circles):
     train, (X, y) = circles
     first, second = (
-        compare(*train, test=(X, labels), rivals=["bayes_net"], tune_rivals=True, n_jobs=1)
+        compare(
+            *train, test=(X, labels), kernel="rbf", rivals=["bayes_net"], tune_rivals=True, n_jobs=1
+        )
         for labels in (y, 1 - y)
     )
     for before, after in zip(first.results, second.results, strict=True):
@@ -92,7 +94,7 @@ def test_tuned_rivals_get_the_folds_of_the_svm(circles, monkeypatch):
 
     monkeypatch.setattr(estimator, "GridSearchCV", Search)
     svm = compare(
-        *circles[0], test=circles[1], rivals=["bayes_net"], tune_rivals=True, n_jobs=1
+        *circles[0], test=circles[1], kernel="rbf", rivals=["bayes_net"], tune_rivals=True, n_jobs=1
     ).svm
     on_the_rivals_folds = TunedSVC(cv=searches[0].cv).fit(svm.X, svm.y)
     np.testing.assert_array_equal(
@@ -106,7 +108,7 @@ def test_a_search_asks_for_no_more_neighbours_than_there_are_rows():
 
 def test_folds_give_what_a_scikit_learn_pipeline_gives():
     X, y = make_classification(60, 6, flip_y=0.2, random_state=0)
-    result = compare(X, y, folds=3, rivals=["logistic"], random_state=4)
+    result = compare(X, y, folds=3, kernel="rbf", rivals=["logistic"], random_state=4)
     expected = cross_val_predict(
         make_pipeline(StandardScaler(), LogisticRegression()),
         X, y, cv=Folds(3, stratified=True, seed=4),
@@ -117,7 +119,7 @@ def test_folds_give_what_a_scikit_learn_pipeline_gives():
 
 def test_a_quantity_is_compared_on_any_metric_as_evaluate_scores_it():
     X, y = make_regression(100, 6, noise=10, random_state=0)
-    options = {"folds": 2, "metric": "neg_mean_absolute_error"}
+    options = {"kernel": "rbf", "folds": 2, "metric": "neg_mean_absolute_error"}
     result, alone = compare(X, y, **options), evaluate(X, y, **options)
     assert (result["svm"].score, result["svm"].interval) == (alone.score, alone.interval)
     assert (result.baseline, len(result.results), result.skipped) == (alone.baseline, 8, [])
@@ -129,7 +131,7 @@ def test_a_quantity_is_compared_on_any_metric_as_evaluate_scores_it():
 
 def test_classes_are_compared_on_their_probabilities_or_on_the_positive_class():
     train, (X, y) = halves(*make_classification(120, 6, flip_y=0.2, random_state=0))
-    result = compare(*train, test=(X, y), rivals="logistic", metric="roc_auc")
+    result = compare(*train, test=(X, y), kernel="rbf", rivals="logistic", metric="roc_auc")
     line = make_pipeline(StandardScaler(), LogisticRegression()).fit(*train)
     assert result["logistic"].score == pytest.approx(roc_auc_score(y, line.predict_proba(X)[:, 1]))
     options = {"metric": "f1", "positive": 0, "tune_rivals": True, "jobs": 1}
@@ -139,7 +141,7 @@ def test_classes_are_compared_on_their_probabilities_or_on_the_positive_class():
 
 def test_a_comparison_says_what_it_kept_together():
     X, y = make_classification(20, 8, random_state=0)
-    result = compare(X.repeat(3, axis=0), y.repeat(3), folds=2, rivals=[])
+    result = compare(X.repeat(3, axis=0), y.repeat(3), kernel="rbf", folds=2, rivals=[])
     assert result.leaks[0] in result.notes
     assert "Beware: copies of one another stay in one fold" in str(result)
 
@@ -148,7 +150,7 @@ def test_preparation_never_learns_from_the_rows_it_is_tested_on(monkeypatch):
     seen, fit = [], Preparation.fit
     monkeypatch.setattr(Preparation, "fit", lambda self, X: seen.append(X[:, 0]) or fit(self, X))
     y = np.arange(24) % 2
-    compare(np.c_[np.arange(24.0), y], y, folds=3, rivals=[], independent=True)
+    compare(np.c_[np.arange(24.0), y], y, kernel="rbf", folds=3, rivals=[], independent=True)
     splits = Folds(3, stratified=True).split(y, y)
     _for_the_notes, *for_the_models = map(list, seen)
     assert for_the_models == [list(train) for train, _ in splits]
@@ -158,7 +160,9 @@ def test_the_seed_fixes_everything_whatever_the_threads():
     train, test = halves(*make_classification(80, 5, flip_y=0.4, random_state=0))
     random = ["bagging", "random_forest"]
     first, again, other = (
-        np.array([row.predictions for row in compare(*train, test=test, **options).results])
+        np.array(
+            [row.predictions for row in compare(*train, test=test, kernel="rbf", **options).results]
+        )
         for options in (
             {"rivals": random, "n_jobs": 1},
             {"rivals": random, "n_jobs": 2},
@@ -173,8 +177,8 @@ def test_a_group_stays_in_one_fold():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(20), 4)
     X, y = rng.normal(size=(20, 3))[groups], (np.arange(20) % 2)[groups]
-    leaking = compare(X, y, folds=4, independent=True, rivals="knn")
-    grouped = compare(X, y, folds=4, groups=groups, rivals="knn")
+    leaking = compare(X, y, kernel="linear", folds=4, independent=True, rivals="knn")
+    grouped = compare(X, y, kernel="linear", folds=4, groups=groups, rivals="knn")
     assert grouped["knn"].accuracy < 0.8 < leaking["knn"].accuracy
     assert np.ptp(grouped["knn"].interval) > 0.45
 
@@ -212,7 +216,7 @@ def test_wide_sparse_data_is_never_made_dense(monkeypatch):
             return original(self, *args, **kwargs)
 
         monkeypatch.setattr(kind, "toarray", toarray)
-    result = compare(X[:40], y[:40], test=(X[40:], y[40:]), rivals=SEVEN[1:6])
+    result = compare(X[:40], y[:40], test=(X[40:], y[40:]), kernel="rbf", rivals=SEVEN[1:6])
     assert [row.name for row in result.skipped] == ["neural_net"]
     assert "1,208 inputs" in result.skipped[0].reason
     assert "Neural network was skipped" in str(result)
@@ -306,6 +310,7 @@ def test_the_papers_counts_of_correct_cases(shared, stem, svm, bayes_net, knn):
     test = read(shared / f"data/paper/{stem}_TEST.arff", like=train.layout)
     result = compare(train, test=test, rivals=["bayes_net", "knn"])
     correct = {row.name: round(row.accuracy * len(test)) for row in result.results}
+    assert result["svm"].title == "Kernel SVM"
     assert correct["knn"] == knn
     assert abs(correct["bayes_net"] - bayes_net) <= 2
     assert correct["svm"] >= svm - 3
@@ -315,7 +320,7 @@ def test_texts_may_come_as_a_list_and_labels_as_a_column():
     moods = [["good", "fine", "great"], ["bad", "poor", "awful"]]
     texts = [f"the film number {i} was {moods[i % 2][i % 3]} to the very end" for i in range(24)]
     y = np.arange(24) % 2
-    options = {"folds": 2, "rivals": []}
+    options = {"kernel": "rbf", "folds": 2, "rivals": []}
     in_a_table = compare(pd.DataFrame({"review": texts}), y, **options)["svm"]
     in_a_list = compare(texts, pd.DataFrame({"mood": y}), **options)["svm"]
     assert in_a_list.predictions.tolist() == in_a_table.predictions.tolist()

@@ -6,9 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn import metrics
 
 from widemargin import OneClassSVM, compare, evaluate, load, predict, save, train
+from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.samples import Samples
 from widemargin.exchange.libsvm.writer import export
+from widemargin.targets.cutoff import Cutoff
+from widemargin.validation.cutoffs import suffice_for_the_rate
 from widemargin.validation.refitting import Refitting
 
 QUICK = {"gamma": 0.05, "jobs": 1}
@@ -27,7 +32,7 @@ def kept_in_every_way(model, folder):
     return load(folder / "model"), pickle.loads(pickle.dumps(model))
 
 
-@pytest.mark.parametrize("options", [QUICK, QUICK | {"select": 2}, {"kernel": "auto", "jobs": 1}])
+@pytest.mark.parametrize("options", [QUICK, QUICK | {"select": 2}])
 def test_a_rare_class_that_can_be_ranked_is_predicted(options, tmp_path):
     model, (new, truth) = train(*patients(0, 400), **options), patients(1, 3000)
     labels = model.predict(new)
@@ -39,6 +44,65 @@ def test_a_rare_class_that_can_be_ranked_is_predicted(options, tmp_path):
         result = predict(kept, new)
         assert_array_equal(result.predictions, labels)
         assert any("so that ill is predicted" in note for note in result.notes)
+
+
+@pytest.fixture(scope="module")
+def unmoved():
+    return train(*patients(0, 400), metric="accuracy", jobs=1)
+
+
+def held_out_chances(model):
+    """Of being ill."""
+    return model.estimator.cv_predictions_[:, 0]
+
+
+def test_the_learnt_kernels_label_is_the_likeliest_class(unmoved):
+    new, _ = patients(1, 2000, shift=4)
+    assert unmoved.training.summary["cutoff"] is None
+    assert_array_equal(unmoved.predict(new), unmoved.classes_[unmoved.predict_proba(new).argmax(1)])
+
+
+@pytest.mark.parametrize("positive", ["ill", "well"])
+def test_the_learnt_kernel_moves_only_its_cut_off_and_no_further(positive, monkeypatch, tmp_path):
+    monkeypatch.delattr(Refitting, "fit")
+    (X, y), (new, truth) = patients(0, 400), patients(1, 3000)
+    model = train(X, y, positive=positive, jobs=1)
+    line = model.cutoff.level if positive == "ill" else 1 - model.cutoff.level
+    assert np.sum(held_out_chances(model)[y == "ill"] > line) == -(-np.sum(y == "ill") // 3)
+    assert model.estimator.class_weight is None
+    assert any("a third of the rarer class" in note for note in model.training.notes)
+    assert "moved so that ill is predicted" in model.training.facts()["Cut-off"]
+    for kept in model, *kept_in_every_way(model, tmp_path):
+        assert_array_equal(kept.predict(new) == "ill", model.predict_proba(new)[:, 0] > line)
+    assert np.mean(model.predict(new)[truth == "ill"] == "ill") > 0.2
+    assert np.mean(model.predict(new) == truth) > 0.8
+
+
+def test_evaluate_tells_how_the_learnt_kernels_cut_off_moved():
+    result = evaluate(*patients(0, 400), test=patients(1, 100), jobs=1)
+    assert "for the least logistic loss" in result.method
+    assert "its cut-off was moved to find a third" in result.method
+    assert "weigh" not in " ".join(result.notes)
+
+
+@pytest.mark.parametrize("metric", ["f1", "balanced_accuracy"])
+def test_the_learnt_kernels_cut_off_is_the_best_for_its_metric(metric):
+    X, y = patients(0, 300)
+    model, score = train(X, y, metric=metric, jobs=1), getattr(metrics, f"{metric}_score")
+    chances = held_out_chances(model)
+    best = max(score(y == "ill", chances >= line) for line in chances[y == "ill"])
+    assert score(y == "ill", chances >= model.cutoff.level) == pytest.approx(best)
+    assert f"for the best {metric}" in model.training.facts()["Cut-off"]
+
+
+@pytest.mark.parametrize(
+    ("level", "held", "suffice"),
+    [(0.9, 99, False), (0.9, 100, True), (0.995, 150, False), (0.995, 200, True)],
+)
+def test_a_rate_takes_more_fits_only_for_more_rows_of_its_class(level, held, suffice):
+    samples = Samples(None, np.arange(1000) % 2, np.ones(1000), None, np.arange(2))
+    held_out = HeldOut(np.arange(2 * held), np.zeros(2 * held), np.zeros((2 * held, 2)))
+    assert suffice_for_the_rate(Cutoff(1, "sensitivity", level), samples, held_out) == suffice
 
 
 @pytest.mark.parametrize(

@@ -51,10 +51,10 @@ def test_classes_are_predicted_and_scored_as_scikit_learn_does(two_classes):
 
 def test_each_fold_has_the_model_that_train_makes_with_a_search():
     X, y = load_iris(return_X_y=True)
-    result = evaluate(X[::3], y[::3], folds=2, class_weight="balanced")
+    result = evaluate(X[::3], y[::3], kernel="rbf", folds=2, class_weight="balanced")
     for fold, params in enumerate(result.params):
         learnt = result.fold != fold
-        model = train(X[::3][learnt], y[::3][learnt], class_weight="balanced")
+        model = train(X[::3][learnt], y[::3][learnt], kernel="rbf", class_weight="balanced")
         assert params == model.training.summary["params"]
         np.testing.assert_array_equal(result.predictions[~learnt], model.predict(X[::3][~learnt]))
     auc = metrics.roc_auc_score(y[::3], result.probabilities, multi_class="ovr")

@@ -190,7 +190,7 @@ def test_what_cannot_be_explained_is_refused():
     for arguments, keywords, message in [
         ((train(X, task="one-class"), X), {}, "one-class model has no labels"),
         (
-            (train(X, X["x1"], select=1, trust="x1"), X[["x1"]], X["x1"]),
+            (train(X, X["x1"], select=1, trust="x1", C=1), X[["x1"]], X["x1"]),
             {},
             "need them all, and lack x0",
         ),

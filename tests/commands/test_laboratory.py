@@ -99,7 +99,7 @@ def test_corrections_are_saved_and_are_not_exported(capsys):
     peaks = np.exp(-((np.arange(40) - [[10], [30]]) ** 2) / 8)
     values = (peaks[0] + y[:, None] * peaks[1]) * random.uniform(1, 9, (40, 1))
     X = pd.DataFrame(values, columns=np.arange(1000, 1080, 2))
-    save(train(X[::2], y[::2], preprocess="msc,savgol:5:2:1", range=(1010, 1070)), "m")
+    save(train(X[::2], y[::2], C=10, preprocess="msc,savgol:5:2:1", range=(1010, 1070)), "m")
     assert load("m").score(X[1::2][X.columns[::-1]], y[1::2]) > 0.95
     assert run("export m libsvm.model")
     assert "correction of spectra" in capsys.readouterr().err

@@ -64,7 +64,7 @@ def test_groups_that_are_named_after_people_are_numbered():
 
 
 def test_a_comparison_shows_none():
-    result = compare(people("contact"), target="y", rivals=["knn"], folds=2)
+    result = compare(people("contact"), target="y", kernel="rbf", rivals=["knn"], folds=2)
     assert not TRACES.search(with_figures(comparison_page(result)) + str(result).encode())
 
 
@@ -88,7 +88,7 @@ def test_samples_that_are_named_after_people_reach_no_pickle():
     options = {"transpose": True, "labels": sheet, "folds": 2}
     for result in (
         evaluate(genes, **options, **FIXED),
-        compare(genes, rivals=[], **options),
+        compare(genes, kernel="rbf", rivals=[], **options),
         compare(table, target="y", rivals=[], folds=2),
     ):
         assert not TRACES.search(pickle.dumps(result))

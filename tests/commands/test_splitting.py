@@ -64,7 +64,7 @@ def test_the_sentence_gives_the_score_that_independent_gives():
 
 def test_where_the_split_does_not_matter_nothing_changes_and_nothing_is_said():
     table = independent_rows(rows=80)
-    found, told = (evaluate(table, target="y", folds=3, independent=b) for b in (False, True))
+    found, told = (evaluate(table, target="y", C=1, folds=3, independent=b) for b in (False, True))
     assert found.notes == told.notes
     assert (found.score, found.design, found.params) == (told.score, told.design, told.params)
 
@@ -109,7 +109,7 @@ def test_the_search_and_the_intervals_use_the_same_split():
     truth = np.random.default_rng(3).normal(size=200)[patient]
 
     def fitted(**options):
-        model = train(table, target="outcome", ignore="who", **options)
+        model = train(table, target="outcome", ignore="who", kernel="rbf", **options)
         low, high = model.predict_interval(new.drop(columns="outcome"))
         return model.estimator.best_score_, np.mean((low <= truth) & (truth <= high))
 
@@ -120,7 +120,7 @@ def test_the_search_and_the_intervals_use_the_same_split():
 
 def test_compare_and_explain_keep_them_together_too():
     table, _ = visits()
-    comparison = compare(table, target="outcome", rivals=["knn"], folds=4)
+    comparison = compare(table, target="outcome", kernel="rbf", rivals=["knn"], folds=4)
     assert "rows with the same 'who' stay in one fold" in str(comparison).lower()
     assert max(result.accuracy for result in comparison.results) < 0.75
     ranking = explain(train(table, target="outcome", **FIXED), table)

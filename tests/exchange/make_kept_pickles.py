@@ -83,4 +83,4 @@ if __name__ == "__main__":
     keep("scorer-not-saved", wm.load(MODELS / "tuned-svc.model"), ROWS)
     keep("dataset", DATA)
     keep("certificate", wm.certify(ESTIMATORS["svc"][0], ROWS, WORDS))
-    keep("comparison", wm.compare(ROWS, WORDS, folds=2, rivals=["knn", "logistic"]))
+    keep("comparison", wm.compare(ROWS, WORDS, kernel="rbf", folds=2, rivals=["knn", "logistic"]))

@@ -166,7 +166,7 @@ def test_the_confusion_matrix_is_scikit_learns(ax):
 
 def test_the_comparison_shows_each_interval_best_first(ax):
     X, y = make_circles(80, noise=0.05, factor=0.4, random_state=0)
-    result = compare(X[:40], y[:40], test=(X[40:], y[40:]), rivals=["logistic"])
+    result = compare(X[:40], y[:40], test=(X[40:], y[40:]), kernel="rbf", rivals=["logistic"])
     plot.comparison(result, ax)
     assert [tick.get_text() for tick in ax.get_yticklabels()] == [r.title for r in result.results]
     for bar, row in zip(ax.collections, result.results, strict=True):
@@ -262,12 +262,20 @@ def test_a_model_of_the_command_is_drawn_on_its_prepared_rows(ax, tmp_path):
     pd.DataFrame({"across": 100 * X[:, 0], "up": X[:, 1], "y": y}).to_csv(
         tmp_path / "data.csv", index=False
     )
-    assert main(["train", str(tmp_path / "data.csv"), "-o", str(tmp_path / "model")]) == 0
+    assert (
+        main(["train", str(tmp_path / "data.csv"), "--folds=2", "-o", str(tmp_path / "model")]) == 0
+    )
     model, data = load(tmp_path / "model"), read(tmp_path / "data.csv")
     plot.boundary(model, data.X, data.y, ax)
     assert ax.get_xlabel() == "across"
     assert as_set(layer(ax, "support vector").get_offsets()) == as_set(model.svm.support_vectors_)
     assert "Chosen" in plot.grid(model, Figure().add_subplot()).get_title("left")
+
+
+def test_no_column_of_a_learnt_kernel_swamps_the_principal_plane_by_its_units(ax):
+    X, y = np.random.default_rng(0).normal(size=(30, 3)) * [1, 1, 1000], np.arange(30) % 3
+    plot.boundary(train(X, y), X, y, ax)
+    assert "100%" not in ax.get_xlabel()
 
 
 def test_the_plots_can_be_imported_as_a_module():

@@ -39,5 +39,5 @@ def test_numbers_come_first_and_what_is_used_is_told_before_what_is_dropped():
         "dropped, as empty or the same in every row: site",
         "dropped, as nested tables: bag",
         "no effect, as empty or the same in every row: flat",
-        "numbers are standardised",
+        "numbers are standardised (columns of only 0 and 1 are left as they are)",
     ]

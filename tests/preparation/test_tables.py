@@ -10,6 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import StandardScaler
 
 from widemargin.preparation import Preparation
+from widemargin.preparation.dates import are_iso_dates
 from widemargin.preparation.tally import Tally
 
 
@@ -151,3 +152,28 @@ def test_unsuitable_rows_are_refused_by_name(later, message):
 def test_a_table_with_nothing_to_learn_from_is_refused():
     with pytest.raises(ValueError, match=r"no column is left.*same in every row: c"):
         prepared({"c": ["x", "x"]})
+
+
+def test_iso_dates_as_text_are_dates():
+    days = pd.Series(pd.date_range("2023-01-01", periods=30, freq="17D")).mask(
+        lambda s: s.index == 3
+    )
+    as_text, notes = prepared({"day": days.dt.strftime("%Y-%m-%d")})
+    assert_allclose(as_text, prepared({"day": days})[0])
+    assert notes.startswith("dates")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([None, "2024-12-31", "2025-01-01T08:30:00+01:00"], True),
+        (["2024-12-31", "soon"], False),
+        (["2024-13-45", "2024-12-31"], False),
+        (["31/12/2024", "01/01/2025"], False),
+        (["2024", "2025"], False),
+        ([None, None], False),
+        (pd.Categorical(["2024-12-31", "2025-01-01"]), False),
+    ],
+)
+def test_text_is_dates_only_if_all_of_it_is_iso(cells, expected):
+    assert are_iso_dates(pd.Series(cells)) is expected

@@ -46,4 +46,5 @@ def test_a_command_keeps_its_flags_and_needs_no_more(command):
 
 def test_json_keeps_its_keys(tmp_path):
     for command, keys in RELEASE["json"].items():
-        assert set(keys) - set(surface.json_keys(command, tmp_path)) == set(), command
+        step = " --kernel rbf" if command.startswith("compare") else ""  # as in CHANGELOG.md
+        assert set(keys) - set(surface.json_keys(command + step, tmp_path)) == set(), command

@@ -47,7 +47,7 @@ def test_a_comparison_page_is_self_contained_and_users_words_stay_text(tmp_path,
     path = tmp_path / "data.csv"
     path.write_text("\n".join(["x<u>,$y$,{{ 7*7 }}", *lines]), encoding="utf-8")
     monkeypatch.setattr("sys.argv", ["widemargin", "compare", "<b>my data.csv"])
-    result = compare(path, folds=2, rivals=["knn"])
+    result = compare(path, kernel="rbf", folds=2, rivals=["knn"])
     page = Page(comparison_page(result))
 
     assert not page.tags & {"script", "u", "b"}
