@@ -26,6 +26,7 @@ from widemargin import (
     load,
     plot,
     read,
+    train,
 )
 from widemargin.cli import main
 from widemargin.plot.lifting import _section
