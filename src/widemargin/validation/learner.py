@@ -168,7 +168,7 @@ class Learner:
             return cutoffs.for_a_metric(cutoff, samples, held_out_of(model), metric)
         if not self._leaves_out_a_class(model, samples, held_out_of):
             return cutoff
-        if not rare_class.can_be_ranked(samples, held_out_of(model)):
+        if not rare_class.can_be_ranked(samples, held_out_of(model), self.method):
             return cutoff
         rare = rare_class.rarer_class(samples)
         job.notes.add(rare_class.note_on(str(model.spelled(model.classes_)[rare]), self.method))
@@ -184,7 +184,7 @@ class Learner:
         estimator = self.method.fit(job._replace(options=options, notes=Notes()))
         rare = rare_class.rarer_class(job.samples)
         balanced = replace(model, estimator=estimator, cutoff=replace(model.cutoff, favoured=rare))
-        if not rare_class.can_be_ranked(job.samples, held_out_of(balanced)):
+        if not rare_class.can_be_ranked(job.samples, held_out_of(balanced), self.method):
             return model
         job.notes.add(rare_class.note_on(str(balanced.favoured_class), self.method))
         return balanced

@@ -21,6 +21,8 @@ _LEAST_FOUND = 0.15
 _LEAST_GAIN, _LEAST_FOUND_WITHOUT_GAIN = 0.05, 1 / 3
 # A ranking must be of some use, and beyond what the best of a search comes to by chance.
 _LEAST_AUC, _STANDARD_ERRORS = 0.6, 3.0
+# A calibrated model's held-out values are not the best of a search, and so need a smaller margin.
+_STANDARD_ERRORS_IF_CALIBRATED = 2.5
 
 
 def rarer_class(samples: Samples) -> int:
@@ -41,14 +43,15 @@ def is_left_out(samples: Samples, accuracy: float, held_out: HeldOut) -> bool:
     return bool(np.sum(values > 0) < least * len(values))
 
 
-def can_be_ranked(samples: Samples, held_out: HeldOut) -> bool:
+def can_be_ranked(samples: Samples, held_out: HeldOut, method: Method) -> bool:
     known = ~np.isnan(held_out.values[:, 1])
     rows, values = held_out.rows[known], held_out.values[known, 1]
     units = samples.units_by_class(rows)
     if not units.all():
         return False
     auc = score("roc_auc", samples.y[rows], values)
-    return auc >= _LEAST_AUC and _is_beyond_chance(auc, units)
+    errors = _STANDARD_ERRORS_IF_CALIBRATED if method.is_calibrated else _STANDARD_ERRORS
+    return auc >= _LEAST_AUC and _is_beyond_chance(auc, units, errors)
 
 
 def note_on(label: str, method: Method, where: str = "") -> str:
@@ -67,6 +70,6 @@ def _gain(samples: Samples, accuracy: float) -> float:
     return float(1 - (1 - accuracy) * totals.sum() / totals.min())
 
 
-def _is_beyond_chance(auc: float, units: np.ndarray) -> bool:
+def _is_beyond_chance(auc: float, units: np.ndarray, errors: float = _STANDARD_ERRORS) -> bool:
     """Mann and Whitney's test, with so many independent things in each class."""
-    return bool(12 * units.prod() * (auc - 0.5) ** 2 >= _STANDARD_ERRORS**2 * (units.sum() + 1))
+    return bool(12 * units.prod() * (auc - 0.5) ** 2 >= errors**2 * (units.sum() + 1))
