@@ -9,6 +9,7 @@ All the functions of a model share each product with K.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,12 +20,21 @@ from scipy.special import expit
 JITTER = 1e-9
 MOST_NEWTON_STEPS, MOST_PRODUCTS, MOST_HALVINGS = 60, 300, 30
 LEAST_CURVATURE = 1e-6
+# From this size, a product waits for memory, and float32 halves that.
+MANY_ROWS = 700
+ROUGH_RANK = 128
+
+Product = Callable[[np.ndarray], np.ndarray]
 
 
 class Gram(NamedTuple):
-    """K, as its product with a matrix; and K ≈ factor factorᵀ + diag(rest)."""
+    """K, as its product with a matrix; and K ≈ factor factorᵀ + diag(rest).
 
-    times: Callable[[np.ndarray], np.ndarray]
+    `roughly` is a quicker product, which only has to find the direction of a step.
+    """
+
+    times: Product
+    roughly: Product
     factor: np.ndarray
     rest: np.ndarray
 
@@ -33,14 +43,24 @@ class Gram(NamedTuple):
         """Its first rows must be a random sample of them all."""
         rank = _rank(len(K))
         factor = K[:, :rank] @ whitening(K[:rank, :rank])
-        return cls(K.__matmul__, factor, np.maximum(K.diagonal() - _squares(factor), 0))
+        rest = np.maximum(K.diagonal() - _squares(factor), 0)
+        if len(K) < MANY_ROWS:
+            return cls(K.__matmul__, K.__matmul__, factor, rest)
+        return cls(K.__matmul__, partial(_narrow_product, K.astype(np.float32)), factor, rest)
 
     @classmethod
-    def of_features(cls, features: np.ndarray) -> Self:
-        """K is the dot product of these rows, whose first columns hold the most."""
-        factor = np.ascontiguousarray(features[:, : _rank(features.shape[1] * 4)])
+    def of_features(cls, features: np.ndarray, logistic: bool) -> Self:
+        """K is the dot product of these rows, whose first columns hold the most.
+
+        The logistic loss needs a new preconditioner for each function and step, so it is rougher.
+        """
+        factor = np.ascontiguousarray(features[:, :ROUGH_RANK]) if logistic else features
         rest = np.maximum(_squares(features) - _squares(factor), 0)
-        return cls(lambda V: features @ (features.T @ V), factor, rest)
+
+        def times(V: np.ndarray) -> np.ndarray:
+            return features @ (features.T @ V)
+
+        return cls(times, times, factor, rest)
 
 
 class SmoothProblem(NamedTuple):
@@ -88,7 +108,8 @@ def solve(
         # Far from the optimum, a logistic step is not worth finding exactly.
         wanted = np.full(len(open_), 0.5 * tol) / violations[open_]
         wanted = np.maximum(wanted, 0.05) if problem.logistic else wanted
-        step, moves = _newton_step(gram, part, alpha[:, open_], f[:, open_], wanted, checkpoint)
+        step = _newton_step(gram, part, alpha[:, open_], f[:, open_], wanted, checkpoint)
+        moves = gram.times(step)
         lengths = _step_lengths(part, alpha[:, open_], f[:, open_], step, moves)
         alpha[:, open_] += lengths * step
         f[:, open_] += lengths * moves
@@ -109,8 +130,8 @@ def _newton_step(
     f: np.ndarray,
     wanted: np.ndarray,
     checkpoint: Callable[[], None],
-) -> tuple[np.ndarray, np.ndarray]:
-    """δ and Kδ, where (K + 1 / curvatures) δ = (forces − α) / curvatures.
+) -> np.ndarray:
+    """The δ for which (K + 1 / curvatures) δ = (forces − α) / curvatures.
 
     It stops when the violations that a quadratic model predicts have shrunk by `wanted`.
     """
@@ -118,7 +139,7 @@ def _newton_step(
     precondition = _preconditioner(gram, curvatures)
     residual, to_violations = (problem.forces(f) - alpha) / curvatures, 1 / (1 + 1 / curvatures)
     enough = wanted * np.abs(residual * to_violations).max(axis=0)
-    step, moves, direction = np.zeros((3, *f.shape))
+    step, direction = np.zeros((2, *f.shape))
     before = np.ones(len(wanted))
     for _ in range(MOST_PRODUCTS):
         checkpoint()
@@ -128,13 +149,11 @@ def _newton_step(
         guess = precondition(residual)
         size = np.where(going, _dots(residual, guess), 1)
         direction = (guess + size / before * direction) * going
-        product = gram.times(direction)
-        pushed = product + direction / curvatures
+        pushed = gram.roughly(direction) + direction / curvatures
         length, before = size / np.where(going, _dots(direction, pushed), 1), size
         step += length * direction
-        moves += length * product
         residual -= length * pushed
-    return step, moves
+    return step
 
 
 def _preconditioner(gram: Gram, curvatures: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -159,8 +178,6 @@ def _step_lengths(
 ) -> np.ndarray:
     """Halves each function's step until its objective does not rise by more than rounding."""
     lengths = np.ones(f.shape[1])
-    if not problem.logistic:
-        return lengths
     limit = problem.primal(_dots(alpha, f), f) * (1 + 1e-9)
     for _ in range(MOST_HALVINGS):
         moved = f + lengths * moves
@@ -171,9 +188,15 @@ def _step_lengths(
     return lengths
 
 
+def _narrow_product(K: np.ndarray, V: np.ndarray) -> np.ndarray:
+    """For a few columns, BLAS would spend most of its time in copying K."""
+    columns = np.array(V.T, np.float32, order="C")
+    return (np.array([K @ column for column in columns]) if len(columns) <= 4 else columns @ K).T
+
+
 def _rank(rows: int) -> int:
     """At this rank, making the preconditioner costs about as much as a few products with K."""
-    return min(rows, int(4 * np.sqrt(rows)))
+    return min(rows, int(2.5 * np.sqrt(rows)))
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:

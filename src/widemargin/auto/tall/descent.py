@@ -18,28 +18,26 @@ from widemargin.auto.tall.curves import Curves, pieces_of
 from widemargin.auto.tall.episodes import Episode, Episodes
 from widemargin.engine.kernels import Kernel
 
-RATE, RATE_OF_C, RATE_OF_TURN = 0.17, 0.35, 0.02
+RATE, RATE_OF_C, RATE_OF_TURN = 0.22, 0.4, 0.025
 MOMENTUM, MEMORY, WARM_UP = 0.85, 0.95, 5
-# The priors' precisions: for a column's weight, and for a piece of its curve or one of its levels.
-ON_COLUMNS, ON_PIECES, ON_SHAPE, ON_C = 3.0, 5.0, 0.3, 0.2
+# The priors' precisions for the kernel's scale and smoothness, and for C. That for a piece of a
+# curve, or for a level of a category, is so many times that for its whole column.
+ON_SHAPE, ON_C, FOR_PIECES = 0.3, 0.2, 1.7
 LEAST_VARIANCE = 1e-4  # that whitening takes a direction to have
 # Float32 has too few digits for an episode with a larger C.
 LEAST_C, MOST_C = 1e-3, 3e4
 
 
 class Form(NamedTuple):
-    """A kind of kernel. `dropped` is the share of the coordinates that an episode goes without.
-
-    A form with `on_turn`, the prior's precision for an entry of that matrix, mixes the columns.
-    One that is `whitened` keeps its curves straight, and starts with the columns uncorrelated.
-    """
+    """A kind of kernel, and how it is learnt."""
 
     name: str
     kernel: str
-    first_distance: float
-    dropped: float
-    on_turn: float | None = None
-    whitened: bool = False
+    first_distance: float  # between two rows, on average
+    on_columns: float  # the prior's precision for a column's weight
+    dropped: float = 0.0  # the share of the coordinates that an episode of classes goes without
+    on_turn: float | None = None  # that for an entry of a matrix that mixes the columns, if any
+    whitened: bool = False  # its curves stay straight, and it starts with uncorrelated columns
 
 
 class Views(NamedTuple):
@@ -176,12 +174,12 @@ def descend(
     usual = 0 if space.form.whitened else RATE
     rates = space.filled(usual, scale=RATE, C=RATE_OF_C, smoothness=RATE_OF_C, turn=RATE_OF_TURN)
     precisions = space.filled(
-        ON_PIECES,
+        FOR_PIECES * space.form.on_columns,
         scale=ON_SHAPE,
         C=ON_C,
         smoothness=ON_SHAPE,
-        curves=ON_COLUMNS,
-        categories=ON_COLUMNS,
+        curves=space.form.on_columns,
+        categories=space.form.on_columns,
         turn=space.form.on_turn or 0,
     )
     vector, (mean, square) = start.copy(), np.zeros((2, space.size))

@@ -18,7 +18,7 @@ from widemargin.auto.tall.descent import Form, Space, descend
 from widemargin.auto.tall.episodes import Episodes
 from widemargin.auto.tall.fitting import Assignment, Lesson, fit_members
 from widemargin.auto.tall.importance import importances_of
-from widemargin.auto.tall.problems import TOL, targets_of
+from widemargin.auto.tall.problems import targets_of
 from widemargin.auto.work import Deadline, OutOfTime, Workers
 from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, sampling_order
 from widemargin.engine.multiclass import class_columns
@@ -26,10 +26,10 @@ from widemargin.engine.samples import Samples
 from widemargin.engine.scales import spread_of
 
 FORMS = (
-    Form("curves, summed", "laplacian", 2.0, 0.04),
-    Form("curves, turned", "matern", 1.0, 0.0, on_turn=30.0),
-    Form("curves", "matern", 1.0, 0.04),
-    Form("whitened", "matern", 0.5, 0.0, on_turn=30.0, whitened=True),
+    Form("curves, summed", "laplacian", first_distance=2, on_columns=3, dropped=0.04),
+    Form("curves, turned", "matern", first_distance=1, on_columns=1.5, on_turn=30),
+    Form("curves", "matern", first_distance=1, on_columns=1.5, dropped=0.04),
+    Form("whitened", "matern", first_distance=0.5, on_columns=1.5, on_turn=30, whitened=True),
 )
 # A table is tall with at most so many columns, or with so many rows for each. A category is one.
 FEW_COLUMNS, ROWS_FOR_A_COLUMN, MOST_VALUES = 100, 5, 2 * 10**8
@@ -38,8 +38,7 @@ MOST_ROWS = 100_000  # that the candidates are tried on
 # Each form is also tried with so few vectors, where it has so many rows for each.
 FEW_VECTORS, ROWS_FOR_FEW = (128, 512), 10
 # Folds are run until they have held out so many rows, with so many of each class; or else many.
-ENOUGH_ROWS, ENOUGH_OF_A_CLASS, MANY_ROWS = 800, 100, 3000
-ROUGH_TOL = 2e-2
+ENOUGH_ROWS, ENOUGH_OF_A_CLASS, MANY_ROWS = 300, 50, 3000
 # With so few folds, many rows have hardly been seen, and a last descent on them all is this long.
 FEW_FOLDS, LAST_STEPS = 2, 0.5
 LEARNING = "Learning the kernel"
@@ -95,7 +94,7 @@ class TallFamily(Family):
     def splits(self, forward: bool) -> list[Split]:
         sample, units = self.sample, self.sample.count_units()
         if units < 2:
-            raise ValueError(f"Cross-validation needs at least 2 {sample.unit}s; got 1 sample.")
+            raise ValueError(f"Cross-validation needs at least 2 {sample.unit}s; got 1.")
         folds = Folds(min(FOLDS, units), 1, self._logistic, self._seed)
         folds = ForwardFolds(min(FOLDS, units - 1)) if forward else folds
         splits = list(folds.split(None, sample.y, sample.groups))[::-1]  # the latest first
@@ -155,7 +154,7 @@ class TallFamily(Family):
                 setting = self._spaces[form].setting_at(means[form])
                 assignments.append(Assignment(lesson, setting, size, self._seed))
             with progress.part(0.3, 1):
-                fitted = fit_members(assignments, TOL, self._workers, deadline)
+                fitted = fit_members(assignments, self._workers, deadline)
                 members.update(zip(variants, fitted, strict=True))
         weighted = [member.with_weight(chosen[variant]) for variant, member in members.items()]
         return weighted, importances_of(weighted, self.sample.X)
@@ -207,8 +206,9 @@ class TallFamily(Family):
         for form, space in self._spaces.items():
             for lesson, vector in zip(lessons, self._found[form], strict=True):
                 deadline.check()
-                assignments.append(Assignment(lesson, space.setting_at(vector), size, self._seed))
-        members = fit_members(assignments, ROUGH_TOL, self._workers, deadline)
+                setting = space.setting_at(vector)
+                assignments.append(Assignment(lesson, setting, size, self._seed, rough=True))
+        members = fit_members(assignments, self._workers, deadline)
         for form in self._spaces:
             yield Variant(form, size), list(islice(members, len(lessons)))
 
@@ -221,4 +221,4 @@ class TallFamily(Family):
 
 
 def _steps_for(rows: int) -> int:
-    return int(np.clip(2 * np.sqrt(rows), 40, 250))
+    return int(np.clip(1.3 * np.sqrt(rows), 30, 250))

@@ -11,9 +11,11 @@ from widemargin.auto.tall import patchwork
 from widemargin.auto.tall.columns import Columns
 from widemargin.auto.tall.descent import Setting
 from widemargin.auto.tall.patchwork import Patch, Patchwork
-from widemargin.auto.tall.problems import problem_of
+from widemargin.auto.tall.problems import TOL, problem_of
 from widemargin.auto.work import Deadline, Workers
 from widemargin.engine.samples import Samples
+
+ROUGH_TOL = 2e-2
 
 
 class Lesson(NamedTuple):
@@ -29,19 +31,23 @@ class Lesson(NamedTuple):
 
 
 class Assignment:
-    """One member to fit, with so many vectors or else with all."""
+    """One member to fit, with so many vectors or else with all. A `rough` one is only tried."""
 
-    def __init__(self, lesson: Lesson, setting: Setting, vectors: int | None, seed: int) -> None:
+    def __init__(
+        self, lesson: Lesson, setting: Setting, vectors: int | None, seed: int, rough: bool = False
+    ) -> None:
         self._lesson, self._setting = lesson, setting
         self._points = patchwork.points_of(lesson.placed, setting.curves)
         order = np.random.RandomState(seed).permutation(len(self._points))
-        self.plan = patchwork.plan_for(self._points, order, vectors)
+        self.plan = patchwork.plan_for(self._points, order, vectors, rough)
+        self._tol = ROUGH_TOL if rough else TOL
 
     def tasks(self) -> Iterator[tuple[Any, ...]]:
         """The first arguments of `fit_patch`, for each patch."""
         problem = problem_of(self._lesson.samples, self._lesson.targets, self._setting.C)
         for rows in self.plan.rows:
-            yield self._points[rows], problem.take(rows), self._setting.kernel, self.plan.vectors
+            settings = self._setting.kernel, self.plan.vectors, self._tol
+            yield self._points[rows], problem.take(rows), *settings
 
     def member(self, coefs: list[np.ndarray]) -> Member:
         lesson, (design, curves, kernel, C), plan = self._lesson, self._setting, self.plan
@@ -65,10 +71,10 @@ class Assignment:
 
 
 def fit_members(
-    assignments: list[Assignment], tol: float, workers: Workers, deadline: Deadline
+    assignments: list[Assignment], workers: Workers, deadline: Deadline
 ) -> Iterator[Member]:
     """Each in turn, as soon as it is done."""
-    tasks = ((*task, tol, deadline, workers.device) for a in assignments for task in a.tasks())
+    tasks = ((*task, deadline, workers.device) for a in assignments for task in a.tasks())
     solved = enumerate(workers.map(patchwork.fit_patch, tasks), 1)
     total, waiting, coefs = sum(len(a.plan.rows) for a in assignments), assignments[::-1], []
     for done, coef in solved:

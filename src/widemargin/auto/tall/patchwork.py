@@ -25,6 +25,7 @@ from widemargin.engine.smooth import Gram, SmoothProblem
 MOST_FOR_ONE_PATCH = 4000
 # About so many rows fall in a patch, and its machine learns from so many.
 IN_A_PATCH, ROUND_A_PATCH = 1000, 2400
+ROUGH_SHARE = 0.6  # of those, for a machine that is only tried
 # A machine with few vectors learns from at most so many rows for each.
 ROWS_FOR_A_VECTOR = 256
 # The bound on a value's rounding error, which is about 100 times the error itself: in log odds, or
@@ -110,7 +111,7 @@ def points_of(placed: np.ndarray, curves: Curves) -> np.ndarray:
     return np.concatenate([curves.apply(block).astype(np.float32) for block in blocks])
 
 
-def plan_for(points: np.ndarray, order: np.ndarray, vectors: int | None) -> Plan:
+def plan_for(points: np.ndarray, order: np.ndarray, vectors: int | None, rough: bool) -> Plan:
     """With so many vectors, or else with all. `order` shuffles the rows."""
     if vectors or len(points) <= MOST_FOR_ONE_PATCH:
         order = order[: ROWS_FOR_A_VECTOR * vectors] if vectors else order
@@ -120,12 +121,13 @@ def plan_for(points: np.ndarray, order: np.ndarray, vectors: int | None) -> Plan
     _, own = nearest_anchors(points, anchors)
     norms, rows = np.einsum("ij,ij->i", points, points), []
     own = np.sqrt(np.maximum(own + norms, 0))
+    size = int(ROUND_A_PATCH * (ROUGH_SHARE if rough else 1))
     for some in np.array_split(anchors, -(-len(anchors) // 16)):
         squares = (some**2).sum(axis=1)[:, None] - 2 * some @ points.T + norms
         # A patch's own rows come first, and then those that were nearest to being in it.
         for further in np.sqrt(np.maximum(squares, 0)) - own:
-            rows.append(order[np.sort(np.argpartition(further, ROUND_A_PATCH)[:ROUND_A_PATCH])])
-    return Plan(anchors, rows, ROUND_A_PATCH)
+            rows.append(order[np.sort(np.argpartition(further, size)[:size])])
+    return Plan(anchors, rows, size)
 
 
 def fit_patch(
@@ -147,10 +149,10 @@ def fit_patch(
         K = kernel_with_intercept(points, points, kernel)
         gram = Gram.of_matrix(K)
         if device:
-            gram = gram._replace(times=device.multiplier(K))
+            gram = gram._replace(roughly=device.multiplier(K))
         return smooth.solve(gram, problem, tol, deadline.check).T.copy()
     features, whitening = features_of(points, vectors, kernel)
-    alpha = smooth.solve(Gram.of_features(features), problem, tol, deadline.check)
+    alpha = smooth.solve(Gram.of_features(features, problem.logistic), problem, tol, deadline.check)
     return (whitening @ (features.T @ alpha)).T.copy()
 
 
