@@ -18,10 +18,10 @@ from widemargin.moved import MOVED
 ROOT = Path(widemargin.__file__).parent
 # From the bottom up. The package's own `__init__` stands over them all.
 LAYERS = [
-    "_core", "moved", "progress", "text", "notes", "rules", "threads", "options", "engine",
-    "device", "svm", "tuning", "series", "auto", "distributed", "io", "preparation", "targets",
-    "splitters", "methods", "model", "exchange", "validation", "importance", "results", "commands",
-    "plot", "report", "cli", "__main__",
+    "_core", "moved", "progress", "text", "notes", "rules", "threads", "deadline", "options",
+    "engine", "device", "svm", "tuning", "series", "auto", "distributed", "io", "preparation",
+    "targets", "splitters", "methods", "model", "exchange", "validation", "importance", "results",
+    "commands", "plot", "report", "cli", "__main__",
 ]  # fmt: skip
 
 

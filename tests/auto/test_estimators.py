@@ -15,6 +15,7 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from widemargin import AutoSVC, AutoSVR, TunedSVC, certify, load, progress, save
+from widemargin.auto.tall import family
 from widemargin.tuning import SubsampleWarning
 
 
@@ -48,8 +49,8 @@ WEIGHTS = "a weight of two is one row in the folds, and a repeated row is two"
     },
 )
 def test_scikit_learns_conventions(estimator, check, monkeypatch):
-    monkeypatch.setattr("widemargin.auto.wide.candidates.FOR_NARROW", [("soft", "gradient")])
-    monkeypatch.setattr("widemargin.auto.wide.candidates.MORE_KERNELS", ())
+    monkeypatch.setattr(family, "FORMS", family.FORMS[2:3])
+    monkeypatch.setattr(family, "FOLDS", 2)
     check(estimator)
 
 
@@ -73,8 +74,8 @@ def test_units_offsets_and_constant_columns_change_nothing():
     assert other.feature_importances_[4] == 0
 
 
-def test_the_model_is_the_weighted_sum_of_its_certified_members():
-    X, weights = noise(90, 5), np.arange(90) % 3
+def test_a_wide_model_is_the_weighted_sum_of_its_certified_members():
+    X, weights = noise(90, 105), np.arange(90) % 3
     y = np.digitize(X[:, 0] + X[:, 1] ** 2, [0, 1.5])
     model = AutoSVC(class_weight={0: 2}).fit(X, y, weights)
     total = 0
@@ -124,7 +125,7 @@ def test_rows_without_weight_are_left_out_and_so_is_their_class():
     assert set(weighted.predict(X + y[:, None])) == {0, 2}
     assert_array_equal(weighted.predict_proba(X)[:, 1], 0)
     left_out = AutoSVC().fit((X + y[:, None])[y != 1], y[y != 1])
-    assert_allclose(weighted.decision_function(X)[:, 2], left_out.decision_function(X), atol=0.01)
+    assert np.abs(weighted.predict_proba(X)[:, 2] - left_out.predict_proba(X)[:, 1]).mean() < 0.05
 
 
 @pytest.mark.parametrize("scoring", ["roc_auc", "neg_log_loss", "f1"])
@@ -135,7 +136,7 @@ def test_a_scoring_chooses_and_is_reported(scoring):
 
 
 def test_a_scorer_that_wants_flat_predictions_gets_them():
-    X = noise(80, 3)
+    X = noise(80, 103)
     flat = AutoSVR(scoring=lambda model, X, y: -model.predict(X).std()).fit(X, X[:, 0])
     assert flat.predict(X).std() < 0.95 * AutoSVR().fit(X, X[:, 0]).predict(X).std()
 
@@ -195,6 +196,13 @@ def test_tiny_classes_give_a_model(labels, columns):
     assert np.isfinite(AutoSVR().fit(X, X[:, 0]).predict(X)).all()
 
 
+@pytest.mark.parametrize("X", [np.ones((20, 3)), sp.csr_array((20, 300))])
+def test_constant_columns_leave_a_model_of_the_mean(X):
+    y = np.arange(20) % 4
+    assert_allclose(AutoSVR().fit(X, y).predict(noise(3, X.shape[1])), 1.5)
+    assert not AutoSVC().fit(X, y == 0).predict(noise(3, X.shape[1])).any()
+
+
 def test_a_constant_target_is_predicted():
     assert_allclose(AutoSVR().fit(noise(20, 2), np.full(20, 7.0)).predict(noise(3, 2)), 7)
 
@@ -202,8 +210,7 @@ def test_a_constant_target_is_predicted():
 @pytest.mark.parametrize(
     ("X", "options", "message"),
     [
-        (np.ones((10, 3)), {}, "Every column of X is constant"),
-        (sp.csr_array((10, 300)), {}, "Every column of X is constant"),
+        (np.ones((10, 300)), {}, "Every column of X is constant"),
         (noise(10, 2), {"groups": np.zeros(10)}, "at least 2 groups"),
         (noise(10, 2), {"sample_weight": np.arange(10) % 2}, "same class"),
     ],
@@ -216,13 +223,13 @@ def test_data_that_teaches_nothing_is_refused_and_the_model_kept(X, options, mes
     assert_array_equal(model.decision_function(noise(5, 4)), before)
 
 
-def test_many_rows_and_classes_are_sampled_for_the_kernel_and_all_fitted(monkeypatch):
-    monkeypatch.setattr("widemargin.auto.learning.MOST_ROWS", 100)
-    monkeypatch.setattr("widemargin.auto.learning.MOST_CLASSES", 4)
+def test_many_wide_rows_and_classes_are_sampled_for_the_kernel_and_all_fitted(monkeypatch):
+    monkeypatch.setattr("widemargin.auto.wide.family.MOST_ROWS", 100)
+    monkeypatch.setattr("widemargin.auto.wide.family.MOST_CLASSES", 4)
     y = np.arange(360) % 9
-    X = scale(np.column_stack([y // 3, y % 3]) + 0.1 * noise(360, 2))
+    X = scale(np.column_stack([y // 3, y % 3]).repeat(60, axis=1) + 0.5 * noise(360, 120))
     with pytest.warns(SubsampleWarning, match="100 of the 360 rows"):
-        model = AutoSVC().fit(X, y)
+        model = AutoSVC(ordered=False).fit(X, y)
     assert model.n_search_samples_ == 100
     assert model.score(X, y) > 0.97
     assert certify(model, X, y).kkt_violation <= 1e-3

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from widemargin import compare, evaluate, explain, train
-from widemargin.auto import work
 from widemargin.commands.experiment import Experiment
 
 X = np.random.default_rng(0).normal(size=(60, 3))
@@ -19,7 +18,7 @@ def test_the_estimator_gets_what_reading_has_left(monkeypatch):
         now[0] += 40
         return read(*given)
 
-    monkeypatch.setattr(work, "monotonic", lambda: now[0])
+    monkeypatch.setattr("widemargin.deadline.monotonic", lambda: now[0])
     monkeypatch.setattr(Experiment, "of", slowly)
     assert train(X, Y, time_limit=100).estimator.time_limit == 60
     assert 0 < train(X, Y, time_limit=100, gamma=1).estimator.time_limit < 60

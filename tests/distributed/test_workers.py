@@ -14,6 +14,7 @@ from widemargin import AutoSVC, AutoSVR
 from widemargin.auto import work
 from widemargin.auto.tall import family, patchwork
 from widemargin.cli import main
+from widemargin.deadline import Deadline, OutOfTime
 from widemargin.distributed import fit, predict, workers
 
 X = np.random.default_rng(0).normal(size=(200, 4))
@@ -86,18 +87,16 @@ def test_without_time_there_is_still_a_model(client):
 
 def test_a_task_that_is_out_of_time_ends_the_map(client):
     spread = workers.ClusterWorkers(2, client=client, threads=1)
-    results = spread.map(
-        work.Deadline.check, [(work.Deadline(),), *[(work.Deadline.after(0),)] * 9]
-    )
+    results = spread.map(Deadline.check, [(Deadline(),), *[(Deadline.after(0),)] * 9])
     assert next(results) is None
-    with pytest.raises(work.OutOfTime):
+    with pytest.raises(OutOfTime):
         next(results)
 
 
 def test_a_deadline_holds_on_another_clock(monkeypatch):
-    monkeypatch.setattr(work, "monotonic", lambda: 1000.0)
-    travelling = pickle.dumps([work.Deadline.after(5), work.Deadline()])
-    monkeypatch.setattr(work, "monotonic", lambda: 7.0)
+    monkeypatch.setattr("widemargin.deadline.monotonic", lambda: 1000.0)
+    travelling = pickle.dumps([Deadline.after(5), Deadline()])
+    monkeypatch.setattr("widemargin.deadline.monotonic", lambda: 7.0)
     assert [each.seconds_left for each in pickle.loads(travelling)] == [5, np.inf]
 
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.datasets import make_moons
 
 from widemargin import TunedSVC, TunedSVR
-from widemargin.tuning import SubsampleWarning, clock
+from widemargin.tuning import SubsampleWarning
 from widemargin.tuning.objective import Objective
 
 X, y = make_moons(120, noise=0.25, random_state=0)
@@ -22,7 +22,7 @@ def paths(monkeypatch):
         return score(objective, path)
 
     monkeypatch.setattr(Objective, "score", counted)
-    monkeypatch.setattr(clock, "monotonic", lambda: len(scored))
+    monkeypatch.setattr("widemargin.deadline.monotonic", lambda: len(scored))
     return scored
 
 

@@ -1,4 +1,4 @@
-"""SVMs that learn their own kernel: how to scale the columns, which matter, and which formulas."""
+"""Machines that learn their kernel: how to scale the columns, which matter, and which formulas."""
 
 from widemargin.auto.estimators import AutoSVC, AutoSVR
 

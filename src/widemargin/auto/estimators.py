@@ -182,10 +182,10 @@ class BaseAuto(Versioned, BaseEstimator):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AutoSVC(ClassifierMixin, BaseAuto):
-    """A classifier with nothing to set: a short weighted sum of SVMs whose kernels are learnt.
+    """A classifier with nothing to set: a short weighted sum of machines whose kernels are learnt.
 
     It learns how to scale the columns, which of them matter, and which kernels and C to use, each
-    inside folds of the training rows.
+    inside folds of the training rows. Columns of 0 and 1 with one 1 in each row are a category.
 
     Parameters
     ----------
@@ -193,12 +193,14 @@ class AutoSVC(ClassifierMixin, BaseAuto):
         The relative cost of missing each class. It moves `predict`, and not `predict_proba`.
     scoring : str or callable, optional
         A scikit-learn scorer to choose by, on the pooled held-out predictions. By default the
-        choice is by the squared hinge loss, which is steadier than any count of errors.
+        choice is by the machines' own loss, which is steadier than any count of errors.
     ordered : bool, optional
         Whether the columns are in order, as wavelengths are. The series kernel and whitened ones
         are then candidates too. By default they are if neighbouring columns are nearly the same.
     forward : bool, default=False
         The rows, or their groups, are in time order. Each fold then learns from earlier ones only.
+    time_limit : float, optional
+        Seconds, after which the best model so far is kept. The result then depends on the speed.
     n_jobs : int, optional
         Threads: by default every core allowed. No result depends on it.
     random_state : int, RandomState or None, default=0
@@ -215,9 +217,9 @@ class AutoSVC(ClassifierMixin, BaseAuto):
     best_score_ : float
         The held-out score by `scoring`, or the accuracy. It was chosen, and so it flatters.
     cv_predictions_ : ndarray of shape (n_samples, n_classes)
-        The held-out probabilities behind that score; NaN for a row that no fold held out.
+        Held-out probabilities; NaN for a row that no fold held out.
     n_candidates_, n_splits_, n_search_samples_ : int
-        The SVMs that were tried, on how many splits, of how many rows.
+        The machines that were tried, on how many splits, of how many rows.
 
     Examples
     --------
@@ -236,7 +238,8 @@ class AutoSVC(ClassifierMixin, BaseAuto):
     def _begin(self, samples: Samples) -> None:
         totals = samples.totals(samples.weights)
         given = validation.check_class_weight(self.class_weight, samples)
-        self.classes_, self.class_weight_ = samples.classes, class_weights(given, totals)
+        self.classes_ = samples.classes
+        self.class_weight_ = class_weights(given, totals) * (totals > 0)
         validation.require_two_classes(totals * self.class_weight_)
 
     def _weights_of(self, classes: np.ndarray) -> np.ndarray:
@@ -298,13 +301,13 @@ class AutoSVC(ClassifierMixin, BaseAuto):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class AutoSVR(RegressorMixin, BaseAuto):
-    """A regressor with nothing to set: a short weighted sum of SVMs whose kernels are learnt.
+    """A regressor with nothing to set: a short weighted sum of machines whose kernels are learnt.
 
     Parameters
     ----------
     scoring : str or callable, optional
         A scikit-learn scorer to choose by. By default the choice is by the squared error.
-    ordered, forward, n_jobs, random_state
+    ordered, forward, time_limit, n_jobs, random_state
         As for `AutoSVC`, whose attributes it has too, apart from those of classes. Its
         `cv_predictions_` are numbers.
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from widemargin.auto.members import Member
-from widemargin.auto.work import Deadline
+from widemargin.deadline import Deadline
 from widemargin.engine.folds import Split
 from widemargin.engine.samples import Samples
 

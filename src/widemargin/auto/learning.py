@@ -13,7 +13,8 @@ from widemargin.auto.family import Family
 from widemargin.auto.members import Member
 from widemargin.auto.tall.family import TallFamily, is_tall
 from widemargin.auto.wide.family import WideFamily
-from widemargin.auto.work import Deadline, Workers, one_thread_for_blas
+from widemargin.auto.work import Workers, one_thread_for_blas
+from widemargin.deadline import Deadline
 from widemargin.device.rows import DeviceRows
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples

@@ -1,4 +1,4 @@
-"""Tasks that run side by side, and the time by which they must stop."""
+"""Tasks that run side by side."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -6,8 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from time import monotonic
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -19,35 +18,6 @@ T = TypeVar("T")
 def one_thread_for_blas() -> Any:
     """With more, BLAS would share out its sums by their number, and so round them differently."""
     return threadpool_limits(1, "blas")
-
-
-class OutOfTime(Exception):
-    """Ends a task whose result would come too late."""
-
-
-@dataclass(frozen=True)
-class Deadline:
-    at: float = float("inf")
-
-    @classmethod
-    def after(cls, seconds: float | None) -> Self:
-        return cls() if seconds is None else cls(monotonic() + seconds)
-
-    @property
-    def seconds_left(self) -> float:
-        return max(self.at - monotonic(), 0.0)
-
-    def part(self, share: float) -> Self:
-        """When this share of the time that is left will have gone."""
-        return self.after(share * self.seconds_left)
-
-    def check(self) -> None:
-        if not self.seconds_left:
-            raise OutOfTime
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Another machine has another clock, so what travels is the time that is left."""
-        return self.after, (self.seconds_left,)
 
 
 @dataclass(frozen=True)

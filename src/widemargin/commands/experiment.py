@@ -11,11 +11,11 @@ from typing import Any, Self
 import numpy as np
 
 from widemargin import methods, targets
-from widemargin.auto.work import Deadline
 from widemargin.commands import holdout, splitting
 from widemargin.commands.groups import are_set_aside, numbered, with_given_values, with_groups
 from widemargin.commands.inputs import about, is_path, one_each, training_rows
 from widemargin.commands.splitting import Division, Evidence, how_to_overrule, table_of
+from widemargin.deadline import Deadline
 from widemargin.io import Dataset
 from widemargin.model import Model
 from widemargin.notes import Notes

@@ -6,8 +6,8 @@ from time import perf_counter
 from typing import Any, Unpack
 
 from widemargin import methods
-from widemargin.auto.work import Deadline
 from widemargin.commands.experiment import Experiment
+from widemargin.deadline import Deadline
 from widemargin.model import Model
 from widemargin.options import Options
 from widemargin.options.catalogue import TrainOptions

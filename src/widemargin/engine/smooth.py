@@ -19,7 +19,7 @@ from scipy.special import expit
 # Added to the diagonal of a kernel matrix before it is factored.
 JITTER = 1e-9
 MOST_NEWTON_STEPS, MOST_PRODUCTS, MOST_HALVINGS = 60, 300, 30
-LEAST_CURVATURE = 1e-6
+LEAST_CURVATURE, ROUGHEST = 1e-6, 0.1
 # From this size, a product waits for memory, and float32 halves that.
 MANY_ROWS = 700
 ROUGH_RANK = 128
@@ -99,20 +99,21 @@ def solve(
 ) -> np.ndarray:
     """α, with a column for each function. `checkpoint` may stop the work by raising."""
     alpha, f = np.zeros((2, *problem.targets.shape))
+    # Far from the optimum, a logistic step need only leave this share of the violations.
+    shares = np.full(f.shape[1], ROUGHEST if problem.logistic else 0.0)
     for _ in range(MOST_NEWTON_STEPS):
         violations = problem.violations(alpha, f)
         open_ = np.flatnonzero(violations > tol)
         if not len(open_):
             break
         part = problem._replace(targets=problem.targets[:, open_])
-        # Far from the optimum, a logistic step is not worth finding exactly.
-        wanted = np.full(len(open_), 0.5 * tol) / violations[open_]
-        wanted = np.maximum(wanted, 0.05) if problem.logistic else wanted
-        step = _newton_step(gram, part, alpha[:, open_], f[:, open_], wanted, checkpoint)
+        enough = np.maximum(tol / 2, shares * np.minimum(violations, 1))[open_]
+        step = _newton_step(gram, part, alpha[:, open_], f[:, open_], enough, checkpoint)
         moves = gram.times(step)
         lengths = _step_lengths(part, alpha[:, open_], f[:, open_], step, moves)
         alpha[:, open_] += lengths * step
         f[:, open_] += lengths * moves
+        shares[open_] *= np.maximum(lengths, 0.01)  # a step that overshot may have been too rough
     return alpha
 
 
@@ -128,19 +129,18 @@ def _newton_step(
     problem: SmoothProblem,
     alpha: np.ndarray,
     f: np.ndarray,
-    wanted: np.ndarray,
+    enough: np.ndarray,
     checkpoint: Callable[[], None],
 ) -> np.ndarray:
     """The δ for which (K + 1 / curvatures) δ = (forces − α) / curvatures.
 
-    It stops when the violations that a quadratic model predicts have shrunk by `wanted`.
+    It stops when the violations that a quadratic model predicts are small `enough`.
     """
     curvatures = problem.curvatures(f)
     precondition = _preconditioner(gram, curvatures)
     residual, to_violations = (problem.forces(f) - alpha) / curvatures, 1 / (1 + 1 / curvatures)
-    enough = wanted * np.abs(residual * to_violations).max(axis=0)
     step, direction = np.zeros((2, *f.shape))
-    before = np.ones(len(wanted))
+    before = np.ones(len(enough))
     for _ in range(MOST_PRODUCTS):
         checkpoint()
         going = np.abs(residual * to_violations).max(axis=0) > enough

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from widemargin import progress
-from widemargin.auto.work import Deadline
+from widemargin.deadline import Deadline
 from widemargin.engine.conformal import Errors, error_sizes
 from widemargin.engine.cross_validation import HeldOut, cross_validate
 from widemargin.engine.samples import Samples

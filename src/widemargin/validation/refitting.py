@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from widemargin import progress
-from widemargin.auto.work import Deadline
+from widemargin.deadline import Deadline
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import FOLDS, Split, sampling_order
 from widemargin.engine.metrics import metric_named

@@ -95,9 +95,9 @@ def learn_columns(
     indicators, runs = codes.indicator_runs(X)
     low, high, sums = (_by_column(f(axis=0)) for f in (X.min, X.max, X.sum))
     varies = high - low > 1e-14 * np.abs(low)
-    if not varies.any():
-        raise ValueError("Every column of X is constant, so there is nothing to learn from.")
     numbers = np.setdiff1d(np.flatnonzero(varies), indicators)
+    if not varies.any():  # one flat curve leaves a model of the mean
+        numbers = np.zeros(1, dtype=np.intp)
 
     owners, has_flag = np.arange(X.shape[1]), np.zeros(X.shape[1], dtype=bool)
     has_flag[indicators] = varies[indicators]
@@ -131,11 +131,12 @@ def parts_of(samples: Samples, rng: np.random.RandomState) -> np.ndarray:
 def _curve(values: np.ndarray) -> np.ndarray:
     """The knots of sorted values, of which the last may repeat, and two heights at each.
 
-    The straight one is the z-score. The softened one is the mean of the standardised rank and asinh of the z-score, so that outliers and
-    skew do not swamp the distances. Two values are 1 apart, as a flag's are.
+    The straight one is the z-score. The softened one is the mean of its asinh and the standardised
+    rank, so that outliers and skew do not swamp the distances. Two values are 1 apart, like a flag.
     """
     span = values[-1] - values[0]
-    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-13 * span)  # rounding aside
+    rounding = 1e-14 * np.abs(values[[len(values) // 20, -1 - len(values) // 20]]).max()
+    firsts = np.flatnonzero(np.diff(values, prepend=-np.inf) > rounding)
     distinct, counts = values[firsts], np.diff(firsts, append=len(values))
     if len(distinct) <= 2:
         knots = distinct

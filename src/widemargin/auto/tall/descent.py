@@ -6,7 +6,6 @@ on some others. The parameters are logarithms and a matrix, with Gaussian priors
 
 from collections.abc import Iterator
 from itertools import accumulate
-from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from widemargin import _core
 from widemargin.auto.tall.columns import Start
 from widemargin.auto.tall.curves import Curves, pieces_of
 from widemargin.auto.tall.episodes import Episode, Episodes
+from widemargin.deadline import Deadline
 from widemargin.engine.kernels import Kernel
 
 RATE, RATE_OF_C, RATE_OF_TURN = 0.22, 0.4, 0.025
@@ -40,7 +40,7 @@ class Form(NamedTuple):
     whitened: bool = False  # its curves stay straight, and it starts with uncorrelated columns
 
 
-class Views(NamedTuple):
+class Unpacked(NamedTuple):
     """Views of one vector, which is zero at the start."""
 
     scale: np.ndarray
@@ -85,9 +85,9 @@ class Space:
         distance = np.linalg.norm(apart, 1 if form.kernel == "laplacian" else 2, axis=1).mean()
         self._first_scale = form.first_distance / (distance or 1)
 
-    def parts(self, vector: np.ndarray) -> Views:
+    def parts(self, vector: np.ndarray) -> Unpacked:
         bounds = zip([0, *self._ends], self._ends, self._shapes, strict=False)
-        return Views(*(vector[begin:end].reshape(shape) for begin, end, shape in bounds))
+        return Unpacked(*(vector[begin:end].reshape(shape) for begin, end, shape in bounds))
 
     def filled(self, usual: float, **others: float) -> np.ndarray:
         vector = np.full(self.size, usual, dtype=float)
@@ -220,8 +220,8 @@ def _whitening(points: np.ndarray, curves: int) -> np.ndarray:
 
 def _progress(steps: int, seconds: float) -> Iterator[float]:
     """Before each step, the share that is gone of the steps or of the time, whichever is more."""
-    start = monotonic()
+    deadline = Deadline.after(seconds)
     for step in range(steps):
-        if (elapsed := monotonic() - start) >= seconds:
+        if not (left := deadline.seconds_left):
             return
-        yield max(step / steps, elapsed / seconds)
+        yield max(step / steps, 1 - left / seconds if left < seconds else 0)

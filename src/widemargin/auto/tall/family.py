@@ -19,7 +19,8 @@ from widemargin.auto.tall.episodes import Episodes
 from widemargin.auto.tall.fitting import Assignment, Lesson, fit_members
 from widemargin.auto.tall.importance import importances_of
 from widemargin.auto.tall.problems import targets_of
-from widemargin.auto.work import Deadline, OutOfTime, Workers
+from widemargin.auto.work import Workers
+from widemargin.deadline import Deadline, OutOfTime
 from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, sampling_order
 from widemargin.engine.multiclass import class_columns
 from widemargin.engine.samples import Samples
@@ -94,7 +95,8 @@ class TallFamily(Family):
     def splits(self, forward: bool) -> list[Split]:
         sample, units = self.sample, self.sample.count_units()
         if units < 2:
-            raise ValueError(f"Cross-validation needs at least 2 {sample.unit}s; got 1.")
+            got = "1 group" if sample.groups is not None else "1 sample"
+            raise ValueError(f"Cross-validation needs at least 2 {sample.unit}s; got {got}.")
         folds = Folds(min(FOLDS, units), 1, self._logistic, self._seed)
         folds = ForwardFolds(min(FOLDS, units - 1)) if forward else folds
         splits = list(folds.split(None, sample.y, sample.groups))[::-1]  # the latest first
@@ -201,7 +203,7 @@ class TallFamily(Family):
     def _try(
         self, size: int | None, lessons: list[Lesson], deadline: Deadline
     ) -> Iterator[tuple[Variant, list[Member]]]:
-        """Each form with so many vectors, fitted roughly to each lesson."""
+        """Each form with so many vectors, fitted to each lesson."""
         assignments = []
         for form, space in self._spaces.items():
             for lesson, vector in zip(lessons, self._found[form], strict=True):

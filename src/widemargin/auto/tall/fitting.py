@@ -12,10 +12,9 @@ from widemargin.auto.tall.columns import Columns
 from widemargin.auto.tall.descent import Setting
 from widemargin.auto.tall.patchwork import Patch, Patchwork
 from widemargin.auto.tall.problems import TOL, problem_of
-from widemargin.auto.work import Deadline, Workers
+from widemargin.auto.work import Workers
+from widemargin.deadline import Deadline
 from widemargin.engine.samples import Samples
-
-ROUGH_TOL = 2e-2
 
 
 class Lesson(NamedTuple):
@@ -40,13 +39,12 @@ class Assignment:
         self._points = patchwork.points_of(lesson.placed, setting.curves)
         order = np.random.RandomState(seed).permutation(len(self._points))
         self.plan = patchwork.plan_for(self._points, order, vectors, rough)
-        self._tol = ROUGH_TOL if rough else TOL
 
     def tasks(self) -> Iterator[tuple[Any, ...]]:
         """The first arguments of `fit_patch`, for each patch."""
         problem = problem_of(self._lesson.samples, self._lesson.targets, self._setting.C)
         for rows in self.plan.rows:
-            settings = self._setting.kernel, self.plan.vectors, self._tol
+            settings = self._setting.kernel, self.plan.vectors, TOL
             yield self._points[rows], problem.take(rows), *settings
 
     def member(self, coefs: list[np.ndarray]) -> Member:

@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin.auto.tall.curves import Curves
-from widemargin.auto.work import Deadline
+from widemargin.deadline import Deadline
 from widemargin.device.kernels import FORMULAS
 from widemargin.device.rows import DeviceRows
 from widemargin.engine import smooth
@@ -152,7 +152,10 @@ def fit_patch(
             gram = gram._replace(roughly=device.multiplier(K))
         return smooth.solve(gram, problem, tol, deadline.check).T.copy()
     features, whitening = features_of(points, vectors, kernel)
-    alpha = smooth.solve(Gram.of_features(features, problem.logistic), problem, tol, deadline.check)
+    # A vector's weight sums the violations of many rows.
+    alpha = smooth.solve(
+        Gram.of_features(features, problem.logistic), problem, tol / 10, deadline.check
+    )
     return (whitening @ (features.T @ alpha)).T.copy()
 
 

@@ -54,13 +54,17 @@ def certificates_of(member: Any, samples: Samples) -> list[ProblemCertificate]:
 def _examine(
     patch: Patch, points: np.ndarray, problem: SmoothProblem, kernel: Any, names: list[str]
 ) -> list[ProblemCertificate]:
-    """The dual point is the `forces`, and its gap is half the squared norm of the gradient."""
+    """The dual point is the `forces`, whose gap is half the squared norm of the gradient.
+
+    With the squared loss any point is feasible, and a machine of all its rows takes its own.
+    """
     coef, vectors = patch.coef.T, patch.coef.shape[1]
     if vectors == len(points):
         K = patchwork.kernel_with_intercept(points, points, kernel)
         f = K @ coef
         norms, short = (coef * f).sum(axis=0), problem.forces(f) - coef
-        gaps, violations = (short * (K @ short)).sum(axis=0) / 2, problem.violations(coef, f)
+        gaps = (short * (K @ short if problem.logistic else short / problem.costs)).sum(axis=0) / 2
+        violations = problem.violations(coef, f)
     else:
         features, whitening = patchwork.features_of(points, vectors, kernel)
         w = np.linalg.solve(whitening, coef)

@@ -11,7 +11,8 @@ from widemargin.auto.wide.losses import SETTINGS, formulation_for, mean_loss
 from widemargin.auto.wide.scaling import Scaling
 from widemargin.auto.wide.steps import STEPS, by_correlation
 from widemargin.auto.wide.stretch import Stretch, View
-from widemargin.auto.work import Deadline, Workers
+from widemargin.auto.work import Workers
+from widemargin.deadline import Deadline
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Split
 from widemargin.engine.kernels import PRECOMPUTED, Kernel

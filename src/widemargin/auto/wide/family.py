@@ -11,7 +11,8 @@ from widemargin.auto.members import Member, values_of
 from widemargin.auto.wide.candidates import Candidate, Candidates
 from widemargin.auto.wide.losses import CLASS_LOSS, EPSILON, NUMBER_LOSS, mean_loss
 from widemargin.auto.wide.steps import sensitivity
-from widemargin.auto.work import Deadline, OutOfTime, Workers
+from widemargin.auto.work import Workers
+from widemargin.deadline import Deadline, OutOfTime
 from widemargin.engine.cross_validation import cross_validate
 from widemargin.engine.folds import ForwardFolds, Split, default_folds, sampling_order
 from widemargin.engine.kernels import Kernel

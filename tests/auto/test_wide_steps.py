@@ -9,7 +9,7 @@ from scipy.stats import rankdata, zscore
 from sklearn.feature_selection import f_classif
 
 from widemargin import SVC
-from widemargin.auto import steps
+from widemargin.auto.wide import steps
 from widemargin.auto.wide.scaling import Scaling
 from widemargin.auto.wide.stretch import Stretch, View
 from widemargin.engine.samples import Samples
