@@ -1,18 +1,20 @@
 """From candidates' held-out values to a short weighted sum of them (Caruana et al. 2004)."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax
 
+from widemargin.auto.family import Family
 from widemargin.engine.multiclass import class_columns
 from widemargin.engine.probability import fit_sharpness
 from widemargin.engine.samples import Samples
 
 SHORTLIST = 60
-# A ridge on the shares, as a part of the least loss. It fades as the rows pass this many.
-RIDGE, ENOUGH_ROWS = 0.06, 500
+# A family's ridge fades as the rows pass this many.
+ENOUGH_ROWS = 500
 # A smaller model is taken unless it has this much more loss.
 NEGLIGIBLE = 0.001
 
@@ -20,12 +22,15 @@ NEGLIGIBLE = 0.001
 Judge = Callable[[np.ndarray], np.ndarray]
 
 
-def choose(values: np.ndarray, loss: Judge, picks: int, score: Judge | None = None) -> np.ndarray:
-    """Add `picks` times the candidate that most improves the mean. Gives each one's share.
+def choose(
+    values: np.ndarray, held_out: Samples, family: Family, score: Judge | None = None
+) -> np.ndarray:
+    """Add, again and again, the candidate that most improves the mean. Gives each one's share.
 
     The best has the highest `score`, if there is one, and among equals the least loss. The ridge
     shares the weight among near equals, since which of them is best is mostly chance.
     """
+    loss, picks = partial(family.loss, held_out=held_out), family.most_members
 
     def ranked(options: np.ndarray, penalty: Any = 0.0) -> np.ndarray:
         scores = score(options) if score else np.zeros(len(options))
@@ -33,7 +38,7 @@ def choose(values: np.ndarray, loss: Judge, picks: int, score: Judge | None = No
 
     shares, shortlist = np.zeros(len(values)), ranked(values)[:SHORTLIST]
     values, times = values[shortlist], np.zeros(len(shortlist))
-    ridge = RIDGE * min(1, ENOUGH_ROWS / values.shape[1]) * loss(values).min()
+    ridge = family.ridge * min(1, ENOUGH_ROWS / values.shape[1]) * loss(values).min()
     for count in range(1, picks + 1):
         total = np.tensordot(times, values, 1)
         times[ranked((total + values) / count, 2 * ridge * times / count**2)[0]] += 1
@@ -42,14 +47,18 @@ def choose(values: np.ndarray, loss: Judge, picks: int, score: Judge | None = No
 
 
 def choose_small(
-    values: np.ndarray, sizes: np.ndarray, loss: Judge, picks: int, score: Judge | None = None
+    values: np.ndarray,
+    sizes: np.ndarray,
+    held_out: Samples,
+    family: Family,
+    score: Judge | None = None,
 ) -> np.ndarray:
     """As `choose`, among candidates of one size: the least that does as well as any."""
     options = np.zeros((len(set(sizes)), len(values)))
     for shares, size in zip(options, np.unique(sizes), strict=True):
-        shares[sizes == size] = choose(values[sizes == size], loss, picks, score)
+        shares[sizes == size] = choose(values[sizes == size], held_out, family, score)
     sums = np.tensordot(options, values, 1)
-    costs = -np.nan_to_num(score(sums), nan=-1e300) if score else loss(sums)
+    costs = -np.nan_to_num(score(sums), nan=-1e300) if score else family.loss(sums, held_out)
     return options[np.argmax(costs <= costs.min() + NEGLIGIBLE * abs(costs.min()))]
 
 

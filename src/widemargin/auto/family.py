@@ -25,6 +25,7 @@ class Family(ABC):
     unit: float
     usual_sharpness: float  # what makes log odds of the classes' values, until rows say otherwise
     most_members: int
+    ridge: float  # on the members' weights, as a part of the least loss
 
     @abstractmethod
     def splits(self, forward: bool) -> list[Split]:

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -80,8 +79,7 @@ def _learn(samples: Samples, wishes: Wishes) -> Learnt:
     judge = wishes.scoring(held_out, family.usual_sharpness) if wishes.scoring else None
     score = (lambda options: judge(in_units(options))) if judge else None
     sizes = np.array([family.size(candidate) for candidate in found])
-    loss = partial(family.loss, held_out=standard)
-    shares = ensemble.choose_small(values, sizes, loss, family.most_members, score)
+    shares = ensemble.choose_small(values, sizes, standard, family, score)
     unflattered = total = np.tensordot(shares, values, 1)
     if len(found) > FEW_CANDIDATES and len(splits) > 1:
         unflattered = _with_choices_held_out(family, values, standard, rows, split)
@@ -131,7 +129,6 @@ def _with_choices_held_out(
     folds, total = split[first][places], np.empty(values.shape[1:])
     for fold in np.unique(folds):
         own, others = folds == fold, np.flatnonzero(folds != fold)
-        loss = partial(family.loss, held_out=held_out.take(others, None))
-        shares = ensemble.choose(values[:, others], loss, family.most_members)
+        shares = ensemble.choose(values[:, others], held_out.take(others, None), family)
         total[own] = np.tensordot(shares, values[:, own], 1)
     return total

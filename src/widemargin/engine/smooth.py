@@ -22,7 +22,7 @@ MOST_NEWTON_STEPS, MOST_PRODUCTS, MOST_HALVINGS = 60, 300, 30
 LEAST_CURVATURE, ROUGHEST = 1e-6, 0.1
 # From this size, a product waits for memory, and float32 halves that.
 MANY_ROWS = 700
-ROUGH_RANK = 128
+ROUGH_RANK = 192
 
 Product = Callable[[np.ndarray], np.ndarray]
 

@@ -21,8 +21,10 @@ from widemargin.engine.kernels import Kernel
 RATE, RATE_OF_C, RATE_OF_TURN = 0.22, 0.4, 0.025
 MOMENTUM, MEMORY, WARM_UP = 0.85, 0.95, 5
 # The priors' precisions for the kernel's scale and smoothness, and for C. That for a piece of a
-# curve, or for a level of a category, is so many times that for its whole column.
-ON_SHAPE, ON_C, FOR_PIECES = 0.3, 0.2, 1.7
+# curve is this part of that for its whole column.
+ON_SHAPE, ON_C, FOR_PIECES = 0.3, 0.2, 0.5
+# An episode of classes goes without this share of the coordinates, which fades past so many rows.
+DROPPED, FEW_ROWS = 0.08, 800
 LEAST_VARIANCE = 1e-4  # that whitening takes a direction to have
 # Float32 has too few digits for an episode with a larger C.
 LEAST_C, MOST_C = 1e-3, 3e4
@@ -35,7 +37,6 @@ class Form(NamedTuple):
     kernel: str
     first_distance: float  # between two rows, on average
     on_columns: float  # the prior's precision for a column's weight
-    dropped: float = 0.0  # the share of the coordinates that an episode of classes goes without
     on_turn: float | None = None  # that for an entry of a matrix that mixes the columns, if any
     whitened: bool = False  # its curves stay straight, and it starts with uncorrelated columns
 
@@ -174,17 +175,17 @@ def descend(
     usual = 0 if space.form.whitened else RATE
     rates = space.filled(usual, scale=RATE, C=RATE_OF_C, smoothness=RATE_OF_C, turn=RATE_OF_TURN)
     precisions = space.filled(
-        FOR_PIECES * space.form.on_columns,
+        space.form.on_columns,
         scale=ON_SHAPE,
         C=ON_C,
         smoothness=ON_SHAPE,
-        curves=space.form.on_columns,
-        categories=space.form.on_columns,
+        pieces=FOR_PIECES * space.form.on_columns,
         turn=space.form.on_turn or 0,
     )
     vector, (mean, square) = start.copy(), np.zeros((2, space.size))
-    # Going without a column would swamp the small errors that a quantity can have.
-    dropped = space.form.dropped if space.logistic else 0
+    # Going without a column would swamp the small errors of a quantity, and undo whitening.
+    drops = space.logistic and not space.form.whitened
+    dropped = DROPPED * min(1, FEW_ROWS / len(placed)) if drops else 0
     variance, points = 0.0, None
     for step, done in enumerate(_progress(steps, seconds), 1):
         if episodes.has_neighbourhoods and step % 20 == 1:

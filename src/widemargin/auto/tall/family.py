@@ -27,9 +27,9 @@ from widemargin.engine.samples import Samples
 from widemargin.engine.scales import spread_of
 
 FORMS = (
-    Form("curves, summed", "laplacian", first_distance=2, on_columns=3, dropped=0.04),
+    Form("curves, summed", "laplacian", first_distance=2, on_columns=3),
     Form("curves, turned", "matern", first_distance=1, on_columns=1.5, on_turn=30),
-    Form("curves", "matern", first_distance=1, on_columns=1.5, dropped=0.04),
+    Form("curves", "matern", first_distance=1, on_columns=1.5),
     Form("whitened", "matern", first_distance=0.5, on_columns=1.5, on_turn=30, whitened=True),
 )
 # A table is tall with at most so many columns, or with so many rows for each. A category is one.
@@ -65,7 +65,7 @@ def is_tall(X: Any) -> bool:
 class TallFamily(Family):
     """Each fold has its own descent for each form. A member's kernel starts from their mean."""
 
-    most_members = 10
+    most_members, ridge = 10, 0.2
 
     def __init__(self, samples: Samples, seed: int, workers: Workers) -> None:
         self._seed, self._workers, rng = seed, workers, np.random.RandomState(seed)

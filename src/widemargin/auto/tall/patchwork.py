@@ -152,7 +152,7 @@ def fit_patch(
             gram = gram._replace(roughly=device.multiplier(K))
         return smooth.solve(gram, problem, tol, deadline.check).T.copy()
     features, whitening = features_of(points, vectors, kernel)
-    # A vector's weight sums the violations of many rows.
+    # A vector's weight sums the violations of many rows, so these must be smaller.
     alpha = smooth.solve(
         Gram.of_features(features, problem.logistic), problem, tol / 10, deadline.check
     )

@@ -36,7 +36,7 @@ SERIES = Candidate(("plain", "whiten"), Kernel("series"), 0.0)
 
 
 class WideFamily(Family):
-    usual_sharpness = 2.0
+    usual_sharpness, ridge = 2.0, 0.06
 
     def __init__(
         self, samples: Samples, ordered: bool, seed: int, workers: Workers, n_jobs: int | None
