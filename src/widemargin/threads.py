@@ -19,6 +19,11 @@ def thread_count(n_jobs: int | None = None) -> int:
     return max(1, allowed + 1 + (n_jobs or -1))
 
 
+def one_thread_for_blas() -> threadpoolctl.threadpool_limits:
+    """With more, BLAS would share out its sums by their number, and so round them differently."""
+    return threadpoolctl.threadpool_limits(1, "blas")
+
+
 def _cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return _within_quota(len(os.sched_getaffinity(0)))

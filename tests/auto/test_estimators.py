@@ -203,6 +203,22 @@ def test_constant_columns_leave_a_model_of_the_mean(X):
     assert not AutoSVC().fit(X, y == 0).predict(noise(3, X.shape[1])).any()
 
 
+def test_one_wild_target_does_little_harm():
+    X = noise(900, 3)
+    y = X @ [1, 2, 3]
+    y[0] = 9999
+    model = AutoSVR().fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > 0.97
+    assert certify(model, X[:400], y[:400]).kkt_violation <= 1e-3
+
+
+def test_words_do_not_drown_the_numbers_beside_them():
+    numbers = noise(700, 2)
+    X = sp.hstack([numbers, sp.random_array((700, 300), density=0.04, random_state=0)], "csr")
+    y = numbers.prod(axis=1)
+    assert AutoSVR().fit(X[:200], y[:200]).score(X[200:], y[200:]) > 0.8
+
+
 def test_a_constant_target_is_predicted():
     assert_allclose(AutoSVR().fit(noise(20, 2), np.full(20, 7.0)).predict(noise(3, 2)), 7)
 

@@ -1,6 +1,7 @@
 import copy
 import io
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -16,7 +17,9 @@ from widemargin.auto.tall.columns import learn_columns, parts_of
 from widemargin.auto.tall.descent import Loss, Space
 from widemargin.auto.tall.episodes import Episodes
 from widemargin.auto.tall.problems import targets_of
+from widemargin.engine.kernels import Kernel
 from widemargin.engine.samples import Samples
+from widemargin.engine.smooth import SmoothProblem
 from widemargin.tuning import SubsampleWarning
 
 
@@ -228,3 +231,37 @@ def test_any_time_limit_leaves_a_model_that_is_certified(columns, small_patches,
         assert certify(model, X, y).kkt_violation <= 1.01e-3
     assert tried[0] < tried[-1]
     assert_array_equal(model.predict(X), AutoSVR().fit(X, y).predict(X))
+
+
+@pytest.mark.filterwarnings("error")
+def test_many_equal_rows_are_solved_at_a_large_C():
+    rng = np.random.default_rng(0)
+    points = np.vstack([np.zeros((900, 3)), rng.normal(size=(300, 3))])[rng.permutation(1200)]
+    problem = SmoothProblem(rng.normal(size=(1200, 1)), np.full((1200, 1), 3e4), logistic=False)
+    reads = count()
+    deadline = SimpleNamespace(check=reads.__next__)
+    coef = patchwork.fit_patch(points, problem, Kernel("matern", 1, 0.3), 1200, 1e-3, deadline).T
+    assert problem.violations(coef, plain_kernel(points, points, "matern", 0.3) @ coef) < 1e-3
+    assert next(reads) < 600
+
+
+@pytest.mark.parametrize("part", ["heights", "knots", "coef", "sharpness_"])
+def test_a_damaged_file_is_refused(part, quick):
+    X, y = table(60)
+    model = AutoSVC().fit(X, y > 0)
+    columns, curves, svm = model.members_[0].tall_parts()
+    if part == "sharpness_":
+        model.sharpness_ = np.nan
+    else:
+        owner = {"heights": curves, "knots": columns, "coef": svm.patches[0]}[part]
+        getattr(owner, part).flat[1] = np.nan
+    save(model, file := io.BytesIO())
+    with pytest.raises(ValueError, match="inconsistent"):
+        load(io.BytesIO(file.getvalue()))
+
+
+def test_a_class_that_comes_late_leaves_the_probabilities_sharp(quick):
+    X, _ = table(300)
+    y = np.where(np.arange(300) < 280, X[:, 0] > 0, 2)
+    X[280:, 1] += 5
+    assert AutoSVC(forward=True).fit(X, y).predict_proba(X).max(axis=1).mean() > 0.9

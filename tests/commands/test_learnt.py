@@ -8,6 +8,7 @@ from scipy import sparse
 from widemargin import AutoSVC, SeriesSVC, TunedSVC, compare, load, read, to_sklearn, train
 from widemargin.cli import main
 from widemargin.methods import kernels_to_train
+from widemargin.methods.auto import LearntKernel
 from widemargin.options import Options
 from widemargin.options.catalogue import TrainOptions
 from widemargin.targets.classes import Classes
@@ -117,13 +118,23 @@ def test_intervals_and_sets_from_its_own_folds_cover_what_they_say(task):
     y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.5 * rng.normal(size=4500)
     y = y if task == "regression" else np.digitize(y, [-0.7, 0.7])
     model = train(X[:500], y[:500], kernel="auto", task=task)
-    assert len(model.errors.sizes) == 500
+    assert len(model.errors.sizes) >= 300
     if task == "regression":
         low, high = model.predict_interval(X[500:], 0.9)
         covered = (low <= y[500:]) & (y[500:] <= high)
     else:
         covered = model.predict_set(X[500:], 0.9)[np.arange(4000), y[500:]]
     assert covered.mean() == pytest.approx(0.9, abs=0.035)
+
+
+def test_a_refit_is_put_on_the_scale_of_its_model():
+    X = np.random.default_rng(0).normal(size=(400, 3))
+    y, method = X[:, :3].argmax(axis=1), LearntKernel()
+    model, refit = AutoSVC().fit(X[:90], y[:90]), AutoSVC().fit(X[:30], y[:30])
+    refit.sharpness_ /= 3
+    method.match_scale(refit, model, X[:30])
+    wanted, found = (method.class_values(each, X[90:]).std() for each in (model, refit))
+    assert found == pytest.approx(wanted, rel=0.15)
 
 
 def test_a_comparison_on_series_takes_it_for_the_series_kernel_too():

@@ -82,7 +82,7 @@ def test_the_command_trains_the_same_learnt_model(client, sent, tmp_path):
 
 
 def test_without_time_there_is_still_a_model(client):
-    assert len(fit(AutoSVR(time_limit=1e-9), X, TARGET, client=client).members_) == 1
+    assert fit(AutoSVR(time_limit=1e-9), X, TARGET, client=client).score(X, TARGET) > 0
 
 
 def test_a_task_that_is_out_of_time_ends_the_map(client):

@@ -26,6 +26,8 @@ from widemargin.tuning.scorers import RecordedAnswers, general_scorer, metric_of
 
 # Rows are predicted in batches of about this many values, since each member makes its own copy.
 BATCH_VALUES = 2**23
+# A target is wild if it is beyond all but the tails of the others, by so many times their span.
+TAIL, WILD, FEWEST_TO_TELL = 0.005, 2.0, 30
 
 
 def _brought_here(X: Any) -> tuple[Any, DeviceRows | None]:
@@ -87,7 +89,7 @@ class BaseAuto(Versioned, BaseEstimator):
                 self.n_jobs,
                 device,
             )
-            learnt = learn(self._with_costs(samples), wishes)
+            learnt = learn(self._as_learnt(samples), wishes)
             judge = scoring(learnt.held_out, learnt.usual_sharpness)
             self.best_score_ = float(judge(learnt.values[None])[0])
             self.shape_fit_ = X.shape
@@ -126,7 +128,8 @@ class BaseAuto(Versioned, BaseEstimator):
     def _stand_in(self, values: np.ndarray, held_out: Samples, sharpness: float) -> Any:
         return RecordedAnswers(values[:, 0])
 
-    def _with_costs(self, samples: Samples) -> Samples:
+    def _as_learnt(self, samples: Samples) -> Samples:
+        """With each row's cost as its weight."""
         costs = samples.weights / samples.weights.max() * self._factors(samples)
         return samples._replace(weights=costs / costs[costs > 0].mean())
 
@@ -165,7 +168,7 @@ class BaseAuto(Versioned, BaseEstimator):
             samples.classes, vars(self)["classes_"]
         ):
             raise ValueError("y does not have the classes that the model was fitted on.")
-        samples = self._with_costs(samples)
+        samples = self._as_learnt(samples)
         return Certificate(
             [
                 replace(problem, name=f"member {number}, {problem.name}")
@@ -261,8 +264,9 @@ class AutoSVC(ClassifierMixin, BaseAuto):
 
     def _keep(self, learnt: Learnt) -> None:
         repeats = len(learnt.rows) / len(np.unique(learnt.rows))
+        held_out = learnt.held_out._replace(weights=learnt.held_out.weights * learnt.taught)
         self.sharpness_ = ensemble.sharpness_of(
-            learnt.unflattered, learnt.held_out, learnt.usual_sharpness, repeats
+            learnt.unflattered, held_out, learnt.usual_sharpness, repeats
         )
         super()._keep(learnt)
 
@@ -320,6 +324,15 @@ class AutoSVR(RegressorMixin, BaseAuto):
     """
 
     @answers_on_device
+    def _as_learnt(self, samples: Samples) -> Samples:
+        """Under a squared loss, one wild target would pull every prediction. It is drawn in."""
+        y = np.sort(samples.y[samples.weights > 0])
+        tail = max(1, int(TAIL * len(y)))
+        if len(y) >= FEWEST_TO_TELL and (span := y[-1 - tail] - y[tail]):
+            limits = y[tail] - WILD * span, y[-1 - tail] + WILD * span
+            samples = samples._replace(y=samples.y.clip(*limits))
+        return super()._as_learnt(samples)
+
     def predict(self, X: Any) -> np.ndarray:
         """The number predicted for each row of X."""
         return self._values(X)[:, 0]

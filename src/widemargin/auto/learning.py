@@ -12,13 +12,13 @@ from widemargin.auto.family import Family
 from widemargin.auto.members import Member
 from widemargin.auto.tall.family import TallFamily, is_tall
 from widemargin.auto.wide.family import WideFamily
-from widemargin.auto.work import Workers, one_thread_for_blas
+from widemargin.auto.work import Workers
 from widemargin.deadline import Deadline
 from widemargin.device.rows import DeviceRows
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
 from widemargin.series.spectra import is_spectrum
-from widemargin.threads import thread_count
+from widemargin.threads import one_thread_for_blas, thread_count
 from widemargin.tuning import SubsampleWarning
 
 MOST_ROWS_FOR_SPECTRA = 5000
@@ -48,6 +48,7 @@ class Learnt(NamedTuple):
     rows: np.ndarray  # those entries' places in X
     values: np.ndarray  # the members' sum at those entries
     unflattered: np.ndarray  # the same, with members that were chosen without the row
+    taught: np.ndarray  # whether each entry's fold had its class to learn from
     usual_sharpness: float
     splits: int
     candidates: int
@@ -87,6 +88,7 @@ def _learn(samples: Samples, wishes: Wishes) -> Learnt:
     chosen = {key: float(share) for key, share in zip(found, shares, strict=True) if share}
     with progress.part(0.75, 1):
         members, importances = family.fit(chosen, deadline)
+    codes = family.sample.codes
     return Learnt(
         sorted(members, key=lambda member: -member.weight),
         importances,
@@ -94,6 +96,7 @@ def _learn(samples: Samples, wishes: Wishes) -> Learnt:
         family.rows[rows],
         in_units(total),
         in_units(unflattered),
+        np.concatenate([np.isin(codes[test], codes[train]) for train, test in splits]),
         family.usual_sharpness,
         len(splits),
         len(found),

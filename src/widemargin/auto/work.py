@@ -8,16 +8,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
-
 from widemargin.device.rows import DeviceRows
+from widemargin.threads import one_thread_for_blas
 
 T = TypeVar("T")
-
-
-def one_thread_for_blas() -> Any:
-    """With more, BLAS would share out its sums by their number, and so round them differently."""
-    return threadpool_limits(1, "blas")
 
 
 @dataclass(frozen=True)

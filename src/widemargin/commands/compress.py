@@ -8,7 +8,6 @@ from typing import Any, Unpack
 import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
-from threadpoolctl import threadpool_limits
 
 from widemargin.auto.compression import reduced_members, vectors_by_member
 from widemargin.auto.estimators import BaseAuto
@@ -26,6 +25,7 @@ from widemargin.svm.base import BaseSVM
 from widemargin.svm.compression import Compression, reduced
 from widemargin.svm.validation import canonical
 from widemargin.text import counted
+from widemargin.threads import one_thread_for_blas
 from widemargin.tuning.base import BaseSearch
 
 # One row in so many is held out, up to so many rows.
@@ -119,8 +119,7 @@ def _compressed(model: Model, data: Dataset, options: Options, notes: Notes) -> 
     before = model.predict(held_out)
 
     reduce: Any = reduced_members if isinstance(model.svm, BaseAuto) else reduced
-    # BLAS would share out its sums by the number of threads, and so round them differently.
-    with threadpool_limits(1, "blas"):
+    with one_thread_for_blas():
         checked = [_checked(part.X, model.svm.n_features_in_) for part in (rows, held_out)]
         svm = reduce(model.svm, *checked, options.vectors, rng)
     small = deepcopy(replace(model), {id(model.svm): svm})  # which leaves out `training`

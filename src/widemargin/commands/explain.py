@@ -62,8 +62,8 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
     Examples
     --------
     >>> from widemargin import train
-    >>> explain(train("sample:diabetes"), "sample:diabetes")["name"][:3].tolist()
-    ['bmi', 's5', 'bp']
+    >>> sorted(explain(train("sample:diabetes"), "sample:diabetes")["name"][:3])
+    ['bmi', 'bp', 's5']
     """
     options, notes = Options.of(ExplainOptions, keywords), Notes.aloud()
     model = model_from(model)

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any, TypeVar
 
 from dask.distributed import Client, Future
-from threadpoolctl import threadpool_limits
 
 from widemargin.auto.work import Workers
 from widemargin.distributed.shards import share
+from widemargin.threads import one_thread_for_blas
 
 T = TypeVar("T")
 
@@ -50,5 +50,5 @@ class ClusterWorkers(Workers):
 
 def _run(task: tuple[Any, ...], function: Callable[..., T]) -> T:
     # It is never lifted: it may be the whole process's, and other tasks may be running.
-    threadpool_limits(1, "blas")
+    one_thread_for_blas()
     return function(*task)

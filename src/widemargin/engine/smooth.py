@@ -8,6 +8,7 @@ each step by conjugate gradients under a low-rank preconditioner (Rudi, Carratin
 All the functions of a model share each product with K.
 """
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Self
@@ -22,6 +23,7 @@ MOST_NEWTON_STEPS, MOST_PRODUCTS, MOST_HALVINGS = 60, 300, 30
 LEAST_CURVATURE, ROUGHEST = 1e-6, 0.1
 # From this size, a product waits for memory, and float32 halves that.
 MANY_ROWS = 700
+MOST_ROUNDING = 0.2  # of such a product, as a share of the ridge
 ROUGH_RANK = 192
 
 Product = Callable[[np.ndarray], np.ndarray]
@@ -105,7 +107,7 @@ def solve(
         violations = problem.violations(alpha, f)
         open_ = np.flatnonzero(violations > tol)
         if not len(open_):
-            break
+            return alpha
         part = problem._replace(targets=problem.targets[:, open_])
         enough = np.maximum(tol / 2, shares * np.minimum(violations, 1))[open_]
         step = _newton_step(gram, part, alpha[:, open_], f[:, open_], enough, checkpoint)
@@ -114,6 +116,7 @@ def solve(
         alpha[:, open_] += lengths * step
         f[:, open_] += lengths * moves
         shares[open_] *= np.maximum(lengths, 0.01)  # a step that overshot may have been too rough
+    warnings.warn(f"A kernel machine stopped short of its tolerance of {tol:g}.", stacklevel=2)
     return alpha
 
 
@@ -137,6 +140,9 @@ def _newton_step(
     It stops when the violations that a quadratic model predicts are small `enough`.
     """
     curvatures = problem.curvatures(f)
+    # Equal rows are rounded alike, so that their errors add up.
+    is_delicate = curvatures.sum(axis=0).max() * np.finfo(np.float32).eps > MOST_ROUNDING
+    times = gram.times if is_delicate else gram.roughly
     precondition = _preconditioner(gram, curvatures)
     residual, to_violations = (problem.forces(f) - alpha) / curvatures, 1 / (1 + 1 / curvatures)
     step, direction = np.zeros((2, *f.shape))
@@ -149,7 +155,7 @@ def _newton_step(
         guess = precondition(residual)
         size = np.where(going, _dots(residual, guess), 1)
         direction = (guess + size / before * direction) * going
-        pushed = gram.roughly(direction) + direction / curvatures
+        pushed = times(direction) + direction / curvatures
         length, before = size / np.where(going, _dots(direction, pushed), 1), size
         step += length * direction
         residual -= length * pushed

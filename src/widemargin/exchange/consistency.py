@@ -55,6 +55,7 @@ def check_learnt(model: Any) -> None:
     row, classes = np.zeros((1, model.n_features_in_)), getattr(model, "classes_", None)
     require(model.members_ and np.isfinite([m.weight for m in model.members_]).all(), "members_")
     require(classes is None or model.class_weight_.shape == classes.shape, "class_weight_")
+    require(classes is None or 0 < model.sharpness_ < np.inf, "sharpness_")
     for member in model.members_:  # which goes through all of its arrays
         require(np.isfinite(member.values(row, classes, 1)).all(), "members_")
 

@@ -32,7 +32,7 @@ from widemargin.series.spectra import is_spectrum
 from widemargin.targets import Target
 from widemargin.text import option
 
-_MOST_COLUMNS_LISTED = 20
+_MOST_COLUMNS_LISTED, _ROWS_TO_BLEND = 20, 200
 # Among more columns, indicators of gaps would add more noise than they could explain.
 _MOST_COLUMNS_WITH_GAPS = 300
 # A model holds a number for each column of sparse rows, whether or not it occurs.
@@ -85,6 +85,20 @@ class LearntKernel(Method):
         first = svm.members_[0].svm
         is_sparse = not _is_series(first) and sparse.issparse(first.support_vectors_)
         return table_layout(svm, is_sparse)
+
+    def match_scale(self, refitted: Any, svm: Any, X: Any) -> None:
+        """A fit to fewer rows is rightly less sure, but its errors are to stand for the model's.
+
+        The two are compared on blends of many rows, which neither has learnt.
+        """
+        if isinstance(svm, AutoSVC):
+            X = X[:: X.shape[0] // _ROWS_TO_BLEND + 1]
+            shares = np.random.RandomState(0).normal(size=(_ROWS_TO_BLEND, X.shape[0]))
+            shares -= shares.mean(axis=1, keepdims=True)
+            shares = shares / np.sqrt(X.shape[0]) + 1 / X.shape[0]
+            blends = (sparse.csr_array(shares) if sparse.issparse(X) else shares) @ X
+            wanted, own = (self.class_values(each, blends).std() for each in (svm, refitted))
+            refitted.sharpness_ *= wanted / own if wanted and own else 1
 
     def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
         rows = np.flatnonzero(pd.DataFrame(estimator.cv_predictions_).notna().all(axis=1))

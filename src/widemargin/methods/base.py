@@ -149,6 +149,9 @@ class Method:
             estimator.set_params(time_limit=seconds)
         return estimator
 
+    def match_scale(self, refitted: Any, svm: Any, X: Any) -> None:
+        """Put the `class_values` of a fit to some of the rows X on the scale of this one's."""
+
     def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
         """Held-out values that the fit has left behind, if they can stand in for more fits."""
         return None

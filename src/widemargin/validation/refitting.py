@@ -138,6 +138,8 @@ class Refitting:
                 )
             except ValueError:
                 return None
+        if features is None:
+            self.method.match_scale(estimator, self.svm, part.X)
         return FoldModel(self.method, estimator, part.classes, features)
 
     def held_out(self, splits: list[Split], may_stop: bool = True) -> HeldOut:

@@ -72,6 +72,8 @@ class Means:
     def __post_init__(self) -> None:
         if not (self.keys.ndim == 1 and self.table.shape[:-1] == (len(self.keys) + 1,)):
             raise ValueError("the means do not match their levels")
+        if not np.isfinite(self.table).all():
+            raise ValueError("the means are not finite")
 
     @classmethod
     def learn(

@@ -12,8 +12,8 @@ from widemargin.engine.folds import assign_folds
 from widemargin.engine.samples import Samples
 from widemargin.engine.sparse import dense
 
-# A curve has so many pieces over the bulk of its column, and one more beyond each end.
-PIECES, TAIL, BEYOND = 16, 0.004, 3.0
+# A curve has so many pieces over the bulk of its column, and one as long as that at each end.
+PIECES, TAIL = 16, 0.004
 # Of more than a few levels, one has a flag if it has this share of the rows.
 COMMON = 0.01
 PARTS = 10  # for the means of the training rows
@@ -33,6 +33,10 @@ class Columns:
     functions: np.ndarray  # those whose targets the means are of
     parts: np.ndarray
     knots: np.ndarray
+
+    def __post_init__(self) -> None:
+        if not (np.isfinite(self.knots).all() and np.all(np.diff(self.knots) >= 0)):
+            raise ValueError("the knots are not finite and in order")
 
     @property
     def key(self) -> int:
@@ -149,7 +153,7 @@ def _curve(values: np.ndarray) -> np.ndarray:
         shares = np.linspace(0, 1, PIECES + 1).clip(TAIL, 1 - TAIL)
         at = np.unique(np.interp(2 * shares, along, np.arange(len(along))).round().astype(int))
         knots, ranks = distinct[at], ranks[at]
-        ends = knots[[0, -1]] + BEYOND * (knots[[0, -1]] - knots[[1, -2]])
+        ends = 2 * knots[[0, -1]] - knots[[-1, 0]]
         knots = np.concatenate([ends[:1], knots, ends[1:]])
         unit = (values - distinct[0]) / span  # whose squares cannot overflow
         straight = ((knots - distinct[0]) / span - unit.mean()) / unit.std()

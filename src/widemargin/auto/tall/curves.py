@@ -18,6 +18,10 @@ class Curves:
     weights: np.ndarray
     turn: np.ndarray
 
+    def __post_init__(self) -> None:
+        if not all(np.isfinite(array).all() for array in vars(self).values()):
+            raise ValueError("the curves are not finite")
+
     def apply(self, placed: np.ndarray) -> np.ndarray:
         points = self.unturned(placed)
         return dot_products(points, self.turn) if len(self.turn) else points

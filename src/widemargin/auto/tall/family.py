@@ -86,7 +86,7 @@ class TallFamily(Family):
         )
         some = self._lesson(rng.permutation(self.rows)[:2000]).placed
         width, numbers = some.shape[1], len(self._columns.numbers)
-        forms = [form for form in FORMS if not form.on_turn or 1 < width <= MOST_TO_TURN]
+        forms = [form for form in FORMS if not form.on_turn or width <= MOST_TO_TURN]
         forms = [form for form in forms if not form.whitened or 2 * numbers > width]
         self._spaces = {form: Space(form, start, self._logistic, some) for form in forms}
         self._found: dict[Form, list[np.ndarray]] = {}  # the parameters, by fold

@@ -69,8 +69,12 @@ class Patchwork:
         fits = self.kernel in ("laplacian", "matern") and len(self.support_) == len(vectors)
         fits = fits and self.anchors.shape == (len(self.patches), vectors.shape[1])
         fits = fits and len({len(patch.coef) for patch in self.patches}) == 1
-        if not (fits and np.isfinite(vectors).all()):
+        if not fits:
             raise ValueError("the patches do not match their vectors")
+        numbers: list[Any] = [vectors, self.anchors, self.C, self.centre, self.unit]
+        numbers += [patch.coef for patch in self.patches]
+        if not (0 <= self.coef0 <= 1 and all(np.isfinite(each).all() for each in numbers)):
+            raise ValueError("the patches' numbers are not valid")
 
     @property
     def formula(self) -> Kernel:
@@ -149,7 +153,8 @@ def fit_patch(
         K = kernel_with_intercept(points, points, kernel)
         gram = Gram.of_matrix(K)
         if device:
-            gram = gram._replace(roughly=device.multiplier(K))
+            times = device.multiplier(K)
+            gram = gram._replace(times=times, roughly=times)
         return smooth.solve(gram, problem, tol, deadline.check).T.copy()
     features, whitening = features_of(points, vectors, kernel)
     # A vector's weight sums the violations of many rows, so these must be smaller.

@@ -23,7 +23,9 @@ def targets_of(samples: Samples) -> np.ndarray:
 
 
 def problem_of(samples: Samples, targets: np.ndarray, C: float) -> SmoothProblem:
-    return SmoothProblem(targets, C * samples.weights[:, None], samples.classes is not None)
+    return SmoothProblem(
+        targets, C * samples.weights[:, None].clip(1e-12), samples.classes is not None
+    )
 
 
 def certificates_of(member: Any, samples: Samples) -> list[ProblemCertificate]:

@@ -9,7 +9,7 @@ import numpy as np
 from widemargin import progress
 from widemargin.auto.wide.losses import SETTINGS, formulation_for, mean_loss
 from widemargin.auto.wide.scaling import Scaling
-from widemargin.auto.wide.steps import STEPS, by_correlation
+from widemargin.auto.wide.steps import STEPS, by_correlation, by_kind
 from widemargin.auto.wide.stretch import Stretch, View
 from widemargin.auto.work import Workers
 from widemargin.deadline import Deadline
@@ -31,6 +31,7 @@ FOR_WIDE: list[Design] = [
 ]
 FOR_WIDE_DENSE: list[Design] = [("soft", "shrink"), ("soft", "relevance", "relevance", "shrink")]
 FOR_SPARSE: list[Design] = [("plain", "gradient"), ("plain", "relevance")]
+FOR_MIXED: list[Design] = [("mixed", "gradient")]
 FOR_ORDERED: list[Design] = [("plain", "whiten"), ("plain", "whiten deeply")]
 
 # Gamma is in units of the median distance. Every design is tried with these two kernels, of which
@@ -70,7 +71,7 @@ class Candidates:
         plain, soft = Scaling.learn(samples.X)
         if not (width := len(soft.columns)):
             raise ValueError("Every column of X is constant, so there is nothing to learn from.")
-        self.scalings = {"plain": plain, "soft": soft, "correlated": soft}
+        self.scalings = {"plain": plain, "soft": soft, "correlated": soft, "mixed": plain}
         self.designs = FOR_WIDE + (FOR_SPARSE if soft.sparse else FOR_WIDE_DENSE)
         self._for_spectra = FOR_ORDERED if ordered and not soft.sparse else []
         self.designs = list(dict.fromkeys(self.designs + self._for_spectra))
@@ -78,15 +79,18 @@ class Candidates:
         self.Cs: Sequence[float] = CS_FOR_NUMBERS if samples.classes is None else CS_FOR_CLASSES
         self.Cs = self.Cs if self.more_kernels else CS_FOR_FEW_ROWS
 
-        self._starts: dict[str, View] = {}
-        for name in dict.fromkeys(["soft", *(design[0] for design in self.designs)]):
-            shares_soft = name == "correlated"
-            scaled = (
-                self._starts["soft"].scaled if shares_soft else self.scalings[name].apply(samples.X)
-            )
-            stretch = by_correlation(scaled) if shares_soft else Stretch.of_columns(np.ones(width))
-            self._starts[name] = View(scaled, stretch)
-            self._starts[name].measures(FIRST_KERNELS[0])
+        softened, unweighted = soft.apply(samples.X), Stretch.of_columns(np.ones(width))
+        self._starts = {
+            "soft": View(softened, unweighted),
+            "correlated": View(softened, by_correlation(softened)),
+        }
+        if soft.sparse or self._for_spectra:
+            self._starts["plain"] = View(plain.apply(samples.X), unweighted)
+        if soft.sparse and (stretch := by_kind(self._starts["plain"].scaled)):
+            self._starts["mixed"] = View(self._starts["plain"].scaled, stretch)
+            self.designs = FOR_MIXED + self.designs
+        for view in self._starts.values():
+            view.measures(FIRST_KERNELS[0])
 
     def views(self, design: Design, samples: Samples) -> Iterator[tuple[Design, View]]:
         """Each beginning of the design with its view, as these samples teach it."""

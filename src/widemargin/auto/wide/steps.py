@@ -81,6 +81,16 @@ def by_correlation(X: Any) -> Stretch:
     return Stretch.of_columns(np.sqrt(np.maximum(squared_correlations - by_chance, 0)))
 
 
+def by_kind(X: Any) -> Stretch | None:
+    """For words beside numbers: all the rare columns together weigh as much as one common one."""
+    common = (X != 0).mean(axis=0) >= 0.5
+    variance = variances(X, np.full(X.shape[0], 1 / X.shape[0]))
+    if common.all() or not common.any():
+        return None
+    share = variance[common].mean() / variance[~common].sum()
+    return Stretch.of_columns(np.where(common, 1, np.sqrt(share)))
+
+
 STEPS: dict[str, Step] = {
     "gradient": by_gradient,
     "relevance": partial(by_relevance, power=0.5),
