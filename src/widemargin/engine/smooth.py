@@ -24,7 +24,7 @@ LEAST_CURVATURE, ROUGHEST = 1e-6, 0.1
 # From this size, a product waits for memory, and float32 halves that.
 MANY_ROWS = 700
 MOST_ROUNDING = 0.2  # of such a product, as a share of the ridge
-ROUGH_RANK = 192
+ROUGH_RANK, BLOCK_ROWS = 192, 8192
 
 Product = Callable[[np.ndarray], np.ndarray]
 
@@ -167,8 +167,11 @@ def _preconditioner(gram: Gram, curvatures: np.ndarray) -> Callable[[np.ndarray]
     factor, scales = gram.factor, 1 / (gram.rest[:, None] + 1 / curvatures)
     inverses = []
     for scale in scales.T:
-        scaled = factor * np.sqrt(scale)[:, None]
-        inverses.append(np.linalg.inv(scaled.T @ scaled + np.eye(factor.shape[1])))
+        inner = np.eye(factor.shape[1])
+        for at in range(0, len(factor), BLOCK_ROWS):
+            block = factor[at : at + BLOCK_ROWS] * np.sqrt(scale[at : at + BLOCK_ROWS, None])
+            inner += block.T @ block
+        inverses.append(np.linalg.inv(inner))
     stacked = np.array(inverses)
 
     def precondition(V: np.ndarray) -> np.ndarray:

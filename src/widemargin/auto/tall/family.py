@@ -36,6 +36,8 @@ FORMS = (
 FEW_COLUMNS, ROWS_FOR_A_COLUMN, MOST_VALUES = 100, 5, 2 * 10**8
 MOST_TO_TURN = 160  # coordinates
 MOST_ROWS = 100_000  # that the candidates are tried on
+# There are fewer members where rows × √functions × members would pass this.
+MOST_PICKS, MOST_WORK = 10, 3e6
 # Each form is also tried with so few vectors, where it has so many rows for each.
 FEW_VECTORS, ROWS_FOR_FEW = (128, 512), 10
 # Folds are run until they have held out so many rows, with so many of each class; or else many.
@@ -65,7 +67,7 @@ def is_tall(X: Any) -> bool:
 class TallFamily(Family):
     """Each fold has its own descent for each form. A member's kernel starts from their mean."""
 
-    most_members, ridge = 10, 0.2
+    ridge = 0.2
 
     def __init__(self, samples: Samples, seed: int, workers: Workers) -> None:
         self._seed, self._workers, rng = seed, workers, np.random.RandomState(seed)
@@ -79,6 +81,9 @@ class TallFamily(Family):
         self._samples, self._targets = samples, targets_of(samples)
         self.sample = samples.take(self.rows, samples.X[self.rows])
         self.usual_sharpness = 0.5 if self._targets.shape[1] == 1 else 0.9
+
+        work = len(usable) * np.sqrt(self._targets.shape[1])
+        self.most_members = int(np.clip(MOST_WORK // work, 1, MOST_PICKS))
 
         self._parts = parts_of(samples, rng)
         self._columns, start = learn_columns(

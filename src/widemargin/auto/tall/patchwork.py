@@ -20,18 +20,18 @@ from widemargin.engine import smooth
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.matrices import dot_products, kernel_between
-from widemargin.engine.smooth import Gram, SmoothProblem
+from widemargin.engine.smooth import BLOCK_ROWS, Gram, SmoothProblem
 
 MOST_FOR_ONE_PATCH = 4000
 # About so many rows fall in a patch, and its machine learns from so many.
 IN_A_PATCH, ROUND_A_PATCH = 1000, 2400
-ROUGH_SHARE = 0.6  # of those, for a machine that is only tried
+MOST_NEIGHBOURS = 48  # patches that those come from
+ROUGH_SHARE = 0.6  # of the rows, for a machine that is only tried
 # A machine with few vectors learns from at most so many rows for each.
 ROWS_FOR_A_VECTOR = 256
 # The bound on a value's rounding error, which is about 100 times the error itself: in log odds, or
 # in units of a quantity's noise, which is 1 / √C of its standard deviation.
 ACCURACY = 0.02
-BLOCK_ROWS = 8192
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,15 +122,19 @@ def plan_for(points: np.ndarray, order: np.ndarray, vectors: int | None, rough: 
         return Plan(np.zeros((1, points.shape[1])), [order], vectors or len(order))
     points = points[order].astype(float)
     anchors = np.unique(list(_centres(points, -(-len(points) // IN_A_PATCH))), axis=0)
-    _, own = nearest_anchors(points, anchors)
+    nearest, own = nearest_anchors(points, anchors)
     norms, rows = np.einsum("ij,ij->i", points, points), []
     own = np.sqrt(np.maximum(own + norms, 0))
+    members = np.split(np.argsort(nearest), np.cumsum(np.bincount(nearest, minlength=len(anchors))))
     size = int(ROUND_A_PATCH * (ROUGH_SHARE if rough else 1))
-    for some in np.array_split(anchors, -(-len(anchors) // 16)):
-        squares = (some**2).sum(axis=1)[:, None] - 2 * some @ points.T + norms
+    for anchor in anchors:
+        neighbours = np.argsort(((anchors - anchor) ** 2).sum(axis=1))[:MOST_NEIGHBOURS]
+        near = np.concatenate([members[k] for k in neighbours])
+        near = near if len(near) >= size else np.arange(len(points))
+        squares = anchor @ anchor - 2 * (points[near] @ anchor) + norms[near]
         # A patch's own rows come first, and then those that were nearest to being in it.
-        for further in np.sqrt(np.maximum(squares, 0)) - own:
-            rows.append(order[np.sort(np.argpartition(further, size)[:size])])
+        further = np.sqrt(np.maximum(squares, 0)) - own[near]
+        rows.append(order[np.sort(near[np.argpartition(further, size - 1)[:size]])])
     return Plan(anchors, rows, size)
 
 
