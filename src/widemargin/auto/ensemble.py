@@ -15,8 +15,8 @@ from widemargin.engine.samples import Samples
 SHORTLIST = 60
 # A family's ridge fades as the rows pass this many.
 ENOUGH_ROWS = 500
-# A smaller model is taken unless it has this much more loss.
-NEGLIGIBLE = 0.001
+# A smaller model is taken if its loss, with a standard error added, is at most this much more.
+NEGLIGIBLE, BATCHES = 0.003, 20
 
 # Takes values by candidate, row and function, and gives a number for each candidate.
 Judge = Callable[[np.ndarray], np.ndarray]
@@ -53,13 +53,20 @@ def choose_small(
     family: Family,
     score: Judge | None = None,
 ) -> np.ndarray:
-    """As `choose`, among candidates of one size: the least that does as well as any."""
+    """As `choose`, among candidates of one size: the least that is shown to do as well."""
     options = np.zeros((len(set(sizes)), len(values)))
     for shares, size in zip(options, np.unique(sizes), strict=True):
         shares[sizes == size] = choose(values[sizes == size], held_out, family, score)
-    sums = np.tensordot(options, values, 1)
-    costs = -np.nan_to_num(score(sums), nan=-1e300) if score else family.loss(sums, held_out)
-    return options[np.argmax(costs <= costs.min() + NEGLIGIBLE * abs(costs.min()))]
+    if len(options) == 1:
+        return options[0]
+    sums, best = np.tensordot(options, values, 1), len(options) - 1
+    batches = [np.arange(k, values.shape[1], BATCHES) for k in range(min(BATCHES, values.shape[1]))]
+    losses = np.transpose([family.loss(sums[:, at], held_out.take(at, None)) for at in batches])
+    for smaller in reversed(range(best)):
+        excess = losses[smaller] - losses[best]
+        if excess.mean() + excess.std() / np.sqrt(len(excess)) <= NEGLIGIBLE * losses[best].mean():
+            best = smaller
+    return options[best]
 
 
 def log_probabilities(values: np.ndarray, sharpness: float, class_weight: np.ndarray) -> np.ndarray:

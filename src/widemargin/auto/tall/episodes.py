@@ -6,9 +6,9 @@ import numpy as np
 
 from widemargin.engine.samples import Samples
 
-# The most rows that are fitted and scored. A small table has this share fitted: with more, the
-# kernel learns the noise in its rows.
-MOST_FITTED, MOST_SCORED, SHARE_FOR_CLASSES, SHARE_FOR_NUMBERS = 384, 640, 0.4, 0.6
+# The share of the rows that is fitted, and the most. With a larger share, the kernel learns the
+# noise in its rows. A quantity takes one solve where classes take three, and can afford more.
+FOR_CLASSES, FOR_NUMBERS, MOST_SCORED = (0.4, 384), (0.6, 576), 640
 # Of many classes, an episode takes a few against the rest, and draws more of them if they are rare.
 MOST_FUNCTIONS, LEAST_SHARE = 3, 0.15
 
@@ -29,8 +29,8 @@ class Episodes:
         self._targets = targets.T.astype(np.float32)
         self._costs = samples.weights.astype(np.float32).clip(1e-12)
         self._shares = samples.totals() / count
-        share = SHARE_FOR_NUMBERS if samples.classes is None else SHARE_FOR_CLASSES
-        self._fitted = int(np.clip(share * count, 1, MOST_FITTED))
+        share, most = FOR_NUMBERS if samples.classes is None else FOR_CLASSES
+        self._fitted = int(np.clip(share * count, 1, most))
         self._size = min(count, self._fitted + MOST_SCORED)
         # Rows drawn from a whole large table are too far apart to show a quantity's finer detail.
         self.has_neighbourhoods = samples.classes is None and count > 2 * self._size

@@ -42,8 +42,8 @@ MOST_PICKS, MOST_WORK = 10, 3e6
 FEW_VECTORS, ROWS_FOR_FEW = (128, 512), 10
 # Folds are run until they have held out so many rows, with so many of each class; or else many.
 ENOUGH_ROWS, ENOUGH_OF_A_CLASS, MANY_ROWS = 300, 50, 3000
-# With so few folds, many rows have hardly been seen, and a last descent on them all is this long.
-FEW_FOLDS, LAST_STEPS = 2, 0.5
+# After so few folds, one more descent starts from their mean and takes all the rows.
+FEW_FOLDS = 3
 LEARNING = "Learning the kernel"
 
 
@@ -117,7 +117,7 @@ class TallFamily(Family):
         lessons = [self._lesson(self.rows[train]) for train, _ in splits]
         starts = {form: np.zeros(space.size) for form, space in self._spaces.items()}
         with progress.part(0, 0.5):
-            self._found = self._descend(lessons, starts, 1, deadline.part(0.5))
+            self._found = self._descend(lessons, starts, deadline.part(0.5))
 
         sizes = [size for size in FEW_VECTORS if ROWS_FOR_FEW * size <= len(lessons[0].rows)]
         tests = [(self.sample.X[test], dict[int, Any]()) for _, test in splits]
@@ -153,7 +153,7 @@ class TallFamily(Family):
             if len(self._found[variants[0].form]) <= FEW_FOLDS:
                 with progress.part(0, 0.3):
                     lessons = [self._lesson(self.rows)]
-                    last = self._descend(lessons, means, LAST_STEPS, deadline.part(0.2))
+                    last = self._descend(lessons, means, deadline.part(0.2))
                 means = {form: vectors[0] for form, vectors in last.items()}
             lesson, assignments = self._lesson(np.flatnonzero(self._samples.weights)), []
             for form, size in variants:
@@ -180,13 +180,12 @@ class TallFamily(Family):
         self,
         lessons: list[Lesson],
         starts: dict[Form, np.ndarray],
-        length: float,
         deadline: Deadline,
     ) -> dict[Form, list[np.ndarray]]:
-        """Each form's parameters, by lesson, after descents of this part of the usual length."""
+        """Each form's parameters, by lesson."""
         keys = list(product(starts, range(len(lessons))))
         seconds = deadline.seconds_left / -(-len(keys) // self._workers.count)
-        steps = int(length * _steps_for(len(lessons[0].rows)))
+        steps = _steps_for(len(lessons[0].rows))
         rows = [(lesson.placed, Episodes(lesson.samples, lesson.targets)) for lesson in lessons]
         tasks = [
             (
@@ -195,7 +194,7 @@ class TallFamily(Family):
                 starts[form],
                 steps,
                 seconds,
-                [self._seed, steps, number],
+                [self._seed, len(lessons[k].rows), number],
             )
             for number, (form, k) in enumerate(keys)
         ]
@@ -228,4 +227,4 @@ class TallFamily(Family):
 
 
 def _steps_for(rows: int) -> int:
-    return int(np.clip(1.3 * np.sqrt(rows), 30, 250))
+    return int(np.clip(1.5 * np.sqrt(rows), 32, 250))
