@@ -22,7 +22,7 @@ FEWEST_OF_A_CLASS = 20  # test rows, for its own coverage to count
 
 
 def measure(training: Dataset, test: Dataset, jobs: int | None) -> dict[str, float]:
-    model = train(training, jobs=jobs)
+    model = train(training, kernel="rbf", jobs=jobs)
     result, truth = predict(model, test, interval=LEVEL), np.asarray(test.y)
     found = {"flagged": np.mean(result.unfamiliar)}
     if result.intervals is not None:
@@ -39,7 +39,13 @@ def measure(training: Dataset, test: Dataset, jobs: int | None) -> dict[str, flo
     if len(model.classes_) == 2 and members[:, 1].any():
         with suppress(ValueError):  # too few positive rows
             positive = model.classes_[1]
-            model = train(training, positive=positive, threshold=f"sensitivity={LEVEL}", jobs=jobs)
+            model = train(
+                training,
+                positive=positive,
+                threshold=f"sensitivity={LEVEL}",
+                kernel="rbf",
+                jobs=jobs,
+            )
             found["sensitivity"] = np.mean(model.predict(test.X)[members[:, 1]] == positive)
     return found
 

@@ -41,7 +41,7 @@ INTERVALS: dict[str, tuple[Source, int, dict[str, Any]]] = {
     "Noise, 40 × 500, select 10": (source(500, 0), 40, FIXED | {"select": 10}),
     "Signal, 60 × 200, select 5": (source(200, 1.2), 60, FIXED | {"select": 5}),
     "Signal, 60 × 10": (source(10, 1), 60, FIXED),
-    "Signal, 60 × 10, searched": (source(10, 1), 60, {}),
+    "Signal, 60 × 10, searched": (source(10, 1), 60, {"kernel": "rbf"}),
     "Strong signal, 40 × 10": (source(10, 2.5), 40, FIXED),
     "Signal, 30 samples × 3 scans": (source(10, 1, 3), 30, FIXED),
     "Signal, 12 samples × 8 scans": (source(5, 1.5, 8), 12, FIXED),

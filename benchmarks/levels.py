@@ -91,18 +91,18 @@ def trial(kind: str, seed: int) -> dict[str, float]:
         y = np.where(y > np.quantile(y, 1 - share), "case", "control")
     known, fresh, truth = (X[:rows], y[:rows]), X[rows:], y[rows:]
 
-    result, model = evaluate(*known, jobs=1), train(*known, jobs=1)
+    result, model = evaluate(*known, kernel="rbf", jobs=1), train(*known, kernel="rbf", jobs=1)
     score, (low, high) = model.score(fresh, truth), result.interval
     found = {"score": result.score, "truth": score, "its interval": low <= score <= high}
     if share is None:
         low, high = model.predict_interval(fresh, LEVEL)
-        novelty = train(known[0], task="one-class", jobs=1)
+        novelty = train(known[0], task="one-class", kernel="rbf", jobs=1)
         found["one-class"] = np.mean(novelty.predict(fresh) == 1)
         return found | {"intervals": np.mean((low <= truth) & (truth <= high))}
 
     for label, holds in zip(model.classes_, model.predict_set(fresh, LEVEL).T, strict=True):
         found[f"sets of {label}s"] = holds[truth == label].mean()
-    careful = train(*known, threshold=f"sensitivity={LEVEL}", jobs=1)
+    careful = train(*known, threshold=f"sensitivity={LEVEL}", kernel="rbf", jobs=1)
     return found | {"cut-off": np.mean(careful.predict(fresh)[truth == "case"] == "case")}
 
 

@@ -157,7 +157,7 @@ class Learner:
             return False
         if not rare_class.may_be_left_out(samples, search["score"]):
             return False
-        return rare_class.is_left_out(samples, search["score"], held_out_of(model))
+        return rare_class.is_left_out(samples, search["score"], held_out_of(model), self.method)
 
     def _moved(self, model: Model, job: Job, held_out_of: HeldOutOf) -> Cutoff | None:
         """A calibrated model's cut-off: for the metric, or for a class that it would leave out."""

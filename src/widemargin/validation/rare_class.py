@@ -35,11 +35,12 @@ def may_be_left_out(samples: Samples, accuracy: float) -> bool:
     return could_show and _gain(samples, accuracy) < _LEAST_FOUND
 
 
-def is_left_out(samples: Samples, accuracy: float, held_out: HeldOut) -> bool:
+def is_left_out(samples: Samples, accuracy: float, held_out: HeldOut, method: Method) -> bool:
     rare = rarer_class(samples)
     values = held_out.values[samples.y[held_out.rows] == rare, rare]
     values = values[~np.isnan(values)]
-    least = _LEAST_FOUND_WITHOUT_GAIN if _gain(samples, accuracy) < _LEAST_GAIN else _LEAST_FOUND
+    is_by_chance = not method.is_calibrated and _gain(samples, accuracy) < _LEAST_GAIN
+    least = _LEAST_FOUND_WITHOUT_GAIN if is_by_chance else _LEAST_FOUND
     return bool(np.sum(values > 0) < least * len(values))
 
 
