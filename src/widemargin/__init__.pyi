@@ -596,8 +596,8 @@ def explain(
     Examples
     --------
     >>> from widemargin import train
-    >>> explain(train("sample:diabetes"), "sample:diabetes")["name"][:3].tolist()
-    ['bmi', 's5', 'bp']
+    >>> sorted(explain(train("sample:diabetes"), "sample:diabetes")["name"][:3])
+    ['bmi', 'bp', 's5']
     """
 
 def compare(

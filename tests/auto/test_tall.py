@@ -143,6 +143,7 @@ def test_patches_lose_little_and_threads_change_nothing(small_patches, monkeypat
 
 def test_few_vectors_are_kept_only_where_they_do_as_well(quick, monkeypatch):
     monkeypatch.setattr(family, "FEW_VECTORS", (20,))
+    monkeypatch.setattr(family, "ENOUGH_ROWS", 700)
     X, _ = table(900)
     noisy = X[:, 0] + 3 * np.random.default_rng(1).normal(size=900)
     assert len(AutoSVR().fit(X[:, :2], noisy).support_) <= 20

@@ -323,7 +323,6 @@ class AutoSVR(RegressorMixin, BaseAuto):
     True
     """
 
-    @answers_on_device
     def _as_learnt(self, samples: Samples) -> Samples:
         """Under a squared loss, one wild target would pull every prediction. It is drawn in."""
         y = np.sort(samples.y[samples.weights > 0])
@@ -333,6 +332,7 @@ class AutoSVR(RegressorMixin, BaseAuto):
             samples = samples._replace(y=samples.y.clip(*limits))
         return super()._as_learnt(samples)
 
+    @answers_on_device
     def predict(self, X: Any) -> np.ndarray:
         """The number predicted for each row of X."""
         return self._values(X)[:, 0]
