@@ -85,6 +85,13 @@ def test_an_episodes_loss_and_gradient_are_those_of_a_plain_fit(form, classes):
     assert_allclose(gradient[some], expected, atol=0.02 * np.abs(expected).max())
 
 
+def test_a_forward_episode_is_scored_on_later_rows():
+    rng, samples = np.random.default_rng(0), Samples(None, np.ones(90), np.ones(90))
+    for _ in range(20):
+        rows, fitted, *_ = Episodes(samples, np.ones((90, 1)), forward=True).draw(rng)
+        assert rows[:fitted].max() < rows[fitted:].min()
+
+
 def test_no_group_is_on_both_sides_of_an_episode():
     rng = np.random.default_rng(0)
     for groups in rng.integers(40, size=900), np.arange(900) > 5, np.arange(900) < 5:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import widemargin
 from widemargin.cli import flags, terminal
+from widemargin.deadline import Deadline
 from widemargin.options.catalogue import TrainOptions
 
 
@@ -19,6 +20,8 @@ def train(
     **keywords: Any,
 ) -> None:
     """Train a model on a file, learning whatever is not fixed."""
+    limit = keywords["time_limit"]
+    deadline = Deadline.after(limit)
     from widemargin.exchange.overwriting import check_model_path
     from widemargin.io.atomic import check_outputs, replacing
 
@@ -26,7 +29,10 @@ def train(
     if output:
         check_model_path(output)
     with terminal.progress():
-        model = widemargin.train(data, **flags.scaled(keywords, no_scale))
+        fit = widemargin.train  # whose import takes seconds, which count towards a limit
+        if limit and limit > 0:
+            keywords["time_limit"] = max(deadline.seconds_left, limit / 3)
+        model = fit(data, **flags.scaled(keywords, no_scale))
         if report:
             from widemargin.report.pages import training_page
 

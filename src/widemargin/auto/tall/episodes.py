@@ -22,9 +22,13 @@ class Episode(NamedTuple):
 
 
 class Episodes:
-    """No group has rows on both sides of an episode, unless all the rows are of one."""
+    """No group has rows on both sides of an episode, unless all the rows are of one.
 
-    def __init__(self, samples: Samples, targets: np.ndarray) -> None:
+    If the rows run `forward` in time, those that are scored are the later ones.
+    """
+
+    def __init__(self, samples: Samples, targets: np.ndarray, forward: bool = False) -> None:
+        self._forward = forward
         self._samples, count = samples._replace(X=None), len(targets)
         self._targets = targets.T.astype(np.float32)
         self._costs = samples.weights.astype(np.float32).clip(1e-12)
@@ -57,6 +61,10 @@ class Episodes:
         return Episode(rows, fitted, targets, costs, float(costs[fitted:].sum()))
 
     def _parted(self, rows: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, int]:
+        if self._forward and len(rows) > 1:
+            cut = int(rng.integers(len(rows) // 3 or 1, len(rows)))
+            fitted = min(cut, self._fitted)
+            return np.sort(rows)[cut - fitted :], fitted
         rows = rng.permutation(np.sort(rows))
         if self._groups is None:
             return rows, self._fitted

@@ -98,7 +98,7 @@ class TallFamily(Family):
         self._tried: dict[Variant, Member] = {}
 
     def splits(self, forward: bool) -> list[Split]:
-        sample, units = self.sample, self.sample.count_units()
+        sample, units, self._forward = self.sample, self.sample.count_units(), forward
         if units < 2:
             got = "1 group" if sample.groups is not None else "1 sample"
             raise ValueError(f"Cross-validation needs at least 2 {sample.unit}s; got {got}.")
@@ -186,7 +186,10 @@ class TallFamily(Family):
         keys = list(product(starts, range(len(lessons))))
         seconds = deadline.seconds_left / -(-len(keys) // self._workers.count)
         steps = _steps_for(len(lessons[0].rows))
-        rows = [(lesson.placed, Episodes(lesson.samples, lesson.targets)) for lesson in lessons]
+        rows = [
+            (lesson.placed, Episodes(lesson.samples, lesson.targets, self._forward))
+            for lesson in lessons
+        ]
         tasks = [
             (
                 self._spaces[form],
