@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import scipy.sparse as sp
 
 from widemargin.auto.tall import codes
 from widemargin.auto.tall.codes import FEW_LEVELS, MOST_FUNCTIONS, Levels, Means
@@ -97,7 +96,7 @@ def learn_columns(
     """The columns, which have yet to be `taught`; and where a descent starts."""
     X, count = samples.X, len(parts)
     indicators, runs = codes.indicator_runs(X)
-    low, high, sums = (_by_column(f(axis=0)) for f in (X.min, X.max, X.sum))
+    low, high, sums = (np.ravel(dense(f(axis=0))) for f in (X.min, X.max, X.sum))
     varies = high - low > 1e-14 * np.abs(low)
     numbers = np.setdiff1d(np.flatnonzero(varies), indicators)
     if not varies.any():  # one flat curve leaves a model of the mean
@@ -159,7 +158,3 @@ def _curve(values: np.ndarray) -> np.ndarray:
         straight = ((knots - distinct[0]) / span - unit.mean()) / unit.std()
         softened = (np.arcsinh(straight) + np.pad(ranks, 1, mode="edge")) / 2
     return np.pad([knots, softened, straight], [(0, 0), (0, PIECES + 3 - len(knots))], mode="edge")
-
-
-def _by_column(values: Any) -> np.ndarray:
-    return np.ravel(values.toarray() if sp.issparse(values) else values)

@@ -24,7 +24,7 @@ class Episode(NamedTuple):
 class Episodes:
     """No group has rows on both sides of an episode, unless all the rows are of one.
 
-    If the rows run `forward` in time, those that are scored are the later ones.
+    If the rows run `forward` in time, the cut is by time alone, and the later ones are scored.
     """
 
     def __init__(self, samples: Samples, targets: np.ndarray, forward: bool = False) -> None:

@@ -150,12 +150,13 @@ class TallFamily(Family):
         with suppress(OutOfTime):
             deadline.check()
             means = {form: np.mean(self._found[form], axis=0) for form, _ in variants}
+            lesson, assignments = self._lesson(np.flatnonzero(self._samples.weights)), []
             if len(self._found[variants[0].form]) <= FEW_FOLDS:
                 with progress.part(0, 0.3):
-                    lessons = [self._lesson(self.rows)]
+                    is_whole = len(self.rows) == len(lesson.rows)
+                    lessons = [lesson if is_whole else self._lesson(self.rows)]
                     last = self._descend(lessons, means, deadline.part(0.2))
                 means = {form: vectors[0] for form, vectors in last.items()}
-            lesson, assignments = self._lesson(np.flatnonzero(self._samples.weights)), []
             for form, size in variants:
                 deadline.check()
                 setting = self._spaces[form].setting_at(means[form])
