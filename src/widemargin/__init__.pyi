@@ -42,6 +42,9 @@ def read(
     date_order: str | None = None,
     encoding: str | None = None,
     header: bool | str | None = None,
+    sheet: str | None = None,
+    missing: Any = (),
+    categorical: str | Sequence[str] = (),
     transpose: bool | None = None,
     labels: Any = None,
     window: int | None = None,
@@ -49,6 +52,8 @@ def read(
     time: str | None = None,
     like: Any = None,
     strings: str | Sequence[str] = (),
+    trust: str | Sequence[str] = (),
+    force: bool = False,
     groups: str | None = None,
 ) -> Dataset:
     """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
@@ -70,6 +75,12 @@ def read(
         Such as cp1250. By default Unicode or Windows-1252.
     header : bool | str, default=None
         Whether a table starts with a row of names.
+    sheet : str, default=None
+        A workbook's sheet. By default, the one with the table.
+    missing : Any, default=()
+        A number or word that stands for a missing value. Usual ones, like -999, are found.
+    categorical : str | Sequence[str], default=()
+        This column holds categories, whatever they look like.
     transpose : bool, default=None
         Each column is a sample, as in a gene matrix.
     labels : Any, default=None
@@ -86,6 +97,10 @@ def read(
         were there, its index base applies, and the labels may be absent.
     strings : str | Sequence[str], default=()
         Features to keep as text, whatever they look like.
+    trust : str | Sequence[str], default=()
+        Columns whose extreme values are no codes for missing.
+    force : bool, default=False
+        With like, take numbers whose unit cannot be converted.
     groups : str, default=None
         With labels or window, the column that says which subject each row is from.
 
@@ -115,6 +130,9 @@ def train(
     date_order: str | None = None,
     encoding: str | None = None,
     header: bool | str | None = None,
+    sheet: str | None = None,
+    missing: Any = (),
+    categorical: str | Sequence[str] = (),
     transpose: bool | None = None,
     labels: Any = None,
     window: int | None = None,
@@ -174,6 +192,12 @@ def train(
         Such as cp1250. By default Unicode or Windows-1252.
     header : bool | str, default=None
         Whether a table starts with a row of names.
+    sheet : str, default=None
+        A workbook's sheet. By default, the one with the table.
+    missing : Any, default=()
+        A number or word that stands for a missing value. Usual ones, like -999, are found.
+    categorical : str | Sequence[str], default=()
+        This column holds categories, whatever they look like.
     transpose : bool, default=None
         Each column is a sample, as in a gene matrix.
     labels : Any, default=None
@@ -281,6 +305,9 @@ def predict(
     date_order: str | None = None,
     encoding: str | None = None,
     header: bool | str | None = None,
+    sheet: str | None = None,
+    missing: Any = (),
+    categorical: str | Sequence[str] = (),
     transpose: bool | None = None,
     labels: Any = None,
     window: int | None = None,
@@ -291,6 +318,7 @@ def predict(
     probability: bool = False,
     interval: float | None = None,
     keep: str | Sequence[str] = (),
+    force: bool = False,
 ) -> Prediction:
     """Apply a model to data, and score it on any labels there, as `widemargin predict` does.
 
@@ -312,6 +340,12 @@ def predict(
         Such as cp1250. By default Unicode or Windows-1252.
     header : bool | str, default=None
         Whether a table starts with a row of names.
+    sheet : str, default=None
+        A workbook's sheet. By default, the one with the table.
+    missing : Any, default=()
+        A number or word that stands for a missing value. Usual ones, like -999, are found.
+    categorical : str | Sequence[str], default=()
+        This column holds categories, whatever they look like.
     transpose : bool, default=None
         Each column is a sample, as in a gene matrix.
     labels : Any, default=None
@@ -333,6 +367,8 @@ def predict(
         Add an interval, or a set of classes, that holds the truth with this probability.
     keep : str | Sequence[str], default=()
         Carry a column, such as an identifier, to the output.
+    force : bool, default=False
+        Answer even if the data does not match the training data.
 
     Returns
     -------
@@ -356,6 +392,9 @@ def evaluate(
     date_order: str | None = None,
     encoding: str | None = None,
     header: bool | str | None = None,
+    sheet: str | None = None,
+    missing: Any = (),
+    categorical: str | Sequence[str] = (),
     transpose: bool | None = None,
     labels: Any = None,
     window: int | None = None,
@@ -418,6 +457,12 @@ def evaluate(
         Such as cp1250. By default Unicode or Windows-1252.
     header : bool | str, default=None
         Whether a table starts with a row of names.
+    sheet : str, default=None
+        A workbook's sheet. By default, the one with the table.
+    missing : Any, default=()
+        A number or word that stands for a missing value. Usual ones, like -999, are found.
+    categorical : str | Sequence[str], default=()
+        This column holds categories, whatever they look like.
     transpose : bool, default=None
         Each column is a sample, as in a gene matrix.
     labels : Any, default=None
@@ -531,6 +576,9 @@ def explain(
     date_order: str | None = None,
     encoding: str | None = None,
     header: bool | str | None = None,
+    sheet: str | None = None,
+    missing: Any = (),
+    categorical: str | Sequence[str] = (),
     transpose: bool | None = None,
     labels: Any = None,
     window: int | None = None,
@@ -563,6 +611,12 @@ def explain(
         Such as cp1250. By default Unicode or Windows-1252.
     header : bool | str, default=None
         Whether a table starts with a row of names.
+    sheet : str, default=None
+        A workbook's sheet. By default, the one with the table.
+    missing : Any, default=()
+        A number or word that stands for a missing value. Usual ones, like -999, are found.
+    categorical : str | Sequence[str], default=()
+        This column holds categories, whatever they look like.
     transpose : bool, default=None
         Each column is a sample, as in a gene matrix.
     labels : Any, default=None
@@ -609,6 +663,9 @@ def compare(
     date_order: str | None = None,
     encoding: str | None = None,
     header: bool | str | None = None,
+    sheet: str | None = None,
+    missing: Any = (),
+    categorical: str | Sequence[str] = (),
     transpose: bool | None = None,
     labels: Any = None,
     window: int | None = None,
@@ -656,6 +713,12 @@ def compare(
         Such as cp1250. By default Unicode or Windows-1252.
     header : bool | str, default=None
         Whether a table starts with a row of names.
+    sheet : str, default=None
+        A workbook's sheet. By default, the one with the table.
+    missing : Any, default=()
+        A number or word that stands for a missing value. Usual ones, like -999, are found.
+    categorical : str | Sequence[str], default=()
+        This column holds categories, whatever they look like.
     transpose : bool, default=None
         Each column is a sample, as in a gene matrix.
     labels : Any, default=None
@@ -738,6 +801,9 @@ def compress(
     date_order: str | None = None,
     encoding: str | None = None,
     header: bool | str | None = None,
+    sheet: str | None = None,
+    missing: Any = (),
+    categorical: str | Sequence[str] = (),
     transpose: bool | None = None,
     labels: Any = None,
     window: int | None = None,
@@ -768,6 +834,12 @@ def compress(
         Such as cp1250. By default Unicode or Windows-1252.
     header : bool | str, default=None
         Whether a table starts with a row of names.
+    sheet : str, default=None
+        A workbook's sheet. By default, the one with the table.
+    missing : Any, default=()
+        A number or word that stands for a missing value. Usual ones, like -999, are found.
+    categorical : str | Sequence[str], default=()
+        This column holds categories, whatever they look like.
     transpose : bool, default=None
         Each column is a sample, as in a gene matrix.
     labels : Any, default=None

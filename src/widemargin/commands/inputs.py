@@ -65,7 +65,7 @@ def rows_for_model(
         return
     source, keywords = _for_reading(X, y, options, like)
     table = model.preparation.table
-    taken = [*(table.used_columns if table else ()), str(options.target)]
+    taken = [*(table.needed_columns if table else ()), str(options.target)]
     if like.target:
         taken.append(like.target.name)
     if like.transposed or options.labels is not None:

@@ -12,8 +12,19 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from widemargin.io import arff, delimited, excel, libsvm, matrices, parquet, samples, tabular, ts
-from widemargin.io.dataset import Column, DataError, Dataset, Layout
+from widemargin.io import (
+    arff,
+    delimited,
+    excel,
+    frames,
+    libsvm,
+    matrices,
+    parquet,
+    samples,
+    tabular,
+    ts,
+)
+from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.limits import check_size
 from widemargin.io.request import Request
 from widemargin.io.source import Source
@@ -161,7 +172,7 @@ def _opened(request: Request) -> Iterator[Source | None]:
 
 def _parts(source: Source | None, request: Request, traits: Any = None) -> Iterator[Any]:
     if not request.name:
-        return _parts_of_frame(pd.DataFrame(request.path), request)
+        return frames.read(pd.DataFrame(request.path), request)
     if source is None:
         return iter([samples.read(os.fspath(request.path).removeprefix("sample:"))])
     if source.head.startswith(b"\xd0\xcf\x11\xe0"):
@@ -177,20 +188,6 @@ def _parts(source: Source | None, request: Request, traits: Any = None) -> Itera
     first = head[0][0], "\n".join(text for _, text in head)
     format = format or _text_format(first[1].split("\n"), request)
     return _TEXT_READERS.get(format, delimited.read)(chain([first], blocks), request)
-
-
-def _parts_of_frame(frame: pd.DataFrame, request: Request) -> Iterator[Any]:
-    """A frame means what its CSV would, but keeps the categories that it declares."""
-    has_names = frame.index.name is not None or frame.index.dtype.kind != "i"
-    has_names |= bool(request.transpose) and not isinstance(frame.index, pd.RangeIndex)
-    text = frame.to_csv(index=has_names, lineterminator="\n").rstrip("\n")
-    nominal = {str(name).strip() for name in frame.select_dtypes("category")}
-    for part in delimited.read(iter([(1, text)]), replace(request, header=True, format="csv")):
-        if isinstance(part, RawTable):
-            for position, name in enumerate(part.names):
-                if name in nominal:
-                    part.declared[position] = Column(name, "nominal")
-        yield part
 
 
 def _text_format(head: list[str], request: Request) -> str:

@@ -24,6 +24,11 @@ class Request:
     strings: Sequence[str] = ()
     encoding: str | None = None
     header: bool | None = None
+    sheet: str | None = None
+    missing: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    trust: Sequence[str] = ()
+    force: bool = False
     transpose: bool | None = None
     labels: Any = None
     groups: str | None = None

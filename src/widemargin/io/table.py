@@ -19,7 +19,8 @@ class RawTable:
     plainly missing and infinity for the rest. `cells` gives the text of the columns at some
     positions; most columns never need it. `layout` holds what the format's reader settled.
     `indicators` are nominal columns of 0 and 1 which, as features, are to be numbers. Those
-    `aside` are no features: they are in `origins`, which says where each row is from.
+    `aside` are no features: they are in `origins`, which says where each row is from. `units` are
+    those that a row under the header states, such as "kg".
     """
 
     layout: Layout
@@ -33,6 +34,7 @@ class RawTable:
     indicators: tuple[int, ...] = ()
     aside: tuple[int, ...] = ()
     origins: pd.DataFrame | None = None
+    units: dict[int, str] = field(default_factory=dict)
 
     def named(self, positions: Iterable[int]) -> list[str]:
         return [self.names[position] for position in positions]

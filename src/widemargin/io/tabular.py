@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from widemargin.io import limits, selection
+from widemargin.io import limits, matching, selection
 from widemargin.io.columns import TextColumn, Typed, class_labels, objects, shown, whole_if_possible
 from widemargin.io.dataset import TASKS, Column, Dataset, Layout
 from widemargin.io.numbers import is_missing
@@ -30,7 +30,7 @@ def datasets(tables: Iterable[RawTable | Dataset], request: Request) -> Iterator
         if names is None:
             names = selection.distinct(table.names, request)
             features, target = (
-                selection.match(table, like, request) if like else selection.choose(table, request)
+                matching.match(table, like, request) if like else selection.choose(table, request)
             )
         dataset = _dataset(replace(table, names=names), features, target, like, request)
         if not like:

@@ -62,6 +62,24 @@ class Reading(TypedDict, total=False):
         bool | str | None,
         Option("yes|no", "Whether a table starts with a row of names.", checks.yes_or_no),
     ]
+    sheet: Annotated[
+        str | None,
+        Option("NAME", "A workbook's sheet. By default, the one with the table.", checks.as_string),
+    ]
+    missing: Annotated[
+        Any,
+        Option(
+            "CODE",
+            "A number or word that stands for a missing value. Usual ones, like -999, are found.",
+            checks.columns,
+            default=(),
+            typed=list[str],
+        ),
+    ]
+    categorical: Annotated[
+        str | Sequence[str],
+        _columns("This column holds categories, whatever they look like."),
+    ]
     transpose: Annotated[
         bool | None, _switch("Each column is a sample, as in a gene matrix.", default=None)
     ]
@@ -93,6 +111,10 @@ class ReadOptions(Reading, total=False):
     strings: Annotated[
         str | Sequence[str], _columns("Features to keep as text, whatever they look like.")
     ]
+    trust: Annotated[
+        str | Sequence[str], _columns("Columns whose extreme values are no codes for missing.")
+    ]
+    force: Annotated[bool, _switch("With like, take numbers whose unit cannot be converted.")]
     groups: Annotated[
         str | None,
         Option(None, "With labels or window, the column that says which subject each row is from."),
@@ -350,6 +372,7 @@ class PredictOptions(Reading, Device, total=False):
     keep: Annotated[
         str | Sequence[str], _columns("Carry a column, such as an identifier, to the output.")
     ]
+    force: Annotated[bool, _switch("Answer even if the data does not match the training data.")]
 
 
 class ExplainOptions(Reading, Grouping, Seeding, total=False):

@@ -90,6 +90,11 @@ class Encoder:
         raise NotImplementedError
 
     @property
+    def needs(self) -> list[str]:
+        """Those of its `columns` that have an effect. Later rows may lack the others."""
+        return self.columns
+
+    @property
     def indicators(self) -> int:
         """How many of its features are mostly 0. Too many in a table make its matrix sparse."""
         return 0

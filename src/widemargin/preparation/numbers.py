@@ -1,6 +1,7 @@
 """Dense numeric columns: fill the gaps, then standardise."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -66,6 +67,10 @@ class Numbers(Encoder):
         return self.columns
 
     @property
+    def needs(self) -> list[str]:
+        return list(compress(self.columns, np.isfinite(self.spread)))
+
+    @property
     def findings(self) -> list[str]:
         constant = [self.columns[at] for at in np.flatnonzero(np.isinf(self.spread))]
         if not constant:
@@ -73,7 +78,11 @@ class Numbers(Encoder):
         return [f"no effect, as empty or the same in every row: {listed(constant)}"]
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
-        return self.scaled(as_numbers(table[self.columns]), tally)
+        if (varies := np.isfinite(self.spread)).all():
+            return self.scaled(as_numbers(table[self.columns]), tally)
+        values = np.tile(self.centre, (len(table), 1))
+        values[:, varies] = as_numbers(table[self.needs])
+        return self.scaled(values, tally)
 
     def scaled(self, values: np.ndarray, tally: Tally) -> np.ndarray:
         result = np.subtract(values, self.centre, order="C")

@@ -90,11 +90,18 @@ class Table:
         return [name for name in self.columns if name in used]
 
     @property
+    def needed_columns(self) -> list[str]:
+        """Those that are used and have an effect; or if none has, all that are used."""
+        needed = {name for encoder in self.encoders for name in encoder.needs}
+        needed.update(self.spectra.columns if self.spectra else ())
+        return [name for name in self.columns if name in needed] or self.used_columns
+
+    @property
     def feature_names(self) -> list[str]:
         return [name for encoder in self.encoders for name in encoder.feature_names]
 
     def apply(self, X: Any, tally: Tally) -> Any:
-        table = self._matched(X)
+        table = self.matched(X)
         table = self.spectra.apply(table, tally) if self.spectra else table
         blocks: list[Any] = [encoder.apply(table, tally) for encoder in self.encoders]
         if self.is_sparse:
@@ -102,9 +109,9 @@ class Table:
         dense = [block.toarray() if sparse.issparse(block) else block for block in blocks]
         return dense[0] if len(dense) == 1 else np.hstack(dense)
 
-    def _matched(self, X: Any) -> pd.DataFrame:
+    def matched(self, X: Any) -> pd.DataFrame:
         """X with the training columns' names: by name where both have names, else by position."""
-        used = self.used_columns
+        used = self.needed_columns
         if isinstance(X, pd.DataFrame) and self.columns != numbered(len(self.columns)):
             # pandas leaves spaces round a name, and may hold a wavelength as a number.
             named = X if {*used} <= {*X.columns} else X.rename(columns=lambda n: str(n).strip())
@@ -117,7 +124,7 @@ class Table:
             if has_names(X):
                 raise ValueError(f"the data lacks columns that the model needs: {listed(absent)}")
         table = as_table(X)
-        for names in self.columns, used:
+        for names in self.columns, self.used_columns, used:
             if table.shape[1] == len(names):
                 return table.set_axis(names, axis="columns")
         raise ValueError(

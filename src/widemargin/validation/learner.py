@@ -250,5 +250,5 @@ def _layout_of_later_files(data: Dataset, preparation: Preparation) -> Layout:
     layout, table = data.layout, preparation.table
     if not (table and layout.header and not data.is_series):
         return layout
-    used = set(table.used_columns)
+    used = set(table.needed_columns)
     return replace(layout, columns=tuple(c for c in layout.columns if c.name in used))

@@ -1,0 +1,64 @@
+"""Finding an earlier file's features and target among a later file's columns."""
+
+from collections import Counter
+
+from widemargin.io.columns import objects, shown, some
+from widemargin.io.dataset import Column, DataError, Layout
+from widemargin.io.request import Request
+from widemargin.io.selection import choose, distinct, position_of, used_positions
+from widemargin.io.spelling import positions
+from widemargin.io.table import RawTable
+
+
+def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], int | None]:
+    """The positions of an earlier file's features and target."""
+    used = used_positions(table)
+    target = position_of(table, request.target, request) if request.target else None
+    if not (table.layout.header and like.header and like.columns):
+        return _match_by_position(table, like, used, target, request)
+
+    names = distinct(table.names, request)
+    wanted = [column.name for column in [*like.columns, like.target or Column("\0")]]
+    *features, label = positions(objects(wanted), names).tolist()
+    uses, pairs = Counter(features), zip(wanted, features, strict=False)
+    absent = [name for name, at in pairs if at < 0 or (uses[at] > 1 and names[at] != name)]
+    for name in absent:
+        if name in request.strings:  # the caller asked for it, and training may never have had it
+            raise DataError(f"there is no column {shown(name)}")
+    if absent:
+        raise DataError(f"columns that the training data had are missing: {some(absent)}")
+    counts, known = Counter(table.names), {column.name for column in like.columns}
+    for position, name in enumerate(table.names):
+        is_repeat = name and counts[name] > 1 and names[position] != name
+        if is_repeat and name in known and names[position] not in known:
+            first, second = table.cells([table.names.index(name), position])
+            if first != second:
+                raise DataError(f"two different columns are named {shown(name)}; rename one")
+    if request.target is None and label >= 0 and label not in uses:
+        target = label
+    if extra := sorted(set(used) - {*features, target}):
+        request.note(f"ignored columns that the model does not use: {some(table.named(extra))}")
+    return features, target
+
+
+def _match_by_position(
+    table: RawTable, like: Layout, used: list[int], target: int | None, request: Request
+) -> tuple[list[int], int | None]:
+    width = like.n_features or len(like.columns)
+    if not width:
+        return choose(table, request)
+    if like.columns and len(like.columns) != width:
+        raise DataError("a header is needed, to match the columns with the training data's")
+    if len(table.names) == width or (len(table.names) == width + 1 and len(used) != width):
+        used = list(range(len(table.names)))
+    if target is None and len(used) == width + 1 and request.target is not False:
+        position = like.target_position
+        target = used[-1 if position is None or like.is_series else min(position, width)]
+    features = [position for position in used if position != target]
+    if len(features) != width:
+        raise DataError(
+            f"there are {len(used)} columns, but the training data had {width} besides the label"
+        )
+    if like.header != table.layout.header and like.columns:
+        request.note("matched the columns by position, as only one of the files has a header")
+    return features, target
