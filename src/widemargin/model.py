@@ -16,11 +16,13 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
 from widemargin.device.named import sent
 from widemargin.engine.conformal import Errors, shortfalls, units_needed, upper_bound
 from widemargin.engine.pickling import Versioned, fitted_state
-from widemargin.io import Layout
+from widemargin.io import Column, Layout, frames
+from widemargin.io.request import Request
 from widemargin.methods import method_of_estimator
 from widemargin.methods.base import Method
 from widemargin.preparation import Preparation
 from widemargin.preparation.familiarity import Familiar
+from widemargin.preparation.mismatch import FEWEST_ROWS, Mismatch, Watch, are_strange
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
 from widemargin.preparation.table import Table, as_rows, numbered
@@ -31,11 +33,14 @@ from widemargin.targets import Target, kind_named, kind_of_estimator
 from widemargin.targets.cutoff import Cutoff
 from widemargin.text import counted
 
+_ROWS_GLANCED_AT = 100
+
 
 class PreparedRows(NamedTuple):
     """What `Model.prepare` gives. The model's methods take it in place of X."""
 
     X: Any
+    given: Any = None  # the rows before they were encoded
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +81,9 @@ class Model(Versioned):
     """An estimator with the preparation of its input, as `train` and `load` give it.
 
     Its methods take X as `train` does. A data frame's columns are matched by name, and others by
-    position. A category or feature that training never saw gets a warning, or a count in `tally`.
+    position. Cells are read as training's were, in its units and with its codes for missing. A
+    category or feature that training never saw gets a warning, or a count in `tally`. So do rows
+    that do not match training's as a whole, which `widemargin.predict` refuses.
     To ask several things of the same rows, `prepare` them once.
     A `device` such as "cuda" is a GPU to predict on. scikit-learn's inspection and display tools
     take a Model as they take a fitted estimator.
@@ -178,12 +185,36 @@ class Model(Versioned):
         """What was lost, if `compress` made it."""
         return getattr(self.svm, "compression_", None)
 
+    @property
+    def watch(self) -> Watch | None:
+        """Its columns, as it checks later rows against them. None if its rows have no columns."""
+        time = self.errors.timed_by if self.errors else None
+        return Watch.of(self.preparation, self.layout, time) if self.layout else None
+
+    def columns_of(self, X: Any) -> list[Column | None] | None:
+        """What the model knows of each of X's columns. None if they cannot be told."""
+        table, layout = self.preparation.table, self.layout
+        if not layout or layout.is_series or isinstance(X, list):
+            return None
+        if (known := frames.by_name(X, layout)) or not (table and layout.columns and X.ndim == 2):
+            return known
+        names = [column.name for column in layout.columns] if layout.header else table.columns
+        records = dict(zip(names, layout.columns, strict=False))
+        fitting = [own for own in (table.columns, table.used_columns) if len(own) == X.shape[1]]
+        return (
+            [records.get(name) for name in fitting[0]]
+            if fitting and not sparse.issparse(X)
+            else None
+        )
+
     def prepare(self, X: Any, tally: Tally | None = None) -> PreparedRows:
         """X as the estimator takes it, for any of the other methods."""
         if isinstance(X, PreparedRows):
             return X
         X, counts = as_rows(X), tally or Tally()
         self._refuse_a_log(X)
+        known = self.columns_of(X)
+        X = given = frames.conform(X, known, Request("")) if known else X
         if self._keeps_new_features() and np.shape(X)[-1] > self.svm.n_features_in_:
             X = SparseRows(np.shape(X)[-1]).apply(X, counts)
         else:
@@ -191,7 +222,9 @@ class Model(Versioned):
         for treatment in counts.treatments:
             if treatment.unseen and tally is None:
                 warnings.warn(counts.note_on(treatment), stacklevel=4)
-        return PreparedRows(X)
+        if tally is None and (cause := self._quick_mismatch(given)):
+            warnings.warn(f"the rows do not match the training data: {cause}", stacklevel=4)
+        return PreparedRows(X, given)
 
     def predict(self, X: Any, tally: Tally | None = None, device: str | None = None) -> np.ndarray:
         """The class or quantity of each row; for one-class, 1 for an inlier and else -1."""
@@ -291,16 +324,27 @@ class Model(Versioned):
         return np.broadcast_to(self.errors.class_bounds(level), self.classes_.shape)
 
     def is_unfamiliar(self, X: Any, tally: Tally | None = None) -> np.ndarray:
-        """Whether each row is unlike every training row, so that no score speaks for it."""
+        """Whether each row is empty or unlike every training row, so no score speaks for it."""
         if self.familiar is None:
             raise ValueError(
                 "this model has no sketch of its training rows: it is from an older release, or "
                 "not from `train`. Train it again"
             )
-        X = self.prepare(X, tally or Tally()).X
+        X, given = self.prepare(X, tally or Tally())
         if self._keeps_new_features():
             X = X[:, : self.svm.n_features_in_]
-        return self.familiar.lacks(X)
+        is_far, watch = self.familiar.lacks(X), self.watch
+        if given is None or sparse.issparse(given):
+            return is_far
+        if watch:
+            return is_far | are_strange(watch.states(given), self.familiar.reliance)
+        cases = given if isinstance(given, list) else np.asarray(given)
+        return is_far | np.array([np.isnan(case).all() for case in cases], bool)
+
+    def mismatch(self) -> Mismatch:
+        """An empty count of what is odd about later rows, for a model that `train` made."""
+        assert self.familiar
+        return Mismatch(self.familiar, self.watch, seeks_the_unusual=not self.target.needs_labels)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for regression."""
@@ -332,6 +376,15 @@ class Model(Versioned):
     def _order(self) -> np.ndarray:
         """LIBSVM's models keep their own order of classes, because it settles tied votes."""
         return np.argsort(getattr(self.estimator, "classes_", []))
+
+    def _quick_mismatch(self, X: Any) -> str | None:
+        """By the cells of a few rows."""
+        is_known = self.familiar and self.familiar.reliance is not None
+        if not is_known or sparse.issparse(X) or len(X) < FEWEST_ROWS:
+            return None
+        mismatch, X = self.mismatch(), X[:: 1 + len(X) // _ROWS_GLANCED_AT]
+        mismatch.add(len(X), mismatch.watch.states(X) if mismatch.watch else None)
+        return mismatch.cause
 
     def _refuse_a_log(self, X: Any) -> None:
         """Each of its readings would pass for a very short series."""

@@ -35,7 +35,7 @@ from widemargin import (
 from widemargin.auto.tall import family, patchwork
 from widemargin.engine.kernels import NAMES
 from widemargin.exchange.libsvm import density, writer
-from widemargin.io.spelling import as_text, positions
+from widemargin.io.spelling import as_text, value_positions
 from widemargin.targets.cutoff import Cutoff
 
 onnx = pytest.importorskip("onnx", reason="needs the extra `onnx`")
@@ -372,7 +372,7 @@ def indicators_of(categories, texts):
     found = indicators(graph.input("text", STRING, 1), categories)
     graph.output("found", found, DOUBLE, [len(categories)])
     session = onnxruntime.InferenceSession(graph.finished({}).SerializeToString())
-    codes = positions(as_text(texts), categories)
+    codes = value_positions(as_text(texts), categories)
     [found] = session.run(None, {"text": np.array(texts, dtype=object)[:, None]})
     return found, codes[:, None] == np.arange(len(categories))
 

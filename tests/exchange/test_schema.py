@@ -25,11 +25,14 @@ KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("train
 # Parameters of the format that no kept file holds. A new one is listed here until one does.
 NOT_YET_KEPT = {
     *(("Compression", name) for name in RECORDS["Compression"].parameters),
+    *(("Column", name) for name in ("unit", "missing", "range")),
     ("Cutoff", "favoured"),
     ("Cutoff", "metric"),
     ("Errors", "class_units"),
     ("Errors", "classes"),
     ("Errors", "timed_by"),
+    ("Familiar", "reliance"),
+    ("Familiar", "usually_odd"),
     ("Kept", "features"),
     ("Model", "learnt_task"),
     ("Preparation", "gaps"),

@@ -79,7 +79,7 @@ def test_a_rare_spelling_joins_the_usual_one_but_single_letters_do_not():
 
 
 def test_a_spelling_that_fits_two_categories_is_given_neither():
-    X, _ = prepared({"c": ["ab", "AB"]}, {"c": ["Ab", "ab"]})
+    X, _ = prepared({"c": ["aa", "AA"]}, {"c": ["Aa", "aa"]})
     assert_array_equal(X, [[0, 0], [0, 1]])
 
 

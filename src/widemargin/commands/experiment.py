@@ -16,6 +16,7 @@ from widemargin.commands.groups import are_set_aside, numbered, with_given_value
 from widemargin.commands.inputs import about, is_path, one_each, training_rows
 from widemargin.commands.splitting import Division, Evidence, how_to_overrule, table_of
 from widemargin.deadline import Deadline
+from widemargin.importance.reliance import with_reliance
 from widemargin.io import Dataset
 from widemargin.model import Model
 from widemargin.notes import Notes
@@ -107,7 +108,7 @@ class Experiment:
 
         test = None
         if has_test:
-            test = holdout.read_test_rows(data, target, splitter, options, notes)
+            test = holdout.read_test_rows(data, preparation, target, splitter, options, notes)
             with about(options.test):
                 test = _scored(test, division, evidence, preparation, notes)
         tally = Tally()
@@ -119,7 +120,7 @@ class Experiment:
     def fit(self, notes: Notes, deadline: Deadline | None = None) -> Model:
         """The model of all the training rows."""
         prepared = replace(self.data, X=self.preparation.transform(self.data.X))
-        return self.learner.fit_prepared(
+        model = self.learner.fit_prepared(
             prepared,
             self.preparation,
             notes,
@@ -127,6 +128,7 @@ class Experiment:
             unprepared=self.data.X,
             deadline=deadline,
         )
+        return with_reliance(model, self.data, self.learner.samples(prepared))
 
     def validation(self, folds: int | str | None = None) -> Validation:
         """By the test rows, or else by outer folds."""

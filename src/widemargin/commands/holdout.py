@@ -11,6 +11,7 @@ from widemargin.commands.splitting import Division, Evidence, table_of
 from widemargin.io import DataError, Dataset
 from widemargin.notes import Notes
 from widemargin.options import Options
+from widemargin.preparation import Preparation
 from widemargin.preparation.times import times_in
 from widemargin.splitters import Splitter
 from widemargin.targets import Target
@@ -21,12 +22,18 @@ from widemargin.validation.doubts import (
     lie_among_training,
     shared_with_training,
 )
+from widemargin.validation.learner import layout_of_later_files
 
 _FEWEST_ROWS = 10  # that are worth a score, where most of the test rows cannot have one
 
 
 def read_test_rows(
-    train: Dataset, target: Target, splitter: Splitter, options: Options, notes: Notes
+    train: Dataset,
+    preparation: Preparation,
+    target: Target,
+    splitter: Splitter,
+    options: Options,
+    notes: Notes,
 ) -> Dataset:
     """The rows, read and labelled as the training rows were."""
     given = options.test
@@ -39,11 +46,11 @@ def read_test_rows(
     layout, options = train.layout, options.replace(target=None)
     try:
         test = later_rows(X, y, layout, options, groups=in_sheet)
-    except DataError:  # the columns that are no features may be absent
-        used = tuple(column for column in layout.columns if column.name not in options.ignore)
-        if not layout.header or used == layout.columns:
+    except DataError:  # the columns that are no features may be absent, or hold anything
+        needed = layout_of_later_files(train, preparation)
+        if layout.windows or needed == layout:
             raise
-        test = later_rows(X, y, replace(layout, columns=used), options, groups=in_sheet)
+        test = later_rows(X, y, needed, options, groups=in_sheet)
         test = later_rows(test, None, layout, options)  # whose columns then go by their names
     notes.add(*(note for note in test.notes if note not in train.notes), in_test=True)
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +12,13 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from widemargin.exchange.files import as_model, load_model
-from widemargin.io import Column, Dataset, Layout, read, read_chunks
+from widemargin.io import Column, DataError, Dataset, Layout, frames, read, read_chunks
+from widemargin.io.request import Request
 from widemargin.io.spelling import as_text
 from widemargin.model import Model
 from widemargin.options import Options
 from widemargin.options.catalogue import Reading
-from widemargin.preparation.columns import column_names, place_of
+from widemargin.preparation.columns import column_names, feature_named, place_of
 from widemargin.preparation.table import as_rows, as_table, has_names, kind_of, numbered
 from widemargin.text import option
 
@@ -33,11 +34,11 @@ def training_rows(X: Any, y: Any, options: Options, needs_labels: bool) -> Datas
         # As text, nothing in an ignored column is a reason to refuse a file, and 1.1 is not 1.10.
         groups = group_column(options)
         strings = [*options.ignore, groups] if groups else options.ignore
-        return read(source, strings=strings, groups=groups, **keywords)
+        return read(source, strings=strings, groups=groups, trust=options.trust, **keywords)
     data = _in_memory(_with_text_names(X, options), y, options.target)
     if data.y is None and needs_labels and not isinstance(X, Dataset):
         raise ValueError("expected a file, a Dataset from `read`, or X and its labels y")
-    return data
+    return data if isinstance(X, Dataset) else _typed(data, options)
 
 
 def later_rows(
@@ -47,7 +48,7 @@ def later_rows(
     if _needs_reading(X, y, options, like):
         source, keywords = _for_reading(X, y, options, like)
         return read(source, like=like, groups=groups, **keywords)
-    return _in_memory(X, y, options.target, like)
+    return _conformed(X, y, like, options)
 
 
 def rows_for_model(
@@ -58,10 +59,11 @@ def rows_for_model(
     like: Layout,
     also: Sequence[str],
     in_chunks: bool = False,
+    force: bool = False,
 ) -> Iterator[Dataset]:
     """As `later_rows`, and `also` some columns that the model does not use, as text."""
     if not _needs_reading(X, y, options, like):
-        yield _in_memory(X, y, options.target, like)
+        yield _conformed(X, y, like, options, model, force)
         return
     source, keywords = _for_reading(X, y, options, like)
     table = model.preparation.table
@@ -75,7 +77,7 @@ def rows_for_model(
     if like.header and known:
         added = [Column(name, "string") for name in others if place_of(name, known) < 0]
         like = replace(like, columns=(*like.columns, *added))
-    keywords |= {"like": like, "strings": others, "groups": group_column(options)}
+    keywords |= {"like": like, "strings": others, "groups": group_column(options), "force": force}
     for data in read_chunks(source, **keywords) if in_chunks else [read(source, **keywords)]:
         yield _matched_by_name(data, like) if others else data
 
@@ -173,16 +175,68 @@ def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     if isinstance(X, Dataset):
         return _matched_by_name(X, like) if like else X
     X = as_rows(X)
+    X = frames.with_plain_types(X) if isinstance(X, pd.DataFrame) else X
     data = Dataset(X, None, _layout_of(X))
     return data if y is None else _with_labels(data, y)
+
+
+def _typed(data: Dataset, options: Options) -> Dataset:
+    """Training rows in memory, whose cells are to mean what they would in a file."""
+    for name in options.categorical:
+        data = _with_categories(data, name)
+    names, groups = column_names(data), group_column(options)
+
+    def exact(given: Sequence[str]) -> list[str]:
+        places = [place_of(name, names) for name in given]
+        known = data.feature_names or [str(at + 1) for at in range(len(names))]
+        return [known[at] if at >= 0 else name for name, at in zip(given, places, strict=True)]
+
+    strings = exact([*options.ignore, groups] if groups else options.ignore)
+    return frames.learn(data, _request(options, strings=strings, trust=exact(options.trust)))
+
+
+def _with_categories(data: Dataset, name: str) -> Dataset:
+    layout = data.layout
+    if layout.target and place_of(name, [layout.target.name]) == 0:
+        layout = replace(layout, target=Column(layout.target.name, "nominal"))
+        return replace(data, layout=layout, task="classification")
+    names, name = column_names(data), feature_named(data, name)
+    pairs = zip(names, layout.columns, strict=True)
+    columns = [Column(own, "nominal" if own == name else column.kind) for own, column in pairs]
+    return replace(data, X=pd.DataFrame(data.X), layout=replace(layout, columns=tuple(columns)))
+
+
+def _conformed(
+    X: Any, y: Any, like: Layout, options: Options, model: Model | None = None, force: bool = False
+) -> Dataset:
+    """Later rows in memory, whose cells are to mean what training's did."""
+    data = _in_memory(X, y, options.target, like)
+    if isinstance(X, Dataset):
+        return data
+    request = _request(options, force=force)
+    if known := model.columns_of(data.X) if model else frames.by_name(data.X, like):
+        data = replace(data, X=frames.conform(data.X, known, request))
+    if data.y is not None and like.target and like.target.range:
+        labels = pd.Series(data.y, name=like.target.name).to_frame()
+        with suppress(DataError):  # the target says what is wrong with labels of another kind
+            data = replace(data, y=frames.conform(labels, [like.target], request).to_numpy()[:, 0])
+    return replace(data, notes=tuple(request.notes))
+
+
+def _request(options: Options, **more: Any) -> Request:
+    order, missing = options.date_order, options.missing
+    return Request("", date_order=order, missing=missing, takes_options=True, **more)
 
 
 def _with_labels(data: Dataset, y: Any) -> Dataset:
     if np.shape(y)[1:] == (1,):
         y = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else np.ravel(y)
+    y = frames.plain(y) if isinstance(y, pd.Series) else y
     values = one_each(y, "y", "label", data)
     dtype = y.dtype if isinstance(y, pd.Series | pd.Categorical) else values.dtype
-    column = _column(_name_of_labels(y, data.feature_names or []), dtype)
+    is_nominal = dtype.name == "category" or dtype.kind == "b"
+    kind: Any = "nominal" if is_nominal else _KINDS.get(dtype.kind, "string")
+    column = Column(_name_of_labels(y, data.feature_names or []), kind)
     declared: Any = "classification" if column.kind == "nominal" else None
     return replace(data, y=values, layout=replace(data.layout, target=column), task=declared)
 
@@ -204,16 +258,12 @@ def _layout_of(X: Any) -> Layout:
     if isinstance(X, pd.DataFrame):
         names = X.columns if has_names(X) else numbered(X.shape[1])
         for name, (own_name, dtype) in zip(names, as_table(X).dtypes.items(), strict=True):
-            columns.append(_column(name, dtype, kind_of(X, own_name, dtype)))
+            kind: Any = "nominal" if dtype.name == "category" else kind_of(X, own_name, dtype)
+            columns.append(Column(name, kind))
+    elif isinstance(X, np.ndarray):
+        columns = [Column("")] * X.shape[1]
     format = "libsvm" if sparse.issparse(X) else "csv"
     return Layout(format, tuple(columns), n_features=X.shape[1], header=has_names(X))
-
-
-def _column(name: str, dtype: Any, kind: Any = None) -> Column:
-    if dtype.name == "category" or dtype.kind == "b":
-        return Column(name, "nominal")
-    kind = kind or _KINDS.get(dtype.kind, "string")
-    return Column(name, kind)
 
 
 def _with_text_names(X: Any, options: Options) -> Any:

@@ -9,17 +9,19 @@ from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from widemargin.commands.inputs import about, is_path, model_from, rows_for_model
-from widemargin.io import Dataset
+from widemargin.io import Dataset, Layout
 from widemargin.io.atomic import check_outputs, naming, replacing_slowly
 from widemargin.io.spelling import as_text
-from widemargin.model import Model
+from widemargin.model import Model, PreparedRows
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.options.catalogue import PredictOptions
 from widemargin.options.declaration import with_options
 from widemargin.preparation.columns import cells_of
+from widemargin.preparation.mismatch import Mismatch
 from widemargin.preparation.tally import Tally
 from widemargin.results.prediction import Prediction
 from widemargin.results.summary import cutoff_in_words, is_weighted
@@ -34,7 +36,8 @@ _MOST_ROWS_LISTED = 10
 def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions]) -> Prediction:
     """Apply a model to data, and score it on any labels there, as `widemargin predict` does.
 
-    With an `output`, a file may be larger than memory.
+    With an `output`, a file may be larger than memory. Units and a log's pace are converted to
+    training's. Data that does not mean what the training data meant is refused, unless `force`.
 
     Parameters
     ----------
@@ -68,18 +71,37 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
 
     notes, tally, remarks = Notes.aloud(), Tally(), _Remarks()
     kept: list[Prediction] = []
+    mismatch = model.mismatch() if model.familiar else None
 
     def batches(writer: _Writer | None) -> Batches:
-        for chunk in rows_for_model(model, X, y, options, model.layout, options.keep, True):
+        """Answers are held back for as long as the rows so far would be refused."""
+        held: list[tuple[Layout, Prediction]] = []
+        chunks = rows_for_model(
+            model, X, y, options, model.layout, options.keep, in_chunks=True, force=options.force
+        )
+        for chunk in chunks:
             notes.add(*chunk.notes)
             with about(X):
-                part = _predicted(model, chunk, options, tally)
-            if writer:
-                writer.write(chunk, part)
-            else:
-                kept.append(part)
+                prepared = model.prepare(chunk.X, tally)
+                part = _predicted(model, chunk, prepared, options)
+                if mismatch:
+                    _count(mismatch, model, prepared, np.asarray(part.unfamiliar))
+            held.append((chunk.layout, part))
+            if options.force or not (mismatch and mismatch.cause):
+                for layout, each in held:
+                    if writer:
+                        writer.write(layout, each)
+                    else:
+                        kept.append(each)
+                held.clear()
             remarks.count(model, part)
             yield chunk, np.asarray(part.predictions)
+        if mismatch and (cause := mismatch.cause):
+            fault = f"the data does not match the training data: {cause}"
+            if held:
+                with about(X):
+                    raise ValueError(f"{fault}. {option('force', True)} answers all the same")
+            notes.add(fault)
 
     with _opened(output) as stream:
         scores = model.target.scores(batches(stream and _Writer(stream, separator, model, options)))
@@ -88,10 +110,9 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
     return Prediction(scores=scores, notes=notes.sentences, **by_row)
 
 
-def _predicted(model: Model, chunk: Dataset, options: Options, tally: Tally) -> Prediction:
+def _predicted(model: Model, chunk: Dataset, X: PreparedRows, options: Options) -> Prediction:
     level, device = options.interval, options.device
     kept = {name: cells_of(chunk, name) for name in options.keep}
-    X = model.prepare(chunk.X, tally)
     predicted = model.predict(X, device=device)
     intervals = sets = None
     if level is not None and model.target.region == "interval":
@@ -109,6 +130,16 @@ def _predicted(model: Model, chunk: Dataset, options: Options, tally: Tally) -> 
         unfamiliar=model.is_unfamiliar(X) if model.familiar else None,
         kept=pd.DataFrame(kept) if kept else None,
     )
+
+
+def _count(mismatch: Mismatch, model: Model, X: PreparedRows, unfamiliar: np.ndarray) -> None:
+    """A row that is only later than training's rows is what a forecast is for."""
+    watch, states = mismatch.watch, None
+    if watch and not sparse.issparse(X.given):
+        states = watch.states(X.given)
+        if watch.times and unfamiliar.any():
+            unfamiliar = unfamiliar & model.is_unfamiliar(watch.without_times(X.given))
+    mismatch.add(len(unfamiliar), states, int(unfamiliar.sum()))
 
 
 def _notes_on_sets(model: Model, level: float | None) -> Iterator[str]:
@@ -149,8 +180,8 @@ class _Writer:
         self.needs_header = options.probability or self.marks_unfamiliar or has_windows
         self.separator = separator or ("," if self.needs_header else None)
 
-    def write(self, chunk: Dataset, part: Prediction) -> None:
-        headings, columns = zip(*self._columns(chunk, part), strict=True)
+    def write(self, layout: Layout, part: Prediction) -> None:
+        headings, columns = zip(*self._columns(layout, part), strict=True)
         rows = list(zip(*columns, strict=True))
         if self.needs_header:
             rows.insert(0, headings)
@@ -162,12 +193,12 @@ class _Writer:
         with naming("stdout") if self.stream is sys.stdout else nullcontext():
             print(text, end="", file=self.stream, flush=True)
 
-    def _columns(self, chunk: Dataset, part: Prediction) -> Iterator[tuple[str, Iterable[str]]]:
-        target, windows = self.model.target, chunk.layout.windows
-        if windows:
+    def _columns(self, layout: Layout, part: Prediction) -> Iterator[tuple[str, Iterable[str]]]:
+        target, windows = self.model.target, layout.windows
+        if windows and part.origins is not None:
             for heading, role in (str(windows.group), "group"), ("start", "start"):
-                if role in chunk.origins and heading not in self.keep:
-                    yield heading, as_text(chunk.origins[role])
+                if role in part.origins and heading not in self.keep:
+                    yield heading, as_text(part.origins[role])
         if part.kept is not None:
             yield from part.kept.items()
         yield "prediction", target.cells(np.asarray(part.predictions))

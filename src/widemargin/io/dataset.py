@@ -31,6 +31,12 @@ class Column:
         a nominal, a string may be a category or free text, and a relational cell is a DataFrame.
     date_format : str or None
         A `strptime` pattern, or "iso".
+    unit : str or None
+        That of its numbers, where the cells or a row under the header state one.
+    missing : tuple of str
+        The numbers and words that stand for a missing value in it.
+    range : pair of float, or None
+        Its least and greatest number.
 
     Examples
     --------
@@ -42,6 +48,9 @@ class Column:
     name: str
     kind: Kind = "number"
     date_format: str | None = None
+    unit: str | None = field(default=None, repr=False, compare=False)
+    missing: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    range: tuple[float, ...] | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,7 @@ class Layout:
     ----------
     format : str
     columns, target : tuple of Column, Column or None
-        Those of X and y. Sparse and series formats name no columns.
+        Those of X and y. Sparse and series formats have none, and an array's have no names.
     target_position, n_features : int or None
         The target's place among the columns, from 0, and the width of a two-dimensional X.
     header, is_series, transposed : bool
@@ -179,7 +188,7 @@ class Dataset:
     @property
     def feature_names(self) -> list[str] | None:
         """The names of X's columns, if it is a table."""
-        return [column.name for column in self.layout.columns] or None
+        return [column.name for column in self.layout.columns if column.name] or None
 
     @property
     def target_name(self) -> str | None:

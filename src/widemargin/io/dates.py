@@ -1,9 +1,10 @@
-"""Dates from cells. A whole column has one format."""
+"""Dates from cells."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,28 @@ def parse(cells: Sequence[str | None], format: str) -> np.ndarray:
                     iso = cell if format == ISO else datetime.strptime(cell, form).isoformat()
                     moments[place] = pd.Timestamp(datetime.fromisoformat(iso)).to_datetime64()
     return moments[codes]
+
+
+class Attempt(NamedTuple):
+    format: str
+    moments: np.ndarray
+    doubt: int | None  # a cell that another format, which fits as many, reads otherwise
+
+
+def best_reading(
+    cells: Sequence[str | None], order: str | None, taken: Sequence[str]
+) -> Attempt | None:
+    """By the format of the first cells that fits most. It is none of those `taken` turned round."""
+    firsts = [format for cell in cells[:2] for format in formats_of(cell or "", order)]
+    formats = [f for f in dict.fromkeys(firsts) if sorted(f) not in map(sorted, taken)]
+    if not formats:
+        return None
+    readings = {format: parse(cells, format) for format in formats}
+    best = min(readings, key=lambda format: np.isnat(readings[format]).sum())
+    moments, fits = readings[best], ~np.isnat(readings[best])
+    rivals = [rival for rival in readings.values() if not np.isnat(rival[fits]).any()]
+    differs = np.flatnonzero(fits & np.any([rival != moments for rival in rivals], axis=0))
+    return Attempt(best, moments, int(differs[0]) if differs.size else None)
 
 
 def seconds(cells: Sequence[str | None]) -> np.ndarray | None:

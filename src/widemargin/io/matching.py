@@ -1,13 +1,20 @@
 """Finding an earlier file's features and target among a later file's columns."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
+import numpy as np
+
+from widemargin.io import units
 from widemargin.io.columns import objects, shown, some
 from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.request import Request
 from widemargin.io.selection import choose, distinct, position_of, used_positions
 from widemargin.io.spelling import positions
 from widemargin.io.table import RawTable
+
+_REPEAT = re.compile(r"(.+) \(\d+\)")
 
 
 def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], int | None]:
@@ -20,6 +27,10 @@ def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], i
     names = distinct(table.names, request)
     wanted = [column.name for column in [*like.columns, like.target or Column("\0")]]
     *features, label = positions(objects(wanted), names).tolist()
+    features = _with_repeats(features, like, table, names)
+    features = _in_other_units(features, like.columns, table)
+    if label < 0 and like.target:
+        [label] = _in_other_units([label], [like.target], table)
     uses, pairs = Counter(features), zip(wanted, features, strict=False)
     absent = [name for name, at in pairs if at < 0 or (uses[at] > 1 and names[at] != name)]
     for name in absent:
@@ -30,7 +41,7 @@ def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], i
     counts, known = Counter(table.names), {column.name for column in like.columns}
     for position, name in enumerate(table.names):
         is_repeat = name and counts[name] > 1 and names[position] != name
-        if is_repeat and name in known and names[position] not in known:
+        if is_repeat and name in known and position not in uses:
             first, second = table.cells([table.names.index(name), position])
             if first != second:
                 raise DataError(f"two different columns are named {shown(name)}; rename one")
@@ -39,6 +50,44 @@ def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], i
     if extra := sorted(set(used) - {*features, target}):
         request.note(f"ignored columns that the model does not use: {some(table.named(extra))}")
     return features, target
+
+
+def _with_repeats(
+    features: list[int], like: Layout, table: RawTable, names: list[str]
+) -> list[int]:
+    """The repeats of a name go by their order, since their positions differ from file to file."""
+    theirs, ours = defaultdict(list), defaultdict(list)
+    for position, (name, unique) in enumerate(zip(table.names, names, strict=True)):
+        if name and name != unique:
+            theirs[name].append(position)
+    for place, column in enumerate(like.columns if theirs else ()):
+        if repeat := _REPEAT.fullmatch(column.name):
+            ours[repeat[1]].append(place)
+    paired: dict[int, int] = {}
+    for name, places in ours.items():
+        if len(places) == len(theirs[name]):
+            paired |= dict(zip(places, theirs[name], strict=True))
+    return [paired.get(place, position) for place, position in enumerate(features)]
+
+
+def _in_other_units(found: list[int], columns: Sequence[Column], table: RawTable) -> list[int]:
+    """A column `weight (lb)` stands for `weight (kg)`, and the table then has its unit."""
+    if min(found) >= 0:
+        return found
+    stems, taken = defaultdict(list), set(found)
+    for position, name in enumerate(table.names):
+        stem, unit = units.in_name(name)
+        if unit and position not in taken:
+            stems[stem.casefold()].append((position, unit))
+    found = list(found)
+    for place, column in enumerate(columns):
+        stem, in_name = units.in_name(column.name)
+        wanted, candidates = column.unit or in_name, stems[stem.casefold()]
+        if found[place] < 0 and wanted and len(candidates) == 1:
+            [(position, unit)] = candidates
+            if units.converted(np.ones(1), unit, wanted) is not None:
+                found[place], table.units[position] = position, unit
+    return found
 
 
 def _match_by_position(

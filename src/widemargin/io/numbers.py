@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,9 +29,46 @@ _ONLY_POINT = (
 )
 _EVIDENCE = re.compile(rf"\0 *(?:{CURRENCY}\s?)?{_ONLY_POINT}{UNIT}? *\0")
 _AMBIGUOUS = re.compile(rf"\0 *(?:{CURRENCY}\s?)?{_EITHER}{UNIT}? *\0")
-_WITH_UNIT = re.compile(
-    rf"([-+−(]?)({CURRENCY}?)\s{{0,20}}([-+−(]?\d[\d.,'’\s]{{0,40}}?\)?|-)({UNIT}?)(\)?)"
+_LONG_UNIT = (
+    r"\s?[x×*]?(?<!\d)10[\^*eE]\d\d?/[^\W\d]{1,3}"  # as blood counts have: 10^9/L
+    r"|\s?(?:[^\W\d_]|[°‰℃℉*]|/(?!\d))[\w°%/^*.·²³⁻¹-]{0,19}"
+    r"(?: [^\W\d]{1,8}(?:-[1-3])?| ?/ ?\w{1,6}){0,2}"
 )
+_QUANTITY = re.compile(
+    rf"(?P<bound>[<>]=?|[≤≥＜＞])?\s?(?P<sign>[-+−(]?)(?P<currency>{CURRENCY}?)\s{{0,20}}"
+    r"(?P<number>[-+−(]?[.,]?\d[\d.,'’\s]{0,40}?(?:[eE][-+]?\d{1,3})?\)?|-)"
+    rf"(?P<unit>|{UNIT}|{_LONG_UNIT})(?P<close>\)?)"
+)
+_UNDER_A_LIMIT = re.compile(
+    r"(?i)(?:[<＜] ?|below |under )"
+    r"(?:l{1,2}\.?o\.?[dq]\.?|[mrq]?[dlrq]l|(?:detection )?limit|detection)"
+    r"|b[dq]l|blo?[dq]|n\.?d\.?|not detected|non-?detect(?:ed)?|undetect(?:ed|able)"
+)
+
+
+class Amount(NamedTuple):
+    """The parts of a cell such as "<0.5 mg/L". `number` is empty in "< LOD"."""
+
+    number: str
+    unit: str = ""  # with any space before it
+    bound: str = ""
+
+    @property
+    def is_upper_bound(self) -> bool:
+        return self.bound.startswith(("<", "≤", "＜"))
+
+
+def quantity(cell: str) -> Amount | None:
+    """The cell's parts, if it has the shape of a number with perhaps a bound and a unit."""
+    if len(cell) > 100:
+        return None
+    if not (match := _QUANTITY.fullmatch(cell)):
+        return Amount("", bound="<") if _UNDER_A_LIMIT.fullmatch(cell) else None
+    if match["number"] == "-" and not match["currency"] and match["unit"].strip() not in "€$£":
+        return None
+    digits = "0" if match["number"] == "-" else match["number"].strip()  # $ - is nil
+    number = match["sign"] + digits + match["close"]
+    return Amount(number, match["currency"] + match["unit"], match["bound"] or "")
 
 
 def parse(cells: str | Sequence[str], separator: str = "\0") -> np.ndarray:
@@ -60,7 +98,7 @@ def could_be_thousands(text: str, mark: str) -> bool:
 
 def shows_thousands(cells: Sequence[str | None], mark: str) -> bool:
     """Whether a column has both 950 and 1.200, as decimals that are padded or trimmed do not."""
-    bare = [cell for cell in (without_unit(cells) or [cells])[0] if cell]
+    bare = [parts.number for cell in set(cells) if cell and (parts := quantity(cell))]
     return any(cell.isdecimal() and cell != "0" for cell in bare) and any(
         cell.endswith("0") and could_be_thousands(cell, mark) for cell in bare
     )
@@ -73,21 +111,6 @@ def parse_spelled(cells: Sequence[str | None], decimal: str) -> np.ndarray:
         plain = {cell: _plain(cell, decimal) for cell in set(odd)}
         values[np.isinf(values)] = parse([plain[cell] for cell in odd])
     return values
-
-
-def without_unit(cells: Sequence[str | None]) -> tuple[list[str | None], str] | None:
-    """The cells less the unit or currency that all of them carry, and that unit."""
-    bare: dict[str | None, str] = {}
-    units = set()
-    for cell in cells:
-        if cell and cell not in bare and not is_missing(cell):
-            if not (match := _WITH_UNIT.fullmatch(cell)):
-                return None
-            bare[cell] = match[1] + ("0" if match[3] == "-" else match[3]) + match[5]  # $ - is nil
-            units.add((match[2] + match[4]).strip())
-    if len(units) != 1 or "" in units:
-        return None
-    return [bare.get(cell) for cell in cells], units.pop()
 
 
 def with_point(text: str, mark: str) -> str:

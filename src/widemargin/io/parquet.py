@@ -90,7 +90,8 @@ def _table(
             return [_texts(columns[position]) for position in positions]
 
     layout = Layout("parquet", header=True, decimal=".")
-    return RawTable(layout, names, values, cells, rows, "row", declared)
+    truths = tuple(p for p, column in enumerate(columns) if types.is_boolean(column.type))
+    return RawTable(layout, names, values, cells, rows, "row", declared, indicators=truths)
 
 
 def _declared(field: Any) -> Column | None:

@@ -1,8 +1,9 @@
 """Matching a label, a category or a name, however it is spelled."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -10,6 +11,9 @@ import numpy as np
 import pandas as pd
 
 _TIMES_RARER_A_SLIP = 4
+SYNONYMS = {"true": "1", "false": "0", "y": "yes", "n": "no"}
+_PAIRS = {"1", "0"}, {"yes", "no"}, {"m", "f"}, {"t", "f"}
+_CASE_MAY_MATTER = re.compile(r".|(?:(.)\1)+")  # as in grades, and in genotypes such as AaBb
 
 
 def as_text(values: Any) -> np.ndarray:
@@ -18,31 +22,41 @@ def as_text(values: Any) -> np.ndarray:
     return np.array([*(str(value).strip() for value in distinct), ""], dtype=object)[codes]
 
 
-def positions(texts: np.ndarray, known: Sequence[str]) -> np.ndarray:
+def positions(
+    texts: np.ndarray, known: Sequence[str], key: Callable[[str], object] | None = None
+) -> np.ndarray:
     """Where each text is among the known ones, or -1.
 
     Failing an exact match, "Red" finds "red" and "1.0" finds "01", provided that only one fits.
     """
+    key = key or meaning
     codes, distinct = pd.factorize(texts)
     exact = {text: position for position, text in enumerate(known)}
     alike: dict[object, int] = {}
     if any(text not in exact for text in distinct):
-        for position, key in enumerate(map(meaning, known)):
-            alike[key] = -1 if key in alike else position
-    found = [exact.get(text, alike.get(meaning(text), -1)) for text in distinct]
+        for position, meant in enumerate(map(key, known)):
+            alike[meant] = -1 if meant in alike else position
+    found = [exact.get(text, alike.get(key(text), -1)) for text in distinct]
     return np.array(found, dtype=np.intp)[codes]
 
 
-def slips(texts: np.ndarray) -> dict[str, str]:
-    """The rare spellings, such as "Yes." among many "yes", each with its usual one.
+def value_positions(texts: np.ndarray, known: Sequence[str]) -> np.ndarray:
+    """As `positions`, for categories and labels: "True" also finds "1", and "Y" finds "yes"."""
+    return positions(texts, known, value_meaning)
 
-    Spellings that are both common, and single letters, may well be meant to differ.
-    """
-    usual: dict[str, tuple[str, int]] = {}
+
+def variants(texts: np.ndarray) -> dict[str, str]:
+    """The other spellings of values, such as "Yes." beside "yes", each with the commonest one."""
+    counts = Counter(texts)
+    keys = {text: folded(text) for text in counts if text}
+    alike = {text: SYNONYMS.get(key, key) for text, key in keys.items()}
+    is_pair = {*alike.values()} in _PAIRS
+    usual: dict[str, str] = {}
     found = {}
-    for text, count in Counter(texts).most_common():
-        commonest, most = usual.setdefault(folded(text), (text, count))
-        if len(folded(text)) > 1 and _TIMES_RARER_A_SLIP * count <= most:
+    for text in sorted(keys, key=lambda text: (-counts[text], text)):
+        commonest = usual.setdefault((alike if is_pair else keys)[text], text)
+        is_rare = len(keys[text]) > 1 and _TIMES_RARER_A_SLIP * counts[text] <= counts[commonest]
+        if commonest != text and (is_pair or is_rare or not _CASE_MAY_MATTER.fullmatch(keys[text])):
             found[text] = commonest
     return found
 
@@ -59,3 +73,7 @@ def meaning(text: str) -> Decimal | str:
     except InvalidOperation:
         return folded(text)
     return number if number.is_finite() else folded(text)
+
+
+def value_meaning(text: str) -> Decimal | str:
+    return meaning(SYNONYMS.get(folded(text), text))

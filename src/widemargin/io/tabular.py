@@ -1,7 +1,7 @@
 """From RawTables to Datasets: the chosen columns, each given its type."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +9,18 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from widemargin.io import limits, matching, selection
-from widemargin.io.columns import TextColumn, Typed, class_labels, objects, shown, whole_if_possible
+from widemargin.io import limits, matching, measures, selection
+from widemargin.io.columns import (
+    TRUTHS,
+    TextColumn,
+    Typed,
+    class_labels,
+    objects,
+    shown,
+    whole_if_possible,
+)
 from widemargin.io.dataset import TASKS, Column, Dataset, Layout
-from widemargin.io.numbers import is_missing
+from widemargin.io.numbers import is_missing, quantity
 from widemargin.io.request import Request
 from widemargin.io.table import RawTable
 
@@ -28,11 +36,14 @@ def datasets(tables: Iterable[RawTable | Dataset], request: Request) -> Iterator
             yield table
             continue
         if names is None:
+            first = table  # whose header gives the units
             names = selection.distinct(table.names, request)
             features, target = (
                 matching.match(table, like, request) if like else selection.choose(table, request)
             )
-        dataset = _dataset(replace(table, names=names), features, target, like, request)
+        dataset = _dataset(
+            replace(table, names=names, units=first.units), features, target, like, request
+        )
         if not like:
             _note_serial_dates(dataset, request)
         like = dataset.layout
@@ -42,44 +53,35 @@ def datasets(tables: Iterable[RawTable | Dataset], request: Request) -> Iterator
 def _dataset(
     table: RawTable, features: list[int], target: int | None, like: Layout | None, request: Request
 ) -> Dataset:
-    known = dict(zip(features, like.columns, strict=False)) if like else {}
-    if like and like.n_features and not known:
-        known = {position: Column(table.names[position]) for position in features}
-    if as_text := {str(name).casefold() for name in request.strings}:
-        for position in features:
-            name = table.names[position]
-            if {name.casefold(), name.removeprefix("column ")} & as_text:
-                known[position] = Column(known.get(position, Column(name)).name, "string")
-    odd = _columns_with_text(table.numbers)
-    own = table.declared | {p: Column(table.names[p]) for p in table.indicators}
-    wanted = {p: _wanted(own.get(p), known.get(p)) for p in features}
-    slow = [p for p, column in wanted.items() if odd[p] or (column and column.kind != "number")]
-    if slow and sparse.issparse(table.numbers):
-        limits.check_made_dense(len(table.lines) * len(features), shown(table.names[slow[0]]))
-    positions = slow if target is None else [*slow, target]
-    pairs = zip(positions, table.cells(positions), strict=True)
-    texts = {p: TextColumn(table, p, cells, request) for p, cells in pairs}
-    typed = {p: texts[p].typed(wanted[p]) for p in slow}
-    named = {p: known.get(p) or Column(table.names[p]) for p in features}
-    named |= {p: replace(column, name=named[p].name) for p, (column, _) in typed.items()}
-    columns = tuple(named.values())
+    X, columns = _features(table, features, like, request)
     layout = replace(table.layout, columns=columns, n_features=len(features))
-    X, groups = _matrix(table, features, columns, typed), pd.DataFrame(table.origins).get("group")
+    groups = pd.DataFrame(table.origins).get("group")
     groups = None if groups is None else groups.to_numpy(object, na_value=None)
     dataset = Dataset(X, None, layout, None, table.weights, groups, origins=table.origins)
     if target is None:
         return dataset
-    declared = table.declared.get(target)
+    declared, known = table.declared.get(target), like.target if like else None
+    if target in _named(table, request.categorical, request):
+        declared = Column(table.names[target], "nominal")
+    text = TextColumn(table, target, table.cells([target])[0], request, are_labels=True)
+    text = text.without([*request.missing, *(known.missing if known else ())])
     if request.like and request.like.target and request.like.header and table.layout.header:
-        _blank_placeholders(texts[target], request.like.target)
-    column, y = _target(texts[target], declared, like.target if like else None)
-    labels = objects(texts[target].cells)
+        _blank_placeholders(text, request.like.target)
+    column, y = _target(text, declared, known)
+    labels = objects(text.cells)
     if column.kind == "string" and not declared:
         y = labels = _without_missing(labels, request)
-    if y.dtype == float:
+    if column.kind == "number":
+        is_trusted = bool(declared and declared.kind == "nominal") or _is_trusted(
+            text.name, request
+        )
+        y, column = measures.of_labels(y, column, known, request, is_trusted)
         labels[np.isnan(y)] = None
-    if not like and column.kind == "number" and len(set(labels[:200])) <= 100:
-        _note_merged(labels, y, request)
+        y = whole_if_possible(y)
+        if not like and len(set(labels[:200])) <= 100:
+            _note_merged(labels, y, request)
+    else:
+        column = replace(column, missing=known.missing if known else tuple(request.missing))
     return replace(
         dataset,
         y=y,
@@ -89,39 +91,100 @@ def _dataset(
     )
 
 
+def _features(
+    table: RawTable, features: list[int], like: Layout | None, request: Request
+) -> tuple[Any, tuple[Column, ...]]:
+    """X, and its columns."""
+    known = _known(table, features, like, request)
+    odd = _columns_with_text(table.numbers)
+    own = table.declared | {p: Column(table.names[p]) for p in table.indicators}
+    wanted = {p: _wanted(own.get(p), known.get(p)) for p in features}
+    slow = [p for p, column in wanted.items() if odd[p] or (column and column.kind != "number")]
+    if slow and sparse.issparse(table.numbers):
+        limits.check_made_dense(len(table.lines) * len(features), shown(table.names[slow[0]]))
+    typed = {}
+    for p, cells in zip(slow, table.cells(slow) if slow else [], strict=True):
+        stated = (*request.missing, *(known[p].missing if p in known else ()))
+        column, values = TextColumn(table, p, cells, request).without(stated).typed(wanted[p])
+        column = column if column.kind == "number" else replace(column, missing=stated)
+        typed[p] = replace(column, name=known.get(p, column).name), values
+
+    numeric = [p for p in features if p not in typed or typed[p][0].kind == "number"]
+    names, units = table.names, table.units
+    columns = [typed[p][0] if p in typed else Column(names[p], unit=units.get(p)) for p in numeric]
+    X = _matrix(table, numeric, typed)
+    if like and known:
+        found, columns = columns, [known[p] for p in numeric]
+        X = X if sparse.issparse(X) else measures.conform(X, found, columns, request)
+    elif not sparse.issparse(X):
+        trusted = [at for at, c in enumerate(columns) if _is_trusted(c.name, request)]
+        X, columns = measures.learn(X, columns, request, trusted)
+    if len(numeric) == len(features):
+        return X, tuple(columns)
+
+    by_position = {p: column for p, (column, _) in typed.items()} | dict(
+        zip(numeric, columns, strict=True)
+    )
+    others = {c.name: pd.Series(v, dtype=v.dtype) for c, v in typed.values() if c.kind != "number"}
+    X = pd.DataFrame(X, columns=[column.name for column in columns], copy=False)
+    X = pd.concat([X, pd.DataFrame(others)], axis=1)[[by_position[p].name for p in features]]
+    return X, tuple(by_position[p] for p in features)
+
+
+def _known(
+    table: RawTable, features: list[int], like: Layout | None, request: Request
+) -> dict[int, Column]:
+    """The columns whose kind is settled, by training or by the caller."""
+    pairs = zip(features, like.columns if like else (), strict=False)
+    known = {p: c if c.name else replace(c, name=table.names[p]) for p, c in pairs}
+    if like and like.n_features and not known:
+        known = {position: Column(table.names[position]) for position in features}
+    as_text = {str(name).casefold() for name in request.strings}
+    nominal = () if like else _named(table, request.categorical, request)
+    for position in features if as_text or nominal else ():
+        name = table.names[position]
+        if {name.casefold(), name.removeprefix("column ")} & as_text:
+            known[position] = Column(known.get(position, Column(name)).name, "string")
+        elif position in nominal:
+            known[position] = Column(name, "nominal")
+    return known
+
+
+def _named(table: RawTable, names: Sequence[str], request: Request) -> set[int]:
+    """A later file need not have the columns that training's options named."""
+    return set() if request.like else {selection.position_of(table, n, request) for n in names}
+
+
+def _is_trusted(name: str, request: Request) -> bool:
+    spellings = name.casefold(), name.removeprefix("column ")
+    return any(trusted.casefold() in spellings for trusted in request.trust)
+
+
 def _wanted(declared: Column | None, known: Column | None) -> Column | None:
     """The training data decides a column's kind, but a file knows best how it spells its dates."""
-    return declared if not known or (declared and declared.kind == known.kind) else known
+    is_own = declared and known and declared.kind == known.kind == "date"
+    return declared if is_own or not known else known
 
 
 def _columns_with_text(numbers: Any) -> np.ndarray:
     if not sparse.issparse(numbers):
-        return np.isinf(numbers).any(axis=0)
+        low, high = measures.extremes(numbers)
+        return np.isinf(low) | np.isinf(high)
     return np.bincount(numbers.indices[np.isinf(numbers.data)], minlength=numbers.shape[1]) > 0
 
 
-def _matrix(
-    table: RawTable, features: list[int], columns: tuple[Column, ...], typed: dict[int, Typed]
-) -> Any:
-    if not sparse.issparse(table.numbers):
-        run = slice(features[0], features[-1] + 1)  # which spares a copy
-        is_run = features == list(range(len(table.names))[run])
-        X = np.array(table.numbers[:, run if is_run else features], order="C")
-    else:
-        X = table.numbers[:, features].sorted_indices()
+def _matrix(table: RawTable, numeric: list[int], typed: dict[int, Typed]) -> Any:
+    if sparse.issparse(table.numbers):
+        X = table.numbers[:, numeric].sorted_indices()
         X = X.toarray() if typed else X
-    others = {}
-    for place, position in enumerate(features if typed else ()):
-        if position in typed and columns[place].kind == "number":
+    else:
+        run = slice(numeric[0], numeric[-1] + 1) if numeric else slice(0)  # which spares a copy
+        is_run = numeric == list(range(len(table.names))[run])
+        X = np.array(table.numbers[:, run if is_run else numeric], order="C")
+    for place, position in enumerate(numeric if typed else ()):
+        if position in typed:
             X[:, place] = typed[position][1]
-        elif position in typed:
-            others[columns[place].name] = typed[position][1]
-    if not others:
-        return X
-    names = [column.name for column in columns]
-    numeric = pd.DataFrame(X, columns=names, copy=False).drop(columns=list(others))
-    rest = pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in others.items()})
-    return pd.concat([numeric, rest], axis=1)[names]
+    return X
 
 
 def _target(text: TextColumn, declared: Column | None, known: Column | None) -> Typed:
@@ -136,14 +199,14 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
         are_long_codes = all(word.isdecimal() for word in words) and max(map(len, words)) > 15
         if names_a_class or are_long_codes or all(map(is_missing, words)):
             known = Column(text.name, "string")
-    column, y = text.typed(_wanted(declared, known))
-    return column, whole_if_possible(y) if column.kind == "number" else y
+    return text.typed(_wanted(declared, known))
 
 
 def _blank_placeholders(text: TextColumn, known: Column) -> None:
     """In a later file, a word such as "pending" in place of a number is a label not yet known."""
     distinct = set(text.cells) if known.kind == "number" else ()
-    if words := {c for c in distinct if c and not is_missing(c) and not any(map(str.isdigit, c))}:
+    words = {c for c in distinct if c and not is_missing(c) and not any(map(str.isdigit, c))}
+    if words := {word for word in words if not (word.casefold() in TRUTHS or quantity(word))}:
         text.request.note(f"took words like {shown(min(words))} in {shown(text.name)} as no label")
         text.cells = [None if cell in words else cell for cell in text.cells]
 

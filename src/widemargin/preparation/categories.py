@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from widemargin.io.spelling import as_text, positions, slips
+from widemargin.io.spelling import as_text, value_positions, variants
 from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.tally import Tally, Treatment
 
@@ -34,7 +34,7 @@ class Categories(Encoder):
     def learn(cls, column: TrainingColumn, scaling: str) -> Self:
         categories = set(column.texts)
         if not column.is_nominal:
-            categories -= set(slips(column.texts))
+            categories -= set(variants(column.texts))
         return cls(column.name, sorted(categories))
 
     @property
@@ -51,7 +51,7 @@ class Categories(Encoder):
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> sparse.csr_matrix:
         texts = as_text(table[self.column])
-        codes = positions(texts, self.categories)
+        codes = value_positions(texts, self.categories)
         known = codes >= 0
         respelled = np.sum(known & (texts != np.array(self.categories, dtype=object)[codes]))
         tally.add(_RESPELLED, respelled, self.column)

@@ -24,6 +24,8 @@ class Familiar:
     """Balls of one `radius` round `points`, which are sketches of some of the training `rows`.
 
     Features that have no common scale, such as those `of_series`, are divided by `spreads`.
+    For each column that the model needs, `reliance` is the share of the variance of its values that
+    depends on the column, and `usually_odd` is the share of cells that are empty or new.
     """
 
     points: np.ndarray
@@ -31,6 +33,8 @@ class Familiar:
     rows: int
     spreads: np.ndarray | None = None
     of_series: bool = False
+    reliance: np.ndarray | None = None
+    usually_odd: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if not (self.points.ndim == 2 and 0 < len(self.points) <= self.rows and self.radius >= 0):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
+from widemargin.io.measures import extremes
 from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.tally import Tally, filled_in
 from widemargin.text import listed
@@ -44,7 +45,12 @@ class Numbers(Encoder):
     def learn_all(cls, columns: list[TrainingColumn], scaling: str) -> list[Self]:
         """One encoder for them all, since a table may have tens of thousands."""
         names = [column.name for column in columns]
-        return [cls.of_values(names, as_numbers(columns[0].table[names]), scaling)]
+        values = as_numbers(columns[0].table[names])
+        numbers = cls.of_values(names, values, scaling)
+        if columns[0].marks_gaps:  # such a model scales for itself, and ignores a constant too
+            low, high = extremes(values)
+            numbers.spread[low == high] = np.inf
+        return [numbers]
 
     @classmethod
     def of_values(cls, columns: list[str], values: np.ndarray, scaling: str) -> Self:

@@ -12,7 +12,7 @@ from widemargin.engine.folds import Split
 from widemargin.engine.metrics import score
 from widemargin.engine.samples import Samples
 from widemargin.io import Dataset
-from widemargin.io.spelling import as_text, positions
+from widemargin.io.spelling import as_text, value_positions
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.targets.cutoff import Cutoff
@@ -133,7 +133,7 @@ class Target(ABC):
         texts = as_text(labels)
         names = as_text(self.classes).tolist()
         written = np.array([self.spellings.get(name, name) for name in names], dtype=object)
-        found = positions(texts, names)
+        found = value_positions(texts, names)
         return np.where(found >= 0, written[found], texts)
 
     def cells(self, answers: np.ndarray) -> Iterable[str]:

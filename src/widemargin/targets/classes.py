@@ -12,7 +12,7 @@ from widemargin.engine.folds import Split
 from widemargin.engine.metrics import positive_class
 from widemargin.engine.samples import Samples
 from widemargin.io import Dataset
-from widemargin.io.spelling import as_text, folded, positions, slips
+from widemargin.io.spelling import as_text, folded, value_positions, variants
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.targets.base import Target, check_labels, inference, labelled, named
@@ -63,7 +63,7 @@ class Classes(Target):
     @classmethod
     def encode(cls, data: Dataset, notes: Notes, inferred: bool) -> Dataset:
         check_labels(data)
-        encoded = _without_slips(replace(data, y=as_classes(data.y, data.labels)), notes)
+        encoded = _in_one_spelling(replace(data, y=as_classes(data.y, data.labels)), notes)
         count = _count_classes(encoded, inferred, notes)
         if inferred:
             notes.add(inference(data, f"has {count:,} classes", cls.task))
@@ -81,7 +81,7 @@ class Classes(Target):
     def conform(self, data: Dataset, notes: Notes) -> Dataset:
         data = labelled(data, notes)
         texts = as_text(data.y if data.labels is None else data.labels)
-        found = positions(texts, as_text(self.classes).tolist())
+        found = value_positions(texts, as_text(self.classes).tolist())
         unknown = sorted(set(texts[found < 0]))
         if np.all(found < 0):
             raise ValueError(
@@ -142,7 +142,7 @@ class Classes(Target):
 
     def _places(self, name: str, labels: list[Any]) -> np.ndarray:
         """Where the labels that an option names are among the classes."""
-        found = positions(as_text(labels), as_text(self.classes).tolist())
+        found = value_positions(as_text(labels), as_text(self.classes).tolist())
         unknown = [label for label, place in zip(labels, found, strict=True) if place < 0]
         if unknown:
             known = listed(self.classes, 10)
@@ -213,13 +213,13 @@ def spellings(classes: np.ndarray, labels: np.ndarray | None) -> dict[str, str]:
     return {name: label for name, label in dict(list(commonest_last)).items() if name != label}
 
 
-def _without_slips(data: Dataset, notes: Notes) -> Dataset:
+def _in_one_spelling(data: Dataset, notes: Notes) -> Dataset:
     column = data.layout.target
-    usual = slips(as_text(data.y)) if column and column.kind == "string" else {}
+    usual = variants(as_text(data.y)) if column and column.kind == "string" else {}
     if not usual:
         return data
-    pairs = [f"{slip!r} as {label!r}" for slip, label in usual.items()]
-    notes.add(f"took rare spellings of labels for the usual ones: {listed(pairs)}")
+    pairs = [f"{other!r} as {label!r}" for other, label in usual.items()]
+    notes.add(f"took other spellings of labels for the usual ones: {listed(pairs)}")
     y = np.array([usual.get(label, label) for label in as_text(data.y)], dtype=object)
     return replace(data, y=y, labels=y)
 

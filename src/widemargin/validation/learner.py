@@ -13,7 +13,7 @@ from widemargin.deadline import Deadline
 from widemargin.engine.conformal import Errors, error_sizes
 from widemargin.engine.cross_validation import HeldOut, cross_validate
 from widemargin.engine.samples import Samples
-from widemargin.io import Dataset, Layout
+from widemargin.io import Column, Dataset, Layout
 from widemargin.methods.base import Job, Method, tuned_for
 from widemargin.model import Model, Selection
 from widemargin.notes import Notes
@@ -108,7 +108,7 @@ class Learner:
         options = self.options.replace(time_limit=seconds)
         job = Job(samples, preparation, target, self.splitter, options, notes)
         estimator = self.method.fit(job)
-        layout = _layout_of_later_files(data, preparation)
+        layout = layout_of_later_files(data, preparation)
         model = Model(estimator, preparation, layout, target.spellings, selection, cutoff)
         model.learnt_task = target.task
 
@@ -245,10 +245,14 @@ class Learner:
             model.selection = replace(model.selection, metric=metric, cv_score=score)
 
 
-def _layout_of_later_files(data: Dataset, preparation: Preparation) -> Layout:
-    """They need no columns but those in use, if they name these."""
+def layout_of_later_files(data: Dataset, preparation: Preparation) -> Layout:
+    """They need only the columns in use. Without a header, the others may hold anything."""
     layout, table = data.layout, preparation.table
-    if not (table and layout.header and not data.is_series):
+    if not (table and layout.columns and not data.is_series):
         return layout
-    used = set(table.needed_columns)
-    return replace(layout, columns=tuple(c for c in layout.columns if c.name in used))
+    needed = set(table.needed_columns)
+    if layout.header:
+        return replace(layout, columns=tuple(c for c in layout.columns if c.name in needed))
+    pairs = zip(table.columns, layout.columns, strict=True)
+    columns = [own if name in needed else Column(own.name, "string") for name, own in pairs]
+    return replace(layout, columns=tuple(columns))

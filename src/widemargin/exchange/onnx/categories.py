@@ -1,4 +1,4 @@
-"""Categories as regular expressions, which find the spellings that `positions` does.
+"""Categories as regular expressions, which find the spellings that `value_positions` does.
 
 ONNX cannot trim a string, and its StringNormalizer needs a locale that a machine may lack.
 """
@@ -8,7 +8,7 @@ from collections import Counter
 from decimal import Decimal
 
 from widemargin.exchange.onnx.graph import Value
-from widemargin.io.spelling import folded, meaning
+from widemargin.io.spelling import SYNONYMS, folded, meaning, value_meaning
 
 _SPACES = r"[\t-\r\x1c-\x1f\x85\pZ]*"  # what `str.strip` removes
 _TO_FULL_WIDTH = ord("Ａ") - ord("A")
@@ -18,9 +18,9 @@ _MOST_ZEROS = 40
 
 def indicators(column: Value, categories: list[str]) -> Value:
     """One column for each category, which is 1 in the rows that spell it."""
-    sharing = Counter(map(meaning, categories))
+    sharing = Counter(map(value_meaning, categories))
     patterns = [
-        _any_spelling(category) if sharing[meaning(category)] == 1 else _exactly(category)
+        _any_spelling(category) if sharing[value_meaning(category)] == 1 else _exactly(category)
         for category in categories
     ]
     found = [column.op("RegexFullMatch", pattern=f"{_SPACES}{p}{_SPACES}") for p in patterns]
@@ -30,16 +30,17 @@ def indicators(column: Value, categories: list[str]) -> Value:
 def _any_spelling(category: str) -> str:
     if not category:
         return ""
-    meant = meaning(category)
+    meant = value_meaning(category)
     stems = {category, category.removesuffix("."), folded(category)}
     patterns = set()
     if isinstance(meant, Decimal):
         stems = {category, repr(float(meant))}
         if abs(meant.adjusted()) <= _MOST_ZEROS:
             patterns.add(_number(meant))
+    stems |= {word for pair in SYNONYMS.items() for word in pair if meaning(pair[1]) == meant}
     stems |= {unicodedata.normalize("NFD", stem) for stem in stems}
     texts = {stem + stop for stem in stems for stop in ("", ".")}
-    patterns |= {"".join(map(_any_width, text)) for text in texts if meaning(text) == meant}
+    patterns |= {"".join(map(_any_width, text)) for text in texts if value_meaning(text) == meant}
     return f"(?i:{'|'.join(sorted(patterns))})"
 
 

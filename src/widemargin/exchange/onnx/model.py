@@ -19,6 +19,7 @@ from widemargin.exchange.onnx.preparation import (
     columns_of,
     dates_of,
     prepared,
+    without_codes,
 )
 from widemargin.model import Model
 from widemargin.preparation.table import Table
@@ -44,7 +45,8 @@ def converted(fitted: Any) -> onnx.ModelProto:
 
     def values_of(*given: Value) -> Value:
         named = dict(zip(inputs, given, strict=True))
-        x = prepared(steps, named.get("X"), named.get("categories"))
+        numbers = without_codes(named.get("X"), model) if model else named.get("X")
+        x = prepared(steps, numbers, named.get("categories"))
         x = x.finite("X holds NaN or infinity")
         return learnt_values(x, svm) if isinstance(svm, BaseAuto) else function_values(x, svm)
 

@@ -1,6 +1,7 @@
 """A Model's preparation: from the graph's inputs to the rows that its estimator takes."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ import numpy as np
 from widemargin.exchange.onnx.categories import indicators
 from widemargin.exchange.onnx.graph import Value, inexpressible
 from widemargin.exchange.onnx.spectra import corrected
+from widemargin.io import Column
+from widemargin.io.measures import numbers_among
+from widemargin.model import Model
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import DAYS_IN, DECIMALS, Dates
 from widemargin.preparation.gaps import Gaps
@@ -59,6 +63,18 @@ def columns_of(table: Table) -> InputColumns:
 def dates_of(table: Table) -> list[str]:
     """Those of the numbers that are days since 1970."""
     return [encoder.columns[0] for encoder in table.encoders if isinstance(encoder, Dates)]
+
+
+def without_codes(x: Any, model: Model) -> Any:
+    """The input of numbers, with NaN for the codes that training took as missing."""
+    watch = model.watch
+    if not (x and watch and watch.table):
+        return x
+    columns = [watch.columns.get(name, Column(name)) for name in columns_of(watch.table).numbers]
+    codes = [numbers_among(column.missing) for column in columns]
+    for turn in zip_longest(*codes, fillvalue=np.nan):
+        x = x.op("Equal", np.array(turn)).where(np.nan, x)
+    return x
 
 
 def prepared(steps: Sequence[Any], x: Any, strings: Any) -> Value:

@@ -1,0 +1,74 @@
+"""Units of measurement: whether two are the same, and converting between them with Pint."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+_IN_A_NAME = re.compile(r"(.+?)\s*[(\[]([^()\[\]]{1,24})[)\]]")
+_DEGREES = re.compile(r"(?i)(?:°|deg(?:rees?)?_?)? ?([CF])(?:elsius|ahrenheit)?")
+_SAFE = re.compile(r"[\w°%‰/*·^ -]{1,24}")  # Pint evaluates arithmetic, which this leaves out
+_POWER = re.compile(r"(?<=[^\W\d])\^?(-?[1-4])(?![\w.^*])")
+_SHOUTED = re.compile(r"\b(?:M[GgLlMm]|KG)\b")  # nobody means a megagram or a kilogauss
+# Their size differs between countries, or they more often mean something else.
+_UNCERTAIN = re.compile(r"(?i)(?:gal(?:lon)?|ton|p(?:in)?t|q(?:uar)?t|cup|mil|gr|ppt)s?|[ab]|fl.*")
+
+
+def in_name(name: str) -> tuple[str, str | None]:
+    """A column's name without what it has in closing brackets, and that.
+
+    >>> in_name("weight (kg)"), in_name("age")
+    (('weight', 'kg'), ('age', None))
+    """
+    match = _IN_A_NAME.fullmatch(name)
+    return (match[1], match[2].strip()) if match else (name, None)
+
+
+def key(unit: str) -> str:
+    """What the ways of typing one unit have in common."""
+    letters = unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").removesuffix(".")
+    return letters.removesuffix("s") if len(letters) > 3 and letters.isalpha() else letters
+
+
+def is_known(unit: str) -> bool:
+    return _parsed(unit) is not None
+
+
+def converted(values: np.ndarray, unit: str, wanted: str) -> np.ndarray | None:
+    """The values in the wanted unit, or None where that is not certain."""
+    if key(unit) == key(wanted):
+        return values
+    ours, theirs = _parsed(unit), _parsed(wanted)
+    if ours is None or theirs is None or not ours.is_compatible_with(theirs):
+        return None
+    return _registry().convert(values, ours, theirs)
+
+
+@cache
+def _parsed(unit: str) -> Any:
+    text = unicodedata.normalize("NFKC", unit).replace("−", "-").removesuffix(".")
+    if degrees := _DEGREES.fullmatch(text):
+        return _registry().Unit(f"deg{degrees[1].upper()}")
+    if _UNCERTAIN.fullmatch(text) or not _SAFE.fullmatch(text):
+        return None
+    if re.search(r"[\d^]|\*\*", _POWER.sub("", text)):
+        return None
+    text = _POWER.sub(r"**\1", text)
+    for spelling in _SHOUTED.sub(lambda match: match[0].lower(), text), text.lower():
+        try:
+            return _registry().Unit(spelling)
+        except Exception:  # Pint's parser raises many kinds
+            continue
+    return None
+
+
+@cache
+def _registry() -> Any:
+    """It takes a while to load, and most files never need it."""
+    import pint
+
+    registry: Any = pint.UnitRegistry(on_redefinition="ignore")
+    registry.define("mcg = microgram")
+    return registry
