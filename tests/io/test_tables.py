@@ -69,6 +69,9 @@ SAME = {
     .replace("-2.25", "(R$ 2.25)")
     .replace("0.125", "R$ 0.125"),
     "units row of dashes": CLEAN.replace("label\n", "label\n-,-,[-],-,-\n"),
+    "units row": CLEAN.replace("label\n", "label\n,,EUR,pieces,\n"),
+    "units among dashes": CLEAN.replace("label\n", "label\n-,-,EUR,-,-\n"),
+    "remark": CLEAN + "Source: the town halls\n",
     "midnight left out": with_days("13/01/2024", "01/02/2024 0:00", "05/03/2024 12:00:00 AM"),
     "czech dates": with_days("13. 1. 2024", "1. 2. 2024", "5. 3. 2024"),
     "japanese dates": with_days("2024年1月13日", "2024年2月1日", "2024年3月5日"),
@@ -97,8 +100,6 @@ def test_a_variant_reads_as_the_clean_file(tmp_path, variant):
         (CLEAN.replace("Köln", '"Köln'), "line 3 has a quote"),
         (CLEAN.replace("-2.25", "about 2"), "line 3, column 'price': 'about 2'"),
         (CLEAN.replace("-2.25", "inf"), "line 3, column 'price'.*finite"),
-        (CLEAN.replace("label\n", "label\n,,EUR,pieces,\n"), "line 2"),
-        (CLEAN.replace("label\n", "label\n-,-,EUR,-,-\n"), "line 2.*a row of units"),
         (CLEAN.replace("02-01", "02-31"), "line 3, column 'day'"),
         (with_days("03/01/2024", "01/02/2024", "05/03/2024"), "day first or month first"),
         ("a\tb\n1,234\tx\n5\ty\n", "line 2, column 'a'.*decimal comma or a thousands"),

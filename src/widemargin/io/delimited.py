@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
+from statistics import mode
 
 import numpy as np
 
 from widemargin.io import limits, numbers, ucr
 from widemargin.io.dataset import DataError, Dataset, Layout
 from widemargin.io.grid import Block, Dialect, tidy
+from widemargin.io.margins import MOST_CLOSING_ROWS
 from widemargin.io.request import Request
 from widemargin.io.sheet import Sheet, without_empty
 from widemargin.io.source import Line, Row, count_lines, lines
@@ -58,6 +60,7 @@ class _Text:
         """The rest of the table. A block that is not a regular row a line is mended row by row."""
         # pandas takes as long to set up a column as to read a few hundred of its cells.
         count = min(4 + sheet.width // 300, 32 if sheet.request.in_chunks else 128)
+        after = 0  # the last line that was read
         while taken := list(islice(self._ahead(), count)):
             first, (last, tail) = taken[0][0], taken[-1]
             tail = tail.rstrip("\n")
@@ -65,18 +68,21 @@ class _Text:
             end = last + count_lines(tail)
             if block := sheet.if_regular(Block(text, np.arange(first, end), self._dialect)):
                 del self._seen[: len(taken)]
+                after = end - 1
                 yield block
                 continue
             rows, following = [], None
             for line, cells in self.rows():
-                if line >= end and not sheet.is_summary(cells):
+                is_far = line >= end + 2 * MOST_CLOSING_ROWS
+                if line >= end and (is_far or not sheet.foot.may_hold(cells)):
                     following = line
                     break
                 rows.append((line, cells))
-            yield from sheet.mended(rows, ends_table=not following)
+            yield from sheet.mended(rows, after, ends_table=not following)
             if not following:
                 return
             self.skip_to(following)
+            after = following - 1
 
     def _ahead(self, keep: bool = True) -> Iterator[Line]:
         yield from list(self._seen)
@@ -129,8 +135,10 @@ def _separator(head: list[str], request: Request) -> str:
     if share:  # It may only set a name apart from numbers that are parted by spaces.
         is_spaced = " " in head[-1] and merit(" ") == 1 and all(map(_has_run, rows(best)[-5:]))
         return " " if is_spaced else best
-    words = np.isinf(numbers.parse(head[-1].split()))
-    are_cells = len(words) > 2 or not words.all() or '" "' in head[-1]
+    usual = mode(len(line.split()) for line in head[:-10:-1])  # The last may be a remark.
+    last = next(line for line in reversed(head) if len(line.split()) == usual)
+    words = np.isinf(numbers.parse(last.split()))
+    are_cells = len(words) > 2 or not words.all() or '" "' in last
     is_regular = are_cells and len(head) > 4 and merit(" ") > 0.8
     is_spaced = is_regular and not (like and like.n_features == 1 and like.separator != " ")
     return " " if is_spaced or (len(words) > 1 and 2 * words.sum() <= len(words)) else ","

@@ -5,21 +5,42 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
-from widemargin.io import limits, numbers
-from widemargin.io.columns import shown
+from widemargin.io import limits, numbers, spelling
+from widemargin.io.columns import objects, shown, some
 from widemargin.io.dataset import DataError, Layout
+from widemargin.io.profile import Profile, is_word
 from widemargin.io.request import Request
 from widemargin.io.sheet import Sheet, without_empty
 from widemargin.io.source import BLOCK, Row, blaming_the_file
 from widemargin.io.table import RawTable
+from widemargin.text import option
 
 _LAST_ROW = 1 << 20
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _RESULT = re.compile(rb"(?:</f>|<f [^<>]*/>)(?:<v>([^<]*)<|<v ?/>|<v [^<>]*>(.)|</c>)")
+# What a number format shows as it stands, or takes as a colour, condition or padding.
+_LITERAL = re.compile(r'"[^"]*"|\[[^]]*\]|[\\_*].')
+_ABOUT_DATA = re.compile(
+    r"(?i)(?<![a-z])(read.?me|about|cover|contents|info(rmation)?|meta(.?data)?|notes?|instructions?"
+    r"|settings?|setup|config(uration)?|param(eter)?s?|legend|codebook|dictionary|variables?)(?![a-z])"
+)
+
+
+class NoSuchSheet(DataError):
+    """The file lacks the sheet that was asked for."""
+
+
+class _Percent(float):
+    """A number that its cell shows as a percentage."""
+
+    def __str__(self) -> str:
+        return f"{Decimal(f'{self:.15g}').scaleb(2):f}%"
 
 
 def read(file: IO[bytes], request: Request) -> Iterator[RawTable]:
@@ -29,7 +50,7 @@ def read(file: IO[bytes], request: Request) -> Iterator[RawTable]:
 
 
 def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
-    """The rows of the first visible sheet that holds a table."""
+    """The rows of the sheet that was asked for, or else of the one with the table."""
     with blaming_the_file("an xlsx workbook", extra="excel"):
         from openpyxl.reader.excel import ExcelReader
 
@@ -40,15 +61,53 @@ def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
         with warnings.catch_warnings(action="ignore"):  # About styles, which are not read.
             reader = ExcelReader(file, read_only=True, data_only=True)
             reader.read()
-        sheets = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
-        if sheets:
-            sheet = max(sheets, key=lambda s: _likeness_to_a_table(_filled_rows(s, size, [])))
-            if len(sheets) > 1:
-                request.note(f"read the sheet {shown(sheet.title)}, and no other")
+        if (sheet := _chosen(reader.wb.worksheets, size, request)) is not None:
             parts = {entry.name: link.target for entry, link in reader.parser.find_sheets()}
             with reader.archive.open(parts[sheet.title]) as xml:
                 merged = _merged(xml, request)
             yield from _filled_rows(sheet, size, merged)
+
+
+def _chosen(sheets: list[Any], size: int, request: Request) -> Any:
+    visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"]
+    if request.sheet is not None:
+        titles = {sheet.title.strip().casefold(): sheet for sheet in sheets}
+        known = {str(position): sheet for position, sheet in enumerate(visible, 1)} | titles
+        if (name := str(request.sheet).strip().casefold()) not in known:
+            listed = some([sheet.title for sheet in visible])
+            raise NoSuchSheet(f"there is no sheet {shown(request.sheet)}; there are {listed}")
+        return known[name]
+    if len(visible) < 2:
+        return next(iter(visible), None)
+    best = max(visible, key=lambda sheet: _merit(sheet, size, request))
+    others = some([sheet.title for sheet in visible if sheet is not best])
+    advice = f"{option('sheet')} names another"
+    request.note(f"read the sheet {shown(best.title)}, and not {others}", advice)
+    return best
+
+
+def _merit(sheet: Any, size: int, request: Request) -> tuple[int, ...]:
+    """How many of the wanted columns a sheet has, and then how little it is like notes on data."""
+    like, rows = request.like, islice(without_empty(_filled_rows(sheet, size, [])), 60)
+    try:
+        table = Sheet.find(rows, replace(request, notes={}), "row")
+    except DataError:  # It is empty or faulty, which matters only if it is the one.
+        return (0,)
+    wanted = [column.name for column in like.columns] if like and like.header else []
+    wanted += [request.target] if isinstance(request.target, str) else []
+    names = table.names or []
+    found = int((spelling.positions(objects(wanted), names) >= 0).sum())
+    columns = Profile([cells for _, cells in table.sample], table.width).columns.values()
+    first, *rest = [column for column in columns if column.cells] or [None]
+    if first is None or not rest:
+        return found, 0
+    # Settings are a name and a value in each row, with perhaps a unit or a comment.
+    measured = [column for column in rest if not any(map(is_word, column.cells))]
+    has_data = len(measured) > 1 or any(column.holds_classes for column in rest)
+    is_list = not (has_data or first.holds_values or first.holds_classes)
+    is_titled = any(map(_ABOUT_DATA.search, [sheet.title, *names[:1]]))
+    is_short = len(table.sample) < 10 and not found
+    return found, 1, -(is_list + is_titled + is_short)
 
 
 def _merged(xml: IO[bytes], request: Request) -> list[Any]:
@@ -70,16 +129,30 @@ def _merged(xml: IO[bytes], request: Request) -> list[Any]:
     return sorted((CellRange(ref.decode()) for ref in ranges), key=lambda area: -area.min_row)
 
 
-def _likeness_to_a_table(rows: Iterator[Row]) -> tuple[bool, bool]:
-    widths = [sum(map(bool, row)) for _, row in islice(rows, 30)]
-    return sum(width > 1 for width in widths) > 1, any(widths)
+def _values(sheet: Any) -> Iterator[Any]:
+    """Each row's values. Whole cells are slower to read, so only percentages call for them."""
+    from openpyxl.cell.read_only import ReadOnlyCell
+
+    styles = range(len(sheet.parent._cell_styles))
+    formats = [ReadOnlyCell(sheet, 1, 1, None, style_id=style).number_format for style in styles]
+    percent = {style for style in styles if "%" in _LITERAL.sub("", formats[style])}
+    if not percent:
+        yield from sheet.iter_rows(values_only=True)
+        return
+    for row in sheet.iter_rows():
+        yield [
+            _Percent(cell.value)
+            if type(cell.value) in (int, float) and cell._style_id in percent
+            else cell.value
+            for cell in row
+        ]
 
 
 def _filled_rows(sheet: Any, size: int, merged: list[Any]) -> Iterator[Row]:
     sheet.reset_dimensions()  # Some programs record them wrongly.
     width, letters, has_comma, doubtful = 0, 0, False, ""
     filling: list[tuple[Any, Any]] = []
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+    for number, values in enumerate(_values(sheet), 1):
         if number > _LAST_ROW:
             raise DataError(f"the sheet has more than Excel's limit of {_LAST_ROW:,} rows")
         while merged and merged[-1].min_row <= number:

@@ -4,17 +4,12 @@ import re
 
 import numpy as np
 
-from widemargin.io import dates, numbers
+from widemargin.io import axis, numbers
 from widemargin.io.dataset import Layout
 from widemargin.io.grid import tidy
+from widemargin.io.profile import Cells, Profile, ends, is_word, unit_in
 from widemargin.io.request import Request
 
-Cells = list[str]
-
-_VALUE = re.compile(
-    rf"[-+−(]?(?:{numbers.CURRENCY}\s?)?[.,]?\d[\d.,:'’\s]*(?:[eE][-+]?\d+)?"
-    r"(?:[-)%€$£¥]|\s\S{1,5})?"
-)
 # What stands over the first column of a gene matrix.
 GENES = re.compile(r"(?i)#?(gene|probe|id_ref|ensembl|entrez|transcript|otu)(s|set|id)?(\b|_)\D*$")
 _USUAL_NAMES = {"class", "label", "target", "y", "category", "text", "message"}
@@ -47,6 +42,12 @@ def find(rows: list[Cells], width: int, request: Request) -> tuple[int, bool]:
         return rows[row][0].startswith("#") or (is_lone_word and is_out_of_place)
 
     start = next((row for row in range(len(rows)) if not is_thin(row)), 0)
+    if (
+        stated is not False
+        and not request.transpose
+        and (later := _later_header(rows[start:], width))
+    ):
+        return start + later, True
     if not is_header(start):  # Then a thin row may be data with gaps.
         start = next((row for row in range(start) if not is_remark(row)), start)
     return start, is_header(start)
@@ -68,68 +69,80 @@ def is_label(name: str) -> bool:
 def is_in_doubt(row: Cells, body: list[Cells], is_header: bool) -> bool:
     """Whether the first row could as well be the other thing: a header or data."""
     if is_header:
-        is_plain = _USUAL_NAMES & set(map(str.lower, row)) or value_columns(body, len(row))
+        is_plain = _USUAL_NAMES & set(map(str.lower, row)) or Profile(body[:30], len(row)).values
         return not is_plain or bool(np.isfinite(numbers.parse(row)).any())
-    words = [p for p in _ends(len(row)) if is_word(row[p])]
+    words = [p for p in ends(len(row)) if is_word(row[p])]
     below = {p: {cells[p].strip() for cells in body if p < len(cells)} for p in words}
     is_odd = [row[p] not in cells and 4 * len(cells) <= len(body) for p, cells in below.items()]
     return bool(words) and all(is_odd)
 
 
-def second_header(body: list[Cells]) -> str | None:
-    """A word from the first row, if that has words over columns of numbers."""
-    columns = value_columns(body[1:], len(cells := body[0]))
-    words = [cells[p] for p in columns if is_word(cells[p])]
-    filled = sum(not numbers.is_missing(cell.strip()) for cell in cells) if words else 0
-    is_header = len(words) > max(1, len(columns) // 2) or 0 < len(words) == filled < len(cells)
-    return words[0] if is_header else None
+def is_axis(row: Cells, body: list[Cells], must_be_plain: bool = False) -> bool:
+    """Whether the row's numbers are evenly spaced, or in order and far from all those below.
 
-
-def is_word(cell: str) -> bool:
-    """Whether the cell is neither a number, a date nor missing."""
-    cell = cell.strip()
-    if numbers.is_missing(cell) or cell.lower().lstrip("+-") in numbers.INFINITE:
-        return False
-    return not (len(cell) < 100 and (_VALUE.fullmatch(cell) or dates.SHAPE.match(cell)))
-
-
-def value_columns(body: list[Cells], width: int) -> list[int]:
-    """The positions that mostly hold numbers or dates."""
-    found = []
-    for position in _ends(width):
-        cells = [row[position].strip() for row in body[:30] if position < len(row)]
-        words = [is_word(cell) for cell in cells if not numbers.is_missing(cell)]
-        if 2 * sum(words) < len(words):
-            found.append(position)
-    return found
-
-
-def _ends(width: int) -> list[int]:
-    """The positions that are looked at: all, or those at each end of a wide table."""
-    return [*range(min(width, 30)), *range(max(30, width - 30), width)]
-
-
-def _is_axis(row: Cells, body: list[Cells]) -> bool:
-    """Whether the row's numbers are evenly spaced, or in order and far from all those below."""
-    places = _ends(len(row))
-    rows = [[r[p].replace(",", ".") for p in places] for r in [row, *body] if len(r) == len(row)]
-    values = np.array([numbers.parse(cells) for cells in rows[:30]])
-    values = values[:, np.isfinite(values[0]) & np.isfinite(values[1:]).any(axis=0)]
-    if len(values) < 3 or values.shape[1] < 2 or not np.all(abs(values[0]) < 1e15):
-        return False
+    It `must_be_plain` where a mistake would cost a row of data that no option brings back.
+    """
+    body = [cells for cells in body if len(cells) == len(row)]
+    body = body[2:31] if len(body) > 8 else body  # The first may be a second axis.
+    places = [axis.split(row[at]) for at in ends(len(row))]
+    first = [place.number if place and not place.prefix else np.nan for place in places]
+    rows = [[cells[at].replace(",", ".") for at in ends(len(row))] for cells in body]
+    values = np.array([first, *map(numbers.parse, rows)])
     values = np.where(abs(values) < 1e15, values, np.nan)
+    values = values[:, np.isfinite(values[0]) & np.isfinite(values[1:]).any(axis=0)]
+    count, is_long = values.shape[1], values.shape[1] >= 12
+    if len(body) < (1 if is_long else 2) or count < (4 if must_be_plain else 2):
+        return False
     steps, below = np.diff(values), values[1:]
     usual = np.sort(steps)[:, [steps.shape[1] // 2]]
     is_even = (abs(steps - usual) < abs(usual) / 50).mean(axis=1) > 0.8
     low, high = np.fmin.reduce(below, axis=None), np.fmax.reduce(below, axis=None)
     is_far = np.mean(abs(values[0] - (low + high) / 2) > 3 * (high - low)) > 0.8
-    is_ordered = abs(np.sign(steps[0]).sum()) == len(steps[0])
-    is_ruler = len(steps[0]) > 3 and is_even[0] and not is_even[1:].any()
-    return bool(is_ruler or (is_ordered and is_far and len(below) > 4))
+    order = abs(np.nansum(np.sign(steps), axis=1)) / (count - 1)
+    is_ruler = (is_long if must_be_plain else count > 4) and is_even[0] and not is_even[1:].any()
+    stands_out = is_far or (count >= 24 and order[1:].max() < 0.6)
+    return bool(is_ruler or (order[0] > 0.9 and stands_out and len(below) > 4))
+
+
+def _later_header(rows: list[Cells], width: int) -> int:
+    """How far down the names are, if the first row is a wide line of details, as a logger's is."""
+    first = [cell.strip() for cell in rows[0]]
+    values = [cell for cell in first if cell and not is_word(cell)]
+    is_whole = len(first) == width and all(first[1:])
+    if is_whole and (not values or len(set(values)) > 2):
+        return 0
+    usual = Profile(rows[len(rows) // 2 :][-30:], width)
+    used = [at for at, column in usual.columns.items() if column.cells]
+    for count, row in enumerate(rows[:30] if usual.values else ()):
+        words = {at: row[at].strip() for at in used if at < len(row) and is_word(row[at])}
+        if len(row) == width and words.keys().isdisjoint(usual.values):
+            break  # The data has begun.
+        names = {word for word in words.values() if not word.endswith(("?", "}"))}
+        if len(names) == len(used) > 2 * len([*filter(unit_in, names)]):
+            return count if _is_header(row, rows[count + 1 :], None) else 0
+    return 0
+
+
+def _mixes_names(row: Cells, body: list[Cells], usual: Profile) -> bool:
+    """Whether its words, and its numbers, are too unlike their columns for a row of data."""
+    like, unlike = usual.judge(row)
+    rows = [
+        [cells[at].replace(",", ".") for at in like] for cells in body if len(cells) == len(row)
+    ]
+    first = numbers.parse([row[at].replace(",", ".") for at in like])
+    if not (unlike and like and len(rows) > 4 and np.isfinite(first).all()):
+        return False
+    below = np.array([numbers.parse(cells) for cells in rows])
+    below, first = np.where(abs(below) < 1e15, below, np.nan), first.clip(-1e15, 1e15)
+    low, high = np.fmin.reduce(below), np.fmax.reduce(below)
+    are_far = np.mean(abs(first - (low + high) / 2) > 1.5 * (high - low)) > 0.5
+    are_whole = len(set(first)) == len(first) and all(first % 1 == 0) and all(first >= 10)
+    only_they_are = are_whole and len(first) > 2 and (below % 1 > 0).any(axis=1).mean() > 0.95
+    return len(unlike) + int(are_far) + int(are_whole) + int(only_they_are) >= 3
 
 
 def _is_header(row: Cells, body: list[Cells], like: Layout | None) -> bool:
-    first = {p: row[p].strip() for p in _ends(len(row))}
+    first = {p: row[p].strip() for p in ends(len(row))}
     words = [p for p, cell in first.items() if is_word(cell)]
     below = {p: [cells[p].strip() for cells in body if p < len(cells)] for p in words}
     unseen = [p for p in words if first[p] not in below[p]]
@@ -137,7 +150,7 @@ def _is_header(row: Cells, body: list[Cells], like: Layout | None) -> bool:
     if like and not like.header:
         has_values = any(column.kind != "string" for column in like.columns) or not like.columns
         return len(unseen) == len(first) and (has_values or (is_named and len(body) > 0))
-    if len(unseen) == len(words) and (_is_axis(row, body) or GENES.match(row[0])):
+    if len(unseen) == len(words) and (is_axis(row, body) or GENES.match(row[0])):
         return True
     if not words:  # pandas numbers the columns that have no names.
         names = row[1:] if not row[0] else row
@@ -147,9 +160,11 @@ def _is_header(row: Cells, body: list[Cells], like: Layout | None) -> bool:
     values = numbers.parse("\0".join(first.values()).replace(",", "."))
     values = values[np.isfinite(values)]
     are_years = len(values) > 1 and all(value in range(1900, 2100) for value in values)
-    runs_one_way = abs(np.sign(np.diff(values)).sum()) == len(values) - 1
-    is_scale = runs_one_way and (are_years or len(values) > 4)
-    columns = value_columns(body, len(row))
+    is_scale = axis.is_ordered(values) and (are_years or len(values) > 4)
+    usual = Profile(body, len(row))
+    columns = usual.values
+    if len(values) and len(unseen) == len(words) and _mixes_names(row, body, usual):
+        return True
     if over_values := len(set(words if len(words) == len(first) else unseen) & set(columns)):
         return is_named or is_scale or 2 * over_values >= len(columns) or not len(values)
     if len(unseen) < len(words):

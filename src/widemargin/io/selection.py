@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from widemargin.io import header, numbers
+from widemargin.io import axis, dates, header, numbers
 from widemargin.io.columns import shown, some
 from widemargin.io.dataset import DataError
+from widemargin.io.profile import is_word
 from widemargin.io.request import Request
 from widemargin.io.table import RawTable
 from widemargin.text import option
 
-_BAND = re.compile(r"-?[\d.,]+([eE][-+]?\d+)?|[^\W\d]{0,12}\d{3}[\d.,]* ?(nm|cm-1)?")
+_SHORTEST_RUN = 4
+_SPECTRAL = re.compile(
+    r"(?i)(?<![a-z])(band|wave[a-z]*|wl|abs|[nµμ]m|cm.{1,2}1|1/cm|m/?z)(?![a-z])"
+)
 _AXIS = re.compile(r"(?i)wave.?(length|number)|raman|(nm|cm-1|m/?z|ppm)$")
 
 
@@ -93,20 +97,80 @@ def _looks_transposed(table: RawTable, used: list[int]) -> bool:
     return bool(is_likely and len(set(table.cells(used[:1])[0])) > 0.8 * rows)
 
 
-def _last_quantity(table: RawTable, used: list[int], request: Request) -> int:
-    """The last column, unless that ends a run of wavelengths which has a named column before it."""
-    names, last = table.names, used[-1]
-    if len(used) < 5 or not all(_BAND.fullmatch(names[position]) for position in used[-4:]):
-        return last
-    named = [p for p in used if names[p] and not _BAND.fullmatch(names[p])]
-    are_years = np.ptp(numbers.parse(names[last - 3 : last + 1]).clip(1900, 2100)) == 3
-    if named and not are_years and not any(names[p][-1].isdigit() for p in named):
-        cells = [cell for cell in table.cells(named[-1:])[0] if cell]
-        if len(set(cells)) < len(cells) or any(cell[0] in "+-.0123456789" for cell in cells[:1]):
-            last = named[-1]
-    if named:
-        request.note(f"took {shown(names[last])} as the target; {option('target')} names another")
-    return last
+def _last_quantity(table: RawTable, used: list[int], request: Request) -> int | None:
+    """The last column. If that ends a spectrum, the last other quantity, if there is one."""
+    names = table.named(used)
+    run = axis.closing_run(names)
+    if len(run) < _SHORTEST_RUN:
+        return used[-1]
+    forms = [(place.prefix, place.suffix) if place else None for place in map(axis.split, names)]
+    counts = Counter(filter(None, forms))
+    others = [
+        at for at, form in zip(used, forms, strict=True) if not form or counts[form] < _SHORTEST_RUN
+    ]
+    quantities = (at for at in reversed(others) if table.names[at] and not _names_rows(table, at))
+    target = next(quantities, None)
+    if not _ends_in_spectrum(table, used[-len(run) :], run, has_rival=target is not None):
+        return used[-1]
+    if target is None:
+        span = f"{shown(names[-len(run)])} to {shown(names[-1])}"
+        advice = f"{option('target')} can name one, or {option('labels', ...)} a sheet of labels"
+        request.note(f"the columns {span} are a spectrum, so there is no target", advice)
+    else:
+        request.note(
+            f"took {shown(table.names[target])} as the target; {option('target')} names another"
+        )
+    return target
+
+
+def _ends_in_spectrum(
+    table: RawTable, positions: list[int], run: list[axis.Place], has_rival: bool
+) -> bool:
+    """Whether the last column is one more point of the run, by their names or by their values."""
+    steps = np.array([place.number for place in run])
+    prefix, _, suffix = run[0]
+    is_spectral = bool(_SPECTRAL.search(f"{prefix} {suffix}"))
+    are_years = np.isin(steps, range(1900, 2101)).all() and (
+        len(run) < 30 or np.ptp(steps) < len(run)
+    )
+    if are_years and not is_spectral:
+        return False
+    columns = table.cells(positions[-_SHORTEST_RUN:])
+    values = np.array(
+        [numbers.parse_spelled(cells[:1000], table.layout.decimal or ".") for cells in columns]
+    )
+    before, last = (looks_like_classes(column[~np.isnan(column)]) for column in values[-2:])
+    are_wavelengths = not (prefix or suffix) or all(
+        re.search(r"\d{3}", name) for name in table.named(positions)
+    )
+    if np.isinf(values[-1]).mean() > 0.5:
+        return False
+    if are_wavelengths and has_rival:
+        return True
+    if (last and not before) or not axis.is_ordered(steps[-_SHORTEST_RUN:]):
+        return False
+    if is_spectral or (are_wavelengths and steps[0] > 1):  # R and pandas number any columns.
+        return True
+    return len(run) >= 2 * _SHORTEST_RUN and not last and _move_together(values)
+
+
+def _move_together(columns: np.ndarray) -> bool:
+    """Whether each is nearly a copy of the one before, as neighbours in a spectrum are."""
+    columns = columns[:, (abs(columns) < 1e100).all(axis=0)]
+    if columns.shape[1] < 5 or not columns.std(axis=1).all():
+        return False
+    return bool(np.diagonal(np.corrcoef(columns), 1).min() > 0.9)
+
+
+def _names_rows(table: RawTable, position: int) -> bool:
+    """Whether the column is empty, or has another name, date or serial number in each row."""
+    cells = [cell for cell in table.cells([position])[0] if cell]
+    if len(set(cells)) < len(cells) or not cells:
+        return not cells
+    is_serial = (
+        len(cells) > 9 and cells[0] in "01" and cells[-1] == str(int(cells[0]) + len(cells) - 1)
+    )
+    return is_serial or is_word(cells[0]) or bool(dates.SHAPE.match(cells[0]))
 
 
 def _end_with_labels(table: RawTable, first: int, last: int) -> int:

@@ -1,29 +1,23 @@
 """Finding the table among rows that people typed: under titles, with or without a header."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import takewhile
 
 import numpy as np
 
-from widemargin.io import header, limits, numbers
+from widemargin.io import header, limits, margins, numbers
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Layout
 from widemargin.io.grid import Block, cells_of, numbers_of, tidy
+from widemargin.io.profile import is_word
 from widemargin.io.request import Request
 from widemargin.io.source import BLOCK, Row, batches
 from widemargin.io.table import RawTable
 from widemargin.text import option
-
-_SUMS_UP = r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal)|mean|average|avg|median"
-_DESCRIBES = (
-    r"r?sd|sem?|(?:std?|standard)\.? ?(?:dev(?:iation)?|err(?:or)?)|std|variance|cv|iqr|range"
-    r"|m(?:in|ax)(?:imum)?|n|count|25%|50%|75%"
-)
-_SUMMARY = re.compile(rf"(?i)%? ?(?:{_SUMS_UP}|{_DESCRIBES})(?: value| ?%| \(%\))?[.:]?")
-_DASHES = re.compile(r"(?=.*[-–—])[-–—=:+\[\]()\s]+")  # a rule, or units where there are none
 
 
 @dataclass
@@ -35,6 +29,7 @@ class Sheet:
     sample: list[Row]
     request: Request
     line_word: str
+    units: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def find(
@@ -45,7 +40,7 @@ class Sheet:
         if word == "row":  # A spreadsheet does not store the empty cells that end a row.
             width = max(len(cells) for _, cells in sample)
             sample = [(line, cells + [""] * (width - len(cells))) for line, cells in sample]
-        width = Counter(len(cells) for _, cells in reversed(sample)).most_common(1)[0][0]
+        width = _usual_width([cells for _, cells in sample])
         if header.lacks_corner([cells for _, cells in sample], width, may_name_rows, request):
             sample[0][1].insert(0, "")
         start, has_header = header.find([cells for _, cells in sample], width, request)
@@ -59,17 +54,15 @@ class Sheet:
             request.note(f"took {first} as {role}", f"if it is not, give {option('header', other)}")
         if not has_header:
             return cls(None, width, sample[start:], request, word)
-        if body and len(names) > 1 and _DASHES.fullmatch("".join(body[0][1])):
-            request.note(f"skipped {word} {body.pop(0)[0]}, a row of dashes")
-        if not body:
+        rows_below = [cells for _, cells in body]
+        count = margins.descriptions(names, rows_below, bool(request.transpose))
+        for line, cells in body[:count]:
+            example = shown(next(filter(str.strip, cells[1:] + cells), ""))
+            request.note(f"skipped {word} {line}, as units or a second header: it has {example}")
+        if count == len(body):
             raise DataError(f"there are no rows of data under {first}, which looks like a header")
-        may_be_units = len(body) > 2 and not request.transpose  # which may have a row of labels
-        if may_be_units and (unit := header.second_header([cells for _, cells in body])):
-            raise DataError(
-                f"{word} {body[0][0]} has words such as {shown(unit)} over columns of numbers, "
-                "like a second header or a row of units; keep one row of names"
-            )
-        return cls(names, len(names), body, request, word)
+        units = margins.units(rows_below[:count], rows_below[count:])
+        return cls(names, len(names), body[count:], request, word, units)
 
     def tables(self, blocks: Iterable[Block], layout: Layout) -> Iterator[RawTable]:
         names = self.names or [f"column {position + 1}" for position in range(self.width)]
@@ -81,12 +74,14 @@ class Sheet:
             layout = replace(layout, decimal=proven or self._likely_mark(chunk, layout))
             values = numbers_of(chunk, layout.decimal or ".")
             lines = np.concatenate([block.lines for block in chunk])
-            yield RawTable(layout, names, values, partial(cells_of, chunk), lines, self.line_word)
+            cells = partial(cells_of, chunk)
+            yield RawTable(layout, names, values, cells, lines, self.line_word, units=self.units)
 
     def if_regular(self, block: Block) -> Block | None:
         """The block, parsed, if each of its lines is one whole row of data."""
         text, separator = block.text, block.dialect.separator
-        if self.is_summary(next(block.dialect.reader([text[text.rfind("\n") + 1 :]], False), [])):
+        last = next(block.dialect.reader([text[text.rfind("\n") + 1 :]], False), [])
+        if self.foot.may_hold(last):
             return None
         try:
             values, (at, name) = block.parse(*self._expected).values, self._word
@@ -105,15 +100,17 @@ class Sheet:
         )
         return block if is_whole and not has_header else None
 
-    def mended(self, rows: Iterable[Row], ends_table: bool = True) -> Iterator[Block]:
-        """The rows, all as wide as the table, less a repeated header and closing statistics."""
-        for batch in batches(self._body(rows, ends_table)):
+    def mended(
+        self, rows: Iterable[Row], after: int = 0, ends_table: bool = True
+    ) -> Iterator[Block]:
+        """The rows `after` a line, as wide as the table, less a repeated header and the foot."""
+        rows = self._without_foot(rows, after) if ends_table else rows
+        for batch in batches(self._body(rows)):
             yield Block.of(batch).parse(*self._expected)
 
-    def is_summary(self, cells: list[str]) -> bool:
-        word = _statistic(cells)
-        is_usual = sum(word in cells for _, cells in self.sample) > 1 if word else True
-        return not is_usual and len(self.sample) > 2 and np.isfinite(numbers.parse(cells)).any()
+    @cached_property
+    def foot(self) -> margins.Foot:
+        return margins.Foot(self.sample, self.width)
 
     @cached_property
     def _expected(self) -> tuple[str, set[int]]:
@@ -132,30 +129,55 @@ class Sheet:
     @cached_property
     def _word(self) -> tuple[int, str]:
         """A place where the header could not pass for data, and its name there."""
-        words = ((at, name) for at, name in enumerate(self.names or ()) if header.is_word(name))
+        words = ((at, name) for at, name in enumerate(self.names or ()) if is_word(name))
         return next(words, (0, "\0"))
 
-    def _body(self, rows: Iterable[Row], ends_table: bool) -> Iterator[Row]:
-        held: list[Row] = []
+    def _body(self, rows: Iterable[Row]) -> Iterator[Row]:
         for line, cells in rows:
             cells = cells if len(cells) == self.width else self._fitted(line, cells)
             if cells[self._word[0]] == self._word[1] and [*map(tidy, cells)] == self.names:
                 self.request.note("skipped rows that repeat the header")
-                continue
-            held.append((line, cells))
-            if not (ends_table and self.is_summary(cells)):
-                yield from held
-                held.clear()
-        if words := [_statistic(cells) for _, cells in held]:
-            place = f"{', '.join(map(shown, words[:9]))}, from {self.line_word} {held[0][0]}"
-            if any(re.match(f"(?i){_SUMS_UP}", word) for word in words):
-                return self.request.note(f"skipped the closing rows of statistics: {place}")
-            self.request.note(f"read the last rows as data, though named like statistics: {place}")
-            yield from held
+            else:
+                yield line, cells
+
+    def _without_foot(self, rows: Iterable[Row], after: int) -> Iterator[Row]:
+        held: deque[Row] = deque()
+        for row in rows:
+            held.append(row)
+            if len(held) > margins.MOST_CLOSING_ROWS:
+                after = held[0][0]
+                yield held.popleft()
+        last: list[Row] = []
+        while held and self.foot.may_hold(held[-1][1]):
+            last.insert(0, held.pop())
+        yield from held
+        if remarks := self.foot.remarks(last, held[-1][0] if held else after):
+            (line, cells), last = remarks[0], [row for row in last if row not in remarks]
+            text = shown(next(filter(str.strip, cells)))
+            self.request.note(
+                f"skipped the text under the table, from {self.line_word} {line}: {text}"
+            )
+        words = [*takewhile(bool, (self.foot.statistic(cells) for _, cells in last[::-1]))][::-1]
+        if words:
+            place = (
+                f"{', '.join(map(shown, words[:9]))}, from {self.line_word} {last[-len(words)][0]}"
+            )
+            if any(map(margins.sums_up, words)):
+                self.request.note(f"skipped the closing rows of statistics: {place}")
+                del last[-len(words) :]
+            else:
+                self.request.note(
+                    f"read the last rows as data, though named like statistics: {place}"
+                )
+        yield from last
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         surplus = cells[self.width :] or (self.names or ["?"] * self.width)[len(cells) :]
-        if "".join(surplus).strip() and not (self.line_word == "row" and len(cells) < self.width):
+        # A spreadsheet does not store the empty cells that end a row, nor LabVIEW an empty comment.
+        may_be_short = len(cells) < self.width and (
+            self.line_word == "row" or surplus == ["Comment"]
+        )
+        if "".join(surplus).strip() and not may_be_short:
             is_first = line == self.sample[0][0] and len(cells) == self.width + 1
             remedy = ". If those are row names, start the header with an empty cell"
             advice = remedy if is_first else ""
@@ -190,10 +212,13 @@ def without_empty(rows: Iterable[Row]) -> Iterator[Row]:
     return (row for row in rows if any(cell.strip(" \t\xa0\x0c\x1a") for cell in row[1]))
 
 
-def _statistic(cells: list[str]) -> str:
-    """The word that a row starts with, if it names a statistic."""
-    word = next(filter(str.strip, cells), "").strip()
-    return word if _SUMMARY.fullmatch(word) else ""
+def _usual_width(rows: list[list[str]]) -> int:
+    """The commonest. Titles and remarks may outnumber a short table's rows, but have no numbers."""
+    widths = Counter(map(len, reversed(rows)))
+    widths.update(
+        len(cells) for cells in rows[:30] if not all(map(is_word, cells[:3] + cells[-3:]))
+    )
+    return widths.most_common(1)[0][0]
 
 
 def _first_rows(rows: Iterator[Row]) -> list[Row]:

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from widemargin.io import header, numbers, series
+from widemargin.io import numbers, series
 from widemargin.io.dataset import DataError, Dataset
 from widemargin.io.grid import plain_cell
+from widemargin.io.profile import is_word
 from widemargin.io.request import Request
 from widemargin.io.selection import looks_like_classes
 from widemargin.io.sheet import Sheet
@@ -25,7 +26,7 @@ def recognises(sheet: Sheet, request: Request) -> bool:
         return like.is_series and (_are_whole(first[~np.isinf(first)]) or not may_end_in_labels)
     if not re.search(r"_(TRAIN|TEST)(\.\w+)*$", str(request.path)) or not _are_whole(first):
         return False
-    if 2 * sum(map(header.is_word, column := [row[-1] for _, row in sheet.sample])) > len(column):
+    if 2 * sum(map(is_word, column := [row[-1] for _, row in sheet.sample])) > len(column):
         return False
     if ".csv" in request.name and request.target is None and looks_like_classes(last):
         return False
