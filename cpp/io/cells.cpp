@@ -10,14 +10,17 @@
 namespace wm {
 namespace {
 
-// For an exponent out of range, and for standard libraries whose from_chars lacks floating point.
-std::optional<double> by_strtod(std::string_view text) {
-    if (text.empty() || text.find_first_not_of("0123456789+-.eE") != text.npos) return {};
-    const std::string copy(text);
-    char* end = nullptr;
-    const double value = std::strtod(copy.c_str(), &end);
-    if (*end != '\0' || !std::isfinite(value)) return {};
-    return value;
+// Removes the first character of `text` if it is one of `marks`, and returns it.
+std::string_view take_one(std::string_view& text, std::string_view marks) {
+    const auto taken = text.substr(0, !text.empty() && marks.find(text[0]) != marks.npos);
+    text.remove_prefix(taken.size());
+    return taken;
+}
+
+std::string_view take_digits(std::string_view& text) {
+    const auto taken = text.substr(0, text.find_first_not_of("0123456789"));
+    text.remove_prefix(taken.size());
+    return taken;
 }
 
 double cell_value(std::string_view cell) {
@@ -31,6 +34,31 @@ double cell_value(std::string_view cell) {
 
 }  // namespace
 
+// The locale changes only strtod's decimal mark, so it is given none: 12.5e3 goes in as 125e2.
+std::optional<double> finite_number_by_strtod(std::string_view text) {
+    std::string plain(take_one(text, "+-"));
+    const auto whole = take_digits(text);
+    take_one(text, ".");
+    const auto fraction = take_digits(text);
+    if (whole.empty() && fraction.empty()) return {};
+    long long exponent = 0;
+    if (!take_one(text, "eE").empty()) {
+        const bool is_negative = take_one(text, "+-") == "-";
+        const auto digits = take_digits(text);
+        if (digits.empty()) return {};
+        constexpr long long beyond_any_double = 1'000'000'000;
+        for (const char digit : digits)
+            exponent = std::min(10 * exponent + (digit - '0'), beyond_any_double);
+        if (is_negative) exponent = -exponent;
+    }
+    if (!text.empty()) return {};
+    plain.append(whole).append(fraction).append("e");
+    plain += std::to_string(exponent - std::ssize(fraction));
+    const double value = std::strtod(plain.c_str(), nullptr);
+    if (!std::isfinite(value)) return {};
+    return value;
+}
+
 std::optional<double> finite_number(std::string_view text) {
 #ifdef __cpp_lib_to_chars
     if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
@@ -42,7 +70,7 @@ std::optional<double> finite_number(std::string_view text) {
         return value;
     }
 #endif
-    return by_strtod(text);
+    return finite_number_by_strtod(text);
 }
 
 std::vector<double> parse_cells(std::string_view text, char separator) {

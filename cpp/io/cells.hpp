@@ -7,8 +7,12 @@
 
 namespace wm {
 
-// The finite number that the whole of `text` spells.
+// The finite number that the whole of `text` spells, with a decimal point in every locale.
 std::optional<double> finite_number(std::string_view text);
+
+// The same, more slowly. finite_number uses it for an exponent out of range, and where the standard
+// library's from_chars lacks floating point, as on macOS.
+std::optional<double> finite_number_by_strtod(std::string_view text);
 
 // One value for each cell of `text`: its number, NaN if it is empty, "?", "NA" or the like, and
 // infinity if it is anything else. Spaces round a cell are ignored.
