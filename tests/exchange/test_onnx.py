@@ -459,7 +459,8 @@ def test_a_table_names_only_the_columns_that_it_uses():
 @pytest.mark.parametrize("preprocess", ["snv", "msc", "savgol:7:2:1", "msc,savgol:5:3:0,msc,snv"])
 def test_spectra(preprocess):
     X, y = blobs(2, 60, 90)
-    table = pd.DataFrame(X.cumsum(axis=1), columns=[f"{900 + 2 * n} nm" for n in range(90)])
+    bands = np.r_[900:930:2, 932:960:2, 953:983:2, 1020:1026:2, 1040:1083]
+    table = pd.DataFrame(X.cumsum(axis=1), columns=[f"{band} nm" for band in bands])
     table.insert(0, "age", X[:, 0])
     model = train(table, y, C=1, gamma=0.02, preprocess=preprocess, range="904:1070", select=20)
     table = table.mask(

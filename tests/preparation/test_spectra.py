@@ -2,10 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import savgol_filter
 from scipy.stats import zscore
 
+from widemargin.io.request import Request
+from widemargin.io.selection import distinct
 from widemargin.preparation import Preparation
-from widemargin.preparation.spectra import positions_of
+from widemargin.preparation.spectra import Spectra, positions_of
+from widemargin.preparation.tally import Tally
 
 BANDS = [f"{900 + 2 * k}nm" for k in range(30)]
 
@@ -96,3 +100,66 @@ def test_a_wrong_correction_is_refused(spectra, options, message):
 @pytest.mark.parametrize("smoothing", ["savgol:5:3:0", "savgol:7:2:1"])
 def test_a_flat_spectrum_stays_flat_after_a_filter(spectra, smoothing):
     assert not prepared(spectra, spectra * 0 + 0.7, f"{smoothing},snv").any()
+
+
+def on_axis(values, axis):
+    return pd.DataFrame(values, columns=distinct([f"{x:g}" for x in axis], Request("")))
+
+
+@pytest.mark.parametrize("settings", [(7, 2, 0), (9, 3, 2), (1, 0, 0), (21, 6, 1)])
+@pytest.mark.parametrize(
+    "axis", [np.arange(900, 960, 2), np.linspace(4000, 3888, 30).round(), np.arange(30) / 10]
+)
+def test_on_an_even_axis_savgol_is_scipys_however_the_names_are_rounded(spectra, axis, settings):
+    table = on_axis(spectra.to_numpy(), axis)
+    found = prepared(table, table, "savgol:{}:{}:{}".format(*settings))
+    assert_allclose(found, savgol_filter(table, *settings), atol=1e-8)
+
+
+@pytest.mark.parametrize(
+    "stretches",
+    [
+        [np.r_[1000:1060:2], np.r_[1400:1430:2]],
+        [np.r_[1000:1060:2], np.r_[1064:1130:6]],
+        [np.r_[1000:1060:2], np.r_[1059:1069:1]],
+        [np.r_[1000:1060:2], np.r_[1045:1105:5]],
+        [np.r_[1000:1060:2], np.r_[1050:1080:2]],
+        [np.r_[1000:1060:2], np.r_[1058:1080:2]],
+        [np.r_[1000:1060:2], np.r_[400:430:2]],
+        [np.r_[1000:1060:2], np.r_[1100:1106:2], np.r_[1200:1220:2]],
+        [np.r_[1000:1020:2, 1022:1060:2]],
+    ],
+    ids=["jump", "wider", "finer", "overlap", "twins", "seam", "reversed", "island", "dead band"],
+)
+def test_a_derivative_follows_the_axis_and_stops_at_cuts(stretches):
+    axis = np.concatenate(stretches) - 1000.0
+    offsets = np.concatenate([np.full(len(s), 500 * k) for k, s in enumerate(stretches)])
+    table = on_axis([axis**2 + offsets], axis + 1000)
+    assert_allclose(prepared(table, table, "savgol:7:2:1")[0], 4 * axis, atol=1e-7)
+
+
+def test_a_derivative_follows_an_axis_that_spreads_out():
+    axis = (1e7 / np.linspace(9000, 4000, 40)).round(2)
+    table = on_axis([3 * axis], axis)
+    assert_allclose(prepared(table, table, "savgol:7:2:1"), 3 * np.median(np.diff(axis)))
+
+
+def test_gaps_are_filled_along_the_axis_and_within_their_stretch():
+    axis = np.r_[10:20:2, 22:32:2, 100:110:2]
+    table = on_axis([axis] * 2, axis).astype(float)
+    table.iloc[0, [4, 9, 10]] = table.iloc[1, 10:] = np.nan
+    expected = [[*axis[:9], 28, 102, *axis[11:]], [*axis[:10], *[30] * 5]]
+    assert_allclose(prepared(table, table, "savgol:1:0:0"), expected)
+
+
+def test_a_range_takes_its_wavelengths_from_both_detectors():
+    axis = np.r_[900:1010:2, 991:1100:4]
+    table = on_axis([axis], axis).assign(heat=20.0)
+    kept = axis[(axis >= 980) & (axis <= 1020)]
+    assert_allclose(prepared(table, table, None, range="980:1020")[0, : len(kept)], kept)
+
+
+def test_a_correction_without_an_axis_goes_by_columns():
+    table = on_axis(np.random.default_rng(0).random((2, 20)), np.r_[0:10, 50:60])
+    found = Spectra(list(table), ["savgol:5:2:1"], []).apply(table, Tally())
+    assert_allclose(found, savgol_filter(table, 5, 2, 1))

@@ -1,8 +1,6 @@
 """The corrections of spectra, as `preparation/spectra.py` makes them."""
 
 import numpy as np
-import scipy.sparse as sp
-from scipy.signal import savgol_filter
 
 from widemargin.exchange.onnx.graph import INT64, Value, inexpressible
 from widemargin.exchange.onnx.matrices import products
@@ -12,7 +10,7 @@ from widemargin.preparation.spectra import Spectra
 def corrected(x: Value, spectra: Spectra) -> Value:
     """A row without any value stays so."""
     width, references = len(spectra.columns), iter(spectra.references)
-    x = _filled(x, width)
+    x = _filled(x, spectra)
     is_flat = x.graph.value(False)
     for step in spectra.steps:
         is_flat = is_flat.op("Or", abs(x - x.take([0])).sum().op("Equal", 0.0))
@@ -26,15 +24,16 @@ def corrected(x: Value, spectra: Spectra) -> Value:
                 centred, shape = _centred(x), reference - level
                 slopes = centred @ (shape[:, None] / (shape @ shape or 1))
                 x = _divided(centred, slopes, is_flat) + level
-            case ["savgol", *settings]:
-                x = products(x, _savgol_matrix(width, *map(int, settings)))
+            case ["savgol", *_]:
+                x = products(x, spectra.filter(step))
             case _:
                 raise inexpressible(f"the correction {step}")
     return x
 
 
-def _filled(x: Value, width: int) -> Value:
-    """Each gap on the line between its known neighbours, or level with the only one."""
+def _filled(x: Value, spectra: Spectra) -> Value:
+    """Each gap on the line between its known neighbours, or level with the one in its stretch."""
+    width = len(spectra.columns)
     graph, places, missing = x.graph, np.arange(width), x.op("IsNaN")
     known = missing.op("Not").cast(INT64)
     keys = missing.where(places + width, places)
@@ -44,9 +43,16 @@ def _filled(x: Value, width: int) -> Value:
         known_first.op("GatherElements", rank.op("Min", known.sum() - 1).op("Max", 0), axis=1)
         for rank in (so_far - 1, so_far)
     )
+    stretches = np.searchsorted(spectra.cuts, places, "right")
+    has_left, has_right = (
+        graph.value(stretches).op("Gather", side).op("Equal", stretches) for side in (left, right)
+    )
+    left = has_right.op("And", has_left.op("Not")).where(right, left)
+    right = has_left.op("And", has_right.op("Not")).where(left, right)
     low, high = (x.op("GatherElements", side, axis=1) for side in (left, right))
-    slope = (high - low) / (right - left).op("Max", 1).cast()
-    return missing.where(slope * (places - left).cast() + low, x)
+    start, end = (graph.value(spectra.places).op("Gather", side) for side in (left, right))
+    slope = (high - low) / left.op("Equal", right).where(1.0, end - start)
+    return missing.where(slope * (spectra.places - start) + low, x)
 
 
 def _centred(x: Value) -> Value:
@@ -55,12 +61,3 @@ def _centred(x: Value) -> Value:
 
 def _divided(centred: Value, scales: Value, is_flat: Value) -> Value:
     return centred / is_flat.op("Or", scales.op("Equal", 0.0)).where(np.inf, scales)
-
-
-def _savgol_matrix(width: int, window: int, order: int, derivative: int) -> sp.csr_array:
-    """The filter is linear. Near an end, a point takes its own row of the first or last window."""
-    within = savgol_filter(np.eye(window), window, order, derivative, axis=0)
-    places = np.arange(width)
-    starts = np.clip(places - window // 2, 0, width - window)
-    columns, ends = starts[:, None] + np.arange(window), np.arange(width + 1) * window
-    return sp.csr_array((within[places - starts].ravel(), columns.ravel(), ends), (width, width))
