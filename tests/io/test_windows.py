@@ -1,11 +1,14 @@
 """A log is cut as a plain loop would cut it, whole or in chunks."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose, assert_array_equal
 from reading import read_text, write
 
-from widemargin.io import DataError, read, read_chunks, source
+from widemargin.io import DataError, pace, read, read_chunks, source
 
 CUT = {"window": 8, "time": "t", "groups": "who"}
 
@@ -80,8 +83,8 @@ def test_a_later_log_needs_only_its_channels(tmp_path, log):
         [log[["x", "y"]][k : k + 8].T.values.tolist() for k in (0, 8)],
         None,
     )
-    slower = read(log.assign(t=log["t"] * 1.4), like=layout)
-    assert "0.35 apart, and in training 0.25" in str(slower.notes)
+    slower = read(log.assign(t=log["t"] * 1.2), like=layout)
+    assert "0.3 apart, and in training 0.25" in str(slower.notes)
 
 
 def test_what_cannot_be_cut_is_refused(log):
@@ -97,3 +100,104 @@ def test_what_cannot_be_cut_is_refused(log):
         read(log, step=3)
     with pytest.raises(ValueError, match="window must be a whole number"):
         read(log, window=2.5)
+
+
+WAVES = {"window": 50, "time": "t"}
+
+
+def waves(hertz, seconds=40, lost=0.0, seed=0):
+    time = np.arange(seconds * hertz + 1) / hertz
+    log = pd.DataFrame({"t": time, "x": np.sin(3 * time), "act": "sit"})
+    is_kept = np.random.default_rng(seed).random(len(log)) >= lost
+    return log[is_kept | (time == 0) | (time == seconds)]
+
+
+@pytest.mark.parametrize("lost", [0, 0.02, 0.1])
+@pytest.mark.parametrize("hertz", [25, 47, 50, 64, 100, 500])
+def test_a_later_log_is_brought_to_the_pace_of_training(hertz, lost):
+    training = read(waves(50), **WAVES)
+    later = read(waves(hertz, lost=lost / (1 + 2 * (hertz < 30))), like=training.layout)
+    assert_allclose(later.X, training.X, atol=0.03)
+
+
+def test_training_fills_in_a_few_lost_readings_and_stops_at_many():
+    log = waves(50, lost=0.02)
+    data = read(log[~log["t"].between(10, 10.19)], **WAVES)
+    starts = data.origins["start"].astype(float).to_numpy()
+    assert_allclose(starts, [*range(10), *np.arange(10.2, 39)], atol=0.021)
+    assert_allclose(data.X[:10], read(waves(50), **WAVES).X[:10], atol=0.01)
+    assert "filled in lost readings" in str(data.notes)
+
+
+@pytest.mark.parametrize(
+    "stamped",
+    [
+        np.floor,
+        lambda t: t.round(1),
+        lambda t: t.round(2),
+        lambda t: t + np.random.default_rng(len(t)).uniform(0, t[1] / 2, len(t)),
+        lambda t: t + 1.7e9,
+    ],
+    ids=["seconds", "tenths", "hundredths", "jitter", "epoch"],
+)
+def test_stamps_may_be_coarser_than_the_readings_or_unsteady(stamped):
+    def log(hertz):
+        return waves(hertz, 100).pipe(lambda f: f.assign(t=stamped(f["t"].to_numpy())))
+
+    training = read(log(50), **WAVES)
+    assert_array_equal(training.X.ravel(), log(50)["x"][:5000])
+    assert_array_equal(read(log(50), like=training.layout).X, training.X)
+    assert_allclose(read(log(200), like=training.layout).X[:2], training.X[:2], atol=0.15)
+
+
+def test_each_subject_has_its_own_pace():
+    rates = {"a": 100, "b": 50, "c": 25, "d": 50, "e": 10}
+    log = pd.concat([waves(hertz).assign(who=who) for who, hertz in rates.items()])
+    data = read(log, groups="who", **WAVES)
+    assert list(data.groups) == list(np.repeat(list("abcd"), 40))
+    assert_allclose(data.X, np.tile(read(waves(50), **WAVES).X, (4, 1, 1)), atol=0.003)
+    assert "left out each group whose readings are 0.1 apart" in str(data.notes)
+
+
+@pytest.mark.parametrize("hertz", [10, 100])
+def test_no_window_is_cut_where_the_pace_has_changed(hertz):
+    after = waves(hertz, 4)[1:]
+    data = read(pd.concat([waves(50), after.assign(t=after["t"] + 40)]), **WAVES)
+    assert (len(data), "change pace" in str(data.notes)) == (40, True)
+
+
+def test_a_pace_that_cannot_be_converted_is_refused_unless_forced():
+    training = read(waves(50), **WAVES)
+    in_ms = waves(50).eval("t = t * 1000")
+    for log, message in [
+        (in_ms, "in 't' the readings are 20 apart, and in training 0.02.*another unit"),
+        (waves(10), "0.1 apart.*too different"),
+        (waves(25).eval("x = sin(60 * t)"), "0.04 apart.*too fast"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            read(log, like=training.layout)
+        assert len(read(log, like=training.layout, force=True))
+    assert_array_equal(read(in_ms, like=training.layout, force=True).X, training.X)
+
+
+def test_a_model_that_saved_a_gap_takes_readings_as_they_come():
+    log = waves(50).eval("t = t // 1")
+    layout = read(log, **WAVES).layout
+    old = replace(layout, windows=replace(layout.windows, interval=1.0, gap=1.5))
+    assert_array_equal(read(log, like=old).X.ravel(), log["x"][:2000])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_resampled_log_is_the_same_in_chunks(tmp_path, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    logs = [waves(random.integers(25, 120), 14, 0.03, who).assign(who=who) for who in range(3)]
+    log = pd.concat(logs).sort_values("t").round(3)
+    log = log[~log["t"].between(9, 9.5)].assign(act=lambda f: np.where(f["t"] > 5, "run", "sit"))
+    path = write(tmp_path, log.to_csv(index=False))
+    layout = read(waves(50).assign(who=0), groups="who", step=7, **WAVES).layout
+    monkeypatch.setattr(pace, "ROWS_MEASURED", 1500)
+    whole = found_in(read(path, like=layout))
+    monkeypatch.setattr(source, "BLOCK", 1500)
+    chunks = list(read_chunks(path, like=layout))
+    assert min(len(chunks), len(whole) / 30) > 4
+    assert [window for chunk in chunks for window in found_in(chunk)] == whole

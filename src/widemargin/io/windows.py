@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from widemargin.io import limits, readings, tabular
 from widemargin.io.columns import TextColumn, shown, some
 from widemargin.io.dataset import Column, DataError, Dataset, Windows
+from widemargin.io.pace import ROWS_MEASURED, Clocks
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of
 from widemargin.io.table import RawTable
@@ -21,27 +23,37 @@ _EPOCH = np.datetime64(0, "us")
 def windows_of(tables: Iterable[RawTable], request: Request) -> Iterator[Dataset]:
     """The windows, in the order in which they end. Each group's last rows join the next chunk."""
     plan, layout = _plan(request), request.like
-    X, rows, count, longest = None, None, 0, 0
-    for data in tabular.datasets((_with_origins(t, plan, request) for t in tables), request):
-        X = pd.concat([X, pd.DataFrame(data.X, columns=data.feature_names)])
-        rows = pd.concat([rows, _described(data, count)], ignore_index=True)
+    clocks = Clocks(plan, request)
+    held_X, held, count, longest, found = None, None, 0, 0, 0
+    chunks = tabular.datasets((_with_origins(t, plan, request) for t in tables), request)
+    for data, described in _measured(chunks, clocks):
+        X = pd.concat([held_X, pd.DataFrame(data.X, columns=data.feature_names)])
+        rows = pd.concat([held, described], ignore_index=True)
         order = readings.by_group(rows)
         X, rows = X.iloc[order], rows.iloc[order]
-        plan = _with_pace(plan, readings.steps_of(rows), request)
-        rows = readings.in_recordings(rows, plan.gap or 0)
-        firsts = readings.windows_after(rows, count, plan.size, plan.step)
+        clock = clocks.of(rows)
+        if not count:
+            clocks.check_slow(X, clock)
+        rows = readings.in_recordings(rows, clock, plan.size)
+        if request.in_chunks:
+            needed = readings.last_of_each_group(rows, ceil(plan.size / clock.ratio.min()) + 2)
+            held_X, held = X[needed], rows[needed]
+        X, rows = readings.resampled(X, rows, clock.ratio)
+        firsts = _firsts(rows, count, plan, clock, request)
         if len(firsts):
             limits.check_size(8 * len(firsts) * plan.size * X.shape[1])
             places = firsts[:, None] + np.arange(plan.size)
             reasons = {} if layout else {n: readings.why_no_channel(X[n], places) for n in X}
             columns = layout.columns if layout else _channels(data, reasons, request)
-            layout = replace(data.layout, columns=columns, is_series=True, windows=plan)
+            layout = replace(data.layout, columns=columns, is_series=True, windows=clocks.plan)
             values = X[[c.name for c in columns]].to_numpy(float)[places].transpose(0, 2, 1).copy()
             yield _cases(replace(data, X=values, layout=layout), rows.iloc[firsts])
-        count, longest = count + len(data), max(longest, rows["reading"].max() + 1)
-        held = readings.last_of_each_group(rows, plan.size)
-        X, rows = X[held], rows[held]
-    if longest < plan.size:
+        count, found = count + len(data), found + len(firsts)
+        if not found:
+            longest = max(longest, rows.groupby("recording")["source"].nunique().max())
+    if not found and longest >= plan.size:
+        raise DataError(f"the readings keep no steady pace in {shown(plan.time)} for one window")
+    if not found:
         label = f"one label in {shown(data.target_name)}, " if count and data.target_name else ""
         fault = (
             f"{option('window', plan.size)} fits nowhere: at most {longest:,} rows in turn have "
@@ -52,8 +64,48 @@ def windows_of(tables: Iterable[RawTable], request: Request) -> Iterator[Dataset
         raise DataError(fault)
 
 
-def _described(data: Dataset, rows_before: int) -> pd.DataFrame:
+def _measured(chunks: Iterable[Dataset], clocks: Clocks) -> Iterator[tuple[Dataset, pd.DataFrame]]:
+    """Each chunk and its rows' description, once its groups' clocks are known.
+
+    That waits for later rows, so that no pace depends on where a chunk ends.
+    """
+    waiting: list[tuple[Dataset, pd.DataFrame]] = []
+
+    def release() -> tuple[Dataset, pd.DataFrame]:
+        ahead = pd.concat([rows for _, rows in waiting], ignore_index=True)
+        clocks.measure(ahead, waiting[0][1]["row"].max())
+        return waiting.pop(0)
+
+    count = 0
+    groups: dict[Any, int] = {}
+    for data in filter(len, chunks):
+        waiting.append((data, _described(data, count, groups)))
+        count += len(data)
+        while count - waiting[0][1]["row"].max() >= ROWS_MEASURED:
+            yield release()
+    while waiting:
+        yield release()
+
+
+def _firsts(
+    rows: pd.DataFrame, after: int, plan: Windows, clock: readings.Clock, request: Request
+) -> np.ndarray:
+    """The place of the first reading of each sound window that ends after the row `after`."""
+    if np.any((np.diff(rows["tick"]) > 1) & (np.diff(rows["source"]) == 1)):
+        request.note("filled in lost readings, from those on each side")
+    firsts = readings.windows_after(rows, after, plan.size, plan.step)
+    if not (are_sound := readings.keep_pace(rows, firsts, plan.size, clock)).all():
+        request.note(f"left out windows in which the readings change pace, by {shown(plan.time)}")
+    return firsts[are_sound]
+
+
+def _described(data: Dataset, rows_before: int, groups: dict[Any, int]) -> pd.DataFrame:
+    """The rows as `readings` takes them. New groups get the next numbers in `groups`."""
     given = {"y": data.y, "labels": data.labels, "row": rows_before + 1 + np.arange(len(data))}
+    given["who"] = np.zeros(len(data), int)
+    if data.groups is not None:
+        codes, names = pd.factorize(data.groups, use_na_sentinel=False)
+        given["who"] = np.array([groups.setdefault(str(n), len(groups)) for n in names])[codes]
     own = {name: pd.Series(v, dtype=v.dtype) for name, v in given.items() if v is not None}
     return pd.concat([pd.DataFrame(own), data.origins], axis="columns")
 
@@ -83,20 +135,6 @@ def _with_origins(table: RawTable, plan: Windows, request: Request) -> RawTable:
         is_date = column.kind == "date"
         table.origins["seconds"] = (times - _EPOCH) / np.timedelta64(1, "s") if is_date else times
     return table
-
-
-def _with_pace(plan: Windows, steps: np.ndarray, request: Request) -> Windows:
-    """A gap is half as long again as the usual step, or more where the clock is unsteady."""
-    if np.sum(steps < 0) > np.sum(steps > 0):
-        raise DataError(f"the time in {shown(plan.time)} runs backwards; start with the earliest")
-    if not (rising := steps[steps > 0]).size:
-        return plan
-    low, usual, high = np.quantile(rising, [0.1, 0.5, 0.75]).tolist()
-    if plan.interval is None:
-        return replace(plan, interval=usual, gap=max(1.5 * usual, high + 4 * (high - low)))
-    if not 0.8 < usual / plan.interval < 1.25:
-        request.note(f"the readings are {usual:.3g} apart, and in training {plan.interval:.3g}")
-    return plan
 
 
 def _channels(data: Dataset, reasons: dict[str, Any], request: Request) -> tuple[Column, ...]:
