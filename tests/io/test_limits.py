@@ -77,3 +77,13 @@ def test_too_many_attributes_are_refused_before_any_is_parsed(tmp_path, monkeypa
 def test_a_title_does_not_hide_the_separator_of_very_long_lines(tmp_path):
     line = ";".join(["1.0000000000000000000000000000000000000000000000000"] * 25_000)
     assert read_text(tmp_path, "Title\n" + f"{line}\n" * 3, target=False).X.shape == (3, 25_000)
+
+
+def test_too_many_rows_to_transpose_are_refused_before_any_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_COLUMNS", 2000)
+    for end in "\n", "\r", "\r\r\n":
+        text = f"gene,a,b{end}" + f"g,1,2{end}" * 2000
+        assert read_text(tmp_path, text, transpose=True).X.shape == (2, 2000)
+        for more in f"g,1,2{end}", f"a line,that,cannot,be,parsed{end}" * 1001:
+            with pytest.raises(DataError, match="more rows to transpose than the limit of 2,000"):
+                read_text(tmp_path, text + more, transpose=True)

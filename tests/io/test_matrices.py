@@ -180,3 +180,70 @@ def test_only_a_matrix_that_looks_turned_gets_the_note(tmp_path):
     frame.index = range(900, 950)
     assert is_noted("Wavelength (nm)", [f"oil {k}" for k in range(6)])
     assert not is_noted("id", [f"x{k}" for k in range(6)])
+
+
+def counts(names, rows=60):
+    """Genes that differ far more than the samples do, which were sequenced to several depths."""
+    random = np.random.default_rng(0)
+    means = np.outer(random.lognormal(4, 1.5, rows), random.uniform(0.5, 2, len(names)))
+    return pd.DataFrame(random.poisson(means), columns=names)
+
+
+RANDOM = np.random.default_rng(1)
+GENES = [f"g{k}" for k in range(60)]
+STARTS = RANDOM.integers(10**5, 10**8, 60)
+ANNOTATIONS = {
+    "featureCounts": {
+        "Geneid": GENES,
+        "Chr": [*range(1, 21), *range(1, 21), *range(1, 16), *"XXXYY"],
+        "Start": STARTS,
+        "End": STARTS + 900,
+        "Strand": list("+-") * 30,
+        "Length": RANDOM.integers(200, 5000, 60),
+    },
+    "entrez": {"symbol": GENES, "NCBI id": RANDOM.permutation(10**5)[:60]},
+    "peaks": {"peak": GENES, "m/z": RANDOM.uniform(80, 900, 60), "RT": RANDOM.uniform(0, 20, 60)},
+    "empty": {"Name": GENES, "Description": "na"},
+    "axis": {"band": GENES, "λ": np.arange(60) * 0.5},
+}
+
+
+@pytest.mark.parametrize("names", [["S1", "S2", "S3", "S4"], ["liver", "lung", "skin"], ["new"]])
+@pytest.mark.parametrize("kind", ANNOTATIONS)
+def test_columns_that_describe_the_features_are_no_samples(tmp_path, kind, names):
+    samples, annotations = counts(names), pd.DataFrame(ANNOTATIONS[kind])
+    sheet = pd.DataFrame({"sample": names, "y": "ill"})
+    for table, labels in (annotations.join(samples), None), (samples.join(annotations), sheet):
+        data = read_text(tmp_path, table.to_csv(index=False), transpose=True, labels=labels)
+        assert (data.feature_names, data.X.tolist()) == (GENES, samples.T.to_numpy().tolist())
+        assert repr(annotations.columns[-1]) in str(data.notes)
+
+
+@pytest.mark.parametrize("name", ["control", "start"])
+def test_a_sample_stays_though_it_is_deeper_sorted_unlisted_or_oddly_named(tmp_path, name):
+    table = counts([name, "S1", "S2", "S3"]).astype(float)
+    table[name] *= 30 if name == "control" else 1
+    sheet = pd.DataFrame({"sample": ["S1", "S2", "S3"], "y": list("aba")})
+    for text in table.to_csv(), table.to_csv(index=False), table.sort_values("S1").to_csv():
+        data = read_text(tmp_path, text, transpose=True, labels=sheet)
+        assert list(data.origins["sample"]) == list(table)
+
+
+def test_a_sample_that_the_sheet_names_stays_whatever_its_values(tmp_path):
+    table = counts(["S1", "S2", "S3"]).assign(blank=0)
+    sheet = pd.DataFrame({"sample": list(table), "y": list("abab")})
+    assert len(read_text(tmp_path, table.to_csv(), transpose=True, labels=sheet)) == 4
+
+
+def test_wavelengths_after_row_numbers_name_the_features_unless_training_did_not(tmp_path):
+    table = counts(["a1", "a2", "a3"], 8)
+    by_row = read_text(tmp_path, table.to_csv(), transpose=True).layout
+    table.insert(0, "Wavelength (nm)", np.arange(900, 916, 2))
+    data = read_text(tmp_path, table.to_csv(), transpose=True)
+    assert (len(data), data.feature_names[:2]) == (3, ["900", "902"])
+    assert read_text(tmp_path, table.to_csv(), like=by_row).X.tolist() == data.X.tolist()
+
+
+def test_only_a_workbook_has_sheets(tmp_path):
+    with pytest.raises(DataError, match="no workbook"):
+        read_text(tmp_path, MATRIX, sheet="Data")

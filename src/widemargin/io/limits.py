@@ -43,3 +43,10 @@ def check_line(number: int, length: int) -> None:
 def check_width(columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise DataError(f"there are more columns than the limit of {MAX_COLUMNS:,}")
+
+
+def check_turned(rows: int) -> None:
+    if rows > MAX_COLUMNS:
+        raise DataError(
+            f"there are more rows to transpose than the limit of {MAX_COLUMNS:,} columns"
+        )

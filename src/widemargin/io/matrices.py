@@ -1,72 +1,52 @@
-"""Gene matrices: a sample in each column, and labels in a sheet of their own or in GEO's header."""
+"""Gene matrices: a sample in each column, and labels in a sheet of their own."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from widemargin.io import header
+from widemargin.io import header, limits
+from widemargin.io.annotations import annotations_among
 from widemargin.io.columns import shown, some
 from widemargin.io.dataset import DataError
-from widemargin.io.grid import Dialect
 from widemargin.io.numbers import parse_spelled, spelled
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of, used_positions
-from widemargin.io.source import Line
 from widemargin.io.spelling import as_text, positions
 from widemargin.io.table import RawTable
 from widemargin.text import option
 
 
-def without_geo_header(text: Iterable[Line], traits: dict[str, dict[int, str]]) -> Iterator[Line]:
-    """A series matrix less its lines of `!`. Each sample's characteristics go into `traits`."""
-    for first, block in text:
-        lines = re.findall(r"(?m)^!Sample_characteristics.*", block)
-        for cells in Dialect("\t").reader(lines, strict=False):
-            for place, (tag, colon, value) in enumerate(c.partition(": ") for c in cells[1:]):
-                if tag:
-                    traits.setdefault(tag if colon else "trait", {})[place] = value or tag
-        yield first, re.sub(r"(?m)^!.*", "", block)
-
-
-def geo_sheet(table: RawTable, traits: dict[str, dict[int, str]], request: Request) -> Any:
-    """The characteristics as a sheet of labels, if it is clear which of them is the label."""
-    sheet = pd.DataFrame(table.origins).join(pd.DataFrame(traits))
-    varied = [tag for tag in traits if sheet[tag].nunique() > 1 and tag != request.groups]
-    wanted = request.like.target.name if request.like and request.like.target else None
-    if request.target is not None or wanted in traits:
-        return sheet
-    if len(varied) == 1 and not request.like:
-        return sheet[[*sheet.columns.drop(varied), *varied]]
-    if varied and not request.like:
-        request.note(f"{option('target')} can name a characteristic of the samples: {some(varied)}")
-    return None
-
-
-def transposed(table: RawTable, request: Request) -> RawTable:
-    """A column names the features, and the header the samples."""
+def transposed(table: RawTable, sheet: RawTable | None, request: Request) -> RawTable:
+    """A column names the features, and the header the samples. The sheet may say which they are."""
+    limits.check_turned(len(table.lines))
     used, values = used_positions(table), table.numbers
     odd = [position for position in used if np.isinf(values[:, position]).any()]
     texts = dict(zip(odd, table.cells(odd), strict=True))
     for position, column in texts.items():
         values[:, position] = parse_spelled(column, table.layout.decimal or ".")
     surplus = np.isinf(values).sum(axis=0) - np.isfinite(values).sum(axis=0)
-    words = {position: cells for position, cells in texts.items() if surplus[position] > 0}
-    key, others = _key_and_samples(table, used, words, request)
-    if not (kept := [position for position in others if position not in words]):
+    words = [position for position in odd if surplus[position] > 0]
+    listed = chain.from_iterable(sheet.cells(used_positions(sheet))) if sheet else ()
+    numeric = annotations_among(table, sorted({*used} - {*words}), {*filter(None, listed)})
+    if not (kept := sorted({*used} - {*words, *numeric})):
         raise DataError("no column holds numbers, so there is no sample to transpose")
+    key, given = _feature_names(table, sorted([*words, *numeric]), texts, request)
     if skipped := table.named(position for position in words if position != key):
         request.note(f"skipped columns of text, as no samples: {some(skipped)}")
+    if skipped := [name for name in table.named(p for p in numeric if p != key) if name]:
+        request.note(
+            f"skipped columns that describe the features, as no samples: {some(skipped)}",
+            f"one that is named in {option('labels')} is kept",
+        )
 
     def cells(rows: list[int]) -> list[list[str | None]]:
         return [[texts[p][r] if p in texts else spelled(values[r, p]) for p in kept] for r in rows]
 
-    given = [None] * len(values) if key is None else texts.get(key) or table.cells([key])[0]
     names = [name or f"row {row}" for row, name in enumerate(given, 1)]
     origins = pd.DataFrame({"sample": table.named(kept)})
     _refuse_twins(origins["sample"], "the header")
@@ -74,21 +54,36 @@ def transposed(table: RawTable, request: Request) -> RawTable:
     return RawTable(layout, names, values.T[kept], cells, lines, "column", origins=origins)
 
 
-def _key_and_samples(
-    table: RawTable, used: list[int], words: dict[int, list[Any]], request: Request
-) -> tuple[int | None, list[int]]:
-    """The features' names are in the first column, unless that holds row numbers or a sample."""
-    if table.layout.format == "parquet" and used[-1] in words:
-        return used[-1], used[:-1]  # pandas' index comes last
-    if (first := used[0]) in words or len(used) == 1 or not table.layout.header:
-        return first, used[1:]
-    is_sample = len({re.sub(r"\d+", "0", name) for name in table.named(used[:2])}) == 1
-    key = None if is_sample else first
-    if is_sample or not table.names[first]:
-        key = next((p for p, cells in words.items() if len(set(cells)) > 0.8 * len(cells)), key)
-    source = "their rows" if key is None else f"column {key + 1}, {shown(table.names[key])}"
-    request.note(f"named the features by {source}")
-    return key, used if is_sample else used[1:]
+def _feature_names(
+    table: RawTable, others: list[int], texts: dict[int, list[Any]], request: Request
+) -> tuple[int | None, list[Any]]:
+    """The column that names the features, of the `others` that are no samples, and its cells.
+
+    It is the one with most of the training data's names. Else it is the first column, unless that
+    holds row numbers or a sample.
+    """
+    used, count = used_positions(table), len(table.lines)
+    unread = [position for position in others if position not in texts]
+    columns = texts | dict(zip(unread, table.cells(unread), strict=True))
+    distinct = [p for p in others if len(set(columns[p])) > 0.8 * count]
+    known = {column.name for column in request.like.columns} if request.like else set()
+    matches = {p: len(known.intersection(columns[p])) for p in others if known}
+    key = first = used[0] if used[0] in others else None
+    values = table.numbers[:, used[0]]
+    if any(matches.values()):
+        key = max(matches, key=matches.__getitem__)
+    elif table.layout.format == "parquet" and used[-1] in others and used[-1] in texts:
+        return used[-1], columns[used[-1]]  # pandas' index comes last
+    elif first is None:
+        key = next((p for p in distinct if p in texts), None)
+    elif table.layout.header and values[0] in (0, 1) and np.all(np.diff(values) == 1):
+        key = next((p for p in distinct if p != first), first)
+    elif table.layout.header and not table.names[first] and first not in texts:
+        key = next((p for p in distinct if p in texts), first)
+    if table.layout.header and not (key == first and key in texts):
+        source = "their rows" if key is None else f"column {key + 1}, {shown(table.names[key])}"
+        request.note(f"named the features by {source}")
+    return key, [None] * count if key is None else columns[key]
 
 
 def label_row(table: RawTable, request: Request) -> str | None:

@@ -17,6 +17,7 @@ from widemargin.io import (
     delimited,
     excel,
     frames,
+    geo,
     libsvm,
     matrices,
     parquet,
@@ -34,6 +35,7 @@ from widemargin.options import Options
 from widemargin.options.catalogue import FORMATS, ReadOptions
 from widemargin.options.checks import refusal
 from widemargin.options.declaration import with_options
+from widemargin.text import option
 
 # A reader gives Datasets, or RawTables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
@@ -119,8 +121,10 @@ def _datasets(request: Request) -> Iterator[Dataset]:
 
 def _shaped(source: Source | None, request: Request) -> Iterator[Dataset]:
     """The file's rows, turned, joined to their labels or cut into windows, as was asked."""
-    if source and source.is_geo:
-        request.note("read as a GEO series matrix, with a sample in each column")
+    if request.sheet is not None and not (source and _format(source, request) == "xlsx"):
+        raise DataError(f"this is no workbook, so it has no {option('sheet', request.sheet)}")
+    if source and (kind := geo.kind_of(source.head)):
+        request.note(f"read as a GEO {kind}, with a sample in each column")
         request.transpose, request.format = True, "tsv"
     if request.is_log:
         return windows_of(map(_as_table, _parts(source, request)), request)
@@ -131,23 +135,31 @@ def _shaped(source: Source | None, request: Request) -> Iterator[Dataset]:
 
 def _samples(source: Source | None, request: Request) -> tuple[list[RawTable], Request]:
     """A table with a sample in each row and its labels, and the request that finds them there."""
-    request.in_chunks, sheet = False, request.labels
+    request.in_chunks = False
     turned = replace(request, like=None, header=request.header is not False, target=False)
-    traits: dict[str, dict[int, str]] = {}
+    traits: geo.Traits = {}
     table = _as_table(next(_parts(source, turned if request.transpose else request, traits), None))
-    table = matrices.transposed(table, request) if request.transpose else table
-    if sheet is None and traits:
-        sheet = matrices.geo_sheet(table, traits, request)
-    if sheet is not None:
-        own = Request(sheet, code_page=request.encoding or request.code_page)
-        with _opened(own) as other:
-            labels = _as_table(next(_parts(other, own), None))
-        for note in own.notes:
-            request.note(f"in the sheet of labels: {note}")
-        table, request = matrices.joined(table, labels, request)
+    sheet = None
+    if request.labels is not None:
+        sheet = _sheet_of_labels(request)
+    elif any(traits.values()):
+        sheet, request = geo.sheet_of(traits, table, request)
+    table = matrices.transposed(table, sheet, request) if request.transpose else table
+    if sheet:
+        table, request = matrices.joined(table, sheet, request)
     elif request.target is None and not request.like:
         request = replace(request, target=matrices.label_row(table, request) or False)
     return [table], request
+
+
+def _sheet_of_labels(request: Request) -> RawTable:
+    code_page = request.encoding or request.code_page
+    own = Request(request.labels, missing=request.missing, code_page=code_page)
+    with _opened(own) as source:
+        sheet = _as_table(next(_parts(source, own), None))
+    for note in own.notes:
+        request.note(f"in the sheet of labels: {note}")
+    return sheet
 
 
 def _as_table(part: Any) -> RawTable:
@@ -170,19 +182,26 @@ def _opened(request: Request) -> Iterator[Source | None]:
         raise DataError(f"{name}: {error}") from error.__cause__
 
 
-def _parts(source: Source | None, request: Request, traits: Any = None) -> Iterator[Any]:
+def _format(source: Source, request: Request) -> str | None:
+    """The format that was stated, or the binary one that the file's first bytes show."""
+    if source.head.startswith(b"\xd0\xcf\x11\xe0"):
+        raise DataError("this is an old .xls or an encrypted workbook; save it as xlsx or CSV")
+    return request.format or _SIGNATURES.get(source.head[:4])
+
+
+def _parts(
+    source: Source | None, request: Request, traits: geo.Traits | None = None
+) -> Iterator[Any]:
     if not request.name:
         return frames.read(pd.DataFrame(request.path), request)
     if source is None:
         return iter([samples.read(os.fspath(request.path).removeprefix("sample:"))])
-    if source.head.startswith(b"\xd0\xcf\x11\xe0"):
-        raise DataError("this is an old .xls or an encrypted workbook; save it as xlsx or CSV")
-    format = request.format or _SIGNATURES.get(source.head[:4])
+    format = _format(source, request)
     if format in _BINARY_READERS:
         return _BINARY_READERS[format](source.binary(), request)
     blocks = source.text()
-    if source.is_geo:
-        blocks = matrices.without_geo_header(blocks, {} if traits is None else traits)
+    if geo.kind_of(source.head):
+        blocks = geo.table_of(blocks, {} if traits is None else traits)
     # Two blocks, as the first may hold only a title over very long lines.
     head = list(islice(dropwhile(lambda block: not block[1].strip(), blocks), 2)) or [(1, "")]
     first = head[0][0], "\n".join(text for _, text in head)

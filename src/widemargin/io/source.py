@@ -28,6 +28,7 @@ _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
+_MOST_LINES_OF_HEADER = 1000
 
 Line = tuple[int, str]
 Row = tuple[int, list[str]]
@@ -42,7 +43,6 @@ class Source:
         self._unpack = next((f for magic, f in _UNPACKERS.items() if re.match(magic, start)), None)
         blocks = self._blocks()
         self.head = next(blocks, b"")
-        self.is_geo = bool(re.match(rb'(\xef\xbb\xbf)?"?!Series_', self.head))
         self._bytes: Iterator[bytes] = chain([self.head], blocks)
 
     def binary(self) -> IO[bytes]:
@@ -54,6 +54,8 @@ class Source:
 
     def text(self) -> Iterator[Line]:
         """Blocks of whole lines parted by "\\n", each with the number of its first line."""
+        if self._request.transpose:
+            self._bytes = _few_enough_to_turn(self._bytes)
         ahead = list(islice(self._bytes, 16 if self._request.in_chunks else None))
         encoding = self._request.encoding or _encoding(ahead, self._request)
         if not (self._request.encoding or encoding.lower().startswith("utf")):
@@ -111,6 +113,17 @@ class Source:
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
             raise DataError(f"the compressed file is damaged or cut short ({error})") from None
         yield from held
+
+
+def _few_enough_to_turn(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Counts the lines that are not empty, as each will be a column."""
+    rows = -_MOST_LINES_OF_HEADER
+    for block in blocks:
+        codes = np.frombuffer(block.replace(b"\0", b""), np.uint8)  # UTF-16 has NULs in between
+        is_end = (codes == ord("\n")) | (codes == ord("\r"))
+        rows += int(np.count_nonzero(is_end[1:] > is_end[:-1]))
+        limits.check_turned(rows)
+        yield block
 
 
 def _encoding(blocks: list[bytes], request: Request) -> str:
