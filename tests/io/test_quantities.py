@@ -27,11 +27,10 @@ def but(cells, **changes):
     return [changes.get(f"at{row}", cell) for row, cell in enumerate(cells)]
 
 
-@pytest.mark.parametrize(
-    "unit",
-    [" mmol/L", "mmol/L", " µg/m³", " kg/m2", " mL/min/1.73m2", " x10^9/L", " 10^9/L", "%", " °C"]
-    + [" deg C", " beats per minute", "/min", "V", " mg / dL", "‰", " m s-1"],
-)
+UNITS = " mmol/L|mmol/L| µg/m³| kg/m2| mL/min/1.73m2| x10^9/L| 10^9/L|%| °C| deg C|/min|V|‰| m s-1"
+
+
+@pytest.mark.parametrize("unit", [*UNITS.split("|"), " beats per minute", " mg / dL"])
 def test_a_unit_of_any_length_is_taken_off(column, unit):
     values, data = column([f"{level}{unit}" for level in LEVELS])
     assert values == LEVELS.tolist()

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -46,18 +46,27 @@ def value_positions(texts: np.ndarray, known: Sequence[str]) -> np.ndarray:
 
 
 def variants(texts: np.ndarray) -> dict[str, str]:
-    """The other spellings of values, such as "Yes." beside "yes", each with the commonest one."""
+    """The other spellings of values, such as "Yes." beside "yes", each with the usual one.
+
+    Of spellings that are about as common, the usual one has the letter case of most values.
+    """
     counts = Counter(texts)
     keys = {text: folded(text) for text in counts if text}
     alike = {text: SYNONYMS.get(key, key) for text, key in keys.items()}
     is_pair = {*alike.values()} in _PAIRS
-    usual: dict[str, str] = {}
+    groups, cases = defaultdict(list), Counter[tuple[bool, bool]]()
+    for text in sorted(keys):
+        groups[(alike if is_pair else keys)[text]].append(text)
+        cases[text.islower(), text.isupper()] += counts[text]
     found = {}
-    for text in sorted(keys, key=lambda text: (-counts[text], text)):
-        commonest = usual.setdefault((alike if is_pair else keys)[text], text)
-        is_rare = len(keys[text]) > 1 and _TIMES_RARER_A_SLIP * counts[text] <= counts[commonest]
-        if commonest != text and (is_pair or is_rare or not _CASE_MAY_MATTER.fullmatch(keys[text])):
-            found[text] = commonest
+    for key, spellings in groups.items():
+        most = max(counts[text] for text in spellings)
+        common = [text for text in spellings if _TIMES_RARER_A_SLIP * counts[text] > most]
+        usual = max(common, key=lambda text: (cases[text.islower(), text.isupper()], counts[text]))
+        if not is_pair and _CASE_MAY_MATTER.fullmatch(key):
+            spellings = [text for text in spellings if text not in common and len(key) > 1]
+            spellings = spellings if len(common) == 1 else []
+        found |= {text: usual for text in spellings if text != usual}
     return found
 
 
