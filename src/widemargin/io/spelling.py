@@ -57,17 +57,21 @@ def variants(texts: np.ndarray) -> dict[str, str]:
     groups, cases = defaultdict(list), Counter[tuple[bool, bool]]()
     for text in sorted(keys):
         groups[(alike if is_pair else keys)[text]].append(text)
-        cases[text.islower(), text.isupper()] += counts[text]
+        cases[_case(text)] += counts[text]
     found = {}
     for key, spellings in groups.items():
         most = max(counts[text] for text in spellings)
         common = [text for text in spellings if _TIMES_RARER_A_SLIP * counts[text] > most]
-        usual = max(common, key=lambda text: (cases[text.islower(), text.isupper()], counts[text]))
+        usual = max(common, key=lambda text: (cases[_case(text)], _case(text), counts[text]))
         if not is_pair and _CASE_MAY_MATTER.fullmatch(key):
             spellings = [text for text in spellings if text not in common and len(key) > 1]
             spellings = spellings if len(common) == 1 else []
         found |= {text: usual for text in spellings if text != usual}
     return found
+
+
+def _case(text: str) -> tuple[bool, bool]:
+    return text.islower(), text.isupper()
 
 
 def folded(text: str) -> str:
