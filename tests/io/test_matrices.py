@@ -244,6 +244,12 @@ def test_wavelengths_after_row_numbers_name_the_features_unless_training_did_not
     assert read_text(tmp_path, table.to_csv(), like=by_row).X.tolist() == data.X.tolist()
 
 
+def test_an_axis_of_any_name_is_no_sample_beside_a_single_one(tmp_path):
+    table = pd.DataFrame({"x": np.arange(20) * 2.5, "oil": np.log1p(np.arange(20))})
+    data = read_text(tmp_path, table.to_csv(index=False), transpose=True)
+    assert (list(data.origins["sample"]), data.feature_names[1]) == (["oil"], "2.5")
+
+
 def test_only_a_workbook_has_sheets(tmp_path):
     with pytest.raises(DataError, match="no workbook"):
         read_text(tmp_path, MATRIX, sheet="Data")

@@ -129,13 +129,20 @@ def test_training_fills_in_a_few_lost_readings_and_stops_at_many():
     assert "filled in lost readings" in str(data.notes)
 
 
+@pytest.mark.parametrize("blank", [["t"], ["x", "act"]])
+def test_a_blank_row_is_a_lost_reading(blank):
+    log = waves(50)
+    log.loc[25::60, blank] = None
+    assert_allclose(read(log, **WAVES).X, read(waves(50), **WAVES).X, atol=0.003)
+
+
 @pytest.mark.parametrize(
     "stamped",
     [
         np.floor,
         lambda t: t.round(1),
         lambda t: t.round(2),
-        lambda t: t + np.random.default_rng(len(t)).uniform(0, t[1] / 2, len(t)),
+        lambda t: t + np.random.default_rng(len(t)).normal(0, t[1] / 3, len(t)),
         lambda t: t + 1.7e9,
     ],
     ids=["seconds", "tenths", "hundredths", "jitter", "epoch"],

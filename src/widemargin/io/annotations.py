@@ -39,7 +39,9 @@ def annotations_among(table: RawTable, numeric: list[int], listed: Collection[st
     counts, is_listed = Counter(shapes), positions(as_text(names), sorted(listed)) >= 0
     evidence = zip(numeric, shapes, is_listed, strict=True)
     certain = {p for p, shape, known in evidence if known or (shape and counts[shape] > 1)}
-    likely = [p for p in numeric if table.names[p] and not _is_named_so(table.names[p])]
+    likely = [
+        p for p in numeric[len(first) :] if table.names[p] and not _is_named_so(table.names[p])
+    ]
     samples = _Samples(table, sorted(certain if len(certain) > 1 else {*certain, *likely}))
 
     def describes(position: int) -> bool:
@@ -74,9 +76,7 @@ class _Samples:
         signs = [_is_named_so(self._table.names[position]), not self._is_related(column)]
         if len(column) >= _FEWEST_ROWS:
             steps = column.dropna().diff()[1:]
-            usual = self._values(self._columns).sub(self._profile, axis=0).abs().mean().median()
-            signs.append((steps > 0).all() or (steps < 0).all())
-            signs.append((column - self._profile).abs().mean() > _FAR * usual)
+            signs += [(steps > 0).all() or (steps < 0).all(), self._is_far(column)]
         return sum(signs)
 
     def may_lead(self, position: int) -> bool:
@@ -87,6 +87,15 @@ class _Samples:
     @cached_property
     def _profile(self) -> pd.Series:
         return self._values(self._columns).median(axis="columns")
+
+    def _is_far(self, column: pd.Series) -> bool:
+        """By differences; or by ratios, for intensities that span orders of magnitude."""
+        columns = pd.concat([column, self._values(self._columns), self._profile], axis="columns")
+        for values in columns, np.log1p(columns.abs()):
+            distances = values.sub(values.iloc[:, -1], axis="index").abs().mean()
+            if distances.iloc[0] > _FAR * distances.iloc[1:-1].median():
+                return True
+        return False
 
     def _is_related(self, column: pd.Series) -> bool:
         both = pd.concat([column, self._profile], axis="columns")

@@ -67,7 +67,7 @@ def table_of(blocks: Iterator[Line], traits: Traits) -> Iterator[Line]:
     lines = 0
     for first, block in chain([start], blocks):
         table, *below = _END.split(f"\n{block}", maxsplit=1)
-        lines += len(table.strip().split("\n", 1)) if table.strip() else 0
+        lines += table.rstrip().count("\n")
         if below and lines < 2:
             raise DataError(
                 "the table is empty, as for most sequencing studies; the values are in the "
@@ -136,7 +136,7 @@ def sheet_of(traits: Traits, table: RawTable, request: Request) -> tuple[RawTabl
         if tag not in found and folded in asked:
             choices = [f"{shown(name)} has {some(_distinct(v)[:3])}" for name, v in found.items()]
             raise DataError(f"samples have several {shown(tag)}; name one: {'; '.join(choices)}")
-    cells = [samples, *columns.values()]
+    cells: list[Values] = [[*samples], *columns.values()]
     values = np.column_stack([numbers.parse([cell or "" for cell in c]) for c in cells])
     layout, lines = Layout("tsv", header=True, decimal="."), np.arange(len(samples)) + 2
     names = ["GEO accession", *columns]

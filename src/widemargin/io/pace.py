@@ -11,7 +11,7 @@ import pandas as pd
 from widemargin.io import readings
 from widemargin.io.columns import shown
 from widemargin.io.dataset import DataError, Windows
-from widemargin.io.readings import Clock
+from widemargin.io.readings import Timing
 from widemargin.io.request import Request
 from widemargin.text import option
 
@@ -30,12 +30,14 @@ class Pace(NamedTuple):
     """Readings are on average `interval` apart, give or take the share `doubt`.
 
     Their stamps rise by `step`, which is more if several share one. Past `gap`, some are lost.
+    An unsteady clock may also go `back` a little.
     """
 
     interval: float
     doubt: float
     step: float
     gap: float
+    back: float
 
     @classmethod
     def of(cls, steps: np.ndarray) -> Self | None:
@@ -44,18 +46,21 @@ class Pace(NamedTuple):
             return None
         low, step, high = np.quantile(rising, [0.1, 0.5, 0.75]).tolist()
         gap = max(1.5 * step, high + 4 * (high - low))
-        usual = steps[(steps >= 0) & (steps <= gap)]
+        back = min(step, gap - 1.5 * step)
+        usual = steps[(steps >= -back) & (steps <= gap)]
+        if usual.mean() <= 0:
+            return None
         means = [part.mean() for part in np.array_split(usual, min(_PARTS, len(usual)))]
         doubt = _SAME_PACE + 3 * np.std(means) / np.sqrt(len(means)) / usual.mean()
-        return cls(float(usual.mean()), min(doubt, _MOST_DOUBT), step, gap)
+        return cls(float(usual.mean()), min(doubt, _MOST_DOUBT), step, gap, back)
 
 
-class Clocks:
-    """Each group's Clock, and the `plan` with the pace that all are brought to."""
+class Timings:
+    """Each group's Timing, and the `plan` with the pace that all are brought to."""
 
     def __init__(self, plan: Windows, request: Request) -> None:
         self.plan, self._request = plan, request
-        self._known: list[Clock] = []  # by `who`, which numbers the groups as they first occur
+        self._known: list[Timing] = []  # by `who`, which numbers the groups as they first occur
         self._common: Pace | None = None
 
     def measure(self, rows: pd.DataFrame, last: int) -> None:
@@ -67,7 +72,8 @@ class Clocks:
             raise DataError(f"the time in {time} runs backwards; start with the earliest")
         if not self._known:
             self._common = Pace.of(steps[numbers[1:] <= ROWS_MEASURED])
-        paces, own = [], []
+        paces: list[Pace | None] = []
+        own: list[Pace | None] = []  # those of the groups that have enough readings
         starts = np.flatnonzero(np.diff(rows["who"], prepend=-1))
         is_new = (rows["who"].to_numpy()[starts] >= len(self._known)) & (numbers[starts] <= last)
         for start, end in np.c_[starts, [*starts[1:], len(rows)]][is_new].tolist():
@@ -78,41 +84,44 @@ class Clocks:
         if self.plan.interval is None and not self._request.like:
             intervals = [pace.interval for pace in own or [self._common] if pace]
             self.plan = replace(self.plan, interval=median_low(intervals) if intervals else None)
-        clocks = {pace: self._clock(pace) for pace in dict.fromkeys(paces)}
-        self._known += [clocks[pace] for pace in paces]
+        timings = {pace: self._timing(pace) for pace in dict.fromkeys(paces)}
+        self._known += [timings[pace] for pace in paces]
 
-    def of(self, rows: pd.DataFrame) -> Clock:
-        """A Clock of arrays, with a value for each of the rows."""
-        return Clock(*np.array(self._known).T[:, rows["who"]])
+    def of(self, rows: pd.DataFrame) -> Timing:
+        """A Timing of arrays, with a value for each of the rows."""
+        return Timing(*np.array(self._known).T[:, rows["who"]])
 
-    def check_slow(self, X: pd.DataFrame, clock: Clock) -> None:
+    def check_slow(self, X: pd.DataFrame, timing: Timing) -> None:
         """Refuse a slower later log if its readings do not show what lay between them."""
-        request, is_slow = self._request, clock.ratio > _LITTLE_SLOWER
+        request, is_slow = self._request, timing.ratio > _LITTLE_SLOWER
         if request.like and not request.force and readings.roughness(X[is_slow]) > _ROUGHEST:
-            interval = clock.interval[is_slow][0]
+            interval = timing.interval[is_slow][0]
             self._refuse(interval, "at that pace they change too fast to fill in those between")
 
-    def _clock(self, pace: Pace | None) -> Clock:
+    def _timing(self, pace: Pace | None) -> Timing:
         plan, request = self.plan, self._request
         if pace is None:
-            return Clock(gap=np.inf if plan.interval is None else 1.5 * plan.interval)
+            return Timing(gap=np.inf if plan.interval is None else 1.5 * plan.interval)
         wanted = plan.interval or pace.interval
         if plan.gap and 0.8 < pace.step / wanted < 1.25:
-            return Clock(plan.gap)  # A model that saved a gap learnt from readings as they came.
-        clock, ratio = Clock(pace.gap, pace.step, pace.interval), pace.interval / wanted
+            return Timing(plan.gap)  # A model that saved a gap learnt from readings as they came.
+        timing, ratio = (
+            Timing(pace.gap, pace.step, pace.interval, pace.back),
+            pace.interval / wanted,
+        )
         if abs(ratio - 1) <= pace.doubt:
-            return clock
+            return timing
         if _FASTEST <= ratio <= _SLOWEST:
             request.note(f"resampled the log where the {self._contrast(pace.interval)}")
-            return clock._replace(ratio=float(Fraction(ratio).limit_denominator(200)))
+            return timing._replace(ratio=float(Fraction(ratio).limit_denominator(200)))
         if not request.like:
             request.note(f"left out each group whose {self._contrast(pace.interval)}")
-            return Clock(gap=-1)
+            return Timing(gap=-1)
         if not request.force:
             reason = "that pace is too different to convert, or the time is in another unit"
             self._refuse(pace.interval, reason)
         request.note(f"took the log as it is, though the {self._contrast(pace.interval)}")
-        return clock
+        return timing
 
     def _contrast(self, interval: float) -> str:
         others = "in training" if self._request.like else "in most groups"

@@ -19,6 +19,7 @@ from widemargin.io import (
     frames,
     geo,
     libsvm,
+    limits,
     matrices,
     parquet,
     samples,
@@ -26,7 +27,6 @@ from widemargin.io import (
     ts,
 )
 from widemargin.io.dataset import DataError, Dataset, Layout
-from widemargin.io.limits import check_size
 from widemargin.io.request import Request
 from widemargin.io.source import Source
 from widemargin.io.table import RawTable
@@ -175,7 +175,7 @@ def _opened(request: Request) -> Iterator[Source | None]:
     try:
         with open(request.path, "rb") if is_file else nullcontext() as file:
             if file and not request.in_chunks:
-                check_size(os.fstat(file.fileno()).st_size)
+                limits.check_size(os.fstat(file.fileno()).st_size)
             yield Source(file, request) if file else None
     except DataError as error:
         name = request.path if request.name else "the data frame"
@@ -193,6 +193,7 @@ def _parts(
     source: Source | None, request: Request, traits: geo.Traits | None = None
 ) -> Iterator[Any]:
     if not request.name:
+        limits.check_turned(len(request.path) if request.transpose else 0)
         return frames.read(pd.DataFrame(request.path), request)
     if source is None:
         return iter([samples.read(os.fspath(request.path).removeprefix("sample:"))])

@@ -14,11 +14,13 @@ from widemargin.text import option
 # As shares of a window: the longest run of lost readings that is filled in, the fewest readings
 # that must be real, and how far its duration may be from the usual.
 _LONGEST_FILLED, _FEWEST_REAL, _MOST_OFF_PACE = 0.1, 1 / 3, 0.25
+# More rows than this without a time are not lost: some loggers stamp only every tenth.
+_MOST_BLANK = 0.25
 _ROUNDING = 1e-6
 
 
-class Clock(NamedTuple):
-    """How to take a group's stamps. A step of up to `gap` leads to the very next reading.
+class Timing(NamedTuple):
+    """How to take a group's stamps. A step from `-back` to `gap` leads to the very next reading.
 
     In a longer one, a reading is lost for each `interval` past the usual `step`; without those two
     it is a break. `ratio` is how many readings at the pace of training go to one of these.
@@ -27,6 +29,7 @@ class Clock(NamedTuple):
     gap: Any
     step: Any = np.nan
     interval: Any = np.nan
+    back: Any = 0.0
     ratio: Any = 1.0
 
 
@@ -41,15 +44,25 @@ def steps_of(rows: pd.DataFrame) -> np.ndarray:
     return np.where(np.diff(rows["who"]) != 0, np.nan, steps)
 
 
-def in_recordings(rows: pd.DataFrame, clock: Clock, size: int) -> pd.DataFrame:
+def are_blank(X: pd.DataFrame, rows: pd.DataFrame) -> np.ndarray:
+    """The few rows that only stand for lost readings: without a time, or with nothing else."""
+    if "seconds" not in rows:
+        return np.zeros(len(rows), bool)
+    blank = rows["seconds"].isna().to_numpy()
+    if "labels" in rows and (is_empty := X.isna().all(axis="columns").to_numpy()).any():
+        blank = blank | (is_empty & rows["labels"].isna().to_numpy())
+    return blank & (blank.mean() < _MOST_BLANK)
+
+
+def in_recordings(rows: pd.DataFrame, timing: Timing, size: int) -> pd.DataFrame:
     """The rows with their `recording`, named by its first row, and their `tick` in it, from 0.
 
     Lost readings have ticks too. Rows that have both from an earlier chunk keep them, and new rows
     count on from there.
     """
     steps, places = np.append(np.nan, steps_of(rows)), np.arange(len(rows))
-    lost = np.where(steps <= clock.gap, 0, np.round((steps - clock.step) / clock.interval))
-    goes_on = (steps >= 0) & (lost * clock.ratio <= _LONGEST_FILLED * size)
+    lost = np.where(steps <= timing.gap, 0, np.round((steps - timing.step) / timing.interval))
+    goes_on = (steps >= -timing.back) & (lost * timing.ratio <= _LONGEST_FILLED * size)
     if "y" in rows:
         goes_on[1:] &= np.diff(pd.factorize(rows["y"])[0]) == 0
     firsts = np.maximum.accumulate(places * ~goes_on)
@@ -95,7 +108,7 @@ def roughness(X: pd.DataFrame) -> float:
     return float((channels.diff().var() / (2 * channels.var())).mean())
 
 
-def keep_pace(rows: pd.DataFrame, firsts: np.ndarray, size: int, clock: Clock) -> np.ndarray:
+def keep_pace(rows: pd.DataFrame, firsts: np.ndarray, size: int, timing: Timing) -> np.ndarray:
     """Whether each window of `resampled` rows has enough real readings, and its usual duration."""
     if "seconds" not in rows:
         return np.ones(len(firsts), bool)
@@ -103,9 +116,9 @@ def keep_pace(rows: pd.DataFrame, firsts: np.ndarray, size: int, clock: Clock) -
     at, lasts = source[firsts], firsts + size - 1
     is_real = source[lasts] - at + 1 >= _FEWEST_REAL * size
     ticks = rows["tick"].to_numpy()
-    usual = (ticks[lasts] - ticks[firsts]) * clock.interval[at]
+    usual = (ticks[lasts] - ticks[firsts]) * timing.interval[at]
     off = abs(seconds[lasts] - seconds[firsts] - usual)
-    return is_real & ~(off > _MOST_OFF_PACE * usual + clock.gap[at])
+    return is_real & ~(off > _MOST_OFF_PACE * usual + timing.gap[at])
 
 
 def windows_after(rows: pd.DataFrame, row: int, size: int, step: int) -> np.ndarray:

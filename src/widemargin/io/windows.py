@@ -11,7 +11,7 @@ import pandas as pd
 from widemargin.io import limits, readings, tabular
 from widemargin.io.columns import TextColumn, shown, some
 from widemargin.io.dataset import Column, DataError, Dataset, Windows
-from widemargin.io.pace import ROWS_MEASURED, Clocks
+from widemargin.io.pace import ROWS_MEASURED, Timings
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of
 from widemargin.io.table import RawTable
@@ -23,29 +23,31 @@ _EPOCH = np.datetime64(0, "us")
 def windows_of(tables: Iterable[RawTable], request: Request) -> Iterator[Dataset]:
     """The windows, in the order in which they end. Each group's last rows join the next chunk."""
     plan, layout = _plan(request), request.like
-    clocks = Clocks(plan, request)
+    timings = Timings(plan, request)
     held_X, held, count, longest, found = None, None, 0, 0, 0
     chunks = tabular.datasets((_with_origins(t, plan, request) for t in tables), request)
-    for data, described in _measured(chunks, clocks):
+    for data, described in _measured(chunks, timings):
         X = pd.concat([held_X, pd.DataFrame(data.X, columns=data.feature_names)])
         rows = pd.concat([held, described], ignore_index=True)
         order = readings.by_group(rows)
+        if not plan.gap:  # A model that saved a gap learnt from readings as they came.
+            order = order[~readings.are_blank(X, rows)[order]]
         X, rows = X.iloc[order], rows.iloc[order]
-        clock = clocks.of(rows)
+        timing = timings.of(rows)
         if not count:
-            clocks.check_slow(X, clock)
-        rows = readings.in_recordings(rows, clock, plan.size)
+            timings.check_slow(X, timing)
+        rows = readings.in_recordings(rows, timing, plan.size)
         if request.in_chunks:
-            needed = readings.last_of_each_group(rows, ceil(plan.size / clock.ratio.min()) + 2)
+            needed = readings.last_of_each_group(rows, ceil(plan.size / timing.ratio.min()) + 2)
             held_X, held = X[needed], rows[needed]
-        X, rows = readings.resampled(X, rows, clock.ratio)
-        firsts = _firsts(rows, count, plan, clock, request)
+        X, rows = readings.resampled(X, rows, timing.ratio)
+        firsts = _firsts(rows, count, plan, timing, request)
         if len(firsts):
             limits.check_size(8 * len(firsts) * plan.size * X.shape[1])
             places = firsts[:, None] + np.arange(plan.size)
             reasons = {} if layout else {n: readings.why_no_channel(X[n], places) for n in X}
             columns = layout.columns if layout else _channels(data, reasons, request)
-            layout = replace(data.layout, columns=columns, is_series=True, windows=clocks.plan)
+            layout = replace(data.layout, columns=columns, is_series=True, windows=timings.plan)
             values = X[[c.name for c in columns]].to_numpy(float)[places].transpose(0, 2, 1).copy()
             yield _cases(replace(data, X=values, layout=layout), rows.iloc[firsts])
         count, found = count + len(data), found + len(firsts)
@@ -64,8 +66,10 @@ def windows_of(tables: Iterable[RawTable], request: Request) -> Iterator[Dataset
         raise DataError(fault)
 
 
-def _measured(chunks: Iterable[Dataset], clocks: Clocks) -> Iterator[tuple[Dataset, pd.DataFrame]]:
-    """Each chunk and its rows' description, once its groups' clocks are known.
+def _measured(
+    chunks: Iterable[Dataset], timings: Timings
+) -> Iterator[tuple[Dataset, pd.DataFrame]]:
+    """Each chunk and its rows' description, once its groups' timings are known.
 
     That waits for later rows, so that no pace depends on where a chunk ends.
     """
@@ -73,7 +77,7 @@ def _measured(chunks: Iterable[Dataset], clocks: Clocks) -> Iterator[tuple[Datas
 
     def release() -> tuple[Dataset, pd.DataFrame]:
         ahead = pd.concat([rows for _, rows in waiting], ignore_index=True)
-        clocks.measure(ahead, waiting[0][1]["row"].max())
+        timings.measure(ahead, waiting[0][1]["row"].max())
         return waiting.pop(0)
 
     count = 0
@@ -88,13 +92,13 @@ def _measured(chunks: Iterable[Dataset], clocks: Clocks) -> Iterator[tuple[Datas
 
 
 def _firsts(
-    rows: pd.DataFrame, after: int, plan: Windows, clock: readings.Clock, request: Request
+    rows: pd.DataFrame, after: int, plan: Windows, timing: readings.Timing, request: Request
 ) -> np.ndarray:
     """The place of the first reading of each sound window that ends after the row `after`."""
     if np.any((np.diff(rows["tick"]) > 1) & (np.diff(rows["source"]) == 1)):
         request.note("filled in lost readings, from those on each side")
     firsts = readings.windows_after(rows, after, plan.size, plan.step)
-    if not (are_sound := readings.keep_pace(rows, firsts, plan.size, clock)).all():
+    if not (are_sound := readings.keep_pace(rows, firsts, plan.size, timing)).all():
         request.note(f"left out windows in which the readings change pace, by {shown(plan.time)}")
     return firsts[are_sound]
 
