@@ -100,7 +100,7 @@ def read(
     trust : str | Sequence[str], default=()
         Columns whose extreme values are no codes for missing.
     force : bool, default=False
-        With like, take numbers whose unit cannot be converted.
+        With like, take a unit or a pace that cannot be converted.
     groups : str, default=None
         With labels or window, the column that says which subject each row is from.
 
@@ -322,7 +322,8 @@ def predict(
 ) -> Prediction:
     """Apply a model to data, and score it on any labels there, as `widemargin predict` does.
 
-    With an `output`, a file may be larger than memory.
+    With an `output`, a file may be larger than memory. Units and a log's pace are converted to
+    training's. Data that does not mean what the training data meant is refused, unless `force`.
 
     Parameters
     ----------

@@ -37,6 +37,8 @@ NOT_YET_KEPT = {
     ("Model", "learnt_task"),
     ("Preparation", "gaps"),
     ("Preparation", "trusted"),
+    ("Spectra", "axis"),
+    ("Spectra", "cuts"),
     ("TunedSVC", "time_limit"),
     ("TunedSVR", "time_limit"),
     ("AutoSVC", "forward"),

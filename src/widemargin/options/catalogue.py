@@ -114,7 +114,7 @@ class ReadOptions(Reading, total=False):
     trust: Annotated[
         str | Sequence[str], _columns("Columns whose extreme values are no codes for missing.")
     ]
-    force: Annotated[bool, _switch("With like, take numbers whose unit cannot be converted.")]
+    force: Annotated[bool, _switch("With like, take a unit or a pace that cannot be converted.")]
     groups: Annotated[
         str | None,
         Option(None, "With labels or window, the column that says which subject each row is from."),
