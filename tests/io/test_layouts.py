@@ -54,6 +54,7 @@ def spectra(names, count=30):
         ("mg/L,cm,\n", {0: "mg/L", 1: "cm"}),
         ("(mg/L),[cm],[-]\n", {0: "mg/L", 1: "cm"}),
         ("deg C,-,-\n", {0: "deg C"}),
+        ("1,kBq,\n", {1: "kBq"}),
         ("NA,%,NA\n", {1: "%"}),
         ("10^9/L,m s-1\n", {0: "10^9/L", 1: "m s-1"}),
         ("kg,kg,class\nAvg,Smp,\n", {0: "kg", 1: "kg"}),
@@ -211,6 +212,7 @@ REMARKS = [
     "\nNotes\n1 Doses are rounded to a half\n2024-05-01\nhttps://example.org/data\n",
     "\nOperator,Ann\nExported,2024-05-01\n",
     "n = 40\n",
+    "(provisional)\n",
     "# end of export\n",
     "Mean,3.2,169.5{pad}\nSD,2,11{pad}\n\nSource: our own measurements\n",
 ]

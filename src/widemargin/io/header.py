@@ -1,6 +1,7 @@
 """Telling titles, column names and data apart among the first rows of a sheet."""
 
 import re
+from functools import cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ def find(rows: list[Cells], width: int, request: Request) -> tuple[int, bool]:
         if matches[best] == len(names) or (matches[best] and any(map(is_word, rows[best]))):
             return best, True
 
+    @cache
     def is_header(row: int) -> bool:
         return _is_header(rows[row], rows[row + 1 :], like) if stated is None else stated
 
@@ -56,7 +58,8 @@ def find(rows: list[Cells], width: int, request: Request) -> tuple[int, bool]:
 def lacks_corner(rows: list[Cells], width: int, is_usual: bool, request: Request) -> bool:
     """Whether the header has no cell over a column of row names, as R's write.table leaves it."""
     names = [row[0] for row in rows[1:] if len(row) == width and row[-1].strip()]
-    if len(rows[0]) != width - 1 or request.header is False or len(set(names)) < len(rows) - 1:
+    count = sum(len(row) > 1 for row in rows[1:])  # without remarks
+    if len(rows[0]) != width - 1 or request.header is False or len(set(names)) < count:
         return False
     is_header = request.header or (width > 2 and _is_header(["", *rows[0]], rows[1:], None))
     return bool(names and is_header and (is_usual or all(map(str.isdecimal, names))))
@@ -98,17 +101,18 @@ def is_axis(row: Cells, body: list[Cells], must_be_plain: bool = False) -> bool:
     is_even = (abs(steps - usual) < abs(usual) / 50).mean(axis=1) > 0.8
     low, high = np.fmin.reduce(below, axis=None), np.fmax.reduce(below, axis=None)
     is_far = np.mean(abs(values[0] - (low + high) / 2) > 3 * (high - low)) > 0.8
-    order = abs(np.nansum(np.sign(steps), axis=1)) / (count - 1)
+    breaks = np.minimum((steps <= 0).sum(axis=1), (steps >= 0).sum(axis=1))
+    is_ordered = breaks[0] <= (count >= 8)  # The label's column may have a number too.
     is_ruler = (is_long if must_be_plain else count > 4) and is_even[0] and not is_even[1:].any()
-    stands_out = is_far or (count >= 24 and order[1:].max() < 0.6)
-    return bool(is_ruler or (order[0] > 0.9 and stands_out and len(below) > 4))
+    is_alone = must_be_plain and count >= 24 and breaks[1:].min() > count / 5
+    return bool(is_ruler or (is_ordered and (is_far or is_alone) and len(below) > 4))
 
 
 def _later_header(rows: list[Cells], width: int) -> int:
     """How far down the names are, if the first row is a wide line of details, as a logger's is."""
-    first = [cell.strip() for cell in rows[0]]
+    first = [rows[0][at].strip() for at in ends(len(rows[0]))]
     values = [cell for cell in first if cell and not is_word(cell)]
-    is_whole = len(first) == width and all(first[1:])
+    is_whole = len(rows[0]) == width and all(first[1:])
     if is_whole and (not values or len(set(values)) > 2):
         return 0
     usual = Profile(rows[len(rows) // 2 :][-30:], width)

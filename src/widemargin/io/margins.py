@@ -23,10 +23,11 @@ _SUMMARY = re.compile(rf"(?i)%? ?(?:{_SUMS_UP}|{_DESCRIBES})(?: value| ?%| \(%\)
 _DASHES = re.compile(r"(?=.*[-–—])[-–—=:+\[\]()\s]+")  # a rule, or units where there are none
 # In brackets, a question, or what SurveyMonkey writes under one.
 _ASIDE = re.compile(r"(?s)[(\[{].*[)\]}]|.+\?|(?:Open-Ended )?Response")
-# A footnote's mark, a rule, "Source: ..." or "n = 40".
+# A footnote's mark, a rule, "Source: ...", "n = 40", "(in part)", a sentence or a heading.
 _REMARK = re.compile(
-    r"[*†‡§©¹²³]|#+(?:\s|$)|[-=_]{3}|\(?\w\)\s|[^\W\d][^:]{0,40}(?::(?:\s|$)|\s=\s)"
-    r"|(?i:(?:foot)?notes?|sources?|remarks?|legend)\.?$"
+    r"[*†‡§©¹²³`]|#+(?:\s|$)|\(?\w\)\s|\d\.?\s[A-Z][a-z]{3}|[-=_]{3}|https?://"
+    r"|[^\W\d][^:]{0,40}(?::(?:\s|$)|\s=\s)|\(.*\)$|(?:\S+\s){2,50}[a-z]{4,}\.$"
+    r"|(?i:(?:foot)?notes?|sources?|remarks?|legend|end(?: of \w+)?)(?::|$)"
 )
 
 
@@ -65,8 +66,10 @@ def _describes(names: Cells, cells: Cells, below: list[Cells]) -> bool:
     if set(like) <= set(usual.values) and header.is_axis(cells, below, must_be_plain=True):
         return True
     words = [cells[at] for at in unlike if at in usual.values]
-    if like or any(map(unit_in, words)):  # Some units are like numbers: 1, or 1000 t.
-        return len([*filter(unit_in, words)]) > len(like)
+    if stated := len([*filter(unit_in, words)]):  # Some units are like numbers: 1, or 1000 t.
+        return stated >= sum(cells[at] != "1" for at in like)
+    if like:
+        return False
     filled = [at for at in usual.columns if cells[at]]
     asides = {at for at in filled if _ASIDE.fullmatch(cells[at])}
     asides -= {at for at in asides if any(map(_ASIDE.fullmatch, usual.columns[at].cells[-1:]))}
@@ -74,7 +77,7 @@ def _describes(names: Cells, cells: Cells, below: list[Cells]) -> bool:
         return True
     new = {at for at in unlike if at not in usual.values}
     if words:  # One word may be a slip in a row of data.
-        return len(set(words)) + len(new) + len(asides) + ("" in cells) > 1
+        return len(set(words)) + len(new) + len(asides) + (not cells[0]) > 1
     lacks_values = usual.values and not any(cells[at] for at in usual.values)
     if lacks_values and (new & asides or any(at > 0 and not names[at] for at in filled)):
         return True  # such as the choices under a question that spans their columns

@@ -2,15 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse, islice
 
 from widemargin.io import dates, numbers
 
 Cells = list[str]
 
 _SYMBOL = (
-    r"[pnuµμmcdhkM]?(?:g|m|s|[Ll]|mol|M|V|A|W|Wh|J|N|Pa|Hz|S|bar|eq|Eq|cal|I?U|Ω)|°\s?[CFK]?|[%‰€$£¥]"
+    r"[pnuµμmcdhkM]?(?:g|m|s|[Ll]|mol|M|V|A|W|Wh|J|N|Pa|Hz|S|bar|[eE]q|cal|I?U|Ω|Bq|Gy|Sv|eV|Da|lx)"
+    r"|°\s?[CFK]?|[%‰€$£¥]"
     r"|[CFKht]|min|in|ft|yd|mi|oz|ha|dB|pp[mbt]|psi|atm|[rb]pm|[mk]ph|mmHg|[NF]TU|PSU|EUR|USD|GBP"
     r"|a\.u\.|AU|(?i:deg(?:rees?)?[ _]?[CFK]?|celsius|fahrenheit|kelvin|percent|inch(?:es)?|feet"
     r"|(?:kilo|centi|milli|micro)?(?:gram|met(?:er|re)|lit(?:er|re)|volt|amp|watt|ohm|sec(?:ond)?)s?"
@@ -27,7 +30,8 @@ _VALUE = re.compile(
 )
 # What people write in a row of data, in the place of a number.
 _STAND_IN = re.compile(
-    r"(?i)n\.? ?[dam]\.?|b\.?[dq]\.?l?\.?|[bl]?lo[dq]|(?:not?|below|above) .*|missing|unknown|trace"
+    r"(?i)n\.? ?[dam]\.?|b\.?d\.?l?\.?|b[ql]{2}|[bl]?lo[dq]|(?:not?|below|above) .*|trace"
+    r"|missing|unknown|pending|failed|error|absent|present|(?:neg|pos)(?:[ai]tive)?"
     r"|true|false|yes|no|[<>≤≥].*|[\d.,]+[^\W\d]\S*"
 )
 
@@ -57,14 +61,24 @@ def ends(width: int) -> list[int]:
 
 @dataclass
 class Usual:
-    """The cells of one column that are not missing."""
+    """What the `rows` have at one position."""
 
-    cells: Cells
+    rows: list[Cells]
+    position: int
+
+    @cached_property
+    def cells(self) -> Cells:
+        """Those that are not missing."""
+        return list(self._present(self.rows))
+
+    def _present(self, rows: list[Cells]) -> Iterator[str]:
+        cells = (row[self.position].strip() for row in rows if self.position < len(row))
+        return filterfalse(numbers.is_missing, cells)
 
     @cached_property
     def holds_values(self) -> bool:
-        """Whether they are mostly quantities or dates. The first cells may be no data."""
-        cells = self.cells[len(self.cells) // 2 :][:20]
+        """Whether they are mostly quantities or dates. The first rows may be no data."""
+        cells = list(islice(self._present(self.rows[len(self.rows) // 2 :]), 9)) or self.cells[-9:]
         words = [cell for cell in cells if is_word(cell)]
         stand_ins = sum(bool(_STAND_IN.fullmatch(word)) for word in words)
         return len(words) < len(cells) and len(words) - stand_ins <= len(cells) - len(words)
@@ -87,10 +101,12 @@ class Usual:
 
     def fits(self, cell: str) -> bool | None:
         """Whether the cell is like those of the column; None where that cannot be told."""
-        if numbers.is_missing(cell) or not self.cells:
+        if numbers.is_missing(cell):
             return None
         if self.holds_values:
             return not is_word(cell) or cell in self.cells or bool(_STAND_IN.fullmatch(cell))
+        if not self.cells:
+            return None
         if self.holds_classes:
             return cell in self.cells
         if "0" in _form(cell) and _form(cell) in self._codes:
@@ -104,11 +120,7 @@ class Profile:
     """The columns of some rows, by position."""
 
     def __init__(self, rows: list[Cells], width: int) -> None:
-        self.columns: dict[int, Usual] = {}
-        for at in ends(width):
-            cells = [row[at].strip() for row in rows if at < len(row)]
-            gaps = set(filter(numbers.is_missing, set(cells)))
-            self.columns[at] = Usual([cell for cell in cells if cell not in gaps])
+        self.columns = {at: Usual(rows, at) for at in ends(width)}
 
     @cached_property
     def values(self) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from widemargin.io import axis, dates, header, numbers
 from widemargin.io.columns import shown, some
@@ -101,57 +102,58 @@ def _last_quantity(table: RawTable, used: list[int], request: Request) -> int | 
     """The last column. If that ends a spectrum, the last other quantity, if there is one."""
     names = table.named(used)
     run = axis.closing_run(names)
-    if len(run) < _SHORTEST_RUN:
+    if len(run) < _SHORTEST_RUN or _are_years(run):
         return used[-1]
-    forms = [(place.prefix, place.suffix) if place else None for place in map(axis.split, names)]
+    are_bare = not (run[0].prefix or run[0].suffix)
+    are_wavelengths = are_bare or all(re.search(r"\d{3}", name) for name in names[-len(run) :])
+    # R and pandas number any columns, from 0 or 1.
+    is_named = _is_spectral(run[0]) or (are_wavelengths and run[0].number > 1)
+    is_spectrum = _ends_in_spectrum(table, used, run, is_named)
+    if (is_spectrum or are_wavelengths) and (target := _beside_runs(table, used)) is not None:
+        name = shown(table.names[target])
+        request.note(f"took {name} as the target; {option('target')} names another")
+        return target
+    if not is_spectrum:
+        return used[-1]
+    span = f"{shown(names[-len(run)])} to {shown(names[-1])}"
+    advice = f"give {option('target')} to name one, or a sheet of them with {option('labels', ...)}"
+    request.note(f"the columns {span} are a spectrum, so there is no target", advice)
+    return None
+
+
+def _is_spectral(place: axis.Place) -> bool:
+    return bool(_SPECTRAL.search(f"{place.prefix} {place.suffix}"))
+
+
+def _are_years(run: list[axis.Place]) -> bool:
+    years = [place.number for place in run]
+    are_few_or_all = len(run) < 30 or np.ptp(years) < len(run)
+    return are_few_or_all and set(years) <= set(range(1900, 2101)) and not _is_spectral(run[0])
+
+
+def _ends_in_spectrum(
+    table: RawTable, used: list[int], run: list[axis.Place], is_named: bool
+) -> bool:
+    """Whether the last column is one more point of the run, by their names or by their values."""
+    if not axis.is_ordered([place.number for place in run[-_SHORTEST_RUN:]]):
+        return False
+    columns = table.numbers[:1000][:, used[-_SHORTEST_RUN:]].T
+    columns = columns.toarray() if sparse.issparse(columns) else columns
+    before, last = (np.isinf(c).any() or looks_like_classes(c[~np.isnan(c)]) for c in columns[-2:])
+    if is_named:
+        return before or not last
+    return len(run) >= 2 * _SHORTEST_RUN and not last and _move_together(columns)
+
+
+def _beside_runs(table: RawTable, used: list[int]) -> int | None:
+    """The last column that has a name of its own, and does more than name the rows."""
+    places = map(axis.split, table.named(used))
+    forms = [(place.prefix, place.suffix) if place else None for place in places]
     counts = Counter(filter(None, forms))
     others = [
         at for at, form in zip(used, forms, strict=True) if not form or counts[form] < _SHORTEST_RUN
     ]
-    quantities = (at for at in reversed(others) if table.names[at] and not _names_rows(table, at))
-    target = next(quantities, None)
-    if not _ends_in_spectrum(table, used[-len(run) :], run, has_rival=target is not None):
-        return used[-1]
-    if target is None:
-        span = f"{shown(names[-len(run)])} to {shown(names[-1])}"
-        advice = f"{option('target')} can name one, or {option('labels', ...)} a sheet of labels"
-        request.note(f"the columns {span} are a spectrum, so there is no target", advice)
-    else:
-        request.note(
-            f"took {shown(table.names[target])} as the target; {option('target')} names another"
-        )
-    return target
-
-
-def _ends_in_spectrum(
-    table: RawTable, positions: list[int], run: list[axis.Place], has_rival: bool
-) -> bool:
-    """Whether the last column is one more point of the run, by their names or by their values."""
-    steps = np.array([place.number for place in run])
-    prefix, _, suffix = run[0]
-    is_spectral = bool(_SPECTRAL.search(f"{prefix} {suffix}"))
-    are_years = np.isin(steps, range(1900, 2101)).all() and (
-        len(run) < 30 or np.ptp(steps) < len(run)
-    )
-    if are_years and not is_spectral:
-        return False
-    columns = table.cells(positions[-_SHORTEST_RUN:])
-    values = np.array(
-        [numbers.parse_spelled(cells[:1000], table.layout.decimal or ".") for cells in columns]
-    )
-    before, last = (looks_like_classes(column[~np.isnan(column)]) for column in values[-2:])
-    are_wavelengths = not (prefix or suffix) or all(
-        re.search(r"\d{3}", name) for name in table.named(positions)
-    )
-    if np.isinf(values[-1]).mean() > 0.5:
-        return False
-    if are_wavelengths and has_rival:
-        return True
-    if (last and not before) or not axis.is_ordered(steps[-_SHORTEST_RUN:]):
-        return False
-    if is_spectral or (are_wavelengths and steps[0] > 1):  # R and pandas number any columns.
-        return True
-    return len(run) >= 2 * _SHORTEST_RUN and not last and _move_together(values)
+    return next((at for at in others[::-1] if table.names[at] and not _names_rows(table, at)), None)
 
 
 def _move_together(columns: np.ndarray) -> bool:
@@ -167,9 +169,8 @@ def _names_rows(table: RawTable, position: int) -> bool:
     cells = [cell for cell in table.cells([position])[0] if cell]
     if len(set(cells)) < len(cells) or not cells:
         return not cells
-    is_serial = (
-        len(cells) > 9 and cells[0] in "01" and cells[-1] == str(int(cells[0]) + len(cells) - 1)
-    )
+    serial = [str(number) for number in range(len(cells) + 1)]
+    is_serial = len(cells) > 9 and cells in (serial[:-1], serial[1:])
     return is_serial or is_word(cells[0]) or bool(dates.SHAPE.match(cells[0]))
 
 
