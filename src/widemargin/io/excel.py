@@ -98,9 +98,10 @@ def _merit(sheet: Any, size: int, request: Request) -> tuple[int, ...]:
     names = table.names or []
     found = int((spelling.positions(objects(wanted), names) >= 0).sum())
     columns = Profile([cells for _, cells in table.sample], table.width).columns.values()
-    first, *rest = [column for column in columns if column.cells] or [None]
-    if first is None or not rest:
+    used = [column for column in columns if column.cells]
+    if len(used) < 2:
         return found, 0
+    first, *rest = used
     # Settings are a name and a value in each row, with perhaps a unit or a comment.
     measured = [column for column in rest if not any(map(is_word, column.cells))]
     has_data = len(measured) > 1 or any(column.holds_classes for column in rest)

@@ -37,9 +37,8 @@ def descriptions(names: Cells, body: list[Cells], is_transposed: bool) -> int:
         cells = [cell.strip() for cell in row] + [""] * (len(names) - len(row))
         if len(names) > 1 and _DASHES.fullmatch("".join(cells)):
             continue
-        if not (
-            _heads_samples(cells) if is_transposed else _describes(names, cells, body[count + 1 :])
-        ):
+        below = body[count + 1 :]
+        if not (_heads_samples(cells) if is_transposed else _describes(names, cells, below)):
             return count
     return 0 if len(body) > _MOST_DESCRIPTIONS else len(body)
 
@@ -56,7 +55,7 @@ def units(rows: list[Cells], body: list[Cells]) -> dict[int, str]:
 
 def _heads_samples(row: Cells) -> bool:
     """Over samples, words are their labels, unless all are one unit: `nm,AU,AU,AU`."""
-    return len(set(row[1:])) == 1 and all(map(unit_in, filter(None, row[:2])))
+    return len(set(row[1:])) == 1 and all(map(unit_in, [row[0] or row[1], row[1]]))
 
 
 def _describes(names: Cells, cells: Cells, below: list[Cells]) -> bool:
@@ -100,10 +99,8 @@ class Foot:
         _, first = _first(cells)
         filled, values = _counts(cells)
         usually_filled, usual_values = self._usual_counts
-        is_thin = 2 * filled <= usually_filled or (
-            is_word(first) and 2 * values <= usual_values > 0
-        )
-        return is_thin or self._is_marked(first)
+        lacks_values = is_word(first) and 0 < usual_values >= 2 * values
+        return 2 * filled <= usually_filled or lacks_values or self._is_marked(first)
 
     def statistic(self, cells: Cells) -> str:
         """The word that a row of numbers starts with, if it names a statistic."""

@@ -80,7 +80,7 @@ class Sheet:
     def if_regular(self, block: Block) -> Block | None:
         """The block, parsed, if each of its lines is one whole row of data."""
         text, separator = block.text, block.dialect.separator
-        last = next(block.dialect.reader([text[text.rfind("\n") + 1 :]], False), [])
+        last: list[str] = next(block.dialect.reader([text[text.rfind("\n") + 1 :]], False), [])
         if self.foot.may_hold(last):
             return None
         try:
