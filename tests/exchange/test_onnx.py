@@ -35,7 +35,7 @@ from widemargin import (
 from widemargin.auto.tall import family, patchwork
 from widemargin.engine.kernels import NAMES
 from widemargin.exchange.libsvm import density, writer
-from widemargin.io.spelling import as_text, positions
+from widemargin.io.spelling import as_text, value_positions
 from widemargin.targets.cutoff import Cutoff
 
 onnx = pytest.importorskip("onnx", reason="needs the extra `onnx`")
@@ -372,7 +372,7 @@ def indicators_of(categories, texts):
     found = indicators(graph.input("text", STRING, 1), categories)
     graph.output("found", found, DOUBLE, [len(categories)])
     session = onnxruntime.InferenceSession(graph.finished({}).SerializeToString())
-    codes = positions(as_text(texts), categories)
+    codes = value_positions(as_text(texts), categories)
     [found] = session.run(None, {"text": np.array(texts, dtype=object)[:, None]})
     return found, codes[:, None] == np.arange(len(categories))
 
@@ -459,7 +459,8 @@ def test_a_table_names_only_the_columns_that_it_uses():
 @pytest.mark.parametrize("preprocess", ["snv", "msc", "savgol:7:2:1", "msc,savgol:5:3:0,msc,snv"])
 def test_spectra(preprocess):
     X, y = blobs(2, 60, 90)
-    table = pd.DataFrame(X.cumsum(axis=1), columns=[f"{900 + 2 * n} nm" for n in range(90)])
+    bands = np.r_[900:930:2, 932:960:2, 953:983:2, 1020:1026:2, 1040:1083]
+    table = pd.DataFrame(X.cumsum(axis=1), columns=[f"{band} nm" for band in bands])
     table.insert(0, "age", X[:, 0])
     model = train(table, y, C=1, gamma=0.02, preprocess=preprocess, range="904:1070", select=20)
     table = table.mask(
