@@ -23,10 +23,11 @@ _SUMMARY = re.compile(rf"(?i)%? ?(?:{_SUMS_UP}|{_DESCRIBES})(?: value| ?%| \(%\)
 _DASHES = re.compile(r"(?=.*[-–—])[-–—=:+\[\]()\s]+")  # a rule, or units where there are none
 # In brackets, a question, or what SurveyMonkey writes under one.
 _ASIDE = re.compile(r"(?s)[(\[{].*[)\]}]|.+\?|(?:Open-Ended )?Response")
-# A footnote's mark, a rule, "Source: ..." or "n = 40".
+# A footnote's mark, a rule, "Source: ...", "n = 40", "(in part)", a sentence or a heading.
 _REMARK = re.compile(
-    r"[*†‡§©¹²³]|#+(?:\s|$)|[-=_]{3}|\(?\w\)\s|[^\W\d][^:]{0,40}(?::(?:\s|$)|\s=\s)"
-    r"|(?i:(?:foot)?notes?|sources?|remarks?|legend)\.?$"
+    r"[*†‡§©¹²³`]|#+(?:\s|$)|\(?\w\)\s|\d\.?\s[A-Z][a-z]{3}|[-=_]{3}|https?://"
+    r"|[^\W\d][^:]{0,40}(?::(?:\s|$)|\s=\s)|\(.*\)$|(?:\S+\s){2,50}[a-z]{4,}\.$"
+    r"|(?i:(?:foot)?notes?|sources?|remarks?|legend|end(?: of \w+)?)(?::|$)"
 )
 
 
@@ -36,9 +37,8 @@ def descriptions(names: Cells, body: list[Cells], is_transposed: bool) -> int:
         cells = [cell.strip() for cell in row] + [""] * (len(names) - len(row))
         if len(names) > 1 and _DASHES.fullmatch("".join(cells)):
             continue
-        if not (
-            _heads_samples(cells) if is_transposed else _describes(names, cells, body[count + 1 :])
-        ):
+        below = body[count + 1 :]
+        if not (_heads_samples(cells) if is_transposed else _describes(names, cells, below)):
             return count
     return 0 if len(body) > _MOST_DESCRIPTIONS else len(body)
 
@@ -55,7 +55,7 @@ def units(rows: list[Cells], body: list[Cells]) -> dict[int, str]:
 
 def _heads_samples(row: Cells) -> bool:
     """Over samples, words are their labels, unless all are one unit: `nm,AU,AU,AU`."""
-    return len(set(row[1:])) == 1 and all(map(unit_in, filter(None, row[:2])))
+    return len(set(row[1:])) == 1 and all(map(unit_in, [row[0] or row[1], row[1]]))
 
 
 def _describes(names: Cells, cells: Cells, below: list[Cells]) -> bool:
@@ -65,8 +65,10 @@ def _describes(names: Cells, cells: Cells, below: list[Cells]) -> bool:
     if set(like) <= set(usual.values) and header.is_axis(cells, below, must_be_plain=True):
         return True
     words = [cells[at] for at in unlike if at in usual.values]
-    if like or any(map(unit_in, words)):  # Some units are like numbers: 1, or 1000 t.
-        return len([*filter(unit_in, words)]) > len(like)
+    if stated := len([*filter(unit_in, words)]):  # Some units are like numbers: 1, or 1000 t.
+        return stated >= sum(cells[at] != "1" for at in like)
+    if like:
+        return False
     filled = [at for at in usual.columns if cells[at]]
     asides = {at for at in filled if _ASIDE.fullmatch(cells[at])}
     asides -= {at for at in asides if any(map(_ASIDE.fullmatch, usual.columns[at].cells[-1:]))}
@@ -74,7 +76,7 @@ def _describes(names: Cells, cells: Cells, below: list[Cells]) -> bool:
         return True
     new = {at for at in unlike if at not in usual.values}
     if words:  # One word may be a slip in a row of data.
-        return len(set(words)) + len(new) + len(asides) + ("" in cells) > 1
+        return len(set(words)) + len(new) + len(asides) + (not cells[0]) > 1
     lacks_values = usual.values and not any(cells[at] for at in usual.values)
     if lacks_values and (new & asides or any(at > 0 and not names[at] for at in filled)):
         return True  # such as the choices under a question that spans their columns
@@ -97,10 +99,8 @@ class Foot:
         _, first = _first(cells)
         filled, values = _counts(cells)
         usually_filled, usual_values = self._usual_counts
-        is_thin = 2 * filled <= usually_filled or (
-            is_word(first) and 2 * values <= usual_values > 0
-        )
-        return is_thin or self._is_marked(first)
+        lacks_values = is_word(first) and 0 < usual_values >= 2 * values
+        return 2 * filled <= usually_filled or lacks_values or self._is_marked(first)
 
     def statistic(self, cells: Cells) -> str:
         """The word that a row of numbers starts with, if it names a statistic."""
