@@ -399,3 +399,19 @@ def test_a_header_may_mix_words_and_numbers(tmp_path, decimals, scale, vial):
     assert (data.feature_names, len(data)) == (["Vial", "Site", "1004", "621", "1450"], 30)
     for text in body, body.replace("leaf", "seed", 1):
         assert len(read_text(tmp_path, text, target=6)) == 30
+
+
+def test_a_test_file_need_not_have_the_sheet_that_was_named_for_training(tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    rows = [("dose", "y"), *((k / 2, "pq"[k % 7 > 2]) for k in range(30))]
+    for name, title in ("old", "May"), ("new", "June"):
+        book = openpyxl.Workbook()
+        book.active.title = title
+        for row in rows:
+            book.active.append(row)
+        book.save(tmp_path / f"{name}.xlsx")
+    options = {"sheet": "may", "C": 1, "gamma": 1, "independent": True}
+    model = train(tmp_path / "old.xlsx", test=tmp_path / "new.xlsx", **options)
+    assert model.training.test.rows == 30
+    with pytest.raises(ValueError, match="June"):
+        predict(model, tmp_path / "new.xlsx", sheet="may")

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from widemargin.exchange.files import as_model, load_model
 from widemargin.io import Column, DataError, Dataset, Layout, frames, read, read_chunks
+from widemargin.io.excel import NoSuchSheet
 from widemargin.io.request import Request
 from widemargin.io.spelling import as_text
 from widemargin.model import Model
@@ -47,7 +48,11 @@ def later_rows(
     """Rows that are to mean what those of the layout `like` did."""
     if _needs_reading(X, y, options, like):
         source, keywords = _for_reading(X, y, options, like)
-        return read(source, like=like, groups=groups, **keywords)
+        try:
+            return read(source, like=like, groups=groups, **keywords)
+        except NoSuchSheet:  # It names the training file's, and a test file may have other sheets.
+            del keywords["sheet"]
+            return read(source, like=like, groups=groups, **keywords)
     return _conformed(X, y, like, options)
 
 

@@ -1,6 +1,5 @@
 """Finding an earlier file's features and target among a later file's columns."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -10,11 +9,9 @@ from widemargin.io import units
 from widemargin.io.columns import objects, shown, some
 from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.request import Request
-from widemargin.io.selection import choose, distinct, position_of, used_positions
+from widemargin.io.selection import REPEAT, choose, distinct, position_of, used_positions
 from widemargin.io.spelling import positions
 from widemargin.io.table import RawTable
-
-_REPEAT = re.compile(r"(.+) \(\d+\)")
 
 
 def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], int | None]:
@@ -61,7 +58,7 @@ def _with_repeats(
         if name and name != unique:
             theirs[name].append(position)
     for place, column in enumerate(like.columns if theirs else ()):
-        if repeat := _REPEAT.fullmatch(column.name):
+        if repeat := REPEAT.fullmatch(column.name):
             ours[repeat[1]].append(place)
     paired: dict[int, int] = {}
     for name, places in ours.items():

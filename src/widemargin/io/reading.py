@@ -122,7 +122,8 @@ def _datasets(request: Request) -> Iterator[Dataset]:
 def _shaped(source: Source | None, request: Request) -> Iterator[Dataset]:
     """The file's rows, turned, joined to their labels or cut into windows, as was asked."""
     if request.sheet is not None and not (source and _format(source, request) == "xlsx"):
-        raise DataError(f"this is no workbook, so it has no {option('sheet', request.sheet)}")
+        sheet = option("sheet", request.sheet)
+        raise excel.NoSuchSheet(f"this is no workbook, so it has no {sheet}")
     if source and (kind := geo.kind_of(source.head)):
         request.note(f"read as a GEO {kind}, with a sample in each column")
         request.transpose, request.format = True, "tsv"
@@ -179,7 +180,7 @@ def _opened(request: Request) -> Iterator[Source | None]:
             yield Source(file, request) if file else None
     except DataError as error:
         name = request.path if request.name else "the data frame"
-        raise DataError(f"{name}: {error}") from error.__cause__
+        raise type(error)(f"{name}: {error}") from error.__cause__
 
 
 def _format(source: Source, request: Request) -> str | None:

@@ -21,6 +21,7 @@ _SPECTRAL = re.compile(
     r"(?i)(?<![a-z])(band|wave[a-z]*|wl|abs|[nµμ]m|cm.{1,2}1|1/cm|m/?z)(?![a-z])"
 )
 _AXIS = re.compile(r"(?i)wave.?(length|number)|raman|(nm|cm-1|m/?z|ppm)$")
+REPEAT = re.compile(r"(.+) \(\d+\)")  # as `distinct` makes a name that is taken
 
 
 def looks_like_classes(values: Sequence[Any] | np.ndarray) -> bool:

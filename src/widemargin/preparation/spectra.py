@@ -1,6 +1,5 @@
 """Spectra: which columns are one, and the corrections that chemists apply along it."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,17 +11,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from widemargin.io.axis import Place, split
+from widemargin.io.selection import REPEAT
 from widemargin.options import checks
 from widemargin.preparation.axis import axis_and_cuts
 from widemargin.preparation.numbers import as_numbers
 from widemargin.preparation.tally import Tally, filled_in
 from widemargin.text import option
 
-# A prefix, a number and a unit, and the " (57)" that reading adds to a name that is repeated. The
-# hyphen in "band-1" is no minus sign.
-_POSITION = re.compile(
-    r"(\D*?)((?:(?<![^ _=])-)?\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?)(\D*(?:-1)?\D?)(?: \(\d+\))?"
-)
 _MOST_OVERLAPS, _BANDS_TO_AN_OVERLAP = 5, 10
 
 
@@ -44,18 +40,24 @@ def positions_of(names: Sequence[str]) -> np.ndarray | None:
 
 def _in_runs(names: Sequence[str]) -> np.ndarray | None:
     """As `positions_of`, in whatever order the detectors come."""
-    parts = [match for name in names if (match := _POSITION.fullmatch(name.strip()))]
-    if not 3 <= len(parts) == len(names) or len({(part[1], part[3]) for part in parts}) > 1:
+    places = [place for place in map(_place, names) if place]
+    if not 3 <= len(places) == len(names) or len({(p.prefix, p.suffix) for p in places}) > 1:
         return None
-    positions = np.array([float(part[2].replace(",", ".")) for part in parts])
+    positions = np.array([place.number for place in places])
     steps = np.diff(positions)
     back = min(np.sum(~(steps > 0)), np.sum(~(steps < 0)))
     return positions if back <= min(_MOST_OVERLAPS, len(names) // _BANDS_TO_AN_OVERLAP) else None
 
 
+def _place(name: str) -> Place | None:
+    """Where detectors overlap, a name may be repeated."""
+    repeat = REPEAT.fullmatch(name)
+    return (split(repeat[1]) if repeat else None) or split(name)
+
+
 def bands_among(names: Sequence[str]) -> list[str] | None:
     """The names that have `positions_of`, if those are most of them."""
-    shapes = [(part := _POSITION.fullmatch(name.strip())) and (part[1], part[3]) for name in names]
+    shapes = [place and (place.prefix, place.suffix) for place in map(_place, names)]
     usual = [shape for shape, _ in Counter(shapes).most_common(1)]
     bands = [name for name, shape in zip(names, shapes, strict=True) if shape in usual]
     return bands if 2 * len(bands) > len(names) and positions_of(bands) is not None else None
