@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from reading import read_text, rows, write
 
+from widemargin import predict, train
 from widemargin.io import DataError, axis, delimited, read, read_chunks, source
 from widemargin.io.request import Request
 

@@ -58,7 +58,7 @@ def variants(texts: np.ndarray) -> dict[str, str]:
     for text in sorted(keys):
         groups[(alike if is_pair else keys)[text]].append(text)
         cases[_case(text)] += counts[text]
-    found = {}
+    found: dict[str, str] = {}
     for key, spellings in groups.items():
         most = max(counts[text] for text in spellings)
         common = [text for text in spellings if _TIMES_RARER_A_SLIP * counts[text] > most]
