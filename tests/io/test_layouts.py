@@ -413,6 +413,6 @@ def test_a_test_file_need_not_have_the_sheet_that_was_named_for_training(tmp_pat
         book.save(tmp_path / f"{name}.xlsx")
     options = {"sheet": "may", "C": 1, "gamma": 1, "independent": True}
     model = train(tmp_path / "old.xlsx", test=tmp_path / "new.xlsx", **options)
-    assert model.training.test.rows == 30
+    assert len(model.training.test_data) == 30
     with pytest.raises(ValueError, match="June"):
         predict(model, tmp_path / "new.xlsx", sheet="may")

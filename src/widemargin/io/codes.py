@@ -31,10 +31,17 @@ def find(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> dict[int, lis
     A code looks like one, recurs, and lies far beyond the column's other values.
     """
     repeats = 2 if len(low) <= _FEW_COLUMNS else 3  # among many columns, a pair comes by chance
-    places = np.flatnonzero(look_like_codes(low) | look_like_codes(high)).tolist()
-    suspects = {place: _suspects(values[:, place], repeats) for place in places}
-    certain = {each.value for found in suspects.values() for each in found if each.is_certain}
-    codes = {p: [each.value for each in suspects[p] if each.value in certain] for p in places}
+    suspects: dict[int, list[_Suspect]] = {}
+    for ends in low, high:
+        places = np.flatnonzero(look_like_codes(ends))
+        recur = np.sum(values[:, places] == ends[places], axis=0) >= repeats
+        for place in places[recur | np.isin(ends[places], PLAIN)].tolist():
+            suspects[place] = _suspects(values[:, place], repeats)
+    certain = [each.value for found in suspects.values() for each in found if each.is_certain]
+    codes = {}
+    for place in np.flatnonzero(np.isin(low, certain) | np.isin(high, certain)).tolist():
+        found = suspects.get(place) or _suspects(values[:, place], repeats)
+        codes[place] = [each.value for each in found if each.value in certain]
     return {place: found for place, found in codes.items() if found}
 
 

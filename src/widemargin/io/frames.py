@@ -19,7 +19,6 @@ from widemargin.io.table import RawTable
 
 _FIRST_LOOK = 50
 _MOST_CODES = 20
-_WITHOUT_A_UNIT = Column("")
 _TEXT = "string", "mixed", "mixed-integer", "boolean"
 
 
@@ -91,7 +90,9 @@ def learn(data: Dataset, request: Request) -> Dataset:
     if places := _numeric(X, columns):
         exempt, given = {*request.trust, *request.strings}, _values(X, places)
         trusted = [k for k, at in enumerate(places) if (columns[at].name or str(at + 1)) in exempt]
-        values, learnt = measures.learn(given, [columns[at] for at in places], request, trusted)
+        names = [columns[at].name for at in places]
+        written = {k: columns[at] for k, at in enumerate(places) if at in typed}
+        values, learnt = measures.learn(given, names, written, request, trusted)
         X = X if values is given else _with_values(X, places, values)
         for at, column in zip(places, learnt, strict=True):
             columns[at] = column
@@ -123,8 +124,11 @@ def conform(X: Any, known: Sequence[Column | None], request: Request) -> Any:
     if not (places := _numeric(X, known)):
         return X
     columns: Any = [known[at] for at in places]
-    given, written = _values(X, places), [found.get(at, _WITHOUT_A_UNIT) for at in places]
-    values = measures.conform(given, written, columns, request)
+    given, written = (
+        _values(X, places),
+        {k: found[at] for k, at in enumerate(places) if at in found},
+    )
+    values = measures.conform(given, columns, written, request)
     return X if values is given else _with_values(X, places, values)
 
 

@@ -2,7 +2,7 @@
 those and to their unit. The values that are given are never written to."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,44 +18,50 @@ _LARGEST_SHARE = 1.5  # past this, numbers without a unit are no fractions of 1
 
 
 def learn(
-    values: np.ndarray, columns: Sequence[Column], request: Request, trusted: Collection[int] = ()
+    values: np.ndarray,
+    names: Sequence[str],
+    written: Mapping[int, Column],
+    request: Request,
+    trusted: Collection[int] = (),
 ) -> tuple[np.ndarray, list[Column]]:
-    """The values with NaN for each code, and the columns with their codes and ranges."""
+    """The values with NaN for each code, and their columns with their codes and ranges.
+
+    `written` has what typing found of some of the columns, such as their unit.
+    """
     stated = tuple(request.missing)
-    values = _without(values, {stated: list(range(len(columns)))})
+    values = _without(values, {stated: list(range(len(names)))} if stated else {})
     low, high = extremes(values)
-    is_open = np.ones(len(columns), bool)
+    is_open = np.ones(len(names), bool)
     is_open[list(trusted)] = False
     found = codes.find(values, np.where(is_open, low, 0), np.where(is_open, high, 0))
     own = {place: tuple(str(numbers.spelled(code)) for code in found[place]) for place in found}
     if own:
         values = _without(values, _places_by_codes(own))
         low, high = extremes(values)
-        _note(own, columns, request, f"{option('trust', ...)} keeps a column as it is")
-    ranges = zip(low.tolist(), high.tolist(), strict=True)
-    return values, [
-        Column(
-            column.name,
-            unit=column.unit,
-            missing=column.missing + stated + own.get(place, ()),
-            range=ends if ends[0] <= ends[1] else None,
-        )
-        for place, (column, ends) in enumerate(zip(columns, ranges, strict=True))
+        _note(own, names, request, f"{option('trust', ...)} keeps a column as it is")
+    columns = [
+        Column(name, "number", None, None, stated, (least, most) if least <= most else None)
+        for name, least, most in zip(names, low.tolist(), high.tolist(), strict=True)
     ]
+    for place in {*own, *written}:
+        typed = written.get(place, Column(""))
+        missing = typed.missing + stated + own.get(place, ())
+        columns[place] = replace(columns[place], unit=typed.unit, missing=missing)
+    return values, columns
 
 
 def conform(
-    values: np.ndarray, columns: Sequence[Column], known: Sequence[Column], request: Request
+    values: np.ndarray, known: Sequence[Column], written: Mapping[int, Column], request: Request
 ) -> np.ndarray:
-    """Later values, of these `columns`, as those of the `known` ones were."""
+    """Later values, as those of the `known` columns were. `written` is as for `learn`."""
     stated = tuple(request.missing)
     own = {p: column.missing + stated for p, column in enumerate(known) if column.missing or stated}
     values = _without(values, _places_by_codes(own))
     values = _without_new_codes(values, known, request)
-    if with_units := [place for place, column in enumerate(columns) if column.unit]:
+    if with_units := {place: column.unit for place, column in written.items() if column.unit}:
         values = values.astype(float)
-    for place in with_units:
-        values[:, place] = _converted(values[:, place], columns[place], known[place], request)
+    for place, unit in with_units.items():
+        values[:, place] = _converted(values[:, place], unit, known[place], request)
     return values
 
 
@@ -65,9 +71,12 @@ def of_labels(
     """`learn` or `conform`, for labels. Among a few classes, 99 is one more."""
     values = y[:, None]
     if known and known.kind == "number":
-        return conform(values, [column], [known], request)[:, 0], replace(known, name=column.name)
+        return conform(values, [known], {0: column}, request)[:, 0], replace(
+            known, name=column.name
+        )
     are_classes = len(np.unique(y[:1000])) <= _MOST_CLASSES and not np.any(y <= -99)
-    values, [column] = learn(values, [column], request, [0] if is_trusted or are_classes else [])
+    trusted = [0] if is_trusted or are_classes else []
+    values, [column] = learn(values, [column.name], {0: column}, request, trusted)
     return values[:, 0], column
 
 
@@ -107,7 +116,7 @@ def _places_by_codes(own: dict[int, tuple[str, ...]]) -> dict[tuple[str, ...], l
 
 
 def _without(values: np.ndarray, places: dict[tuple[str, ...], list[int]]) -> np.ndarray:
-    if not any(places):
+    if not places:
         return values
     is_code = np.zeros(values.shape, bool)
     for spellings, own in places.items():
@@ -130,23 +139,23 @@ def _without_new_codes(values: np.ndarray, known: Sequence[Column], request: Req
         beyond = values[codes.are_beyond(values[:, place], low[place], high[place]), place]
         if (found := np.intersect1d(beyond, np.append(codes.PLAIN, elsewhere))).size:
             own[place] = tuple(str(numbers.spelled(code)) for code in found)
-    _note(own, known, request)
+    _note(own, [column.name for column in known], request)
     return _without(values, _places_by_codes(own))
 
 
 def _note(
-    own: dict[int, tuple[str, ...]], columns: Sequence[Column], request: Request, advice: str = ""
+    own: dict[int, tuple[str, ...]], names: Sequence[str], request: Request, advice: str = ""
 ) -> None:
-    names = defaultdict(list)
+    columns = defaultdict(list)
     for place, spellings in own.items():
         for code in spellings:
-            names[code].append(columns[place].name or f"feature {place + 1}")
-    for code, columns_with_it in names.items():
-        request.note(f"took {code} as a code for missing in {some(columns_with_it)}", advice)
+            columns[code].append(names[place] or f"feature {place + 1}")
+    for code, theirs in columns.items():
+        request.note(f"took {code} as a code for missing in {some(theirs)}", advice)
 
 
-def _converted(values: np.ndarray, column: Column, known: Column, request: Request) -> np.ndarray:
-    unit, name = str(column.unit), shown(known.name)
+def _converted(values: np.ndarray, unit: str, known: Column, request: Request) -> np.ndarray:
+    name = shown(known.name)
     wanted = known.unit or units.in_name(known.name)[1]
     if wanted and units.key(wanted) == units.key(unit):
         return values

@@ -20,7 +20,7 @@ from widemargin.io.columns import (
     whole_if_possible,
 )
 from widemargin.io.dataset import TASKS, Column, Dataset, Layout
-from widemargin.io.numbers import is_missing, quantity
+from widemargin.io.numbers import is_missing, parse, quantity
 from widemargin.io.request import Request
 from widemargin.io.table import RawTable
 
@@ -96,38 +96,42 @@ def _features(
 ) -> tuple[Any, tuple[Column, ...]]:
     """X, and its columns."""
     known = _known(table, features, like, request)
-    odd = _columns_with_text(table.numbers)
+    odd = _columns_with_text(table.numbers).tolist()
     own = table.declared | {p: Column(table.names[p]) for p in table.indicators}
-    wanted = {p: _wanted(own.get(p), known.get(p)) for p in features}
-    slow = [p for p, column in wanted.items() if odd[p] or (column and column.kind != "number")]
+    others = {p for p, column in (own | known).items() if column.kind != "number"}
+    slow = [p for p in features if odd[p] or p in others]
     if slow and sparse.issparse(table.numbers):
         limits.check_made_dense(len(table.lines) * len(features), shown(table.names[slow[0]]))
     typed = {}
     for p, cells in zip(slow, table.cells(slow) if slow else [], strict=True):
+        wanted = _wanted(own.get(p), known.get(p))
         stated = (*request.missing, *(known[p].missing if p in known else ()))
-        column, values = TextColumn(table, p, cells, request).without(stated).typed(wanted[p])
+        column, values = TextColumn(table, p, cells, request).without(stated).typed(wanted)
         column = column if column.kind == "number" else replace(column, missing=stated)
         typed[p] = replace(column, name=known.get(p, column).name), values
 
     numeric = [p for p in features if p not in typed or typed[p][0].kind == "number"]
-    names, units = table.names, table.units
-    columns = [typed[p][0] if p in typed else Column(names[p], unit=units.get(p)) for p in numeric]
-    X = _matrix(table, numeric, typed)
+    written = {p: Column("", unit=unit) for p, unit in table.units.items()}
+    written |= {p: column for p, (column, _) in typed.items()}
+    written = {at: written[p] for at, p in enumerate(numeric) if p in written}
+    X, names = _matrix(table, numeric, typed), table.named(numeric)
     if like and known:
-        found, columns = columns, [known[p] for p in numeric]
-        X = X if sparse.issparse(X) else measures.conform(X, found, columns, request)
-    elif not sparse.issparse(X):
-        trusted = [at for at, c in enumerate(columns) if _is_trusted(c.name, request)]
-        X, columns = measures.learn(X, columns, request, trusted)
+        columns = [known[p] for p in numeric]
+        X = X if sparse.issparse(X) else measures.conform(X, columns, written, request)
+    elif sparse.issparse(X):
+        columns = [*map(Column, names)]
+    else:
+        trusted = [at for at, n in enumerate(names) if request.trust and _is_trusted(n, request)]
+        X, columns = measures.learn(X, names, written, request, trusted)
     if len(numeric) == len(features):
         return X, tuple(columns)
 
     by_position = {p: column for p, (column, _) in typed.items()} | dict(
         zip(numeric, columns, strict=True)
     )
-    others = {c.name: pd.Series(v, dtype=v.dtype) for c, v in typed.values() if c.kind != "number"}
+    rest = {c.name: pd.Series(v, dtype=v.dtype) for c, v in typed.values() if c.kind != "number"}
     X = pd.DataFrame(X, columns=[column.name for column in columns], copy=False)
-    X = pd.concat([X, pd.DataFrame(others)], axis=1)[[by_position[p].name for p in features]]
+    X = pd.concat([X, pd.DataFrame(rest)], axis=1)[[by_position[p].name for p in features]]
     return X, tuple(by_position[p] for p in features)
 
 
@@ -204,7 +208,12 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
 
 def _blank_placeholders(text: TextColumn, known: Column) -> None:
     """In a later file, a word such as "pending" in place of a number is a label not yet known."""
-    distinct = set(text.cells) if known.kind == "number" else ()
+    rows = (
+        np.flatnonzero(np.isinf(parse([c or "" for c in text.cells])))
+        if known.kind == "number"
+        else []
+    )
+    distinct = {text.cells[row] for row in rows}
     words = {c for c in distinct if c and not is_missing(c) and not any(map(str.isdigit, c))}
     if words := {word for word in words if not (word.casefold() in TRUTHS or quantity(word))}:
         text.request.note(f"took words like {shown(min(words))} in {shown(text.name)} as no label")
