@@ -17,6 +17,7 @@ from widemargin.device.named import sent
 from widemargin.engine.conformal import Errors, shortfalls, units_needed, upper_bound
 from widemargin.engine.pickling import Versioned, fitted_state
 from widemargin.io import Column, Layout, frames
+from widemargin.io.measures import numbers_among
 from widemargin.io.request import Request
 from widemargin.methods import method_of_estimator
 from widemargin.methods.base import Method
@@ -189,7 +190,7 @@ class Model(Versioned):
     def watch(self) -> Watch | None:
         """Its columns, as it checks later rows against them. None if its rows have no columns."""
         time = self.errors.timed_by if self.errors else None
-        return Watch.of(self.preparation, self.layout, time) if self.layout else None
+        return Watch.of(self.preparation, self.layout, time, self.familiar) if self.layout else None
 
     def columns_of(self, X: Any) -> list[Column | None] | None:
         """What the model knows of each of X's columns. None if they cannot be told."""
@@ -347,9 +348,13 @@ class Model(Versioned):
         return Mismatch(self.familiar, self.watch, seeks_the_unusual=not self.target.needs_labels)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy, or R² for regression."""
+        """Accuracy, or R² for regression, of the rows whose label is no code for missing."""
         predicted, y = self.predict(X), column_or_1d(y)
         check_consistent_length(predicted, y, sample_weight)
+        target = self.layout and self.layout.target
+        if target and target.missing and y.dtype.kind in "iuf":
+            known = ~np.isin(y, numbers_among(target.missing))
+            sample_weight = known * (1 if sample_weight is None else np.asarray(sample_weight))
         return self.target.score(y, predicted, sample_weight)
 
     def spelled(self, labels: Any) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.datasets import load_wine
 
 from widemargin import load, predict, save, train
 from widemargin.io import source
@@ -45,7 +46,8 @@ def model(request, tmp_path_factory):
         ({"glucose": NEW["glucose"] * 18}, "values in 'glucose' lie far"),
         ({"weight": NEW["weight"] * 2.2}, "values in 'weight' lie far"),
         ({"weight": NEW["weight"] / 1000}, "values in 'weight' lie far"),
-        ({"shoe": NEW["shoe"] * 10}, "60 of 60 rows are unlike any training row.*'shoe'"),
+        ({"weight": NEW["weight"] / 3.5}, "values in 'weight' are far smaller"),
+        ({"shoe": NEW["shoe"] * 10}, "values in 'shoe' lie far"),
     ],
 )
 def test_a_file_that_means_something_else_is_refused_unless_forced(model, change, cause, tmp_path):
@@ -108,8 +110,32 @@ def test_shares_are_not_taken_for_percentages():
     share = np.random.default_rng(0).uniform(0, 100, 80).round(1)
     table = pd.DataFrame({"fat": [f"{value}%" for value in share], "shoe": clinic(0, 80)["shoe"]})
     model = train(table, share / 10 + table["shoe"] / 2, epsilon=0.1, **FIXED)
-    with pytest.raises(ValueError, match="'fat' look like shares of 1"):
+    with pytest.raises(ValueError, match="'fat' are far smaller"):
         predict(model, table.assign(fat=share / 100))
+
+
+def test_a_dead_sensor_is_refused_but_a_dry_month_is_not():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"flow": random.uniform(0, 100, 200), "rain": random.normal(size=200)})
+    table["rain"] = table["rain"].clip(0)
+    model = train(table, table["flow"] / 50 + table["rain"], epsilon=0.1, **FIXED)
+    assert len(predict(model, table.assign(rain=0)).predictions) == 200
+    with pytest.raises(ValueError, match="values in 'flow'"):
+        predict(model, table.assign(flow=0))
+
+
+def test_one_of_many_columns_that_move_together_is_missed_in_another_unit():
+    X, y = load_wine(return_X_y=True, as_frame=True)
+    with pytest.raises(ValueError, match="'magnesium' lie far"):
+        predict(train(X, y, **FIXED), X.assign(magnesium=2.2 * X["magnesium"]))
+
+
+def test_of_sheets_that_are_alike_a_model_reads_its_own(tmp_path):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(path := tmp_path / "both.xlsx") as book:
+        clinic(0, 40).to_excel(book, sheet_name="Old", index=False)
+        clinic(1, 50).to_excel(book, sheet_name="New", index=False)
+    assert len(predict(train(path, sheet="new", **FIXED), path).predictions) == 50
 
 
 def test_rows_that_are_only_later_get_a_forecast():

@@ -34,6 +34,7 @@ NOT_YET_KEPT = {
     ("Familiar", "reliance"),
     ("Familiar", "usually_odd"),
     ("Kept", "features"),
+    ("Layout", "sheet"),
     ("Model", "learnt_task"),
     ("Preparation", "gaps"),
     ("Preparation", "trusted"),

@@ -33,6 +33,8 @@ def with_codes(name, *codes, times=5):
         ("warmth", [-99.9]),
         ("warmth", [1e30]),
         ("warmth", [-999, 9999]),
+        ("warmth", [65535]),
+        ("warmth", [-7999]),
         ("gas", [-200]),
         ("age", [999]),
         ("age", [-1]),
@@ -57,6 +59,7 @@ def test_an_isolated_repeated_code_is_missing(name, codes):
         [*COLUMNS["warmth"] + 1000, 0, 0],
         [*COLUMNS["age"], 999],
         [*range(100), -1, -1],
+        [*abs(COLUMNS["warmth"]), -5, -5],
         [-1, 0, 1] * 20,
         [-80, -20, 4, 20, 21, 22] * 10,
         [*range(-100, 20, 10)] * 3,
@@ -76,6 +79,13 @@ def test_chance_makes_no_codes_among_thousands_of_genes():
 def test_a_code_of_one_column_is_known_in_another():
     table = with_codes("warmth", -200).assign(flag=[-200, *COLUMNS["flag"][1:]])
     assert np.isnan(read(table, target="y").X).sum(axis=0).tolist() == [5, 1]
+
+
+@pytest.mark.parametrize("stated", [(), "-999.9"])
+def test_a_code_is_found_in_float32(stated):
+    data = read(with_codes("warmth", -999.9).astype({"x": np.float32}), missing=stated)
+    assert np.isnan(data.X).sum() == 5
+    assert data.layout.columns[0].missing == ("-999.9",)
 
 
 def test_a_trusted_column_keeps_its_values():

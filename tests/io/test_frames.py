@@ -81,3 +81,20 @@ def test_labels_in_two_spellings_are_one_class_but_genotypes_are_not():
     model = train(TABLE, (Y == "ill").astype(int), **FIXED)
     scores = [predict(model, TABLE, y).scores.score for y in (Y == "ill", (Y == "ill") * 1)]
     assert scores[0] == scores[1] > 0.8
+
+
+def test_a_unit_is_converted_from_a_frames_header_and_from_rows_that_were_read():
+    model = train(TABLE.rename(columns={"dose": "dose (mg)"}), Y, **FIXED)
+    expected = predict(model, TABLE.rename(columns={"dose": "dose (mg)"})).predictions
+    grams = TABLE.assign(dose=TABLE["dose"] / 1000)
+    in_cells = grams.assign(dose=grams["dose"].map("{} g".format, "ignore"))
+    already_read = read(in_cells.rename(columns={"dose": "dose (mg)"}), target=False)
+    for later in grams.rename(columns={"dose": "Dose [g]"}), already_read:
+        assert_array_equal(predict(model, later).predictions, expected)
+
+
+def test_a_row_whose_label_is_a_code_is_not_scored():
+    X = np.random.default_rng(1).normal(20, 2, (80, 2))
+    y = np.where(np.arange(80) < 4, -999, X.sum(axis=1))
+    model = train(X, y, epsilon=0.1, **FIXED)
+    assert model.score(X, y) == pytest.approx(model.score(X[4:], y[4:]))

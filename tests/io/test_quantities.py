@@ -30,7 +30,9 @@ def but(cells, **changes):
 UNITS = " mmol/L|mmol/L| µg/m³| kg/m2| mL/min/1.73m2| x10^9/L| 10^9/L|%| °C| deg C|/min|V|‰| m s-1"
 
 
-@pytest.mark.parametrize("unit", [*UNITS.split("|"), " beats per minute", " mg / dL"])
+@pytest.mark.parametrize(
+    "unit", [*UNITS.split("|"), " beats per minute", " mg / dL", "% v/v", " 1/min", " mg O2/L"]
+)
 def test_a_unit_of_any_length_is_taken_off(column, unit):
     values, data = column([f"{level}{unit}" for level in LEVELS])
     assert values == LEVELS.tolist()
@@ -90,11 +92,21 @@ def test_a_value_under_a_limit_is_a_little_below_it(column):
     assert "'<0.5' as 0.354" in data.notes[0]
 
 
-@pytest.mark.parametrize("word", ["< LOD", "<LOQ", "BDL", "n.d.", "ND", "below detection limit"])
+@pytest.mark.parametrize(
+    "word", ["< LOD", "<LOQ", "BDL", "n.d.", "<LOD (0.5)", "below detection limit"]
+)
 def test_an_unnamed_limit_is_below_every_value_also_in_a_later_file(column, word):
     values, data = column(but([*map(str, LEVELS)], at0=word))
     assert values[0] == pytest.approx(LEVELS[1:].min() / 2**0.5)
     assert column([word, "8.5"], like=data.layout)[0] == [values[0], 8.5]
+
+
+def test_a_value_over_an_unnamed_limit_is_the_highest(column):
+    assert column(but([*map(str, LEVELS)], at0=">ULOQ"))[0][0] == LEVELS[1:].max()
+
+
+def test_a_few_doses_in_two_units_are_numbers(column):
+    assert column(["250 mg", "500 mg", "750 mg", "1 g"] * 3)[0] == [250, 500, 750, 1000] * 3
 
 
 def test_a_word_that_recurs_among_measurements_is_missing_also_later(column):
@@ -118,6 +130,13 @@ def test_a_word_that_recurs_among_measurements_is_missing_also_later(column):
         ("{}", "3 kg", 3),
         ("{}", "3%", 3),
         ("{}e-1", "30%", 0.3),
+        ("{}e-1", "0.5%", 0.5),
+        ("{} °C", "3 ºC", 3),
+        ("€{}", "EUR 3", 3),
+        ("{} MΩ", "3e9 mΩ", 3),
+        ("{} Mg/ha", "3000 kg/ha", 3),
+        ("{} Hz", "180 rpm", 3),
+        ("{} kcal", "3 Cal", 3),
     ],
 )
 def test_a_later_file_is_converted_to_the_unit_of_training(column, then, later, value):

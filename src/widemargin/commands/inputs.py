@@ -216,16 +216,17 @@ def _conformed(
 ) -> Dataset:
     """Later rows in memory, whose cells are to mean what training's did."""
     data = _in_memory(X, y, options.target, like)
-    if isinstance(X, Dataset):
-        return data
     request = _request(options, force=force)
+    own = data.layout.columns if isinstance(X, Dataset) else ()
     if known := model.columns_of(data.X) if model else frames.by_name(data.X, like):
-        data = replace(data, X=frames.conform(data.X, known, request))
+        data = replace(data, X=frames.conform(data.X, known, request, own))
     if data.y is not None and like.target and like.target.range:
+        own = (data.layout.target,) if own and data.layout.target else ()
         labels = pd.Series(data.y, name=like.target.name).to_frame()
         with suppress(DataError):  # the target says what is wrong with labels of another kind
-            data = replace(data, y=frames.conform(labels, [like.target], request).to_numpy()[:, 0])
-    return replace(data, notes=tuple(request.notes))
+            labels = frames.conform(labels, [like.target], request, own)
+            data = replace(data, y=labels.to_numpy()[:, 0])
+    return replace(data, notes=(*data.notes, *request.notes))
 
 
 def _request(options: Options, **more: Any) -> Request:

@@ -1,20 +1,33 @@
 """Numbers that stand for a missing value, such as -999."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-_NINES = [f"{'9' * k}{end}" for k in range(2, 11) for end in ("", ".9", ".99", ".999")]
-# These are hardly ever measured, so one far from the rest is enough.
-PLAIN = np.array([*(f"-{n}" for n in _NINES), *_NINES[5:], "-999.25", "-32767", "-32768"], float)
-_IN_SURVEYS = [digits for k in range(1, 8) for digits in ("7" * k + "7", "8" * k + "8")]
-_IN_SURVEYS += [f"{'9' * k}{last}" for k in range(1, 8) for last in "678"]
-_REPEATED_DIGITS = np.array([-9, *_NINES, *_IN_SURVEYS, *(f"-{n}" for n in _IN_SURVEYS)], float)
-_ROUND = -np.outer(np.arange(1, 10), 10.0 ** np.arange(7)).ravel()
-_ALL = np.unique(np.concatenate([PLAIN, _REPEATED_DIGITS, _ROUND]))
 _FILL_VALUE = 1e20  # and beyond, as in netCDF
 
-_MOST_AT_ONE_END, _FEW_COLUMNS = 4, 200
+
+def in_any_precision(codes: Any) -> np.ndarray:
+    """The numbers, and what float32 makes of them, where that is near no other number."""
+    exact = np.array(codes, float)
+    with np.errstate(over="ignore"):
+        rounded = exact.astype(np.float32).astype(float)
+    rounded = rounded[np.isfinite(rounded)]
+    return np.union1d(exact, rounded[(rounded % 1 != 0) | (np.abs(rounded) >= _FILL_VALUE)])
+
+
+_NINES = [f"{'9' * k}{end}" for k in range(2, 11) for end in ("", ".9", ".99", ".999")]
+_OF_LOGGERS = ["-999.25", "-6999", "-7999", "-32767", "-32768"]
+# These are hardly ever measured, so one far from the rest is enough.
+PLAIN = in_any_precision([*(f"-{nines}" for nines in _NINES), *_NINES[5:], *_OF_LOGGERS])
+_IN_SURVEYS = ["77", "88", *(digit * k for digit in "12345678" for k in range(3, 9))]
+_IN_SURVEYS += [f"{'9' * k}{last}" for k in range(1, 8) for last in "678"]
+_REPEATED_DIGITS = in_any_precision([-9, *_NINES, *_IN_SURVEYS, *(f"-{n}" for n in _IN_SURVEYS)])
+_ROUND = -np.outer(np.arange(1, 10), 10.0 ** np.arange(7)).ravel()
+_ALL = np.unique(np.concatenate([PLAIN, _REPEATED_DIGITS, _ROUND, [32767, 65535]]))
+
+_MOST_AT_ONE_END, _FEW_COLUMNS, _MANY_REPEATS = 4, 200, 5
+_ABOVE = 1.5  # times their range, for a positive code: skewed amounts have long tails
 _FEWEST_LEVELS = 10  # among fewer, a round number may be a setting, as -80 is of a freezer
 # How many times as far from the other values a code is, as those are from one another.
 _APART, _ISOLATED, _REMOTE = 3, 10, 30
@@ -45,6 +58,12 @@ def find(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> dict[int, lis
     return {place: found for place, found in codes.items() if found}
 
 
+def spelled(code: float) -> str:
+    """Without the digits that float32 adds."""
+    short = np.float32(code) if abs(code) < 1e38 and float(np.float32(code)) == code else code
+    return str(int(code)) if code % 1 == 0 and abs(code) < _FILL_VALUE else str(short)
+
+
 def are_beyond(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Whether each value is so far outside a known range that, looking like a code, it is one."""
     reach = 2 * (high - low)
@@ -72,10 +91,11 @@ def _suspects(column: np.ndarray, fewest_repeats: int) -> list[_Suspect]:
             inner, nearest = ends[size - 1], ends[size]
             gap = abs(nearest - inner)
             isolation = gap / spread * np.sqrt(len(usual) - 1)
-            is_only_negative = inner < 0 <= nearest
-            if is_only_negative:
-                isolation = max(isolation, _APART, gap / np.median(np.diff(usual)))
-            if isolation < _APART or (inner > 0 and gap < 2 * spread):
+            if inner < 0 <= nearest:  # the only negative values, which chance may also bring
+                is_usual_code = inner == -1 or inner in PLAIN or times[size - 1] >= _MANY_REPEATS
+                spacings = gap / np.median(np.diff(usual)) if is_usual_code else 0
+                isolation = max(isolation, _APART, spacings)
+            if isolation < _APART or (inner > 0 and gap < _ABOVE * spread):
                 continue
             is_certain = any(
                 _is_a_code(value, repeats >= fewest_repeats, isolation, len(usual))

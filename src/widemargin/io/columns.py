@@ -150,7 +150,8 @@ class TextColumn:
             stated = column.unit or units.in_name(self.name)[1]
             values, unit = quantities.in_one_unit(values, stated, known)
         except Misfit as misfit:
-            if known or np.any(values[np.isfinite(values)] % 1):
+            good = np.unique(values[np.isfinite(values)])
+            if known or (np.any(good % 1) and len(good) > 10):
                 raise DataError(self.fault(*misfit.args)) from None
             self.request.note(f"{self.fault(*misfit.args)}, so the column is read as text")
             return None
@@ -158,7 +159,7 @@ class TextColumn:
             self.request.note(f"read {shown(self.name)} as numbers, in the unit {shown(unit)}")
         column = replace(column, unit=unit or column.unit, missing=words)
         if (row := quantities.first_bound) is not None:
-            values = quantities.with_bounds(values, _least(known, column.unit))
+            values = quantities.with_bounds(values, _range(known, column.unit))
             example = f"{shown(self.cells[row])} as {values[row]:.3g}"
             self.request.note(f"read the bounds in {shown(self.name)} as numbers: {example}")
         return column, values
@@ -263,10 +264,9 @@ def may_be_a_number(cell: str) -> bool:
     return is_truth or cell.lstrip("+-")[:1].isdecimal() or numbers.quantity(cell) is not None
 
 
-def _least(known: Column | None, unit: str | None) -> float | None:
-    """Training's lowest value, in this unit."""
+def _range(known: Column | None, unit: str | None) -> np.ndarray | None:
+    """Training's, in this unit."""
     if not (known and known.range):
         return None
-    least = np.array(known.range[:1])
-    converted = units.converted(least, known.unit, unit) if known.unit and unit else least
-    return None if converted is None else float(converted[0])
+    ends = np.array(known.range)
+    return units.converted(ends, known.unit, unit) if known.unit and unit else ends

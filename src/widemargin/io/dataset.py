@@ -86,6 +86,8 @@ class Layout:
         Whether each row inside an ARFF relation is a channel, or a point in time.
     windows : Windows or None
         How a log was cut.
+    sheet : str or None
+        The workbook's sheet. Of a later one's sheets that have the columns, it is preferred.
 
     Examples
     --------
@@ -110,6 +112,7 @@ class Layout:
     rows_are_channels: bool | None = None
     transposed: bool = False
     windows: Windows | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,9 +44,12 @@ class _Percent(float):
 
 
 def read(file: IO[bytes], request: Request) -> Iterator[RawTable]:
+    request = replace(request)  # whose `sheet` becomes the title of the one that is read
     rows = without_empty(_rows(file, request))
     sheet = Sheet.find(rows, request, "row")
-    return sheet.tables(sheet.mended(chain(sheet.sample, rows)), Layout("xlsx"))
+    return sheet.tables(
+        sheet.mended(chain(sheet.sample, rows)), Layout("xlsx", sheet=request.sheet)
+    )
 
 
 def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
@@ -62,6 +65,7 @@ def _rows(file: IO[bytes], request: Request) -> Iterator[Row]:
             reader = ExcelReader(file, read_only=True, data_only=True)
             reader.read()
         if (sheet := _chosen(reader.wb.worksheets, size, request)) is not None:
+            request.sheet = sheet.title
             parts = {entry.name: link.target for entry, link in reader.parser.find_sheets()}
             with reader.archive.open(parts[sheet.title]) as xml:
                 merged = _merged(xml, request)
@@ -108,7 +112,7 @@ def _merit(sheet: Any, size: int, request: Request) -> tuple[int, ...]:
     is_list = not (has_data or first.holds_values or first.holds_classes)
     is_titled = any(map(_ABOUT_DATA.search, [sheet.title, *names[:1]]))
     is_short = len(table.sample) < 10 and not found
-    return found, 1, -(is_list + is_titled + is_short)
+    return found, 1, bool(like and like.sheet == sheet.title), -(is_list + is_titled + is_short)
 
 
 def _merged(xml: IO[bytes], request: Request) -> list[Any]:

@@ -13,6 +13,7 @@ from widemargin.io import dates, measures, numbers
 from widemargin.io.columns import TextColumn, may_be_a_number
 from widemargin.io.dataset import Column, Dataset, Layout
 from widemargin.io.grid import plain_cell
+from widemargin.io.matching import in_other_units
 from widemargin.io.request import Request
 from widemargin.io.spelling import as_text, positions
 from widemargin.io.table import RawTable
@@ -107,9 +108,14 @@ def learn(data: Dataset, request: Request) -> Dataset:
     return replace(data, X=X, y=y, layout=layout, notes=tuple(request.notes))
 
 
-def conform(X: Any, known: Sequence[Column | None], request: Request) -> Any:
-    """Later rows, read as training's were. `known` has each column's record, if it has one."""
-    found, typed = {}, {}
+def conform(
+    X: Any, known: Sequence[Column | None], request: Request, own: Sequence[Column] = ()
+) -> Any:
+    """Later rows, read as training's were. `known` has each column's record, if it has one.
+
+    Rows that have been read already have their `own` columns, with their units.
+    """
+    found, typed = dict(enumerate(own)), {}
     if isinstance(X, pd.DataFrame):
         X = with_plain_types(X)
         for at, (column, dtype) in enumerate(zip(known, X.dtypes, strict=True)):
@@ -120,7 +126,11 @@ def conform(X: Any, known: Sequence[Column | None], request: Request) -> Any:
                 typed[at] = _without(X.iloc[:, at], stated, request) if stated else None
             elif _holds_text(X.iloc[:, at]):
                 found[at], typed[at] = _text(X.iloc[:, at], stated, request).typed(column)
-        X = _with(X, typed)
+        X, renamed = _with(X, typed), {}
+        for at, (column, name) in enumerate(zip(known, X.columns, strict=True)):
+            if column and name != column.name and (unit := _other_unit(name, column)):
+                found[at], renamed[name] = Column(name, unit=unit), column.name
+        X = X.rename(columns=renamed) if renamed else X
     if not (places := _numeric(X, known)):
         return X
     columns: Any = [known[at] for at in places]
@@ -140,11 +150,20 @@ def by_name(X: Any, like: Layout) -> list[Column | None] | None:
         records = {column.name: column for column in like.columns}
         if records.keys() <= {*X.columns}:
             return [records.get(name) for name in X.columns]
-        found = positions(as_text([*records]), [*as_text(X.columns)])
+        names = [*as_text(X.columns)]
+        found = positions(as_text([*records]), names)
+        for place, (position, _) in in_other_units(found.tolist(), like.columns, names).items():
+            found[place] = position
         if np.any(found >= 0) and any(isinstance(name, str) for name in X.columns):
             at = dict(zip(found.tolist(), like.columns, strict=True))
             return [at.get(place) for place in range(X.shape[1])]
     return list(like.columns) if X.shape[1] == len(like.columns) else None
+
+
+def _other_unit(name: Any, known: Column) -> str | None:
+    """The unit in a name that stands for the known one, as `weight (lb)` does for `weight (kg)`."""
+    found = in_other_units([-1], [known], [str(name)])
+    return found[0][1] if found else None
 
 
 def _learnt(

@@ -29,6 +29,7 @@ _REMARK = re.compile(
     r"|[^\W\d][^:]{0,40}(?::(?:\s|$)|\s=\s)|\(.*\)$|(?:\S+\s){2,50}[a-z]{4,}\.$"
     r"|(?i:(?:foot)?notes?|sources?|remarks?|legend|end(?: of \w+)?)(?::|$)"
 )
+_ROW_COUNT = re.compile(r"\(\d+ rows?(?: affected)?\)")  # as databases print
 
 
 def descriptions(names: Cells, body: list[Cells], is_transposed: bool) -> int:
@@ -135,6 +136,8 @@ class Foot:
         """A row that was cut short, or has gaps, starts as the others do. A remark does not."""
         (at, first), (like, unlike) = _first(cells), usual.judge(cells)
         column, is_marked = usual.columns.get(at), self._is_marked(first)
+        if _ROW_COUNT.fullmatch(first):
+            return True
         if not column or at in like or not is_word(first):
             return False
         if len(like) == len(usual.columns) - 1 > 1:  # Only its name is odd.

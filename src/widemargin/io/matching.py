@@ -25,9 +25,11 @@ def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], i
     wanted = [column.name for column in [*like.columns, like.target or Column("\0")]]
     *features, label = positions(objects(wanted), names).tolist()
     features = _with_repeats(features, like, table, names)
-    features = _in_other_units(features, like.columns, table)
-    if label < 0 and like.target:
-        [label] = _in_other_units([label], [like.target], table)
+    found = [*features, label]
+    renamed = in_other_units(found, [*like.columns, like.target or Column("")], table.names)
+    for place, (position, unit) in renamed.items():
+        found[place], table.units[position] = position, unit
+    *features, label = found
     uses, pairs = Counter(features), zip(wanted, features, strict=False)
     absent = [name for name, at in pairs if at < 0 or (uses[at] > 1 and names[at] != name)]
     for name in absent:
@@ -67,24 +69,26 @@ def _with_repeats(
     return [paired.get(place, position) for place, position in enumerate(features)]
 
 
-def _in_other_units(found: list[int], columns: Sequence[Column], table: RawTable) -> list[int]:
-    """A column `weight (lb)` stands for `weight (kg)`, and the table then has its unit."""
-    if min(found) >= 0:
-        return found
-    stems, taken = defaultdict(list), set(found)
-    for position, name in enumerate(table.names):
+def in_other_units(
+    found: list[int], columns: Sequence[Column], names: Sequence[str]
+) -> dict[int, tuple[int, str]]:
+    """For columns that were not found, the position and unit of one like `weight (lb)`."""
+    lacking = [place for place, position in enumerate(found) if position < 0]
+    if not any(columns[at].unit or units.in_name(columns[at].name)[1] for at in lacking):
+        return {}
+    stems, taken, others = defaultdict(list), set(found), {}
+    for position, name in enumerate(names):
         stem, unit = units.in_name(name)
         if unit and position not in taken:
             stems[stem.casefold()].append((position, unit))
-    found = list(found)
-    for place, column in enumerate(columns):
-        stem, in_name = units.in_name(column.name)
-        wanted, candidates = column.unit or in_name, stems[stem.casefold()]
-        if found[place] < 0 and wanted and len(candidates) == 1:
+    for place in lacking:
+        stem, in_name = units.in_name(columns[place].name)
+        wanted, candidates = columns[place].unit or in_name, stems[stem.casefold()]
+        if wanted and len(candidates) == 1:
             [(position, unit)] = candidates
             if units.converted(np.ones(1), unit, wanted) is not None:
-                found[place], table.units[position] = position, unit
-    return found
+                others[place] = position, unit
+    return others
 
 
 def _match_by_position(

@@ -34,7 +34,7 @@ def learn(
     is_open = np.ones(len(names), bool)
     is_open[list(trusted)] = False
     found = codes.find(values, np.where(is_open, low, 0), np.where(is_open, high, 0))
-    own = {place: tuple(str(numbers.spelled(code)) for code in found[place]) for place in found}
+    own = {place: tuple(map(codes.spelled, found[place])) for place in found}
     if own:
         values = _without(values, _places_by_codes(own))
         low, high = extremes(values)
@@ -105,7 +105,7 @@ def ranges_of(columns: Sequence[Column]) -> np.ndarray:
 def numbers_among(spellings: Sequence[str]) -> np.ndarray:
     """Those codes that are numbers, and not words."""
     meant = numbers.parse([spelling.replace(",", ".") for spelling in spellings])
-    return meant[np.isfinite(meant)]
+    return codes.in_any_precision(meant[np.isfinite(meant)])
 
 
 def _places_by_codes(own: dict[int, tuple[str, ...]]) -> dict[tuple[str, ...], list[int]]:
@@ -120,9 +120,7 @@ def _without(values: np.ndarray, places: dict[tuple[str, ...], list[int]]) -> np
         return values
     is_code = np.zeros(values.shape, bool)
     for spellings, own in places.items():
-        meant = numbers_among(spellings)
-        meant = meant.astype(values.dtype) if values.dtype.kind == "f" else meant
-        is_code[:, own] = np.isin(values[:, own], meant)
+        is_code[:, own] = np.isin(values[:, own], numbers_among(spellings))
     return np.where(is_code, np.nan, values) if is_code.any() else values
 
 
@@ -138,7 +136,7 @@ def _without_new_codes(values: np.ndarray, known: Sequence[Column], request: Req
     for place in places.tolist():
         beyond = values[codes.are_beyond(values[:, place], low[place], high[place]), place]
         if (found := np.intersect1d(beyond, np.append(codes.PLAIN, elsewhere))).size:
-            own[place] = tuple(str(numbers.spelled(code)) for code in found)
+            own[place] = tuple(map(codes.spelled, found))
     _note(own, [column.name for column in known], request)
     return _without(values, _places_by_codes(own))
 
@@ -160,7 +158,7 @@ def _converted(values: np.ndarray, unit: str, known: Column, request: Request) -
     if wanted and units.key(wanted) == units.key(unit):
         return values
     if not (known.unit or (wanted and units.is_known(wanted))):
-        if unit == "%" and _were_shares(known, request):
+        if unit == "%" and _were_shares(values, known, request):
             request.note(f"read the percentages in {name} as shares of 1, as in training")
             return values / 100
         return values
@@ -174,8 +172,10 @@ def _converted(values: np.ndarray, unit: str, known: Column, request: Request) -
     return values
 
 
-def _were_shares(known: Column, request: Request) -> bool:
+def _were_shares(values: np.ndarray, known: Column, request: Request) -> bool:
     """A model without ranges took a workbook's percent cells as the shares that they store."""
     if known.range is None:
         return bool(request.like and request.like.format == "xlsx" and ".xls" in request.name)
-    return max(map(abs, known.range)) <= _LARGEST_SHARE
+    largest = max(map(abs, known.range))
+    are_larger = np.sum(abs(values) > largest) > np.sum(abs(values) <= largest)
+    return largest <= _LARGEST_SHARE and bool(are_larger)

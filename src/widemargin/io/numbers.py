@@ -31,18 +31,18 @@ _EVIDENCE = re.compile(rf"\0 *(?:{CURRENCY}\s?)?{_ONLY_POINT}{UNIT}? *\0")
 _AMBIGUOUS = re.compile(rf"\0 *(?:{CURRENCY}\s?)?{_EITHER}{UNIT}? *\0")
 _LONG_UNIT = (
     r"\s?[x×*]?(?<!\d)10[\^*eE]\d\d?/[^\W\d]{1,3}"  # as blood counts have: 10^9/L
-    r"|\s?(?:[^\W\d_]|[°‰℃℉*]|/(?!\d))[\w°%/^*.·²³⁻¹-]{0,19}"
-    r"(?: [^\W\d]{1,8}(?:-[1-3])?| ?/ ?\w{1,6}){0,2}"
+    r"|\s?(?:[^\W\d_]|[°˚%‰℃℉*]|/(?!\d)|(?<=\s)1/(?!\d))[\w°%/^*.·²³⁻¹-]{0,19}"
+    r"(?: [^\W\d]{1,8}(?:-?[1-3])?| ?/ ?\w{1,6}){0,2}"
 )
 _QUANTITY = re.compile(
     rf"(?P<bound>[<>]=?|[≤≥＜＞])?\s?(?P<sign>[-+−(]?)(?P<currency>{CURRENCY}?)\s{{0,20}}"
     r"(?P<number>[-+−(]?[.,]?\d[\d.,'’\s]{0,40}?(?:[eE][-+]?\d{1,3})?\)?|-)"
     rf"(?P<unit>|{UNIT}|{_LONG_UNIT})(?P<close>\)?)"
 )
-_UNDER_A_LIMIT = re.compile(
-    r"(?i)(?:[<＜] ?|below |under )"
-    r"(?:l{1,2}\.?o\.?[dq]\.?|[mrq]?[dlrq]l|(?:detection )?limit|detection)"
-    r"|b[dq]l|blo?[dq]|n\.?d\.?|not detected|non-?detect(?:ed)?|undetect(?:ed|able)"
+_LIMIT = r"(?:[lu]?l\.?o\.?[dq]\.?|[mrq]?[dlrq]l|(?:detection )?limit|detection)"
+_PAST_A_LIMIT = re.compile(
+    rf"(?i)(?:(?P<over>> ?|above ){_LIMIT}|(?:[<＜] ?|below |under ){_LIMIT}|b[dq]l|blo?[dq]"
+    r"|n\.?d\.?|not detected|non-?detect(?:ed)?|undetect(?:ed|able))(?: ?\([^()]*\))?"
 )
 
 
@@ -63,7 +63,8 @@ def quantity(cell: str) -> Amount | None:
     if len(cell) > 100:
         return None
     if not (match := _QUANTITY.fullmatch(cell)):
-        return Amount("", bound="<") if _UNDER_A_LIMIT.fullmatch(cell) else None
+        past = _PAST_A_LIMIT.fullmatch(cell)
+        return Amount("", bound=">" if past["over"] else "<") if past else None
     if match["number"] == "-" and not match["currency"] and match["unit"].strip() not in "€$£":
         return None
     digits = "0" if match["number"] == "-" else match["number"].strip()  # $ - is nil

@@ -13,7 +13,7 @@ from widemargin.io import codes, numbers, units
 from widemargin.io.dataset import Column
 from widemargin.io.numbers import Amount
 
-_MOST_UNITS = 4
+_MOST_UNITS = 6
 _MULTIPLIER = re.compile(r"[kKMB]|(?i:[mb]l?n|mio|[mb]illion|thousand|lakh|crore)")
 _SHORT_UNIT = re.compile(f"{numbers.CURRENCY}|{numbers.UNIT}")
 # Of a value below a limit, the usual estimate is the limit over this (Hornung and Reed 1990).
@@ -68,7 +68,8 @@ class Quantities:
 
         spellings = set(written[has_unit])
         count = len({*map(units.key, spellings)})
-        if not known and count > (_MOST_UNITS if are_measures else 1):
+        are_spaced = not are_labels and all(unit[0].isspace() for unit in spellings)
+        if not known and count > (_MOST_UNITS if are_measures or are_spaced else 1):
             spellings = set()
         accepted = [unit for unit in spellings if is_a_unit(unit)]
         is_code = has_unit & ~pd.Series(written, dtype=object).isin(accepted).to_numpy()
@@ -100,17 +101,18 @@ class Quantities:
             _check_bare(values, is_bare, written != "", is_one and not _MULTIPLIER.fullmatch(unit))
         return values, unit
 
-    def with_bounds(self, values: np.ndarray, least: float | None) -> np.ndarray:
-        """A value over a bound is at it, and one under a bound or an unnamed limit is below.
+    def with_bounds(self, values: np.ndarray, ends: np.ndarray | None) -> np.ndarray:
+        """A value over a bound is at it, and one under a bound is below it.
 
-        `least` is training's lowest value, which is what such a limit came to there.
+        An unnamed limit is at the end of the values, or at training's `ends` if those are known.
         """
+        has_bound = self._of_rows([bool(part.bound) for part in self.parts])
         is_below = self._of_rows([part.is_upper_bound for part in self.parts])
         values = np.where(is_below & (values > 0), values / _BELOW, values)
-        if least is None:
-            measured = values[np.isfinite(values) & (values >= 0)]
-            least = measured.min() / _BELOW if measured.size else 0
-        return np.where(is_below & np.isnan(values), least, values)
+        if ends is None:
+            measured = values[(values >= 0) & ~np.isin(values, codes.PLAIN)]
+            ends = np.array([measured.min() / _BELOW, measured.max()] if measured.size else [0, 0])
+        return np.where(has_bound & np.isnan(values), np.where(is_below, *ends), values)
 
     @property
     def first_bound(self) -> int | None:

@@ -208,12 +208,10 @@ def _target(text: TextColumn, declared: Column | None, known: Column | None) -> 
 
 def _blank_placeholders(text: TextColumn, known: Column) -> None:
     """In a later file, a word such as "pending" in place of a number is a label not yet known."""
-    rows = (
-        np.flatnonzero(np.isinf(parse([c or "" for c in text.cells])))
-        if known.kind == "number"
-        else []
-    )
-    distinct = {text.cells[row] for row in rows}
+    if known.kind != "number":
+        return
+    rows = np.flatnonzero(np.isinf(parse([cell or "" for cell in text.cells])))
+    distinct = {text.cells[row] for row in rows.tolist()}
     words = {c for c in distinct if c and not is_missing(c) and not any(map(str.isdigit, c))}
     if words := {word for word in words if not (word.casefold() in TRUTHS or quantity(word))}:
         text.request.note(f"took words like {shown(min(words))} in {shown(text.name)} as no label")

@@ -11,7 +11,9 @@ _IN_A_NAME = re.compile(r"(.+?)\s*[(\[]([^()\[\]]{1,24})[)\]]")
 _DEGREES = re.compile(r"(?i)(?:°|deg(?:rees?)?_?)? ?([CF])(?:elsius|ahrenheit)?")
 _SAFE = re.compile(r"[\w°%‰/*·^ -]{1,24}")  # Pint evaluates arithmetic, which this leaves out
 _POWER = re.compile(r"(?<=[^\W\d])\^?(-?[1-4])(?![\w.^*])")
-_SHOUTED = re.compile(r"\b(?:M[GgLlMm]|KG)\b")  # nobody means a megagram or a kilogauss
+_SHOUTED = re.compile(r"\b(?:M[GgLlMm]|KG)\b(?!/ha)")  # milligrams, and not megagauss
+_MEGA = re.compile(r"^M(?=(?:Ω|[Oo]hm|W|Wh|Pa|Hz|V|J|N|eV|Bq)$)")
+_CURRENCIES = {"EUR": "€", "USD": "$", "US$": "$", "GBP": "£", "INR": "₹"}
 # Their size differs between countries, or they more often mean something else.
 _UNCERTAIN = re.compile(r"(?i)(?:gal(?:lon)?|ton|p(?:in)?t|q(?:uar)?t|cup|mil|gr|ppt)s?|[ab]|fl.*")
 
@@ -28,7 +30,8 @@ def in_name(name: str) -> tuple[str, str | None]:
 
 def key(unit: str) -> str:
     """What the ways of typing one unit have in common."""
-    letters = unicodedata.normalize("NFKC", unit).casefold().replace(" ", "").removesuffix(".")
+    text = _tidy(unit).replace(" ", "")
+    letters = _MEGA.sub("mega", _CURRENCIES.get(text, text)).casefold()
     return letters.removesuffix("s") if len(letters) > 3 and letters.isalpha() else letters
 
 
@@ -43,12 +46,19 @@ def converted(values: np.ndarray, unit: str, wanted: str) -> np.ndarray | None:
     ours, theirs = _parsed(unit), _parsed(wanted)
     if ours is None or theirs is None or not ours.is_compatible_with(theirs):
         return None
+    if "ML" in (unit, wanted) and {key(unit), key(wanted)} & {"kl", "gl", "m3"}:
+        return None  # beside those it is a megalitre
     return _registry().convert(values, ours, theirs)
+
+
+def _tidy(unit: str) -> str:
+    signs = unit.translate({ord("º"): "°", ord("˚"): "°", ord("−"): "-"})
+    return unicodedata.normalize("NFKC", signs).removesuffix(".")
 
 
 @cache
 def _parsed(unit: str) -> Any:
-    text = unicodedata.normalize("NFKC", unit).replace("−", "-").removesuffix(".")
+    text = _tidy(unit)
     if degrees := _DEGREES.fullmatch(text):
         return _registry().Unit(f"deg{degrees[1].upper()}")
     if _UNCERTAIN.fullmatch(text) or not _SAFE.fullmatch(text):
@@ -70,5 +80,6 @@ def _registry() -> Any:
     import pint
 
     registry: Any = pint.UnitRegistry(on_redefinition="ignore")
-    registry.define("mcg = microgram")
+    for definition in "mcg = microgram", "Cal = kilocalorie", "rpm = 1 / minute":
+        registry.define(definition)
     return registry

@@ -15,6 +15,7 @@ from widemargin.io.pace import ROWS_MEASURED, Timings
 from widemargin.io.request import Request
 from widemargin.io.selection import position_of
 from widemargin.io.table import RawTable
+from widemargin.io.units import in_name
 from widemargin.text import option
 
 _EPOCH = np.datetime64(0, "us")
@@ -127,7 +128,11 @@ def _with_origins(table: RawTable, plan: Windows, request: Request) -> RawTable:
     for ignored in request.strings:
         position_of(table, ignored, request)
     for role, name in ("group", plan.group), ("start", plan.time):
-        if name and request.like and table.layout.header and table.find(name) is None:
+        is_later = name and request.like and table.layout.header
+        if name and is_later and table.find(name) is None:  # it may have gained or lost its unit
+            stem = in_name(name)[0].casefold()
+            name = next((own for own in table.names if in_name(own)[0].casefold() == stem), name)
+        if name and is_later and table.find(name) is None:
             request.note(f"there is no column {shown(name)}, so it parts no windows")
         elif name:
             table = table.setting_aside(position_of(table, name, request), role)

@@ -20,7 +20,8 @@ from widemargin.text import counted, listed
 
 # Columns matter if together they account for this share of the variance of the model's values.
 MATTERS = 0.1
-_NEARLY_ALL = 0.9
+_WEIGHT_OUTSIDE = 10  # a value far out of range moves an answer so much more than a wrong usual one
+_FEW_LEFT = 0.1  # of the cells that would usually be in order
 _LEAST_USUAL, _BY_CHANCE = 0.1, 5e-7
 FEWEST_ROWS = 7  # that are all odd by a lesser chance than that, and so a fault of the whole
 
@@ -32,7 +33,7 @@ class State(IntEnum):
     EMPTY = 1
     NEW = 2  # a category that training lacked
     OUTSIDE = 3  # far beyond training's range
-    SHARE = 4  # at most 1, among percentages
+    SMALL = 4  # under training's least, or far nearer to 0 than its usual values
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +43,16 @@ class Watch:
     columns: dict[str, Column]
     table: Table | None
     times: Sequence[str] = ()
+    small: Any = 0  # by column, the size under which a number is SMALL
 
     @classmethod
-    def of(cls, preparation: Preparation, layout: Layout, time: str | None) -> Self | None:
+    def of(
+        cls, preparation: Preparation, layout: Layout, time: str | None, familiar: Familiar | None
+    ) -> Self | None:
         """None if the rows have no columns. Time passes, so it has no usual range."""
+        small = 0 if not familiar or familiar.usually_odd is None else familiar.usually_odd[1]
         if layout.windows and not preparation.channel:
-            return cls({column.name: column for column in layout.columns}, None)
+            return cls({column.name: column for column in layout.columns}, None, (), small)
         table = preparation.table
         if not (table and table is preparation.steps_[0] and layout.columns):
             return None
@@ -59,15 +64,17 @@ class Watch:
         needed = {name: known.get(name, Column(name)) for name in table.needed_columns}
         times = [name for name, column in needed.items() if name == time or column.kind == "date"]
         unranged = {name: replace(needed[name], range=None) for name in free if name in needed}
-        return cls(needed | unranged, table, times)
+        return cls(needed | unranged, table, times, small)
 
     def states(self, X: Any) -> np.ndarray:
         """By row and column. The rows have been read as training's were."""
         frame = self._frame(X)
         states = np.zeros(frame.shape, np.int8)
-        is_number = np.array([dtype.kind in "iufb" for dtype in frame.dtypes])
+        is_number = _are_numbers(frame)
         columns = [c for c, flag in zip(self.columns.values(), is_number, strict=True) if flag]
-        states[:, is_number] = _of_numbers(frame.loc[:, is_number].to_numpy(float), columns)
+        values = frame.loc[:, is_number].to_numpy(float)
+        small = np.broadcast_to(self.small, is_number.shape)[is_number]
+        states[:, is_number] = _of_numbers(values, columns, small)
         categories = self._categories
         for at, name in enumerate(self.columns):
             if name in categories or not is_number[at]:
@@ -86,7 +93,17 @@ class Watch:
         shares, frame = (self.states(X) != State.USUAL).mean(axis=0), self._frame(X)
         for at in np.flatnonzero(frame.columns.isin(self._categories)):
             shares[at] += np.sum(frame.iloc[:, at].value_counts() == 1) / len(frame)
-        return shares.clip(max=1)
+        return np.array([shares.clip(max=1), self.small_sizes(X)])
+
+    def small_sizes(self, X: Any) -> np.ndarray:
+        """A quarter of the size that nine in ten of these training rows exceed, in each column."""
+        frame = self._frame(X)
+        is_number = _are_numbers(frame) & [bool(column.range) for column in self.columns.values()]
+        sizes = np.sort(np.abs(frame.loc[:, is_number].to_numpy(float)), axis=0)
+        tenths = np.isfinite(sizes).sum(axis=0) // 10
+        small = np.zeros(len(is_number))
+        small[is_number] = np.nan_to_num(sizes[tenths, np.arange(len(tenths))]) / 4
+        return small
 
     @property
     def _categories(self) -> Mapping[str, list[str]]:
@@ -105,7 +122,7 @@ def are_strange(states: np.ndarray, reliance: np.ndarray | None) -> np.ndarray:
     is_empty = (states == State.EMPTY).all(axis=1)
     if reliance is None:
         return is_empty
-    return is_empty | ((states == State.OUTSIDE) @ reliance >= MATTERS)
+    return is_empty | ((states == State.OUTSIDE) @ _at_least_one(reliance) >= MATTERS)
 
 
 @dataclass
@@ -138,9 +155,11 @@ class Mismatch:
         reliance, usual = self.familiar.reliance, self.familiar.usually_odd
         odd = self.counts.sum(axis=0) if np.ndim(self.counts) else np.zeros(0)
         if odd.size and reliance is not None and usual is not None:
-            lost = np.flatnonzero(self._are_nearly_all(odd, usual))
-            if reliance[lost].sum() >= MATTERS:
-                return self._faults(lost[np.argsort(-reliance[lost], kind="stable")])
+            lost = np.flatnonzero(self._are_nearly_all(odd, usual[0]))
+            is_outside = self.counts.argmax(axis=0) == State.OUTSIDE
+            weights = (_at_least_one(reliance) * np.where(is_outside, _WEIGHT_OUTSIDE, 1))[lost]
+            if weights.sum() >= MATTERS:
+                return self._faults(lost[np.argsort(-weights, kind="stable")])
         if not self._are_nearly_all(self.unfamiliar, 0):
             return None
         cause = f"{self.unfamiliar:,} of {counted(self.rows, 'row')} are unlike any training row"
@@ -149,7 +168,8 @@ class Mismatch:
 
     def _are_nearly_all(self, counts: Any, usual: Any) -> Any:
         chance = bdtrc(np.maximum(counts - 1, 0), self.rows, np.maximum(usual, _LEAST_USUAL))
-        return (counts >= _NEARLY_ALL * self.rows) & (counts > 0) & (chance < _BY_CHANCE)
+        are_few_left = self.rows - counts <= _FEW_LEFT * (1 - usual) * self.rows
+        return are_few_left & (counts > 0) & (chance < _BY_CHANCE)
 
     def _faults(self, places: np.ndarray) -> str:
         assert self.watch
@@ -167,26 +187,30 @@ def _in_words(state: State, names: list[str], first: Column) -> str:
         return f"there are no values in {which}, which the model relies on"
     if state == State.NEW:
         return f"the categories in {which} are none that training had"
-    if state == State.SHARE:
-        return f"the values in {which} look like shares of 1, and training had percentages"
     low, high = first.range or (np.nan, np.nan)
     usual = f"{low:.4g} to {high:.4g} {first.unit or ''}".strip()
     usual += "" if len(names) == 1 else " in the first"
-    return f"the values in {which} lie far from training's ({usual}), as in another unit"
+    how = "are far smaller than" if state == State.SMALL else "lie far from"
+    return f"the values in {which} {how} training's ({usual}), as in another unit"
 
 
-def _of_numbers(values: np.ndarray, columns: list[Column]) -> np.ndarray:
+def _at_least_one(reliance: np.ndarray) -> np.ndarray:
+    """Columns that move together each account for little, though they make all of an answer."""
+    return reliance / (min(1, reliance.sum()) or 1)
+
+
+def _are_numbers(frame: pd.DataFrame) -> np.ndarray:
+    return np.array([dtype.kind in "iufb" for dtype in frame.dtypes])
+
+
+def _of_numbers(values: np.ndarray, columns: list[Column], small: np.ndarray) -> np.ndarray:
     low, high = ranges_of(columns)
     margin = (high - low) / 4
     # Skewed amounts start near 0, where only their ratio tells.
     floor = np.where(low > 0, np.maximum(low - margin, low / 2), low - margin)
     states = np.zeros(values.shape, np.int8)
-    are_percentages = np.array([column.unit == "%" for column in columns], bool) & (high > 10)
+    states[(values < low) | (np.abs(values) < small)] = State.SMALL
     states[(values < floor) | (values > high + margin)] = State.OUTSIDE
-    if are_percentages.any():
-        states[are_percentages & (states == State.USUAL) & (values > 0) & (values <= 1)] = (
-            State.SHARE
-        )
     states[np.isnan(values)] = State.EMPTY
     return states
 
