@@ -138,6 +138,18 @@ def test_the_commands_probe_no_estimator():
     assert in_cli <= {"widemargin.cli", "widemargin.cli.terminal"}  # of errors, and of JSON values
 
 
+def test_no_fit_is_handed_to_another_svm_library_not_even_as_a_start():
+    """Only conversion to and from scikit-learn's classes may import them."""
+
+    def imports_theirs(node):
+        is_import = isinstance(node, ast.Import | ast.ImportFrom)
+        return is_import and bool(re.search(r"sklearn(\.| import .*\b)svm", ast.unparse(node)))
+
+    found = places(imports_theirs)
+    assert found
+    assert all(place.startswith("widemargin.exchange.scikit_learn.") for place in found), found
+
+
 def test_no_two_classes_share_a_name():
     names = Counter(
         node.name
