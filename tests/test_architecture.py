@@ -19,9 +19,9 @@ ROOT = Path(widemargin.__file__).parent
 # From the bottom up. The package's own `__init__` stands over them all.
 LAYERS = [
     "_core", "moved", "progress", "text", "notes", "rules", "threads", "deadline", "options",
-    "engine", "device", "svm", "tuning", "series", "auto", "distributed", "io", "preparation",
-    "targets", "splitters", "methods", "model", "exchange", "validation", "importance", "results",
-    "commands", "plot", "report", "cli", "__main__",
+    "engine", "device", "svm", "tuning", "series", "auto", "structured", "distributed", "io",
+    "preparation", "targets", "splitters", "methods", "model", "exchange", "validation", "importance",
+    "results", "commands", "plot", "report", "cli", "__main__",
 ]  # fmt: skip
 
 

@@ -19,6 +19,7 @@ void bind_tuning(nb::module_& m);
 void bind_io(nb::module_& m);
 void bind_series(nb::module_& m);
 void bind_learning(nb::module_& m);
+void bind_sequences(nb::module_& m);
 }  // namespace wm
 
 NB_MODULE(_core, m) {
@@ -36,4 +37,5 @@ NB_MODULE(_core, m) {
     wm::bind_io(m);
     wm::bind_series(m);
     wm::bind_learning(m);
+    wm::bind_sequences(m);
 }

@@ -147,6 +147,7 @@ def train(
     channel: int | None = None,
     preprocess: str | Sequence[str] | None = None,
     range: str | Sequence[float] | None = None,
+    encoder: Any = None,
     metric: str | None = None,
     positive: Any = None,
     time_limit: float | None = None,
@@ -210,8 +211,9 @@ def train(
         The rows' times: each fold is later than the rows that it learns from. In a log, no
         window spans a gap in them.
     groups : Any, default=None
-        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
-        Python, it may be a value for each row. By default the data decides.
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature.
+        scaffold groups molecules by their rings. In Python, it may be a value for each row. By
+        default the data decides.
     independent : bool, default=False
         The rows are independent: use plain shuffled folds.
     test : Any, default=None
@@ -228,6 +230,9 @@ def train(
         Correct spectra by snv, msc or savgol:WIDTH:ORDER:DERIVATIVE.
     range : str | Sequence[float], default=None
         Keep only these wavelengths, as in 500:3100.
+    encoder : Any, default=None
+        Add a pretrained sentence encoder to free text: a folder, or a model to download, such
+        as sentence-transformers/all-MiniLM-L6-v2.
     metric : str, default=None
         The scikit-learn scorer to tune for and to report, such as f1_macro. By default accuracy
         or R².
@@ -410,6 +415,7 @@ def evaluate(
     channel: int | None = None,
     preprocess: str | Sequence[str] | None = None,
     range: str | Sequence[float] | None = None,
+    encoder: Any = None,
     metric: str | None = None,
     positive: Any = None,
     time_limit: float | None = None,
@@ -476,8 +482,9 @@ def evaluate(
         The rows' times: each fold is later than the rows that it learns from. In a log, no
         window spans a gap in them.
     groups : Any, default=None
-        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
-        Python, it may be a value for each row. By default the data decides.
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature.
+        scaffold groups molecules by their rings. In Python, it may be a value for each row. By
+        default the data decides.
     independent : bool, default=False
         The rows are independent: use plain shuffled folds.
     test : Any, default=None
@@ -494,6 +501,9 @@ def evaluate(
         Correct spectra by snv, msc or savgol:WIDTH:ORDER:DERIVATIVE.
     range : str | Sequence[float], default=None
         Keep only these wavelengths, as in 500:3100.
+    encoder : Any, default=None
+        Add a pretrained sentence encoder to free text: a folder, or a model to download, such
+        as sentence-transformers/all-MiniLM-L6-v2.
     metric : str, default=None
         The scikit-learn scorer to tune for and to report, such as f1_macro. By default accuracy
         or R².
@@ -630,8 +640,9 @@ def explain(
         The rows' times: each fold is later than the rows that it learns from. In a log, no
         window spans a gap in them.
     groups : Any, default=None
-        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
-        Python, it may be a value for each row. By default the data decides.
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature.
+        scaffold groups molecules by their rings. In Python, it may be a value for each row. By
+        default the data decides.
     independent : bool, default=False
         The rows are independent: use plain shuffled folds.
     seed : int, default=0
@@ -646,6 +657,7 @@ def explain(
         Best first: the `name`, the `importance`, and its standard error `spread`. Columns are
         shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
         have a row for each band or stretch, with its `start` and `end`, and series a `channel`.
+        A word, substructure or k-mer has a row after its column's name, with what it is `towards`.
         `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
 
     Examples
@@ -681,6 +693,7 @@ def compare(
     channel: int | None = None,
     preprocess: str | Sequence[str] | None = None,
     range: str | Sequence[float] | None = None,
+    encoder: Any = None,
     metric: str | None = None,
     positive: Any = None,
     time_limit: float | None = None,
@@ -732,8 +745,9 @@ def compare(
         The rows' times: each fold is later than the rows that it learns from. In a log, no
         window spans a gap in them.
     groups : Any, default=None
-        Rows that share this column's value (or qid) stay in one fold, and it is no feature. In
-        Python, it may be a value for each row. By default the data decides.
+        Rows that share this column's value (or qid) stay in one fold, and it is no feature.
+        scaffold groups molecules by their rings. In Python, it may be a value for each row. By
+        default the data decides.
     independent : bool, default=False
         The rows are independent: use plain shuffled folds.
     test : Any, default=None
@@ -750,6 +764,9 @@ def compare(
         Correct spectra by snv, msc or savgol:WIDTH:ORDER:DERIVATIVE.
     range : str | Sequence[float], default=None
         Keep only these wavelengths, as in 500:3100.
+    encoder : Any, default=None
+        Add a pretrained sentence encoder to free text: a folder, or a model to download, such
+        as sentence-transformers/all-MiniLM-L6-v2.
     metric : str, default=None
         The scikit-learn scorer to tune for and to report, such as f1_macro. By default accuracy
         or R².

@@ -215,3 +215,28 @@ class Episodes:
         C: float,
         by_point: NDArray[numpy.float32],
     ) -> tuple[float, float, float]: ...
+
+class Strings:
+    def __init__(
+        self, letters: NDArray[numpy.uint8], starts: NDArray[numpy.int64], alphabet: int
+    ) -> None: ...
+
+def add_shared_words(
+    a: Strings,
+    b: Strings,
+    pattern: NDArray[numpy.int32],
+    weight: float,
+    out: NDArray[numpy.float64],
+    threads: int,
+) -> None: ...
+def add_shared_words_in_pairs(
+    a: Strings,
+    b: Strings,
+    pattern: NDArray[numpy.int32],
+    weight: float,
+    out: NDArray[numpy.float64],
+) -> None: ...
+def weighted_degree(
+    a: Strings, b: Strings, degree: int, out: NDArray[numpy.float64], threads: int
+) -> None: ...
+def weighted_degree_with_itself(a: Strings, degree: int, out: NDArray[numpy.float64]) -> None: ...

@@ -18,7 +18,7 @@ def explain(
     json: flags.Json = False,
     **keywords: Any,
 ) -> None:
-    """Rank the columns, bands or stretches of time by what they add on held-out rows."""
+    """Rank the columns, words, bands or stretches of time by what they add on held-out rows."""
     from widemargin.io.atomic import check_outputs, replacing
 
     check_outputs([report], inputs=[model, data, keywords["labels"]])
@@ -43,11 +43,16 @@ def _text(rows: list[dict[str, Any]], about: dict[str, Any]) -> str:
     if not any(line[-1] for line in lines[1:]):
         lines = [line[:3] for line in lines]
 
+    if "towards" in rows[0]:
+        towards = ["" if row["towards"] is None else row["towards"] for row in rows]
+        lines = [[*line, cell] for line, cell in zip(lines, ["towards", *towards], strict=False)]
+    right = [at for at, title in enumerate(lines[0]) if title in ("importance", "spread", "alone")]
+
     metric = "R²" if about["metric"] == "r2" else "the Brier skill score"
     paragraphs = [
         f"How far shuffling lowers {metric}, from {about['score']:.4f} on "
         f"{about['n_samples']:,} held-out rows",
-        table(lines, range(1, 4)),
+        table(lines, right),
     ]
     if len(rows) > _ROWS_SHOWN:
         paragraphs.append(f"and {len(rows) - _ROWS_SHOWN:,} more, which --json lists")

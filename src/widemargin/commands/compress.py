@@ -21,10 +21,11 @@ from widemargin.options.catalogue import CompressOptions
 from widemargin.options.declaration import with_options
 from widemargin.preparation.tally import Tally
 from widemargin.series import SeriesSVC, SeriesSVR
+from widemargin.structured.estimators import BaseStructured
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.compression import Compression, reduced
 from widemargin.svm.validation import canonical
-from widemargin.text import counted
+from widemargin.text import counted, option
 from widemargin.threads import one_thread_for_blas
 from widemargin.tuning.base import BaseSearch
 
@@ -89,6 +90,11 @@ def _require_vectors(estimator: Any) -> None:
         raise ValueError(
             "a series model has no vectors to compress: it predicts from weights, whose size does "
             "not grow with the training rows"
+        )
+    if isinstance(svm, BaseStructured):
+        raise ValueError(
+            "the learnt kernel for text, molecules or sequences cannot be compressed: train with "
+            f"{option('kernel', 'rbf')} for a model that can"
         )
     if not isinstance(svm, BaseSVM | BaseAuto):
         raise TypeError(

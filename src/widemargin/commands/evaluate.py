@@ -2,24 +2,35 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from widemargin import progress
+from widemargin.commands import splitting
 from widemargin.commands.experiment import Experiment
+from widemargin.commands.groups import SCAFFOLD, molecule_columns, with_scaffolds
 from widemargin.commands.inputs import is_path
 from widemargin.io.atomic import check_outputs, write_text
+from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.options.catalogue import EvaluateOptions
 from widemargin.options.declaration import with_options
 from widemargin.results.evaluation import Evaluation, cases_of
 from widemargin.results.paragraph import methods_paragraph
-from widemargin.text import option, separator_for
+from widemargin.targets.metrics import needs_strengths, shown, title_of
+from widemargin.text import in_prose, option, separator_for
 from widemargin.validation.permutations import permuted_scores
 from widemargin.validation.predictions import Predictions
-from widemargin.validation.resampling import FoldResult, Validation, notes_on_cutoffs, pooled
+from widemargin.validation.resampling import (
+    FoldError,
+    FoldResult,
+    Validation,
+    notes_on_cutoffs,
+    pooled,
+)
 from widemargin.validation.statistics import interval_of
 
 
@@ -71,12 +82,45 @@ def evaluated(
         asked = option("permutations" if permutations else "metric")
         raise ValueError(f"{asked} needs labels: 1 for an inlier, and else -1")
 
-    own_share = 1 if experiment.test else 1 / (1 + permutations)
-    with progress.part(0, own_share):
+    by_scaffold = _by_scaffold(experiment, folds)
+    runs = 2 if by_scaffold else 1
+    own_share = 1 if experiment.test else runs / (runs + permutations)
+    with progress.part(0, own_share / runs):
         results = validation.run(experiment.learner)
         experiment.note_the_shuffled_score(validation, folds)
+    if by_scaffold:
+        with progress.part(own_share / runs, own_share):
+            experiment.notes.add(_note_on_scaffolds(by_scaffold))
     with progress.part(own_share, 1):
         return evaluation_of(experiment, validation, results, permutations)
+
+
+def _by_scaffold(experiment: Experiment, folds: int | str | None) -> Validation | None:
+    """For molecules, chemists' folds too, unless the caller has said how to divide the rows."""
+    learner, data = experiment.unguarded
+    options = experiment.learner.options
+    is_told = experiment.test or splitting.is_told(data, options)
+    if is_told or not learner.target.needs_labels or not molecule_columns(data, options.ignore):
+        return None
+    learner = replace(experiment.learner, splitter=replace(learner.splitter, column=SCAFFOLD))
+    data = with_scaffolds(data, options.ignore)
+    try:
+        return Validation.of(learner, data, None, None if folds == "loo" else folds, Notes())
+    except ValueError as error:
+        experiment.notes.add(f"there is no score on new scaffolds: {error}")
+        return None
+
+
+def _note_on_scaffolds(validation: Validation) -> str:
+    metric = validation.metric
+    try:
+        predictions = pooled(validation.run(validation.learner, needs_strengths(metric)))
+    except FoldError as error:
+        return f"there is no score on new scaffolds: {error}"
+    return (
+        f"on molecules with new scaffolds, {in_prose(title_of(metric))} is "
+        f"{shown(metric, predictions.score(metric))}; {option('groups', SCAFFOLD)} gives the rest"
+    )
 
 
 def evaluation_of(

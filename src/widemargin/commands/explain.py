@@ -11,7 +11,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from widemargin.commands import splitting
-from widemargin.commands.groups import are_set_aside, names_of, with_given_values, with_groups
+from widemargin.commands.groups import (
+    SCAFFOLD,
+    are_set_aside,
+    names_of,
+    with_given_values,
+    with_groups,
+)
 from widemargin.commands.inputs import about, group_column, model_from, rows_for_model
 from widemargin.commands.splitting import Division, Evidence
 from widemargin.engine.cross_validation import for_each_split
@@ -24,6 +30,7 @@ from widemargin.options.catalogue import ExplainOptions
 from widemargin.options.declaration import with_options
 from widemargin.preparation import Preparation
 from widemargin.preparation.columns import column_names
+from widemargin.preparation.molecules import Molecules
 from widemargin.preparation.sources import Sources
 from widemargin.preparation.table import has_names
 from widemargin.preparation.tally import Tally
@@ -57,6 +64,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
         Best first: the `name`, the `importance`, and its standard error `spread`. Columns are
         shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
         have a row for each band or stretch, with its `start` and `end`, and series a `channel`.
+        A word, substructure or k-mer has a row after its column's name, with what it is `towards`.
         `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
 
     Examples
@@ -128,6 +136,7 @@ def _divided(model: Model, data: Dataset, options: Options) -> Division:
     names = column_names(data)
     preparation = clone(model.preparation).set_params(
         scaling="auto",
+        encoder=None,
         series=data.is_series,
         columns=None if data.is_series else names or None,
         ignore=[name for name in model.preparation.ignore if name in names],
@@ -197,7 +206,8 @@ def _rows(
 ) -> Dataset:
     """The rows that have a label, with their groups."""
     name = group_column(options)
-    if name and name != "qid" and options.labels is None:
+    is_derived = name == "qid" or (name == SCAFFOLD and _has_molecules(model))
+    if name and not is_derived and options.labels is None:
         also = [*also, name]
     if options.time:
         also = [*also, options.time]
@@ -209,6 +219,11 @@ def _rows(
         else:
             data, _ = with_groups(with_given_values(data, options.groups), options.groups)
         return model.target.conform(labelled(data, notes), Notes())
+
+
+def _has_molecules(model: Model) -> bool:
+    table = model.preparation.table
+    return table is not None and any(isinstance(each, Molecules) for each in table.encoders)
 
 
 def _must_refit(model: Model, seen: float | None, asked: bool | None, notes: Notes) -> bool:

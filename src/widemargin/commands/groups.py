@@ -1,5 +1,6 @@
 """The option `groups`: a column's name or a value for each row, as the `groups` of a Dataset."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +10,19 @@ import pandas as pd
 from widemargin.commands.inputs import one_each
 from widemargin.io import Dataset
 from widemargin.io.spelling import as_text, folded
-from widemargin.preparation.columns import cells_of, feature_named
+from widemargin.methods.structured import structured_in
+from widemargin.preparation.columns import (
+    cells_of,
+    column_names,
+    feature_named,
+    named_table,
+    place_of,
+)
+from widemargin.preparation.molecules import Molecules, scaffolds
 from widemargin.targets.classes import as_classes
 from widemargin.text import option
+
+SCAFFOLD = "scaffold"
 
 
 def with_given_values(data: Dataset, given: Any) -> Dataset:
@@ -40,12 +51,29 @@ def with_groups(data: Dataset, given: Any) -> tuple[Dataset, str | None]:
         return replace(data, groups=None), None
     if given == "qid" and data.groups is not None:
         return replace(data, groups=names_of(data.groups)), given
+    if given == SCAFFOLD and place_of(given, column_names(data)) < 0:
+        return with_scaffolds(data), given
     column = feature_named(data, given)
     names = cells_of(data, column)
     empty = np.flatnonzero(names == "")
     if empty.size:
         raise ValueError(f"{option('groups')}: {column!r} is empty in row {empty[0] + 1}")
     return replace(data, groups=names_of(names)), column
+
+
+def molecule_columns(data: Dataset, ignore: Collection[str] = ()) -> list[str]:
+    return [name for name, kind in structured_in(data, ignore).items() if kind is Molecules]
+
+
+def with_scaffolds(data: Dataset, ignore: Collection[str] = ()) -> Dataset:
+    """With the scaffolds of the first column of molecules as the groups."""
+    columns = molecule_columns(data, ignore)
+    if not columns:
+        raise ValueError(
+            f"{option('groups', SCAFFOLD)} needs a column of SMILES, and there is none"
+        )
+    names = [each or "no molecule" for each in scaffolds(named_table(data)[columns[0]])]
+    return replace(data, groups=np.array(names, dtype=object))
 
 
 def are_set_aside(data: Dataset) -> bool:

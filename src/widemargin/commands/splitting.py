@@ -16,6 +16,8 @@ from widemargin.options import Options
 from widemargin.preparation import Preparation
 from widemargin.preparation.columns import feature_named, named_table
 from widemargin.preparation.kept import taken
+from widemargin.preparation.molecules import Molecules
+from widemargin.preparation.sequences import Sequences
 from widemargin.preparation.sources import Sources
 from widemargin.preparation.times import times_in
 from widemargin.splitters import Forward, Splitter
@@ -39,8 +41,11 @@ class Evidence:
     @classmethod
     def of(cls, data: Dataset, target: Target, preparation: Preparation) -> Self:
         """From the `preparation` of a model of these rows. Every method gets the same evidence."""
-        neutral = {"scaling": "auto", "series": data.is_series, "gaps": False}
-        if any(getattr(preparation, name) != value for name, value in neutral.items()):
+        neutral = {"scaling": "auto", "series": data.is_series, "gaps": False, "encoder": None}
+        differ = {name for name, value in neutral.items() if getattr(preparation, name) != value}
+        if preparation.table and all(each.is_structured for each in preparation.table.encoders):
+            differ -= {"scaling", "gaps"}  # which are for numbers, and these are slow to learn
+        if differ:
             preparation = clone(preparation).set_params(**neutral).fit(data.X)
         X = preparation.transform(data.X)
         sources = None if data.is_series else Sources.of(preparation, X)
@@ -98,6 +103,10 @@ def as_told(data: Dataset, splitter: Splitter, options: Options) -> Division:
 def by_evidence(
     data: Dataset, splitter: Splitter, evidence: Evidence, trusted: list[str]
 ) -> Division:
+    # The other columns may well betray a molecule or a sequence, but a new one has features too.
+    table = evidence.preparation.table
+    encoders = table.encoders if table else []
+    trusted = [*trusted, *(e.column for e in encoders if isinstance(e, Molecules | Sequences))]
     verdict = settle(evidence.table, evidence.samples, evidence.sources, trusted, splitter.seed)
     if verdict.times is not None:
         forward = Forward(splitter.seed, splitter.search_folds, None, verdict.what, verdict.column)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from widemargin.preparation.pretrained import Pretrained
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.svm import OneClassSVM
 from widemargin.svm.model import has_consistent_shapes
@@ -54,13 +55,33 @@ def check_learnt(model: Any) -> None:
     require(model.feature_importances_.shape == (model.n_features_in_,), "feature_importances_")
     row, classes = np.zeros((1, model.n_features_in_)), getattr(model, "classes_", None)
     require(model.members_ and np.isfinite([m.weight for m in model.members_]).all(), "members_")
-    require(classes is None or model.class_weight_.shape == classes.shape, "class_weight_")
-    require(classes is None or 0 < model.sharpness_ < np.inf, "sharpness_")
+    _check_calibration(model, classes)
     for member in model.members_:  # which goes through all of its arrays
         require(np.isfinite(member.values(row, classes, 1)).all(), "members_")
 
 
+def check_structured(model: Any) -> None:
+    _check_arrays(model)
+    classes, machine = getattr(model, "classes_", None), model.machine_
+    _check_calibration(model, classes)
+    require(machine or model.members_, "members_")
+    if machine:
+        _check_arrays(machine, "coef", "intercept")
+        vectors = machine.coef if machine.vectors is None else machine.vectors
+        require(vectors.shape[1] == model.n_features_in_, "machine_")
+        require(np.isfinite(vectors.data).all(), "machine_")
+    values = model._values(sparse.csr_matrix((1, model.n_features_in_)))  # through all its arrays
+    functions = 1 if classes is None or len(classes) == 2 else len(classes)
+    require(values.shape == (1, functions) and np.isfinite(values).all(), "machine_")
+
+
+def _check_calibration(model: Any, classes: np.ndarray | None) -> None:
+    require(classes is None or model.class_weight_.shape == classes.shape, "class_weight_")
+    require(classes is None or 0 < model.sharpness_ < np.inf, "sharpness_")
+
+
 def check_steps(preparation: Any) -> None:
+    require(isinstance(preparation.encoder, Pretrained | None), "encoder")
     for before, step in pairwise([None, *preparation.steps_]):
         if isinstance(step, SparseScaling):
             require(isinstance(before, SparseRows) and not before.make_dense, "steps_")

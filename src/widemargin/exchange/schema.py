@@ -30,6 +30,7 @@ from widemargin.exchange.consistency import (
     check_search,
     check_series,
     check_steps,
+    check_structured,
     check_svm,
 )
 from widemargin.io.dataset import Column, Layout, Windows
@@ -38,17 +39,29 @@ from widemargin.preparation import Preparation
 from widemargin.preparation.dropped import Dropped
 from widemargin.preparation.familiarity import Familiar
 from widemargin.preparation.kept import Kept
+from widemargin.preparation.pretrained import Pretrained
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.table import ENCODERS, Table
 from widemargin.preparation.transformer import Step
+from widemargin.preparation.words import Words
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.series.filters import Filters
 from widemargin.series.kernel import Kernel, Part
 from widemargin.series.quantiles import Quantiles
 from widemargin.series.upgrade import kernel_of_version_1
 from widemargin.series.views import Units
+from widemargin.structured.distances import (
+    Component,
+    Coordinates,
+    Distance,
+    GappedKmers,
+    MinMax,
+    WeightedDegree,
+)
+from widemargin.structured.estimators import StructuredSVC, StructuredSVR
+from widemargin.structured.machines import StructuredMachine
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from widemargin.svm.compression import Compression
 from widemargin.targets.cutoff import Cutoff
@@ -114,6 +127,7 @@ _LEARNT = _INPUT | _COMPRESSED | {
     "cv_predictions_": Array, "n_candidates_": int, "n_splits_": int, "n_search_samples_": int,
     "shape_fit_": tuple[int, ...],
 }  # fmt: skip
+_STRUCTURED = _LEARNT | {"machine_": StructuredMachine | None}
 _ONE_CLASS = _SVM | {"offset_": Array, "prob_density_marks_": NotRequired[Array]}
 _SHARPNESS = {"sharpness_": Real}
 _PREPARATION = {"steps_": list[Step], "notes_": list[str], "scaling_": str}
@@ -130,6 +144,10 @@ ESTIMATORS = {
     "SeriesSVR": _from_signature(SeriesSVR, _SERIES, check_series),
     "AutoSVC": _from_signature(AutoSVC, _LEARNT | _LABELS | _SHARPNESS, check_learnt),
     "AutoSVR": _from_signature(AutoSVR, _LEARNT, check_learnt),
+    "StructuredSVC": _from_signature(
+        StructuredSVC, _STRUCTURED | _LABELS | _SHARPNESS, check_structured
+    ),
+    "StructuredSVR": _from_signature(StructuredSVR, _STRUCTURED, check_structured),
 }
 
 # In memory a Model may hold any estimator, but in a file only one of ours.
@@ -145,6 +163,8 @@ _ENCODERS = {
 RECORDS = {
     **MODELS,
     **_ENCODERS,
+    "Words": _from_fields(Words),
+    "Pretrained": _from_fields(Pretrained),
     "Layout": _from_fields(Layout),
     "Windows": _from_fields(Windows),
     "Column": _from_fields(Column),
@@ -176,6 +196,13 @@ RECORDS = {
     "Curves": _from_fields(Curves),
     "Patchwork": _from_fields(Patchwork),
     "Patch": _from_fields(Patch),
+    "StructuredMachine": _from_fields(StructuredMachine),
+    "Component": _from_fields(Component),
+    "Distance": _from_fields(Distance),
+    "Coordinates": _from_fields(Coordinates),
+    "MinMax": _from_fields(MinMax),
+    "WeightedDegree": _from_fields(WeightedDegree),
+    "GappedKmers": _from_fields(GappedKmers),
     "Folds": _from_signature(Folds),
     "ForwardFolds": _from_fields(ForwardFolds),
     "ScorerOfClass": _from_fields(ScorerOfClass),

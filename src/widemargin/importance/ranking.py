@@ -13,6 +13,7 @@ from widemargin.engine.matrices import entries_in_a_row
 from widemargin.engine.samples import Samples
 from widemargin.importance import parts
 from widemargin.importance.shuffling import Importance, Shuffling
+from widemargin.importance.terms import telling_terms
 from widemargin.notes import Notes
 from widemargin.preparation import Preparation
 from widemargin.preparation.selection import relevance
@@ -49,6 +50,8 @@ def ranking(subject: Subject, notes: Notes) -> pd.DataFrame:
     if shuffling.score < _NO_SKILL:
         notes.add("the model does no better than guessing on these rows, so the order means little")
     table = pd.DataFrame(rows)
+    if "towards" in table:  # pandas would make floats of whole numbers, for the sake of the gaps
+        table["towards"] = pd.Series([row["towards"] for row in rows], dtype=object)
     keys = [key for key in ("importance", "alone") if key in table]
     table = table.sort_values(keys, ascending=False, kind="stable", ignore_index=True)
     table.attrs = {
@@ -72,7 +75,24 @@ def _weighed(subject: Subject, notes: Notes) -> tuple[list[Row], Shuffling, str]
     bands = None if subject.selected else parts.bands(X, sources)
     if bands:
         return *_by_band(subject, sources, bands, notes), "bands"
-    return *_by_column(subject, sources, notes), "columns"
+    rows, shuffling = _by_column(subject, sources, notes)
+    if terms := _by_term(subject, shuffling):
+        rows = [row | {"towards": None} for row in rows] + terms
+    return rows, shuffling, "columns"
+
+
+def _by_term(subject: Subject, shuffling: Shuffling) -> list[Row]:
+    """Each goes `towards` a class, or "more" or "less" of a quantity."""
+    (model, _), classes, rows = subject.folds[0], subject.samples.classes, []
+    for term in telling_terms(model, subject.samples, subject.preparation, subject.seed):
+        found = shuffling.linear_importance(term.feature, term.slopes)
+        if classes is None:
+            towards = "more" if term.slopes[0] > 0 else "less"
+        else:
+            towards = classes.tolist()[term.slopes.argmax()]
+        row = _row(f"{term.column}: {term.name}", found)
+        rows.append(row | {"alone": found.mean, "correlated": [], "towards": towards})
+    return rows
 
 
 def _by_band(

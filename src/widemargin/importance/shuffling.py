@@ -5,6 +5,7 @@ from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from widemargin.engine.folds import codes_of
 from widemargin.engine.probability import fit_sigmoids, sigmoid
@@ -56,7 +57,7 @@ class Shuffling:
             [f.values(rows_of(samples.X, own)) for (f, _), own in zip(folds, tested, strict=True)]
         )
         self._sigmoids = None if classes is None else self._calibration(values)
-        self._intact = self._losses(values[:, None])
+        self._values, self._intact = values.reshape(len(rows), 1, -1), self._losses(values[:, None])
 
     @property
     def score(self) -> float:
@@ -65,7 +66,18 @@ class Shuffling:
 
     def importance(self, piece: Piece) -> Importance:
         values = np.concatenate([f.values(piece.swap(X, donors)) for f, X, donors in self._folds])
-        rises = self._losses(values.reshape(len(self.rows), self._repeats, -1)) - self._intact
+        return self._rise_at(values.reshape(len(self.rows), self._repeats, -1))
+
+    def linear_importance(self, feature: int, slopes: np.ndarray) -> Importance:
+        """That of a feature of sparse rows, if the values follow it at these slopes."""
+        changes = sparse.vstack(
+            [donors[:, feature] - X[:, feature] for _, X, donors in self._folds]
+        )
+        by_repeat = changes.toarray().reshape(len(self.rows), self._repeats, 1)
+        return self._rise_at(self._values + by_repeat * slopes)
+
+    def _rise_at(self, values: np.ndarray) -> Importance:
+        rises = self._losses(values) - self._intact
         mean = float(self._weights @ rises)
         by_unit = np.bincount(self._units, self._weights * (rises - mean))
         count = len(by_unit)

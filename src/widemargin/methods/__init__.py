@@ -10,6 +10,7 @@ from widemargin.io import Dataset
 from widemargin.methods.auto import LearntKernel
 from widemargin.methods.base import Method
 from widemargin.methods.series import SeriesKernel
+from widemargin.methods.structured import StructuredKernel, structured_in
 from widemargin.methods.svm import KernelSVM
 from widemargin.options import Options
 from widemargin.options.catalogue import Parameters
@@ -17,7 +18,7 @@ from widemargin.options.checks import chosen
 from widemargin.targets import Target
 from widemargin.text import option
 
-METHODS: list[Method] = [KernelSVM(), SeriesKernel(), LearntKernel()]
+METHODS: list[Method] = [KernelSVM(), SeriesKernel(), StructuredKernel(), LearntKernel()]
 
 # As the UEA archive names the columns of a table that holds one channel of its series.
 _POINT_OF_A_CHANNEL = re.compile(r"channel_\d+_\d+")
@@ -40,6 +41,8 @@ def kernels_for(data: Dataset, target: Target, options: Options) -> list[str]:
     """Tables get the learnt kernel and series their own, unless only a plain SVM will do."""
     if data.is_series and options.kernel == ["auto"]:
         return ["series"]
+    if options.kernel in (["auto"], ["structured"]):
+        return [_learnt_kernel(data, options)]
     if options.kernel:
         return options.kernel
     if data.is_series:
@@ -48,7 +51,14 @@ def kernels_for(data: Dataset, target: Target, options: Options) -> list[str]:
             "rbf" if is_plain or target.estimator_type not in SeriesKernel.estimators else "series"
         ]
     is_plain = options.given(Parameters).keys() - {"probability", "class_weight"}
-    return ["rbf" if is_plain or target.estimator_type not in LearntKernel.estimators else "auto"]
+    if is_plain or target.estimator_type not in LearntKernel.estimators:
+        return ["rbf"]
+    return [_learnt_kernel(data, options)]
+
+
+def _learnt_kernel(data: Dataset, options: Options) -> str:
+    """Each fold that selects its own columns has other features, which no one kernel would fit."""
+    return "structured" if not options.select and structured_in(data, options.ignore) else "auto"
 
 
 def kernels_to_compare(data: Dataset, target: Target, options: Options) -> list[str]:

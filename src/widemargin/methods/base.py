@@ -1,5 +1,6 @@
 """What every way of making a model answers, with the answers that most of them share."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -20,6 +21,7 @@ from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.options.catalogue import Parameters
 from widemargin.preparation import Preparation
+from widemargin.preparation.pretrained import Pretrained
 from widemargin.splitters import Splitter
 from widemargin.targets import Target
 from widemargin.text import joined, listed, option
@@ -101,11 +103,12 @@ class Method:
             "none" if scales_itself and not sparse.issparse(data.X) else options.scaling,
             channel=options.channel,
             columns=None if data.is_series else data.feature_names,
-            nominal=[column.name for column in data.layout.columns if column.kind == "nominal"],
+            nominal=nominal_columns(data),
             ignore=list(options.ignore),
             trusted=list(options.trust),
             preprocess=options.preprocess,
             range=options.range,
+            encoder=Pretrained.named(os.fspath(options.encoder)) if options.encoder else None,
         )
 
     def obstacle(self, data: Dataset, preparation: Preparation) -> str | None:
@@ -209,6 +212,10 @@ class Method:
     def aim(self, target: Target, options: Options, svm: Any) -> str:
         """What they were chosen for."""
         return tuned_for(options) or target.usual_metric
+
+
+def nominal_columns(data: Dataset) -> list[str]:
+    return [column.name for column in data.layout.columns if column.kind == "nominal"]
 
 
 def table_layout(estimator: Any, is_sparse: bool) -> Layout:

@@ -129,6 +129,7 @@ class Grouping(TypedDict, total=False):
         Option(
             "COLUMN",
             "Rows that share this column's value (or qid) stay in one fold, and it is no feature. "
+            "scaffold groups molecules by their rings. "
             "In Python, it may be a value for each row. By default the data decides.",
         ),
     ]
@@ -160,6 +161,15 @@ class Learning(Grouping, total=False):
     range: Annotated[
         str | Sequence[float] | None,
         Option("FROM:TO", "Keep only these wavelengths, as in 500:3100.", checks.span),
+    ]
+    encoder: Annotated[
+        Any,
+        Option(
+            "MODEL",
+            "Add a pretrained sentence encoder to free text: a folder, or a model to download, "
+            "such as sentence-transformers/all-MiniLM-L6-v2.",
+            checks.path,
+        ),
     ]
     metric: Annotated[
         str | None,

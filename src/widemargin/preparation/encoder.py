@@ -1,14 +1,18 @@
 """What a kind of column must answer. Each kind is a class, and an entry in `table.ENCODERS`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from widemargin.io.faults import CellError
 from widemargin.io.spelling import as_text
 from widemargin.preparation.tally import Tally
+from widemargin.structured.distances import Component
 
 
 @dataclass(eq=False)
@@ -41,6 +45,10 @@ class TrainingColumn:
         """How many cells are not missing."""
         return int(np.sum(self.texts != ""))
 
+    def examples(self, most: int) -> list[str]:
+        """At most so many of the distinct texts, whatever the order of the rows."""
+        return sorted(self.distinct)[:: 1 + len(self.distinct) // most]
+
     @property
     def is_undeclared_text(self) -> bool:
         """Whether these are strings whose meaning only their content can tell."""
@@ -60,6 +68,7 @@ class Encoder:
     note: ClassVar[str | None] = None  # what becomes of them, which is told before their names
     is_sparse: ClassVar[bool] = False  # whether its features make the whole matrix sparse
     is_scaled: ClassVar[bool] = False  # whether it heeds `scaling`
+    is_structured: ClassVar[bool] = False  # whether it has `components`
 
     @classmethod
     def recognises(cls, column: TrainingColumn) -> bool:
@@ -90,6 +99,21 @@ class Encoder:
         raise NotImplementedError
 
     @property
+    def width(self) -> int:
+        """How many features it makes."""
+        return len(self.feature_names)
+
+    @property
+    def components(self) -> list[Component]:
+        """The kernels on its features that suit this kind of column, if it has its own."""
+        return []
+
+    @property
+    def terms(self) -> dict[int, str]:
+        """The features that `explain` may name, such as words, by their places among its own."""
+        return {}
+
+    @property
     def needs(self) -> list[str]:
         """Those of its `columns` that have an effect. Later rows may lack the others."""
         return self.columns
@@ -103,3 +127,23 @@ class Encoder:
     def findings(self) -> list[str]:
         """Notes on what learning found in its columns."""
         return []
+
+
+def bad_cell(cells: pd.Series, row: int, fault: str) -> CellError:
+    """The refusal of a column's cell at this position."""
+    label = cells.index[row]  # by which the row is still known after others were taken away
+    number = int(label if isinstance(label, int | np.integer) else row) + 1
+    return CellError(str(cells.name), str(cells.iloc[row]).strip(), fault, number)
+
+
+def refuse_long_cells(cells: pd.Series, texts: Iterable[str], most: int, unit: str) -> None:
+    """Raise if any of the cells' texts has more than so many characters, which are `unit`."""
+    for row, text in enumerate(texts):
+        if len(text) > most:
+            raise bad_cell(cells, row, f"has {len(text):,} {unit}, and the limit is {most:,}")
+
+
+def counts_of(rows: np.ndarray, features: np.ndarray, shape: tuple[int, int]) -> sparse.csr_matrix:
+    """How often each row is listed with each feature. A feature of -1 is none."""
+    is_known = features >= 0
+    return sparse.csr_matrix((np.ones(is_known.sum()), (rows[is_known], features[is_known])), shape)

@@ -45,6 +45,7 @@ def _columns_of_features(table: Table) -> list[str]:
     return [
         name
         for encoder in table.encoders
-        for names in [encoder.feature_names]
-        for name in (encoder.columns * len(names) if len(encoder.columns) == 1 else names)
+        for name in (
+            encoder.columns * encoder.width if len(encoder.columns) == 1 else encoder.feature_names
+        )
     ]

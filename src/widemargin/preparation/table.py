@@ -15,10 +15,12 @@ from widemargin.preparation.dates import Dates, are_iso_dates
 from widemargin.preparation.dropped import Dropped, Identifiers, Nested, Uniform
 from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.gaps import Gaps
+from widemargin.preparation.molecules import Molecules
+from widemargin.preparation.ngrams import NGrams
 from widemargin.preparation.numbers import Numbers, Points, quantities
+from widemargin.preparation.sequences import Sequences
 from widemargin.preparation.spectra import Spectra
 from widemargin.preparation.tally import Tally
-from widemargin.preparation.words import Words
 from widemargin.series.cases import is_list_of_series
 from widemargin.text import listed
 
@@ -26,7 +28,9 @@ from widemargin.text import listed
 ENCODERS: list[type[Encoder]] = [
     Nested,
     Uniform,
-    Words,
+    Molecules,
+    Sequences,
+    NGrams,
     Identifiers,
     Dates,
     Categories,
@@ -173,6 +177,15 @@ def kind_of(table: pd.DataFrame, name: Any, dtype: Any) -> str:
 
 def encoder_for(column: TrainingColumn) -> type[Encoder]:
     return next(kind for kind in ENCODERS if kind.recognises(column))
+
+
+def structured_columns(
+    table: pd.DataFrame, nominal: Collection[str], ignore: Collection[str]
+) -> dict[str, type[Encoder]]:
+    """The columns of text, molecules or sequences, each with its kind."""
+    strings = table.select_dtypes(exclude=["number", "bool"])
+    columns_of = _columns_by_kind(strings, nominal, ignore, (), marks_gaps=False)
+    return {c.name: kind for kind, some in columns_of.items() if kind.is_structured for c in some}
 
 
 def _columns_by_kind(

@@ -11,7 +11,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from widemargin.engine.pickling import Versioned
 from widemargin.options import checks
 from widemargin.preparation.kept import Kept
+from widemargin.preparation.ngrams import NGrams
 from widemargin.preparation.numbers import Points
+from widemargin.preparation.pretrained import Pretrained
 from widemargin.preparation.series_rows import Channel, Flattening, SeriesRows, is_nested
 from widemargin.preparation.sparse_rows import (
     SparseRows,
@@ -59,6 +61,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         Corrections to each spectrum, in order: "snv", "msc" or "savgol:WIDTH:ORDER:DERIVATIVE".
     range : str, pair of numbers or None
         Keep only the wavelengths from one to the other, as in "500:3100", before any correction.
+    encoder : Pretrained or None
+        A sentence encoder to add to free text.
 
     Attributes
     ----------
@@ -81,6 +85,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
     gaps: bool = False
     preprocess: str | Sequence[str] | None = None
     range: str | Sequence[float] | None = None
+    encoder: Pretrained | None = None
 
     def __init__(
         self,
@@ -95,6 +100,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         gaps: bool = False,
         preprocess: str | Sequence[str] | None = None,
         range: str | Sequence[float] | None = None,
+        encoder: Pretrained | None = None,
     ) -> None:
         self.scaling = scaling
         self.series = series
@@ -106,6 +112,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.gaps = gaps
         self.preprocess = preprocess
         self.range = range
+        self.encoder = encoder
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind and scale. `y` is not used."""
@@ -133,6 +140,8 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
             self._add(Table(list(table), [Points(bands)], False, spectra), table)
         else:
             self.steps_.append(SeriesRows.learn(X))
+        if self.encoder:
+            self._add_the_encoder(self.encoder)
         if self.scaling_ != "none":
             self.notes_.append(f"numbers are {SCALINGS[self.scaling_]}")
         return self
@@ -151,6 +160,18 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
     def _add(self, step: Step, X: Any) -> Any:
         self.steps_.append(step)
         return step.apply(X, Tally())
+
+    def _add_the_encoder(self, pretrained: Pretrained) -> None:
+        table = self.table
+        if not (table and any(isinstance(each, NGrams) for each in table.encoders)):
+            self.notes_.append(f"{option('encoder')} has no effect, as no column is free text")
+            return
+        encoders = [
+            replace(each, pretrained=pretrained) if isinstance(each, NGrams) else each
+            for each in table.encoders
+        ]
+        self.steps_[-1] = replace(table, encoders=encoders)
+        self.notes_.append(f"free text is also encoded by {pretrained}")
 
     def _flattened(self, X: Any) -> Any:
         flattening = Flattening.learn(X)

@@ -1,8 +1,7 @@
-"""Free text: the TF-IDF of its words."""
+"""What is free text, and what its words are."""
 
 import re
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -11,50 +10,30 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from widemargin.io.spelling import as_text
 from widemargin.preparation.encoder import Encoder, TrainingColumn
-from widemargin.preparation.sparse_rows import inverse_frequencies, tf_idf
+from widemargin.preparation.sparse_rows import tf_idf
 from widemargin.preparation.tally import Tally
 
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(\.[\w-]+)*\.[^\W\d]{2,}")
-_CONTACT = re.compile(rf"{EMAIL.pattern}|\d(?:[ ()./-]{{0,2}}\d){{6,}}")  # or seven digits or more
+CONTACT = re.compile(rf"{EMAIL.pattern}|\d(?:[ ()./-]{{0,2}}\d){{6,}}")  # or seven digits or more
 
 
 @dataclass(frozen=True, eq=False)
 class Words(Encoder):
-    """Words are lower-cased; those that training never saw are passed over."""
+    """The TF-IDF of lower-cased words alone. Earlier releases' models hold it, for `NGrams`."""
 
     column: str
     vocabulary: list[str]
     idf: np.ndarray
 
     holds = "free text"
-    note = "free text, as the TF-IDF of its words"
     is_sparse = True
 
     def __post_init__(self) -> None:
         if self.idf.shape != (len(self.vocabulary),):
             raise ValueError("the word weights do not match the vocabulary")
-
-    @classmethod
-    def recognises(cls, column: TrainingColumn) -> bool:
-        if not column.is_undeclared_text or not any(map(_WORD.search, column.distinct)):
-            return False
-        words = np.mean([_count_words(text) for text in column.distinct])
-        is_varied = len(column.distinct) > column.filled / 2
-        return bool((is_varied and words >= 2) or (len(column.distinct) > 50 and words >= 4))
-
-    @classmethod
-    def learn(cls, column: TrainingColumn, scaling: str) -> Self:
-        """Unless the column is trusted, e-mail addresses and phone numbers in it give no words."""
-        texts = column.texts
-        if not column.is_trusted:
-            texts = np.array([_CONTACT.sub(" ", text) for text in texts], dtype=object)
-        counter = CountVectorizer(analyzer=_words)
-        counts = counter.fit_transform(texts)
-        idf = inverse_frequencies(np.bincount(counts.indices), len(column.texts))
-        return cls(column.name, counter.get_feature_names_out().tolist(), idf)
 
     @property
     def columns(self) -> list[str]:
@@ -70,10 +49,18 @@ class Words(Encoder):
         return tf_idf(counts, self.idf[counts.indices])
 
 
+def is_free_text(column: TrainingColumn) -> bool:
+    if not column.is_undeclared_text or not any(map(WORD.search, column.distinct)):
+        return False
+    words = np.mean([_count_words(text) for text in column.distinct])
+    is_varied = len(column.distinct) > column.filled / 2
+    return bool((is_varied and words >= 2) or (len(column.distinct) > 50 and words >= 4))
+
+
 def _count_words(text: str) -> int:
     """Hyphens and dots split words, but do not make a phrase of "AB-12-x"."""
-    return len(_WORD.findall(text)) if " " in text or not text.isascii() else 1
+    return len(WORD.findall(text)) if " " in text or not text.isascii() else 1
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    return WORD.findall(text.lower())

@@ -30,6 +30,7 @@ from widemargin.tuning.scorers import OF_ONE_CLASS
 _MOST_DENSE_COLUMNS, _MOST_DENSE_CELLS = 500, 2**25
 # On small products a library's threads only wait for each other, and for long on a busy machine.
 _MOST_CELLS_FOR_ONE_THREAD = 2**20
+_MOST_TERMS = 20_000
 
 
 class RivalRows(NamedTuple):
@@ -106,7 +107,7 @@ class RivalEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: np.ndarray, folds: Iterable[Split]) -> Self:
         # A rival's size grows with the width, used or not.
-        self.used_ = np.unique(X.indices) if sparse.issparse(X) and self.table is None else None
+        self.used_ = self._features_in_use(X) if sparse.issparse(X) else None
         width = X.shape[1] if self.used_ is None else len(self.used_)
         self.dense_ = width <= _MOST_DENSE_COLUMNS and X.shape[0] * width <= _MOST_DENSE_CELLS
         X = self._compact(X)
@@ -143,6 +144,18 @@ class RivalEstimator(BaseEstimator):
         tags.estimator_type = "classifier" if self.classifies else "regressor"
         return tags
 
+    def _features_in_use(self, X: Any) -> np.ndarray | None:
+        """A table's other columns stay whole, beside the commonest of its n-grams and the like."""
+        if self.table is None:
+            return np.unique(X.indices)
+        encoders = self.table.encoders
+        is_term = np.repeat([e.is_structured for e in encoders], [e.width for e in encoders])
+        if not is_term.any():
+            return None
+        rows_with = np.bincount(X.indices, minlength=X.shape[1]) * is_term
+        commonest = np.argsort(-rows_with, kind="stable")[:_MOST_TERMS]
+        return np.union1d(np.flatnonzero(~is_term), commonest[rows_with[commonest] > 0])
+
     def _compact(self, X: Any) -> Any:
         X = X if self.used_ is None else X[:, self.used_]
         return X.toarray() if self.dense_ and sparse.issparse(X) else X
@@ -150,9 +163,10 @@ class RivalEstimator(BaseEstimator):
     def _nominals(self) -> list[range]:
         stop, nominals = 0, []
         for encoder in self.table.encoders if self.table else ():
-            start, stop = stop, stop + len(encoder.feature_names)
+            start, stop = stop, stop + encoder.width
             if isinstance(encoder, Categories):
-                nominals.append(range(start, stop))
+                first = start if self.used_ is None else int(np.searchsorted(self.used_, start))
+                nominals.append(range(first, first + encoder.width))
         return nominals
 
     def _in_batches(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:

@@ -8,8 +8,8 @@ from widemargin.engine.samples import Samples
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.dropped import Identifiers
 from widemargin.preparation.encoder import TrainingColumn
+from widemargin.preparation.ngrams import NGrams
 from widemargin.preparation.table import encoder_for
-from widemargin.preparation.words import Words
 from widemargin.validation.screening.columns import SampledColumns, filled
 
 _DISTINCT = 0.9  # of the filled cells; the rest may be copied rows
@@ -124,7 +124,7 @@ def _names_rows(columns: SampledColumns, place: int) -> bool:
     column = TrainingColumn(columns.table, columns.names[place], "string", is_nominal=False)
     if len(column.distinct) < 0.8 * column.filled:
         return False
-    return encoder_for(column) in (Categories, Identifiers, Words)  # any other knows what they mean
+    return encoder_for(column) in (Categories, Identifiers, NGrams)  # any other can read them
 
 
 def _is_code(text: str) -> bool:

@@ -1,0 +1,1 @@
+"""Kernels for columns that hold more than a number: text, molecules and sequences."""

@@ -1,0 +1,182 @@
+"""The learnt kernel, for rows that hold text, molecules or sequences.
+
+One machine compares the rows by those columns. If there are ordinary columns too, its held-out
+values join them as more columns, and the members of `AutoSVC` learn from them all.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from widemargin import progress
+from widemargin.auto.estimators import AutoSVC, AutoSVR, BaseAuto
+from widemargin.auto.learning import Learnt, Wishes, learn
+from widemargin.auto.wide.family import WideFamily
+from widemargin.deadline import Deadline
+from widemargin.engine.certificate import Certificate
+from widemargin.engine.samples import Samples
+from widemargin.engine.scales import spread_of
+from widemargin.structured.distances import Component, Distance
+from widemargin.structured.learning import Terms, choose_kernel, fit_machine
+from widemargin.structured.machines import StructuredMachine
+from widemargin.svm import validation
+from widemargin.threads import one_thread_for_blas, thread_count
+
+OTHER_COLUMNS = "the other columns"
+_MOST_DENSE_FEATURES = 1000
+_LEAST_SECONDS = 1e-3
+# The values of a class that has no weight are far lower, and are no use as a column.
+_LOWEST_VALUE = -1e3
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class BaseStructured(BaseAuto):
+    """`components` are the candidate kernels, and `ordinary` the other columns' features.
+
+    `machine_` is None if it would add nothing, and `members_` is empty without other columns.
+    """
+
+    components: Sequence[Component] = ()
+    ordinary: Sequence[tuple[int, int]] = ()  # each a start and a stop
+
+    machine_: StructuredMachine | None = field(init=False)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """As for `AutoSVC`, on rows from the `Preparation` that gave the components."""
+        with validation.all_or_nothing(self), one_thread_for_blas():
+            X = validation.check_rows(self, X, reset=True, threads=thread_count(self.n_jobs))
+            X = sparse.csr_matrix(X)
+            samples = validation.check_samples(self, X, y, sample_weight, groups)
+            self._begin(samples)
+            is_weighted = sample_weight is not None
+            learnt = self._learn(self._as_learnt(samples), is_weighted)
+            judge = self._judge(learnt.held_out, learnt.usual_sharpness, is_weighted)
+            self.best_score_ = float(judge(learnt.values[None])[0])
+            self.shape_fit_ = X.shape
+            self._keep(learnt)
+        return self
+
+    @property
+    def support_(self) -> np.ndarray:
+        """The rows that are a support vector of the machine or of any member."""
+        supports = [member.svm.support_ for member in self.members_]
+        supports += [self.machine_.support] if self.machine_ else []
+        return np.unique(np.concatenate(supports))
+
+    def _learn(self, samples: Samples, is_weighted: bool) -> Learnt:
+        seed, deadline = validation.check_seed(self.random_state), Deadline.after(self.time_limit)
+        threads = thread_count(self.n_jobs)
+        if not self.ordinary:
+            return self._learn_alone(samples, Terms(self.forward, False, seed, threads, deadline))
+
+        with progress.part(0, 0.5):
+            values = self._learn_beside(
+                samples, Terms(False, True, seed, threads, deadline.part(0.5))
+            )
+
+        def scoring(held_out: Samples, sharpness: float) -> Any:
+            return self._judge(held_out, sharpness, is_weighted)
+
+        seconds = self.time_limit and max(deadline.seconds_left, _LEAST_SECONDS)
+        wishes = Wishes(
+            ordered=self.ordered,
+            forward=self.forward,
+            scoring=scoring if self.scoring else None,
+            time_limit=seconds,
+            seed=seed,
+            n_jobs=self.n_jobs,
+        )
+        with progress.part(0.5, 1):
+            return learn(samples._replace(X=self._joined(samples.X, values)), wishes)
+
+    def _learn_alone(self, samples: Samples, terms: Terms) -> Learnt:
+        standard, centre, unit = _standardised(samples)
+        with progress.part(0, 0.5, "Choosing the kernel"):
+            choice = choose_kernel(standard, list(self.components), terms)
+        if not choice.components:
+            raise ValueError("the rows are all alike, so there is nothing to learn from")
+        with progress.part(0.5, 1):
+            machine, (rows, split, values), splits = fit_machine(standard, choice, terms)
+        intercept = centre + unit * machine.intercept
+        self.machine_ = replace(machine, coef=unit * machine.coef, intercept=intercept)
+
+        codes, values = samples.codes, centre + unit * values
+        known = np.array([np.isin(np.arange(codes.max() + 1), codes[train]) for train, _ in splits])
+        return Learnt(
+            members=[],
+            importances=np.empty(0),
+            held_out=samples.take(rows, samples.X[rows]),
+            rows=rows,
+            values=values,
+            unflattered=values,
+            taught=known[split, codes[rows]],
+            usual_sharpness=WideFamily.usual_sharpness,
+            splits=int(split.max()) + 1,
+            candidates=choice.candidates,
+            sample_size=int(np.count_nonzero(samples.weights)),
+        )
+
+    def _learn_beside(self, samples: Samples, terms: Terms) -> np.ndarray | None:
+        """Each row's held-out values. The machine may use the other columns too, in its kernel."""
+        standard = _standardised(samples)[0]
+        ordinary = _as_one_kernel(self.ordinary, samples.X)
+        with progress.part(0, 0.5, "Choosing the kernel"):
+            choice = choose_kernel(standard, [*self.components, ordinary], terms)
+        self.machine_ = None
+        if all(component.name == OTHER_COLUMNS for component in choice.components):
+            return None
+        with progress.part(0.5, 1):
+            self.machine_, held_out, _ = fit_machine(standard, choice, terms)
+        values = np.zeros((len(samples.weights), held_out.values.shape[1]))
+        values[held_out.rows] = held_out.values
+        return values
+
+    def _joined(self, X: Any, values: np.ndarray | None) -> Any:
+        """The rows that the members take."""
+        blocks = [X[:, start:stop] for start, stop in self.ordinary]
+        if values is not None:
+            blocks.append(sparse.csr_matrix(np.where(values < _LOWEST_VALUE, -1, values)))
+        joined = sparse.hstack(blocks, format="csr")
+        return joined.toarray() if joined.shape[1] <= _MOST_DENSE_FEATURES else joined
+
+    def _values(self, X: Any) -> np.ndarray:
+        X, threads = sparse.csr_matrix(self._check_rows(X)), thread_count(self.n_jobs)
+        values = self.machine_.values(X, threads) if self.machine_ else None
+        if values is not None and not self.members_:
+            return values
+        given = self._joined(X, values), getattr(self, "classes_", None), threads, dict[int, Any]()
+        return np.sum([member.weight * member.values(*given) for member in self.members_], axis=0)
+
+    def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
+        raise ValueError("a model of text, molecules or sequences has no certificate")
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class StructuredSVC(BaseStructured, AutoSVC):
+    """`AutoSVC`, for the rows that `train` prepares from text, molecules or sequences."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class StructuredSVR(BaseStructured, AutoSVR):
+    """`AutoSVR`, for the rows that `train` prepares from text, molecules or sequences."""
+
+
+def _standardised(samples: Samples) -> tuple[Samples, float, float]:
+    """With a quantity less its centre and over its unit; and those two."""
+    if samples.classes is not None:
+        return samples, 0.0, 1.0
+    centre = float(np.average(samples.y, weights=samples.weights))
+    unit = spread_of(samples.y, samples.weights)
+    return samples._replace(y=(samples.y - centre) / unit), centre, unit
+
+
+def _as_one_kernel(spans: Sequence[tuple[int, int]], X: Any) -> Component:
+    """The RBF kernel, in which each span counts by its variance."""
+    blocks = [X[:, start:stop] for start, stop in spans]
+    variances = [b.power(2).mean(axis=0).sum() - np.square(b.mean(axis=0)).sum() for b in blocks]
+    shares = np.maximum(variances, 1e-12) / np.maximum(variances, 1e-12).sum()
+    pairs = zip(spans, shares.tolist(), strict=True)
+    return Component(OTHER_COLUMNS, [Distance(*span, share) for span, share in pairs])

@@ -1,0 +1,259 @@
+"""From candidate kernels to a machine: weigh them and choose C by held-out loss, and then fit.
+
+The SVMs have squared slack, and a function for each class. A quantity has been standardised.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import ceil
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from widemargin import progress
+from widemargin.auto.wide.losses import formulation_for, mean_loss
+from widemargin.deadline import Deadline
+from widemargin.engine import fitting
+from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.expansion import linear_weights
+from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, assign_folds, sampling_order
+from widemargin.engine.kernels import PRECOMPUTED, Kernel
+from widemargin.engine.multiclass import scheme_for
+from widemargin.engine.paths import Paths
+from widemargin.engine.samples import Samples
+from widemargin.engine.solver import Settings
+from widemargin.engine.sparse import dense
+from widemargin.structured.distances import Compared, Component, Coordinates, Distance, kernel_of
+from widemargin.structured.machines import StructuredMachine, distances_of
+from widemargin.svm.validation import canonical
+
+# No kernel matrix has more rows than this, which take 1.1 GiB.
+MOST_ROWS = 12_000
+# The components are weighed on so many rows. With only one, fewer serve to choose C.
+ROWS_TO_WEIGH, ROWS_FOR_C = 2000, 1000
+ENOUGH_HELD_OUT = 1000  # rows, after which no more folds are run
+ROWS_FOR_A_MEAN = 200
+# The ranking of classes hardly depends on C, but a quantity does.
+CS_OF_CLASSES, CS_OF_A_QUANTITY = (0.25, 2, 16), (0.1, 0.4, 1.6, 6.4, 25, 100)
+# Each further component is tried with these shares, and must lower the loss by this part of it.
+SHARES, LEAST_GAIN = (0.15, 0.5), 0.003
+LINEAR = Kernel("linear")
+
+
+class Terms(NamedTuple):
+    """How to learn. With `every_row`, each gets a held-out value, and not only enough of them."""
+
+    forward: bool
+    every_row: bool
+    seed: int
+    threads: int
+    deadline: Deadline
+
+
+class KernelChoice(NamedTuple):
+    """The components that have a share, and C: the best of so many `candidates`."""
+
+    components: list[Component]
+    C: float
+    candidates: int
+    matrix: np.ndarray | None = None  # of the rows that have weight, if they are few
+
+
+class _Path(NamedTuple):
+    """One kernel at its best C."""
+
+    loss: float
+    C: float
+    held_out: HeldOut
+
+
+class _Solved(NamedTuple):
+    """A row of `coef` for each function: of the support vectors, or if linear of the features."""
+
+    support: np.ndarray
+    coef: Any
+    intercept: np.ndarray
+
+
+def choose_kernel(samples: Samples, components: list[Component], terms: Terms) -> KernelChoice:
+    """It has no components if none of them tells any rows apart."""
+    usable = np.flatnonzero(samples.weights)
+    order = usable[sampling_order(samples.codes[usable], np.random.RandomState(terms.seed))]
+    components = list(_on_one_scale(components, samples.X[order[:ROWS_FOR_A_MEAN]], terms.threads))
+    if not components:
+        return KernelChoice([], 1.0, 0)
+    rows = np.sort(order[: ROWS_TO_WEIGH if len(components) > 1 else ROWS_FOR_C])
+    choice = _weighed(samples.take(rows, samples.X[rows]), components, terms)
+    return choice if len(rows) == len(usable) else choice._replace(matrix=None)
+
+
+def fit_machine(
+    samples: Samples, choice: KernelChoice, terms: Terms
+) -> tuple[StructuredMachine, HeldOut, list[Split]]:
+    """The machine, its held-out values, and the splits that those are from.
+
+    Too many rows for one matrix get a linear machine, if the distances allow. If not, they are
+    dealt into parts, whose machines are averaged (Zhang, Duchi and Wainwright 2015).
+    """
+    usable, distances = np.flatnonzero(samples.weights), distances_of(choice.components)
+    is_euclidean = all(type(distance) in (Distance, Coordinates) for distance in distances)
+    stretch = None
+    if is_euclidean and len(usable) > MOST_ROWS:
+        stretch = _stretch(distances, samples.X.shape[1])
+    parts = _parts(samples, usable, terms.seed) if stretch is None else [usable]
+    kernel = PRECOMPUTED if stretch is None else LINEAR
+
+    def for_the_solver(X: Any) -> Any:
+        if stretch is not None:
+            return canonical(X @ stretch)
+        if choice.matrix is not None:
+            return choice.matrix
+        return Compared(distances, X, terms.threads).kernel_matrix()
+
+    splits = _splits(samples, usable, terms)
+    held: list[HeldOut] = []
+    solved: list[_Solved] = []
+    for done, rows in enumerate(parts):
+        if done and not (terms.every_row or terms.deadline.seconds_left):
+            break
+        with progress.part(done / len(parts), (done + 1) / len(parts), "Training"):
+            progress.report("", 0)
+            part = samples.take(rows, for_the_solver(samples.X[rows]))
+            if terms.every_row or not done:
+                folds = _within(splits, rows, terms)
+                path = _walked(part, kernel, folds, [choice.C], terms.threads)
+                held.append(path.held_out._replace(rows=rows[path.held_out.rows]))
+            with progress.part(0.5, 1):
+                own = _solved(part, kernel, choice.C, terms.threads)
+            solved.append(own._replace(support=rows[own.support]))
+            del part  # the next matrix needs its memory
+
+    support = np.concatenate([each.support for each in solved])
+    intercept = np.mean([each.intercept for each in solved], axis=0)
+    if stretch is None:
+        vectors = _in_use(samples.X[support], distances)
+        coef = np.hstack([dense(each.coef) for each in solved]) / len(solved)
+    else:
+        vectors, coef = None, sparse.csr_matrix(solved[0].coef @ stretch)
+    machine = StructuredMachine(choice.components, choice.C, support, vectors, coef, intercept)
+    return machine, HeldOut(*map(np.concatenate, zip(*held, strict=True))), splits
+
+
+def _on_one_scale(components: list[Component], X: Any, threads: int) -> Iterator[Component]:
+    """Each distance over its mean between these rows, and without those that are always 0."""
+    for component in components:
+        distances = []
+        for distance in component.distances:
+            mean = Compared([replace(distance, weight=1.0)], X, threads).among_themselves().mean()
+            if mean > 1e-12:
+                distances.append(distance.times(1 / mean))
+        if distances:
+            yield replace(component, distances=distances)
+
+
+def _weighed(sample: Samples, components: list[Component], terms: Terms) -> KernelChoice:
+    """Start from the best alone, and give each of the others a share if that lowers the loss."""
+    rows = np.arange(len(sample.weights))
+    splits = _splits(sample, rows, terms)
+    matrices = [
+        Compared(c.distances, sample.X, terms.threads).among_themselves() for c in components
+    ]
+    Cs = CS_OF_A_QUANTITY if sample.classes is None else CS_OF_CLASSES
+    deadline, paths = terms.deadline.part(0.5), dict[tuple[float, ...], _Path]()
+
+    def kernel_for(shares: np.ndarray) -> np.ndarray:
+        return kernel_of(sum(s * matrix for s, matrix in zip(shares, matrices, strict=True) if s))
+
+    def loss_of(shares: np.ndarray) -> float:
+        key = tuple(shares)
+        if key not in paths and (deadline.seconds_left or not paths):
+            progress.report("", len(paths) / (len(components) * (1 + len(SHARES))))
+            tried = sample._replace(X=kernel_for(shares))
+            paths[key] = _walked(tried, PRECOMPUTED, splits, Cs, terms.threads)
+        return paths[key].loss if key in paths else np.inf
+
+    best, *others = sorted(np.eye(len(components)), key=loss_of)
+    for other in others:
+        mixed = min([(1 - share) * best + share * other for share in SHARES], key=loss_of)
+        if loss_of(mixed) < (1 - LEAST_GAIN) * loss_of(best):
+            best = mixed
+    chosen = [each.times(share) for each, share in zip(components, best, strict=True) if share]
+    return KernelChoice(chosen, paths[tuple(best)].C, len(paths) * len(Cs), kernel_for(best))
+
+
+def _parts(samples: Samples, rows: np.ndarray, seed: int) -> list[np.ndarray]:
+    """Each has its share of every class, and one row of it at the least."""
+    codes, count = samples.codes[rows], ceil(len(rows) / MOST_ROWS)
+    part = assign_folds(codes, None, count, np.random.RandomState(seed))
+    is_rare = np.bincount(codes)[codes] < count
+    return [rows[(part == k) | is_rare] for k in range(count)]
+
+
+def _splits(samples: Samples, rows: np.ndarray, terms: Terms) -> list[Split]:
+    """Of these rows, with the best guides to a model of them all first."""
+    part = samples.take(rows, None)
+    units = part.count_units()
+    if units < 2:
+        got = "1 group" if part.groups is not None else "1 sample"
+        raise ValueError(f"Cross-validation needs at least 2 {part.unit}s; got {got}.")
+    folds = Folds(min(FOLDS, units), 1, part.classes is not None, terms.seed)
+    folds = ForwardFolds(min(FOLDS, units - 1)) if terms.forward else folds
+    splits = [(rows[train], rows[test]) for train, test in folds.split(None, part.y, part.groups)]
+    return splits[::-1]
+
+
+def _within(splits: list[Split], rows: np.ndarray, terms: Terms) -> list[Split]:
+    """The first of the splits that hold out enough, as places among these rows."""
+    found: list[Split] = []
+    for train, test in splits:
+        found.append((np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))))
+        if not terms.every_row and sum(len(test) for _, test in found) >= ENOUGH_HELD_OUT:
+            break
+    return found
+
+
+def _walked(
+    samples: Samples, kernel: Kernel, splits: list[Split], Cs: Sequence[float], threads: int
+) -> _Path:
+    paths = Paths(samples, splits, one_vs_rest=True)
+    unit = formulation_for(samples, 1.0)
+    with progress.listening(None):
+        held_out, *_ = paths.cross_validate(
+            kernel, unit, np.array(Cs, float), Settings(threads), True
+        )
+    by_C = np.moveaxis(held_out.values, -1, 0)
+    losses = np.nan_to_num(mean_loss(by_C, samples.take(held_out.rows, None)), nan=np.inf)
+    best = np.argmin(losses)
+    return _Path(float(losses[best]), float(Cs[best]), held_out._replace(values=by_C[best]))
+
+
+def _solved(samples: Samples, kernel: Kernel, C: float, threads: int) -> _Solved:
+    classes = len(samples.totals())
+    scheme = scheme_for(classes, one_vs_rest=True)
+    recipe = fitting.Recipe(formulation_for(samples, C), scheme, np.ones(classes))
+    fit = fitting.fit(samples, recipe, kernel, Settings(threads))
+    fit.require_finite()
+    coef = scheme.unpack(fit.dual_coef, fit.n_support)
+    if kernel == LINEAR:
+        coef = linear_weights(sparse.csr_array(coef), fit.vectors)
+    return _Solved(fit.support, coef, fit.intercept)
+
+
+def _stretch(distances: list[Distance], width: int) -> Any:
+    """The diagonal matrix after which a dot product is the kernel's first-order term."""
+    factors = np.zeros(width)
+    for distance in distances:
+        factors[distance.start : distance.stop] += distance.weight
+    return sparse.diags(np.sqrt(factors), format="csr")
+
+
+def _in_use(X: Any, distances: list[Distance]) -> sparse.csr_matrix:
+    """Without the entries that none of the distances reads."""
+    is_read = np.zeros(X.shape[1], dtype=bool)
+    for distance in distances:
+        is_read[distance.start : distance.stop] = True
+    X = sparse.csr_matrix(X)
+    X.data[~is_read[X.indices]] = 0
+    X.eliminate_zeros()
+    return X
