@@ -20,8 +20,8 @@ ROOT = Path(widemargin.__file__).parent
 LAYERS = [
     "_core", "moved", "progress", "text", "notes", "rules", "threads", "deadline", "options",
     "engine", "device", "svm", "tuning", "series", "auto", "structured", "distributed", "io",
-    "preparation", "targets", "splitters", "methods", "model", "exchange", "validation", "importance",
-    "results", "commands", "plot", "report", "cli", "__main__",
+    "preparation", "targets", "splitters", "methods", "model", "exchange", "validation",
+    "importance", "results", "commands", "plot", "report", "cli", "__main__",
 ]  # fmt: skip
 
 

@@ -192,15 +192,13 @@ def _molecule(smiles: str, sanitize: bool = True) -> Any:
     """None if it is invalid. By default, RDKit would take all after a space for a name."""
     from rdkit import Chem, rdBase
 
+    if not (smiles.isascii() and smiles.isprintable()):  # RDKit would pass over such characters
+        return None
     parameters = Chem.SmilesParserParams()
     parameters.parseName, parameters.sanitize = False, sanitize
     parameters.removeHs = sanitize
     with rdBase.BlockLogs():
-        return (
-            Chem.MolFromSmiles(smiles, parameters)
-            if smiles.isascii() and smiles.isprintable()
-            else None
-        )
+        return Chem.MolFromSmiles(smiles, parameters)
 
 
 @lru_cache(maxsize=_REMEMBERED)
@@ -264,9 +262,8 @@ def _fragments(smiles: list[str], described: list[_Description], keys: np.ndarra
     found = np.concatenate([each.keys[0] for each in described])
     _, firsts, counts = np.unique(found, return_index=True, return_counts=True)
     names: dict[int, str] = {}
-    for owner, wanted in pd.Series(keys)[counts >= _FEWEST_TO_NAME].groupby(
-        lambda k: owners[firsts[k]]
-    ):
+    is_common = counts >= _FEWEST_TO_NAME
+    for owner, wanted in pd.Series(keys[is_common]).groupby(owners[firsts[is_common]]):
         names |= _spelled(smiles[owner], wanted.tolist())
     return [names.get(key, "") for key in keys.tolist()]
 

@@ -49,6 +49,9 @@ _ALPHABETS = {
     )
 }
 _DNA, _RNA, _PROTEIN = _ALPHABETS
+# Amino acids that often stand in for one another (Murphy, Wallqvist and Levy 2000).
+_ALIKE = "LVIM", "C", "A", "G", "ST", "P", "FYW", "EDNQ", "KR", "H"
+_CLASSES = tuple(k for letter in _PROTEIN for k, some in enumerate(_ALIKE) if letter in some)
 
 # Spaces may part blocks of ten letters, or lines. Prose has them far more often.
 _SPELLING = re.compile(r"(?:[A-Za-z*.-]{10,}+\s++)*+[A-Za-z*.-]++")
@@ -61,7 +64,7 @@ _EMPTY = Treatment("took {} left empty as a sequence without letters")
 @dataclass(frozen=True, eq=False)
 class Sequences(Encoder):
     """The features are the k-mers' counts, an indicator of each letter at the first `aligned`
-    places, and then the sequence itself, for the kernels that read it.
+    places, the logarithm of the length, and the sequence itself, for the kernels that read it.
 
     `length` is the mean in training. Where nearly all were of one length, that is `aligned`.
     """
@@ -75,7 +78,7 @@ class Sequences(Encoder):
     is_sparse = is_structured = True
 
     def __post_init__(self) -> None:
-        if self.letters not in _ALPHABETS or not 0 <= self.aligned <= _LONGEST_ALIGNED:
+        if self.letters not in _ALPHABETS or not (self.length > 0 and 0 <= self.aligned <= _LONGEST_ALIGNED):
             raise ValueError("the sequences' alphabet or length is not valid")
 
     @classmethod
@@ -106,12 +109,12 @@ class Sequences(Encoder):
 
     @property
     def width(self) -> int:
-        return self._count_kmers() + self.aligned * len(self.letters) + MOST_LETTERS
+        return self._count_kmers() + self.aligned * len(self.letters) + 1 + MOST_LETTERS
 
     @property
     def feature_names(self) -> list[str]:
         places = (f"letter {place + 1}" for place in range(MOST_LETTERS))
-        return [f"{self.column}: {name}" for name in [*self.terms.values(), *places]]
+        return [f"{self.column}: {name}" for name in [*self.terms.values(), "length", *places]]
 
     @property
     def terms(self) -> dict[int, str]:
@@ -125,9 +128,13 @@ class Sequences(Encoder):
         kernels: dict[str, list[Distance]] = {
             "composition": [Distance(0, self._count_kmers(), 1.0)],
             "letters in their places": [WeightedDegree(*span, 1.0, size, _DEGREE)],
+            "length": [Distance(span[0] - 1, span[0], 1 / 3)],
         }
         if self.length <= _LONGEST_FOR_GAPS and self.letters == _PROTEIN:
-            kernels["gapped k-mers"] = [GappedKmers(*span, 1 / 3, size, k, 6) for k in (1, 2, 3)]
+            kernels["gapped k-mers"] = [
+                *(GappedKmers(*span, 1 / 6, size, k, 6) for k in (1, 2, 3)),
+                *(GappedKmers(*span, 1 / 8, len(_ALIKE), k, 6, classes=_CLASSES) for k in (1, 2, 3, 4)),
+            ]
         elif self.length <= _LONGEST_FOR_GAPS:
             kernels["gapped k-mers"] = [GappedKmers(*span, 0.5, size, 6, 10, self.letters == _DNA)]
         return [Component(f"the {name} of {self.column}", each) for name, each in kernels.items()]
@@ -172,6 +179,8 @@ class Sequences(Encoder):
         if self.aligned:
             at = np.where((known >= 0) & (places < self.aligned), places * size + known, -1)
             blocks.append(counts_of(rows, at, (count, self.aligned * size)) / np.sqrt(self.aligned))
+        lengths = np.log((1 + np.diff(starts)[:, None]) / (1 + self.length))
+        blocks.append(sparse.csr_matrix(lengths / 4))
         whole = sparse.csr_matrix(((1 + letters) * LETTER, places, starts), (count, MOST_LETTERS))
         return sparse.hstack([*blocks, whole], format="csr")
 

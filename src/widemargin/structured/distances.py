@@ -129,16 +129,25 @@ class GappedKmers(_OfLetters):
     """A word is any `size` letters of a `window`, which may overhang an end (Ghandi et al. 2014).
 
     With `both_strands` the letters are A, C, G and T, and the reverse complement counts too.
+    `classes` give each letter's number in a smaller alphabet.
     """
 
     size: int
     window: int
     both_strands: bool = False
+    classes: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 < self.size <= self.window <= _LONGEST_WINDOW:
             raise ValueError("the gapped k-mers do not fit their window")
+
+    def _strings(self, rows: Any) -> _core.Strings:
+        if not self.classes:
+            return super()._strings(rows)
+        numbers = np.array([*self.classes, self.alphabet], np.uint8)
+        letters = numbers.take(_letters(rows), mode="clip")
+        return _core.Strings(letters, rows.indptr.astype(np.int64), self.alphabet)
 
     def _patterns(self) -> Iterator[tuple[np.ndarray, float]]:
         """The letters' offsets from the first, and in how many windows each such word lies."""

@@ -72,10 +72,10 @@ class BaseStructured(BaseAuto):
         if not self.ordinary:
             return self._learn_alone(samples, Terms(self.forward, False, seed, threads, deadline))
 
+        # Forward folds would leave the first rows without values. The groups are stretches of time.
+        terms = Terms(False, True, seed, threads, deadline.part(0.5))
         with progress.part(0, 0.5):
-            values = self._learn_beside(
-                samples, Terms(False, True, seed, threads, deadline.part(0.5))
-            )
+            values = self._learn_beside(samples, terms)
 
         def scoring(held_out: Samples, sharpness: float) -> Any:
             return self._judge(held_out, sharpness, is_weighted)

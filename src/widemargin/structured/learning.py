@@ -17,7 +17,7 @@ from widemargin.deadline import Deadline
 from widemargin.engine import fitting
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.expansion import linear_weights
-from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, assign_folds, sampling_order
+from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, assign_folds, codes_of, sampling_order
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.multiclass import scheme_for
 from widemargin.engine.paths import Paths
@@ -35,9 +35,11 @@ ROWS_TO_WEIGH, ROWS_FOR_C = 2000, 1000
 ENOUGH_HELD_OUT = 1000  # rows, after which no more folds are run
 ROWS_FOR_A_MEAN = 200
 # The ranking of classes hardly depends on C, but a quantity does.
-CS_OF_CLASSES, CS_OF_A_QUANTITY = (0.25, 2, 16), (0.1, 0.4, 1.6, 6.4, 25, 100)
+CS_OF_CLASSES, CS_OF_A_QUANTITY = (0.25, 2, 16), (0.15, 0.6, 2.5, 10, 40)
 # Each further component is tried with these shares, and must lower the loss by this part of it.
 SHARES, LEAST_GAIN = (0.15, 0.5), 0.003
+# With groups, a higher C is taken unless it is worse by so many standard errors, over batches.
+ERRORS, MOST_BATCHES = 2.0, 50
 LINEAR = Kernel("linear")
 
 
@@ -219,13 +221,33 @@ def _walked(
     paths = Paths(samples, splits, one_vs_rest=True)
     unit = formulation_for(samples, 1.0)
     with progress.listening(None):
-        held_out, *_ = paths.cross_validate(
-            kernel, unit, np.array(Cs, float), Settings(threads), True
-        )
+        path = paths.cross_validate(kernel, unit, np.array(Cs, float), Settings(threads), raw=True)
+    held_out = path.held_out
     by_C = np.moveaxis(held_out.values, -1, 0)
-    losses = np.nan_to_num(mean_loss(by_C, samples.take(held_out.rows, None)), nan=np.inf)
-    best = np.argmin(losses)
-    return _Path(float(losses[best]), float(Cs[best]), held_out._replace(values=by_C[best]))
+    tested = samples.take(held_out.rows, None)
+    losses = np.nan_to_num(mean_loss(by_C, tested), nan=np.inf)
+    best = int(np.argmin(losses))
+    if tested.groups is not None:
+        best = _highest_that_does_as_well(by_C, tested, best)
+    return _Path(float(losses.min()), float(Cs[best]), held_out._replace(values=by_C[best]))
+
+
+def _highest_that_does_as_well(by_C: np.ndarray, tested: Samples, best: int) -> int:
+    """The place of a C that the groups do not show to be worse than the best.
+
+    A low C can win on a few unlike groups by chance, as it stays near the mean. It would blur what
+    the model knows of rows that are like its own.
+    """
+    batches = codes_of(tested.groups) % MOST_BATCHES
+    if batches.max() < 1:
+        return best
+    rows = [np.flatnonzero(batches == k) for k in range(batches.max() + 1)]
+    weights = np.bincount(batches, tested.weights) / tested.weights.sum()
+    losses = np.array([mean_loss(by_C[:, each], tested.take(each, None)) for each in rows])
+    excess = losses - losses[:, [best]]
+    means = weights @ excess
+    errors = np.linalg.norm(weights[:, None] * (excess - means), axis=0)
+    return int(np.flatnonzero(means <= ERRORS * errors).max(initial=best))
 
 
 def _solved(samples: Samples, kernel: Kernel, C: float, threads: int) -> _Solved:
