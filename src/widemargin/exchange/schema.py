@@ -127,7 +127,7 @@ _LEARNT = _INPUT | _COMPRESSED | {
     "cv_predictions_": Array, "n_candidates_": int, "n_splits_": int, "n_search_samples_": int,
     "shape_fit_": tuple[int, ...],
 }  # fmt: skip
-_STRUCTURED = _LEARNT | {"machine_": StructuredMachine | None}
+_STRUCTURED = _LEARNT | {"machine_": StructuredMachine | None, "telling_": Array}
 _ONE_CLASS = _SVM | {"offset_": Array, "prob_density_marks_": NotRequired[Array]}
 _SHARPNESS = {"sharpness_": Real}
 _PREPARATION = {"steps_": list[Step], "notes_": list[str], "scaling_": str}

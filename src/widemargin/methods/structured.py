@@ -24,6 +24,7 @@ from widemargin.preparation.table import Table, structured_columns
 from widemargin.structured.distances import Component
 from widemargin.structured.estimators import StructuredSVC, StructuredSVR
 from widemargin.targets import Target
+from widemargin.text import joined
 
 
 class StructuredKernel(LearntKernel):
@@ -68,8 +69,8 @@ class StructuredKernel(LearntKernel):
     def parameters(self, svm: Any) -> dict[str, Any]:
         parameters = super().parameters(svm)
         if svm.machine_:
-            names = [component.name for component in svm.machine_.components]
-            parameters |= {"compares": " and ".join(names), "C": svm.machine_.C}
+            names = dict.fromkeys(component.name for component in svm.machine_.components)
+            parameters |= {"compares": joined(list(names)), "C": svm.machine_.C}
         return parameters
 
     def search(self, estimator: Any) -> dict[str, Any]:

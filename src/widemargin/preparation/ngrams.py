@@ -17,7 +17,7 @@ from widemargin.preparation.pretrained import Pretrained
 from widemargin.preparation.sparse_rows import inverse_frequencies, tf_idf
 from widemargin.preparation.tally import Tally
 from widemargin.preparation.words import CONTACT, WORD, is_free_text
-from widemargin.structured.distances import Component, Coordinates, Distance
+from widemargin.structured.distances import NEARLY_LINEAR, Component, Coordinates, Distance
 
 MOST_CHARACTERS = 1_000_000
 _TOKEN = re.compile(rf"{WORD.pattern}|\S")  # a mark of punctuation is a word too
@@ -113,10 +113,18 @@ class NGrams(Encoder):
 
     @property
     def components(self) -> list[Component]:
-        if not self.pretrained:
-            return [Component(f"the n-grams of {self.column}", [Distance(0, self.width, 1.0)])]
-        halves = [Distance(0, len(self.idf), 0.5), Coordinates(len(self.idf), self.width, 0.5)]
-        return [Component(f"the n-grams and the encoding of {self.column}", halves)]
+        name, distances = "n-grams", [Distance(0, self.width, 1.0)]
+        if self.pretrained:
+            name = "n-grams and the encoding"
+            distances = [
+                Distance(0, len(self.idf), 0.5),
+                Coordinates(len(self.idf), self.width, 0.5),
+            ]
+        words = [Distance(0, len(self.words), NEARLY_LINEAR)]
+        return [
+            Component(f"the {name} of {self.column}", distances),
+            Component(f"the words of {self.column}", words, is_spare=True),
+        ]
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> sparse.csr_matrix:
         texts = as_text(table[self.column])

@@ -78,7 +78,9 @@ class Sequences(Encoder):
     is_sparse = is_structured = True
 
     def __post_init__(self) -> None:
-        if self.letters not in _ALPHABETS or not (self.length > 0 and 0 <= self.aligned <= _LONGEST_ALIGNED):
+        if self.letters not in _ALPHABETS or not (
+            self.length > 0 and 0 <= self.aligned <= _LONGEST_ALIGNED
+        ):
             raise ValueError("the sequences' alphabet or length is not valid")
 
     @classmethod
@@ -133,7 +135,10 @@ class Sequences(Encoder):
         if self.length <= _LONGEST_FOR_GAPS and self.letters == _PROTEIN:
             kernels["gapped k-mers"] = [
                 *(GappedKmers(*span, 1 / 6, size, k, 6) for k in (1, 2, 3)),
-                *(GappedKmers(*span, 1 / 8, len(_ALIKE), k, 6, classes=_CLASSES) for k in (1, 2, 3, 4)),
+                *(
+                    GappedKmers(*span, 1 / 8, len(_ALIKE), k, 6, classes=_CLASSES)
+                    for k in (1, 2, 3, 4)
+                ),
             ]
         elif self.length <= _LONGEST_FOR_GAPS:
             kernels["gapped k-mers"] = [GappedKmers(*span, 0.5, size, 6, 10, self.letters == _DNA)]

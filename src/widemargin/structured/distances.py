@@ -20,6 +20,7 @@ from widemargin.engine.storage import core_matrix
 # A sequence is a feature for each place, whose value is (1 + the letter's number) × LETTER. That
 # is too small to count in any distance but those that read the letters back.
 LETTER = 2.0**-30
+NEARLY_LINEAR = 0.12  # a weight at which the kernel is little more than a dot product
 _BLOCK_ROWS = 384
 _LONGEST_WINDOW = 12
 
@@ -182,10 +183,15 @@ class GappedKmers(_OfLetters):
 
 @dataclass(frozen=True)
 class Component:
-    """A candidate kernel for one column: distances whose weights are in proportion, for good."""
+    """A candidate kernel for one column: distances whose weights keep their proportions.
+
+    A weight is for a distance over its mean. One that `is_spare` does not pay for its trial where
+    classes are learnt from such columns alone.
+    """
 
     name: str
     distances: list[Distance]
+    is_spare: bool = False
 
     def times(self, factor: float) -> Self:
         return replace(self, distances=[distance.times(factor) for distance in self.distances])

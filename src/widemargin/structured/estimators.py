@@ -1,11 +1,12 @@
 """The learnt kernel, for rows that hold text, molecules or sequences.
 
 One machine compares the rows by those columns. If there are ordinary columns too, its held-out
-values join them as more columns, and the members of `AutoSVC` learn from them all.
+values and the most telling terms join them, and the members of `AutoSVC` learn from them all.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,17 +18,19 @@ from widemargin.auto.learning import Learnt, Wishes, learn
 from widemargin.auto.wide.family import WideFamily
 from widemargin.deadline import Deadline
 from widemargin.engine.certificate import Certificate
+from widemargin.engine.relevance import variances
 from widemargin.engine.samples import Samples
 from widemargin.engine.scales import spread_of
-from widemargin.structured.distances import Component, Distance
+from widemargin.structured.distances import NEARLY_LINEAR, Component, Distance
 from widemargin.structured.learning import Terms, choose_kernel, fit_machine
 from widemargin.structured.machines import StructuredMachine
+from widemargin.structured.telling import telling_features
 from widemargin.svm import validation
 from widemargin.threads import one_thread_for_blas, thread_count
 
 OTHER_COLUMNS = "the other columns"
 _MOST_DENSE_FEATURES = 1000
-_LEAST_SECONDS = 1e-3
+_LEAST_SECONDS, _LEAST_VARIANCE = 1e-3, 1e-12
 # The values of a class that has no weight are far lower, and are no use as a column.
 _LOWEST_VALUE = -1e3
 
@@ -37,12 +40,14 @@ class BaseStructured(BaseAuto):
     """`components` are the candidate kernels, and `ordinary` the other columns' features.
 
     `machine_` is None if it would add nothing, and `members_` is empty without other columns.
+    The members take those columns, then the features `telling_`, then the machine's values.
     """
 
     components: Sequence[Component] = ()
     ordinary: Sequence[tuple[int, int]] = ()  # each a start and a stop
 
     machine_: StructuredMachine | None = field(init=False)
+    telling_: np.ndarray = field(init=False)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """As for `AutoSVC`, on rows from the `Preparation` that gave the components."""
@@ -68,34 +73,47 @@ class BaseStructured(BaseAuto):
 
     def _learn(self, samples: Samples, is_weighted: bool) -> Learnt:
         seed, deadline = validation.check_seed(self.random_state), Deadline.after(self.time_limit)
-        threads = thread_count(self.n_jobs)
-        if not self.ordinary:
-            return self._learn_alone(samples, Terms(self.forward, False, seed, threads, deadline))
+        terms = Terms(self.forward, False, seed, thread_count(self.n_jobs), deadline)
+        self.machine_, self.telling_ = None, np.empty(0, np.intp)
+        weights = samples.weights / samples.weights.sum()
+        spreads = [variances(samples.X[:, a:b], weights).sum() for a, b in self.ordinary]
+        if sum(spreads) <= _LEAST_VARIANCE:
+            return self._learn_alone(samples, terms)
 
-        # Forward folds would leave the first rows without values. The groups are stretches of time.
-        terms = Terms(False, True, seed, threads, deadline.part(0.5))
-        with progress.part(0, 0.5):
-            values = self._learn_beside(samples, terms)
-
-        def scoring(held_out: Samples, sharpness: float) -> Any:
-            return self._judge(held_out, sharpness, is_weighted)
-
-        seconds = self.time_limit and max(deadline.seconds_left, _LEAST_SECONDS)
-        wishes = Wishes(
-            ordered=self.ordered,
-            forward=self.forward,
-            scoring=scoring if self.scoring else None,
-            time_limit=seconds,
-            seed=seed,
-            n_jobs=self.n_jobs,
-        )
-        with progress.part(0.5, 1):
+        def learnt_with(values: np.ndarray | None, share: float) -> Learnt:
+            wishes = Wishes(
+                ordered=self.ordered,
+                forward=self.forward,
+                scoring=partial(self._judge, weighted=is_weighted) if self.scoring else None,
+                time_limit=self.time_limit and max(share * deadline.seconds_left, _LEAST_SECONDS),
+                seed=seed,
+                n_jobs=self.n_jobs,
+            )
             return learn(samples._replace(X=self._joined(samples.X, values)), wishes)
+
+        with progress.part(0, 0.3):
+            learnt = learnt_with(None, 0.3)
+        is_own = np.ones(samples.X.shape[1], dtype=bool)
+        for start, stop in self.ordinary:
+            is_own[start:stop] = False
+        self.telling_ = telling_features(samples, np.flatnonzero(is_own), learnt)
+
+        shares = (np.array(spreads) / sum(spreads)).tolist()
+        others = [Distance(*span, share) for span, share in zip(self.ordinary, shares, strict=True)]
+        # Forward folds would leave the first rows without values. The groups are stretches of time.
+        terms = terms._replace(forward=False, every_row=True, deadline=deadline.part(0.5))
+        with progress.part(0.3, 0.7):
+            values = self._learn_beside(samples, Component(OTHER_COLUMNS, others), terms)
+        if values is None and not len(self.telling_):
+            return learnt
+        with progress.part(0.7, 1):
+            return learnt_with(values, 1)
 
     def _learn_alone(self, samples: Samples, terms: Terms) -> Learnt:
         standard, centre, unit = _standardised(samples)
+        components = [c for c in self.components if samples.classes is None or not c.is_spare]
         with progress.part(0, 0.5, "Choosing the kernel"):
-            choice = choose_kernel(standard, list(self.components), terms)
+            choice = choose_kernel(standard, components, terms)
         if not choice.components:
             raise ValueError("the rows are all alike, so there is nothing to learn from")
         with progress.part(0.5, 1):
@@ -119,14 +137,13 @@ class BaseStructured(BaseAuto):
             sample_size=int(np.count_nonzero(samples.weights)),
         )
 
-    def _learn_beside(self, samples: Samples, terms: Terms) -> np.ndarray | None:
-        """Each row's held-out values. The machine may use the other columns too, in its kernel."""
+    def _learn_beside(self, samples: Samples, others: Component, terms: Terms) -> np.ndarray | None:
+        """Each row's held-out values, unless the other columns do best by themselves."""
         standard = _standardised(samples)[0]
-        ordinary = _as_one_kernel(self.ordinary, samples.X)
         with progress.part(0, 0.5, "Choosing the kernel"):
-            choice = choose_kernel(standard, [*self.components, ordinary], terms)
-        self.machine_ = None
-        if all(component.name == OTHER_COLUMNS for component in choice.components):
+            components = [*self.components, others, others.times(NEARLY_LINEAR)]
+            choice = choose_kernel(standard, components, terms)
+        if all(component.name == others.name for component in choice.components):
             return None
         with progress.part(0.5, 1):
             self.machine_, held_out, _ = fit_machine(standard, choice, terms)
@@ -136,7 +153,7 @@ class BaseStructured(BaseAuto):
 
     def _joined(self, X: Any, values: np.ndarray | None) -> Any:
         """The rows that the members take."""
-        blocks = [X[:, start:stop] for start, stop in self.ordinary]
+        blocks = [*(X[:, start:stop] for start, stop in self.ordinary), X[:, self.telling_]]
         if values is not None:
             blocks.append(sparse.csr_matrix(np.where(values < _LOWEST_VALUE, -1, values)))
         joined = sparse.hstack(blocks, format="csr")
@@ -171,12 +188,3 @@ def _standardised(samples: Samples) -> tuple[Samples, float, float]:
     centre = float(np.average(samples.y, weights=samples.weights))
     unit = spread_of(samples.y, samples.weights)
     return samples._replace(y=(samples.y - centre) / unit), centre, unit
-
-
-def _as_one_kernel(spans: Sequence[tuple[int, int]], X: Any) -> Component:
-    """The RBF kernel, in which each span counts by its variance."""
-    blocks = [X[:, start:stop] for start, stop in spans]
-    variances = [b.power(2).mean(axis=0).sum() - np.square(b.mean(axis=0)).sum() for b in blocks]
-    shares = np.maximum(variances, 1e-12) / np.maximum(variances, 1e-12).sum()
-    pairs = zip(spans, shares.tolist(), strict=True)
-    return Component(OTHER_COLUMNS, [Distance(*span, share) for span, share in pairs])

@@ -17,7 +17,15 @@ from widemargin.deadline import Deadline
 from widemargin.engine import fitting
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.expansion import linear_weights
-from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, assign_folds, codes_of, sampling_order
+from widemargin.engine.folds import (
+    FOLDS,
+    Folds,
+    ForwardFolds,
+    Split,
+    assign_folds,
+    codes_of,
+    sampling_order,
+)
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.multiclass import scheme_for
 from widemargin.engine.paths import Paths
@@ -35,7 +43,7 @@ ROWS_TO_WEIGH, ROWS_FOR_C = 2000, 1000
 ENOUGH_HELD_OUT = 1000  # rows, after which no more folds are run
 ROWS_FOR_A_MEAN = 200
 # The ranking of classes hardly depends on C, but a quantity does.
-CS_OF_CLASSES, CS_OF_A_QUANTITY = (0.25, 2, 16), (0.15, 0.6, 2.5, 10, 40)
+CS_OF_CLASSES, CS_OF_A_QUANTITY = (0.25, 2, 16), (0.15, 0.6, 2.5, 10, 40, 160)
 # Each further component is tried with these shares, and must lower the loss by this part of it.
 SHARES, LEAST_GAIN = (0.15, 0.5), 0.003
 # With groups, a higher C is taken unless it is worse by so many standard errors, over batches.
