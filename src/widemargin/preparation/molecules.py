@@ -194,7 +194,7 @@ def _molecule(smiles: str, sanitize: bool = True) -> Any:
 
     if not (smiles.isascii() and smiles.isprintable()):  # RDKit would pass over such characters
         return None
-    parameters = Chem.SmilesParserParams()
+    parameters: Any = Chem.SmilesParserParams()
     parameters.parseName, parameters.sanitize = False, sanitize
     parameters.removeHs = sanitize
     with rdBase.BlockLogs():

@@ -104,16 +104,16 @@ class _Network:
 
     def __init__(self, files: tuple[Path, Path], pooling: str) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = thread_count(), 4
         # From bytes, so that the graph has no folder in which to name other files.
         weights, tokenizer = (path.read_bytes() for path in files)
         self._session = onnxruntime.InferenceSession(weights, settings, ["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_str(tokenizer.decode())
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        editable = Tokenizer.from_str(tokenizer.decode())
+        editable.padding, editable.truncation = None, Truncation(_MOST_TOKENS)
+        self._tokenizer = editable.compile()
         self._pooling, self._known = pooling, dict[str, np.ndarray]()
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:

@@ -5,6 +5,7 @@ The SVMs have squared slack, and a function for each class. A quantity has been 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -173,7 +174,8 @@ def _weighed(sample: Samples, components: list[Component], terms: Terms) -> Kern
     deadline, paths = terms.deadline.part(0.5), dict[tuple[float, ...], _Path]()
 
     def kernel_for(shares: np.ndarray) -> np.ndarray:
-        return kernel_of(sum(s * matrix for s, matrix in zip(shares, matrices, strict=True) if s))
+        parts = (share * matrix for share, matrix in zip(shares, matrices, strict=True) if share)
+        return kernel_of(reduce(np.add, parts))
 
     def loss_of(shares: np.ndarray) -> float:
         key = tuple(shares)
