@@ -9,7 +9,7 @@ from widemargin.options.catalogue import CompareOptions
 
 @flags.with_flags(CompareOptions)
 def compare(
-    data: flags.Data,
+    files: flags.Files,
     report: flags.Report = None,
     json: flags.Json = False,
     csv: Annotated[bool, flags.flag("--csv", "Print the table as CSV.")] = False,
@@ -21,9 +21,9 @@ def compare(
 
     if json + csv + markdown > 1:
         raise ValueError("choose one of --json, --csv and --markdown")
-    check_outputs([report], inputs=[data, keywords["test"], keywords["labels"]])
+    check_outputs([report], inputs=[*files, keywords["test"], keywords["labels"]])
     with terminal.progress():
-        result = widemargin.compare(data, **keywords)
+        result = widemargin.compare(flags.as_one(files), **keywords)
     if json:
         terminal.result(terminal.json_text(result.to_dict()))
     else:

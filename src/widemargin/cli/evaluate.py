@@ -11,7 +11,7 @@ from widemargin.text import separator_for
 
 @flags.with_flags(EvaluateOptions)
 def evaluate(
-    data: flags.Data,
+    files: flags.Files,
     no_scale: flags.NoScale = False,
     report: flags.Report = None,
     json: flags.Json = False,
@@ -22,9 +22,9 @@ def evaluate(
 
     predictions = keywords.pop("predictions")
     separator = separator_for(predictions) if predictions else None
-    check_outputs([predictions, report], inputs=[data, keywords["test"], keywords["labels"]])
+    check_outputs([predictions, report], inputs=[*files, keywords["test"], keywords["labels"]])
     with terminal.progress():
-        result = widemargin.evaluate(data, **flags.scaled(keywords, no_scale))
+        result = widemargin.evaluate(flags.as_one(files), **flags.scaled(keywords, no_scale))
         if report:
             from widemargin.report.pages import evaluation_page
 

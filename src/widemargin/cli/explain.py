@@ -13,7 +13,7 @@ _ROWS_SHOWN = 30
 @flags.with_flags(ExplainOptions)
 def explain(
     model: flags.ModelFile,
-    data: flags.Data,
+    files: flags.Files,
     report: flags.Report = None,
     json: flags.Json = False,
     **keywords: Any,
@@ -21,9 +21,9 @@ def explain(
     """Rank the columns, words, bands or stretches of time by what they add on held-out rows."""
     from widemargin.io.atomic import check_outputs, replacing
 
-    check_outputs([report], inputs=[model, data, keywords["labels"]])
+    check_outputs([report], inputs=[model, *files, keywords["labels"]])
     with terminal.progress():
-        ranking = widemargin.explain(model, data, **keywords)
+        ranking = widemargin.explain(model, flags.as_one(files), **keywords)
     rows = ranking.to_dict("records")
     described = ranking.attrs | {"ranking": rows}
     terminal.result(terminal.json_text(described) if json else _text(rows, ranking.attrs))

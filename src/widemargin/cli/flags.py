@@ -25,6 +25,13 @@ def flag(usage: str, help: str, **settings: Any) -> Any:
 Data = Annotated[
     str, typer.Argument(metavar="DATA", help="A data file, or a sample such as sample:digits.")
 ]
+Files = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="DATA",
+        help="A data file, a sample such as sample:digits, or a FASTA or SDF file for each class.",
+    ),
+]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file, ours or LIBSVM's.")]
 Report = Annotated[Path | None, flag("--report PAGE.html", "Write a self-contained HTML report.")]
 Json = Annotated[bool, flag("--json", "Print the result as one JSON object.")]
@@ -84,3 +91,12 @@ def program(
     ] = False,
 ) -> None:
     """Exact kernel support vector machines: from a data file to a tuned, saved model."""
+
+
+def as_one(files: list[str]) -> Any:
+    """The arguments `Files`, as a command takes them."""
+    if len(files) == 1:
+        return files[0]
+    from widemargin.io.records import ClassFiles
+
+    return ClassFiles(tuple(files))

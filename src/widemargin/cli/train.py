@@ -12,7 +12,7 @@ from widemargin.options.catalogue import TrainOptions
 
 @flags.with_flags(TrainOptions)
 def train(
-    data: flags.Data,
+    files: flags.Files,
     no_scale: flags.NoScale = False,
     output: Annotated[Path | None, flags.flag("-o --output MODEL", "Save the model.")] = None,
     report: flags.Report = None,
@@ -25,14 +25,14 @@ def train(
     from widemargin.exchange.overwriting import check_model_path
     from widemargin.io.atomic import check_outputs, replacing
 
-    check_outputs([output, report], inputs=[data, keywords["test"], keywords["labels"]])
+    check_outputs([output, report], inputs=[*files, keywords["test"], keywords["labels"]])
     if output:
         check_model_path(output)
     with terminal.progress():
         fit = widemargin.train  # whose import takes seconds, which count towards a limit
         if limit and limit > 0:
             keywords["time_limit"] = max(deadline.seconds_left, limit / 3)
-        model = fit(data, **flags.scaled(keywords, no_scale))
+        model = fit(flags.as_one(files), **flags.scaled(keywords, no_scale))
         if report:
             from widemargin.report.pages import training_page
 

@@ -13,8 +13,9 @@ class CellError(DataError):
         self.column, self.cell, self.fault, self.row = column, cell, fault, row
 
     def __str__(self) -> str:
-        return self._at(f"row {self.row:,}")
+        return self.at(f"row {self.row:,}")
 
-    def _at(self, place: str) -> str:
+    def at(self, place: str) -> str:
+        """The refusal, for a cell at this place, such as "line 7"."""
         shown = self.cell if len(self.cell) <= _MOST_SHOWN else f"{self.cell[:_MOST_SHOWN]}..."
         return f"{place}, column {self.column!r}: {shown!r} {self.fault}"

@@ -5,6 +5,8 @@ from widemargin.io.dataset import DataError
 MAX_FEATURE_INDEX = 100_000_000
 MAX_COLUMNS = 1_000_000
 MAX_LINE = 64 << 20
+# Of one cell: a text's characters, a sequence's letters, and the characters of a SMILES.
+MAX_TEXT, MAX_LETTERS, MAX_SMILES = 1_000_000, 32_000, 2000
 MAX_NESTING = 8
 MAX_CELLS_MADE_DENSE = 100_000_000
 # Of what is held in memory at once. A file that is read in chunks may be of any size.

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import chain, dropwhile, islice
 from numbers import Integral
@@ -16,19 +16,24 @@ from widemargin.io import (
     arff,
     delimited,
     excel,
+    fasta,
     frames,
     geo,
     libsvm,
     limits,
     matrices,
     parquet,
+    records,
     samples,
+    sdf,
     tabular,
     ts,
 )
 from widemargin.io.dataset import DataError, Dataset, Layout
+from widemargin.io.faults import CellError
+from widemargin.io.records import ClassFiles
 from widemargin.io.request import Request
-from widemargin.io.source import Source
+from widemargin.io.source import Line, Source, lines
 from widemargin.io.table import RawTable
 from widemargin.io.windows import windows_of
 from widemargin.options import Options
@@ -37,22 +42,26 @@ from widemargin.options.checks import refusal
 from widemargin.options.declaration import with_options
 from widemargin.text import option
 
+Readable = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
+
 # A reader gives Datasets, or RawTables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}
+_RECORD_READERS = {"fasta": fasta.entries, "sdf": sdf.entries}
 _BINARY_READERS = {"xlsx": excel.read, "parquet": parquet.read}
 _SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
 
 
 @with_options
-def read(path: str | os.PathLike[str] | pd.DataFrame, **keywords: Unpack[ReadOptions]) -> Dataset:
-    """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
+def read(path: Readable, **keywords: Unpack[ReadOptions]) -> Dataset:
+    """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR, .ts, FASTA or SDF.
 
-    `target=False` says that the file has no labels.
+    It may be compressed. `target=False` says that the file has no labels.
 
     Parameters
     ----------
-    path : str, path or DataFrame
-        The file, or "sample:digits" or another set that scikit-learn ships.
+    path : str, path, list of those, or DataFrame
+        The file, or "sample:digits" or another set that scikit-learn ships. A list or a folder of
+        FASTA or SDF files has one for each class.
     {options}
 
     Returns
@@ -76,9 +85,7 @@ def read(path: str | os.PathLike[str] | pd.DataFrame, **keywords: Unpack[ReadOpt
 
 
 @with_options
-def read_chunks(
-    path: str | os.PathLike[str] | pd.DataFrame, **keywords: Unpack[ReadOptions]
-) -> Iterator[Dataset]:
+def read_chunks(path: Readable, **keywords: Unpack[ReadOptions]) -> Iterator[Dataset]:
     """As `read`, a few megabytes at a time, for a file of any size.
 
     Without `like`, the first chunk settles the columns' types and the index base for the rest.
@@ -97,6 +104,18 @@ def read_chunks(
     return _datasets(_request(path, keywords, in_chunks=True))
 
 
+def located(error: CellError, path: str | os.PathLike[str]) -> str:
+    """The refusal, by the line that the cell is on. Only a text file can be searched for that."""
+    whole_cell = re.compile(rf"(?<![^\s,;|\"']){re.escape(error.cell[:1000])}(?![^\s,;|\"'])")
+    is_found = whole_cell.search if len(error.cell) <= 1000 else lambda line: error.cell in line
+    if os.path.isfile(path) and not isinstance(path, ClassFiles):
+        with suppress(ValueError), _opened(Request(path, in_chunks=True)) as source:
+            for number, line in lines(source.text() if source else ()):
+                if is_found(line):
+                    return error.at(f"line {number}")
+    return str(error)
+
+
 def _request(path: Any, keywords: ReadOptions, in_chunks: bool) -> Request:
     options = Options.of(ReadOptions, keywords)
     if not isinstance(options.like, Layout | None):
@@ -105,18 +124,46 @@ def _request(path: Any, keywords: ReadOptions, in_chunks: bool) -> Request:
     is_position = isinstance(target, Integral) and not isinstance(target, bool) and target != 0
     if not (is_position or target is False or isinstance(target, str | None)):
         raise refusal("target", "a name or a position from 1", target)
+    path = ClassFiles.of(path) or path
     return Request(path, **options.given(ReadOptions), in_chunks=in_chunks, takes_options=True)
 
 
 def _datasets(request: Request) -> Iterator[Dataset]:
-    told = None
-    with _opened(request) as source:
-        for dataset in _shaped(source, request):
+    told, are_classes = None, isinstance(request.path, ClassFiles)
+    with nullcontext() if are_classes else _opened(request) as source:
+        for dataset in _by_class(request) if are_classes else _shaped(source, request):
             layout = replace(dataset.layout, encoding=request.encoding)
             yield replace(dataset, layout=layout, notes=tuple(request.notes)[told:])
             told = len(request.notes)
         if told is None:
             raise DataError("there are no rows of data")
+
+
+def _by_class(request: Request) -> Iterator[Dataset]:
+    """The records of several files as one table, with each file's name as its label."""
+    if request.labels is not None or request.transpose or request.is_log:
+        raise DataError("with a file for each class, there are no other labels, and no reshaping")
+    request.allow_only("each file is a class")
+    found: dict[str, list[records.Entry]] = {}
+    for path in request.path.paths:
+        own = replace(request, path=path)
+        with _opened(own) as source:
+            assert source
+            format, blocks = _text_blocks(source, own)
+            if format not in _RECORD_READERS or {*found} - {format}:
+                raise DataError(
+                    "give one file of data, or one for each class: all FASTA, or all SDF"
+                )
+            entries = list(
+                records.with_class(_RECORD_READERS[format](blocks), records.class_of(path))
+            )
+            if not entries:
+                raise DataError("there are no rows of data")
+            found.setdefault(format, []).extend(entries)
+    [(format, entries)] = found.items()
+    request.note("each file is a class, which is named after it")
+    request.target = request.target if request.target is False else records.CLASS
+    return tabular.datasets(records.tables(entries, format, request), request)
 
 
 def _shaped(source: Source | None, request: Request) -> Iterator[Dataset]:
@@ -201,14 +248,26 @@ def _parts(
     format = _format(source, request)
     if format in _BINARY_READERS:
         return _BINARY_READERS[format](source.binary(), request)
+    format, blocks = _text_blocks(source, request, traits)
+    if format not in _RECORD_READERS:
+        return _TEXT_READERS.get(format, delimited.read)(blocks, request)
+    entries = _RECORD_READERS[format](blocks)
+    if format == "fasta" and request.labels is None and request.target is not False:
+        entries = fasta.with_names_as_classes(entries, request)
+    return records.tables(entries, format, request)
+
+
+def _text_blocks(
+    source: Source, request: Request, traits: geo.Traits | None = None
+) -> tuple[str, Iterator[Line]]:
+    """A text file's format, and its lines."""
     blocks = source.text()
     if geo.kind_of(source.head):
         blocks = geo.table_of(blocks, {} if traits is None else traits)
     # Two blocks, as the first may hold only a title over very long lines.
     head = list(islice(dropwhile(lambda block: not block[1].strip(), blocks), 2)) or [(1, "")]
     first = head[0][0], "\n".join(text for _, text in head)
-    format = format or _text_format(first[1].split("\n"), request)
-    return _TEXT_READERS.get(format, delimited.read)(chain([first], blocks), request)
+    return request.format or _text_format(first[1].split("\n"), request), chain([first], blocks)
 
 
 def _text_format(head: list[str], request: Request) -> str:
@@ -219,6 +278,10 @@ def _text_format(head: list[str], request: Request) -> str:
         return "ts"
     if request.name.removesuffix(".gz").endswith(".ts"):
         return "ts"
+    if sdf.recognises(head):
+        return "sdf"
+    if fasta.recognises(head):
+        return "fasta"
     if libsvm.recognises(head, request):
         return "libsvm"
     if re.match(r'\[?\s*\{\s*("|$)|\[$|<[?!]?[a-z]+[ >]', start):

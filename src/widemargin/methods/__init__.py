@@ -39,10 +39,8 @@ def kernels_named(value: Any) -> list[str] | None:
 
 def kernels_for(data: Dataset, target: Target, options: Options) -> list[str]:
     """Tables get the learnt kernel and series their own, unless only a plain SVM will do."""
-    if data.is_series and options.kernel == ["auto"]:
-        return ["series"]
     if options.kernel in (["auto"], ["structured"]):
-        return [_learnt_kernel(data, options)]
+        return ["series" if data.is_series else _learnt_kernel(data, options)]
     if options.kernel:
         return options.kernel
     if data.is_series:

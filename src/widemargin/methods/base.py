@@ -100,7 +100,7 @@ class Method:
         """An unfitted one, which knows the names and declared kinds of the data's columns."""
         scales_itself = self.ignores_units and options.scaling == "auto"
         return Preparation(
-            "none" if scales_itself and not sparse.issparse(data.X) else options.scaling,
+            "own" if scales_itself and not sparse.issparse(data.X) else options.scaling,
             channel=options.channel,
             columns=None if data.is_series else data.feature_names,
             nominal=nominal_columns(data),

@@ -12,7 +12,7 @@ from widemargin.options.checks import among
 from widemargin.options.declaration import Option
 from widemargin.rules import at_least
 
-FORMATS = ("csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx", "parquet")
+FORMATS = ("csv", "tsv", "ucr", "arff", "libsvm", "ts", "xlsx", "parquet", "fasta", "sdf")
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 # From the core, as the engine's list would bring NumPy with it.
 _KERNELS = ", ".join(

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from widemargin.io.chemistry import rdkit_chem
+from widemargin.io.limits import MAX_SMILES
+from widemargin.io.sdf import rdkit_chem
 from widemargin.io.spelling import as_text
 from widemargin.preparation.encoder import Encoder, TrainingColumn, bad_cell, refuse_long_cells
 from widemargin.preparation.tally import Tally, Treatment
 from widemargin.structured.distances import Component, Coordinates, MinMax
 
-MOST_CHARACTERS = 2000
 FINGERPRINTS = "circular", "pharmacophore", "atom pair", "torsion"
 # RDKit's names. They and the fingerprints are part of the model format.
 _PROPERTIES = (
@@ -159,7 +159,7 @@ class Molecules(Encoder):
 def canonical_smiles(cells: pd.Series) -> list[str]:
     """One spelling for each molecule, and "" for an empty cell. Raises for an invalid one."""
     texts = as_text(cells)
-    refuse_long_cells(cells, texts, MOST_CHARACTERS, "characters")
+    refuse_long_cells(cells, texts, MAX_SMILES, "characters")
     rdkit_chem(f"the molecules in column {cells.name!r}")
     smiles = []
     for row, text in enumerate(texts):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from widemargin.io.limits import MAX_TEXT
 from widemargin.io.spelling import as_text
 from widemargin.preparation.encoder import Encoder, TrainingColumn, counts_of, refuse_long_cells
 from widemargin.preparation.pretrained import Pretrained
@@ -19,7 +20,6 @@ from widemargin.preparation.tally import Tally
 from widemargin.preparation.words import CONTACT, WORD, is_free_text
 from widemargin.structured.distances import NEARLY_LINEAR, Component, Coordinates, Distance
 
-MOST_CHARACTERS = 1_000_000
 _TOKEN = re.compile(rf"{WORD.pattern}|\S")  # a mark of punctuation is a word too
 _MAY_HOLD_A_CONTACT = re.compile(r"[@\d]")
 _START = "^^"  # a word before every text, which no text can spell
@@ -77,7 +77,7 @@ class NGrams(Encoder):
     @classmethod
     def learn(cls, column: TrainingColumn, scaling: str) -> Self:
         """Unless the column is trusted, e-mail addresses and phone numbers in it give no words."""
-        refuse_long_cells(column.cells, column.texts, MOST_CHARACTERS, "characters")
+        refuse_long_cells(column.cells, column.texts, MAX_TEXT, "characters")
         tokens, rows = _tokens(tuple(column.texts), column.is_trusted), len(column.texts)
         counts = counts_of(tokens.rows, tokens.codes, (rows, len(tokens.words)))
         words, of_words = _commonest(tokens.words, counts, 1)
@@ -128,7 +128,7 @@ class NGrams(Encoder):
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> sparse.csr_matrix:
         texts = as_text(table[self.column])
-        refuse_long_cells(table[self.column], texts, MOST_CHARACTERS, "characters")
+        refuse_long_cells(table[self.column], texts, MAX_TEXT, "characters")
         features = _features(self, tuple(texts))
         if not self.pretrained:
             return features.copy()

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from widemargin.io.measures import extremes
 from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.tally import Tally, filled_in
 from widemargin.text import listed
@@ -45,12 +44,7 @@ class Numbers(Encoder):
     def learn_all(cls, columns: list[TrainingColumn], scaling: str) -> list[Self]:
         """One encoder for them all, since a table may have tens of thousands."""
         names = [column.name for column in columns]
-        values = as_numbers(columns[0].table[names])
-        numbers = cls.of_values(names, values, scaling)
-        if columns[0].marks_gaps:  # such a model scales for itself, and ignores a constant too
-            low, high = extremes(values)
-            numbers.spread[low == high] = np.inf
-        return [numbers]
+        return [cls.of_values(names, as_numbers(columns[0].table[names]), scaling)]
 
     @classmethod
     def of_values(cls, columns: list[str], values: np.ndarray, scaling: str) -> Self:
@@ -161,6 +155,8 @@ def _centre_and_spread(values: np.ndarray, scaling: str) -> tuple[np.ndarray, np
     if scaling == "none":
         return np.zeros(width), np.ones(width)
     low, high = values.min(axis=0), values.max(axis=0)
+    if scaling == "own":
+        return np.zeros(width), np.where(low == high, np.inf, 1.0)
     size = np.maximum(-low, high)
     constant = high / 2 - low / 2 <= 4 * np.finfo(float).eps * size
     if scaling == "maxabs":

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple, Self
 
@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from widemargin.io.limits import MAX_LETTERS
 from widemargin.io.spelling import as_text
 from widemargin.preparation.encoder import (
     Encoder,
@@ -22,7 +23,8 @@ from widemargin.preparation.encoder import (
 from widemargin.preparation.tally import Tally, Treatment
 from widemargin.structured.distances import LETTER, Component, Distance, GappedKmers, WeightedDegree
 
-MOST_LETTERS = 32_000
+# The features, and so the model format, have a place for each of so many letters.
+MOST_LETTERS = MAX_LETTERS
 _GAPS = "-.*"
 _DEGREE = 5
 # In longer sequences nearly every word occurs, and gaps cost far more than they tell.
@@ -78,9 +80,8 @@ class Sequences(Encoder):
     is_sparse = is_structured = True
 
     def __post_init__(self) -> None:
-        if self.letters not in _ALPHABETS or not (
-            self.length > 0 and 0 <= self.aligned <= _LONGEST_ALIGNED
-        ):
+        has_lengths = self.length > 0 and 0 <= self.aligned <= _LONGEST_ALIGNED
+        if not (self.letters in _ALPHABETS and has_lengths):
             raise ValueError("the sequences' alphabet or length is not valid")
 
     @classmethod
@@ -133,13 +134,9 @@ class Sequences(Encoder):
             "length": [Distance(span[0] - 1, span[0], 1 / 3)],
         }
         if self.length <= _LONGEST_FOR_GAPS and self.letters == _PROTEIN:
-            kernels["gapped k-mers"] = [
-                *(GappedKmers(*span, 1 / 6, size, k, 6) for k in (1, 2, 3)),
-                *(
-                    GappedKmers(*span, 1 / 8, len(_ALIKE), k, 6, classes=_CLASSES)
-                    for k in (1, 2, 3, 4)
-                ),
-            ]
+            exact = [GappedKmers(*span, 1 / 6, size, k, 6) for k in (1, 2, 3)]
+            alike = GappedKmers(*span, 1 / 8, len(_ALIKE), 1, 6, classes=_CLASSES)
+            kernels["gapped k-mers"] = [*exact, *(replace(alike, size=k) for k in (1, 2, 3, 4))]
         elif self.length <= _LONGEST_FOR_GAPS:
             kernels["gapped k-mers"] = [GappedKmers(*span, 0.5, size, 6, 10, self.letters == _DNA)]
         return [Component(f"the {name} of {self.column}", each) for name, each in kernels.items()]

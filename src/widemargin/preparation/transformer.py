@@ -41,8 +41,9 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    scaling : "auto", "standard", "maxabs", "tfidf" or "none"
+    scaling : "auto", "standard", "maxabs", "tfidf", "none" or "own"
         For numbers. "auto" is "standard", but for sparse data "maxabs", or "tfidf" on word counts.
+        "own" is for a model that scales for itself: as "none", but a constant is not needed later.
     series : bool
         Give series, unscaled and with their gaps, rather than a matrix. A row is then a series.
     channel : int or None
@@ -116,7 +117,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn each column's kind and scale. `y` is not used."""
-        if self.scaling not in ("auto", *SCALINGS):
+        if self.scaling not in ("auto", "own", *SCALINGS):
             raise ValueError(f"scaling must be auto, {', '.join(SCALINGS)}, not {self.scaling!r}")
         self.steps_: list[Step] = []
         self.notes_: list[str] = []
@@ -188,7 +189,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         X = SparseRows(X.shape[1]).apply(X, Tally())
         dense = self.series or (self.scaling in ("auto", "standard") and is_mostly_filled(X))
         X = self._add(SparseRows(X.shape[1], dense), X)
-        if self.series or self.scaling == "none":
+        if self.series or self.scaling in ("none", "own"):
             return
         if dense:
             self._learn_table(X)
@@ -211,7 +212,7 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
         self.steps_.append(replace(table, spectra=spectra))
         self.notes_ += notes
         if any(encoder.is_scaled for encoder in table.encoders):
-            self.scaling_ = scaling
+            self.scaling_ = "none" if scaling == "own" else scaling
 
     def _spectrum(self, table: pd.DataFrame) -> tuple[list[str], list[str], Spectra | None]:
         """The columns of the series within the range, those outside it, and their correction."""
