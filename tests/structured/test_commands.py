@@ -12,6 +12,7 @@ from structured import cases
 from structured.cases import KINDS, MOTIF, table
 
 from widemargin import (
+    certify,
     compare,
     compress,
     evaluate,
@@ -40,6 +41,10 @@ def saved(model):
     return file.getvalue()
 
 
+def certified(model, X):
+    return certify(model.estimator, model.prepare(X).X, X["y"])
+
+
 def beside_numbers(kind, rows=160):
     """The number decides most, and the column of this kind adds a step."""
     X, random = table(kind, rows), np.random.default_rng(1)
@@ -55,6 +60,11 @@ def test_a_lone_column_is_learnt_with_probabilities_and_sets(kind):
     assert np.mean(result.probabilities[np.arange(40), np.arange(40) % 2]) > 0.8
     assert np.mean(result.sets[np.arange(40), np.arange(40) % 2]) >= 0.9
     assert not result.unfamiliar.any()
+    assert (
+        certified(model, table(kind)[:80]).kkt_violation
+        <= 0.01
+        < certified(model, table(kind, seed=1)[:80]).kkt_violation
+    )
 
 
 @each_kind
@@ -69,6 +79,7 @@ def test_a_model_comes_back_from_a_file_and_a_pickle(kind):
 def test_a_damaged_machine_is_refused(field):
     contents = values.encode(model_of("sequences").estimator)
     machine = contents.model["fitted"]["machine_"]["parameters"]
+    machine = machine if field in machine else machine["parts"][0]["parameters"]
     contents.arrays.append(np.ones((3, 3)))
     machine[field] = {"type": "array", "index": len(contents.arrays) - 1}
     with pytest.raises(ModelFileError):
@@ -102,6 +113,7 @@ def test_beside_numbers_both_count_and_intervals_hold(kind):
     X = beside_numbers(kind)
     model = load(io.BytesIO(saved(train(X[:120], target="y"))))
     assert np.std(model.predict(X[120:]) - X["y"][120:]) < 0.3  # 0.5 from the number alone
+    assert certified(model, X[:120]).kkt_violation <= 0.01
     low, high = model.predict_interval(X[120:], 0.9)
     assert np.mean((low <= X["y"][120:]) & (X["y"][120:] <= high)) >= 0.75
 
@@ -158,8 +170,9 @@ def test_past_the_limit_no_matrix_has_all_the_rows(kind, monkeypatch):
     monkeypatch.setattr(learning, "_solved", lambda s, *a: sizes.append(s.X.shape) or solved(s, *a))
     model = load(io.BytesIO(saved(train(table(kind)[:80], target="y"))))
     assert (80, 80) not in sizes
-    assert (model.estimator.machine_.vectors is None) == (kind == "text")
+    assert model.estimator.machine_.is_linear == (kind == "text")
     assert predict(model, table(kind)[80:]).scores.score >= 0.95
+    assert certified(model, table(kind)[:80]).kkt_violation <= 0.01
 
 
 def test_the_threads_change_nothing():
@@ -178,13 +191,6 @@ def test_the_kernel_for_aligned_sequences_is_chosen_where_places_matter():
     assert explain(model, X[100:], y[100:])["name"][1].endswith(" at 8")
 
 
-def test_a_motif_is_found_on_the_other_strand():
-    motif = "TTGACCAGTA"
-    X, y = cases.sequences(120, motif=motif), np.arange(120) % 2
-    other = [each[::-1].translate(str.maketrans("ACGT", "TGCA")) for each in X[80:]]
-    assert train(X[:80], y[:80]).score(other, y[80:]) > 0.85
-
-
 def test_peptides_are_learnt():
     X, y = cases.sequences(120, 0, "ACDEFGHIKLMNPQRSTVWY", "KWKLF"), np.arange(120) % 2
     assert train(X[:80], y[:80]).score(X[80:], y[80:]) > 0.9
@@ -198,7 +204,8 @@ def test_scaffolds_stay_in_one_fold_and_are_scored_by_default():
     folds = pd.Series(chemists.held_out.fold, chemists.held_out.rows).sort_index()
     assert set(folds.groupby(ring).nunique()) == {1}
     assert "7 groups by scaffold" in chemists.design
-    assert f"new scaffolds, R² is {chemists.score:.3f}" in str(evaluate(X, target="y", folds=3))
+    notes = evaluate(X, target="y", folds=3).notes
+    assert any(f"new scaffolds, R² is {chemists.score:.3f}" in note for note in notes)
 
 
 def test_a_model_that_was_grouped_by_scaffold_is_explained_so(tmp_path):

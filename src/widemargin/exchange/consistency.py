@@ -66,10 +66,11 @@ def check_structured(model: Any) -> None:
     _check_calibration(model, classes)
     require(machine or model.members_, "members_")
     if machine:
-        _check_arrays(machine, "coef", "intercept")
-        vectors = machine.coef if machine.vectors is None else machine.vectors
-        require(vectors.shape[1] == model.n_features_in_, "machine_")
-        require(np.isfinite(vectors.data).all(), "machine_")
+        _check_arrays(machine, "vectors")
+        require(machine.vectors.shape[1] == model.n_features_in_, "machine_")
+        require(
+            len(machine.support) == sum(part.coef.shape[1] for part in machine.parts), "machine_"
+        )
     values = model._values(sparse.csr_matrix((1, model.n_features_in_)))  # through all its arrays
     functions = 1 if classes is None or len(classes) == 2 else len(classes)
     require(values.shape == (1, functions) and np.isfinite(values).all(), "machine_")

@@ -61,7 +61,7 @@ from widemargin.structured.distances import (
     WeightedDegree,
 )
 from widemargin.structured.estimators import StructuredSVC, StructuredSVR
-from widemargin.structured.machines import StructuredMachine
+from widemargin.structured.machines import SolvedPart, StructuredMachine
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from widemargin.svm.compression import Compression
 from widemargin.targets.cutoff import Cutoff
@@ -127,7 +127,11 @@ _LEARNT = _INPUT | _COMPRESSED | {
     "cv_predictions_": Array, "n_candidates_": int, "n_splits_": int, "n_search_samples_": int,
     "shape_fit_": tuple[int, ...],
 }  # fmt: skip
-_STRUCTURED = _LEARNT | {"machine_": StructuredMachine | None, "telling_": Array}
+_STRUCTURED = _LEARNT | {
+    "machine_": StructuredMachine | None,
+    "telling_": Array,
+    "fold_values_": Array | None,
+}
 _ONE_CLASS = _SVM | {"offset_": Array, "prob_density_marks_": NotRequired[Array]}
 _SHARPNESS = {"sharpness_": Real}
 _PREPARATION = {"steps_": list[Step], "notes_": list[str], "scaling_": str}
@@ -197,6 +201,7 @@ RECORDS = {
     "Patchwork": _from_fields(Patchwork),
     "Patch": _from_fields(Patch),
     "StructuredMachine": _from_fields(StructuredMachine),
+    "SolvedPart": _from_fields(SolvedPart),
     "Component": _from_fields(Component),
     "Distance": _from_fields(Distance),
     "Coordinates": _from_fields(Coordinates),

@@ -18,6 +18,7 @@ from widemargin.auto.learning import Learnt, Wishes, learn
 from widemargin.auto.wide.family import WideFamily
 from widemargin.deadline import Deadline
 from widemargin.engine.certificate import Certificate
+from widemargin.engine.multiclass import OneVsRest
 from widemargin.engine.relevance import variances
 from widemargin.engine.samples import Samples
 from widemargin.engine.scales import spread_of
@@ -31,8 +32,6 @@ from widemargin.threads import one_thread_for_blas, thread_count
 OTHER_COLUMNS = "the other columns"
 _MOST_DENSE_FEATURES = 1000
 _LEAST_SECONDS, _LEAST_VARIANCE = 1e-3, 1e-12
-# The values of a class that has no weight are far lower, and are no use as a column.
-_LOWEST_VALUE = -1e3
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -40,7 +39,8 @@ class BaseStructured(BaseAuto):
     """`components` are the candidate kernels, and `ordinary` the other columns' features.
 
     `machine_` is None if it would add nothing, and `members_` is empty without other columns.
-    The members take those columns, then the features `telling_`, then the machine's values.
+    The members take those columns, then the features `telling_`, then the machine's values,
+    for which they learnt from the held-out `fold_values_`.
     """
 
     components: Sequence[Component] = ()
@@ -48,6 +48,7 @@ class BaseStructured(BaseAuto):
 
     machine_: StructuredMachine | None = field(init=False)
     telling_: np.ndarray = field(init=False)
+    fold_values_: np.ndarray | None = field(init=False)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """As for `AutoSVC`, on rows from the `Preparation` that gave the components."""
@@ -74,7 +75,7 @@ class BaseStructured(BaseAuto):
     def _learn(self, samples: Samples, is_weighted: bool) -> Learnt:
         seed, deadline = validation.check_seed(self.random_state), Deadline.after(self.time_limit)
         terms = Terms(self.forward, False, seed, thread_count(self.n_jobs), deadline)
-        self.machine_, self.telling_ = None, np.empty(0, np.intp)
+        self.machine_, self.fold_values_, self.telling_ = None, None, np.empty(0, np.intp)
         weights = samples.weights / samples.weights.sum()
         spreads = [variances(samples.X[:, a:b], weights).sum() for a, b in self.ordinary]
         if sum(spreads) <= _LEAST_VARIANCE:
@@ -103,11 +104,11 @@ class BaseStructured(BaseAuto):
         # Forward folds would leave the first rows without values. The groups are stretches of time.
         terms = terms._replace(forward=False, every_row=True, deadline=deadline.part(0.5))
         with progress.part(0.3, 0.7):
-            values = self._learn_beside(samples, Component(OTHER_COLUMNS, others), terms)
-        if values is None and not len(self.telling_):
+            self.fold_values_ = self._learn_beside(samples, Component(OTHER_COLUMNS, others), terms)
+        if self.machine_ is None and not len(self.telling_):
             return learnt
         with progress.part(0.7, 1):
-            return learnt_with(values, 1)
+            return learnt_with(self.fold_values_, 1)
 
     def _learn_alone(self, samples: Samples, terms: Terms) -> Learnt:
         standard, centre, unit = _standardised(samples)
@@ -118,8 +119,7 @@ class BaseStructured(BaseAuto):
             raise ValueError("the rows are all alike, so there is nothing to learn from")
         with progress.part(0.5, 1):
             machine, (rows, split, values), splits = fit_machine(standard, choice, terms)
-        intercept = centre + unit * machine.intercept
-        self.machine_ = replace(machine, coef=unit * machine.coef, intercept=intercept)
+        self.machine_ = replace(machine, centre=centre, unit=unit)
 
         codes, values = samples.codes, centre + unit * values
         known = np.array([np.isin(np.arange(codes.max() + 1), codes[train]) for train, _ in splits])
@@ -139,23 +139,24 @@ class BaseStructured(BaseAuto):
 
     def _learn_beside(self, samples: Samples, others: Component, terms: Terms) -> np.ndarray | None:
         """Each row's held-out values, unless the other columns do best by themselves."""
-        standard = _standardised(samples)[0]
+        standard, centre, unit = _standardised(samples)
         with progress.part(0, 0.5, "Choosing the kernel"):
             components = [*self.components, others, others.times(NEARLY_LINEAR)]
             choice = choose_kernel(standard, components, terms)
         if all(component.name == others.name for component in choice.components):
             return None
         with progress.part(0.5, 1):
-            self.machine_, held_out, _ = fit_machine(standard, choice, terms)
+            machine, held_out, _ = fit_machine(standard, choice, terms)
+        self.machine_ = replace(machine, centre=centre, unit=unit)
         values = np.zeros((len(samples.weights), held_out.values.shape[1]))
         values[held_out.rows] = held_out.values
-        return values
+        return centre + unit * values
 
     def _joined(self, X: Any, values: np.ndarray | None) -> Any:
         """The rows that the members take."""
         blocks = [*(X[:, start:stop] for start, stop in self.ordinary), X[:, self.telling_]]
-        if values is not None:
-            blocks.append(sparse.csr_matrix(np.where(values < _LOWEST_VALUE, -1, values)))
+        if values is not None:  # those of a class without weight would swamp the others
+            blocks.append(sparse.csr_matrix(np.where(values < OneVsRest.lost / 2, -1, values)))
         joined = sparse.hstack(blocks, format="csr")
         return joined.toarray() if joined.shape[1] <= _MOST_DENSE_FEATURES else joined
 
@@ -168,7 +169,16 @@ class BaseStructured(BaseAuto):
         return np.sum([member.weight * member.values(*given) for member in self.members_], axis=0)
 
     def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
-        raise ValueError("a model of text, molecules or sequences has no certificate")
+        X = sparse.csr_matrix(self._check_rows(X))
+        samples = self._as_learnt(validation.check_samples(self, X, y, sample_weight))
+        if X.shape != self.shape_fit_:
+            raise ValueError("X is not the data that the model was fitted on.")
+        threads = thread_count(self.n_jobs)
+        problems = self.machine_.certificates(samples, threads) if self.machine_ else []
+        for number, member in enumerate(self.members_, 1):
+            found = member.certificates(samples._replace(X=self._joined(X, self.fold_values_)))
+            problems += [replace(each, name=f"member {number}, {each.name}") for each in found]
+        return Certificate(problems)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -17,7 +17,6 @@ from widemargin.auto.wide.losses import formulation_for, mean_loss
 from widemargin.deadline import Deadline
 from widemargin.engine import fitting
 from widemargin.engine.cross_validation import HeldOut
-from widemargin.engine.expansion import linear_weights
 from widemargin.engine.folds import (
     FOLDS,
     Folds,
@@ -28,13 +27,11 @@ from widemargin.engine.folds import (
     sampling_order,
 )
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
-from widemargin.engine.multiclass import scheme_for
 from widemargin.engine.paths import Paths
 from widemargin.engine.samples import Samples
 from widemargin.engine.solver import Settings
-from widemargin.engine.sparse import dense
 from widemargin.structured.distances import Compared, Component, Coordinates, Distance, kernel_of
-from widemargin.structured.machines import StructuredMachine, distances_of
+from widemargin.structured.machines import SolvedPart, StructuredMachine, distances_of, recipe_for
 from widemargin.svm.validation import canonical
 
 # No kernel matrix has more rows than this, which take 1.1 GiB.
@@ -79,14 +76,6 @@ class _Path(NamedTuple):
     held_out: HeldOut
 
 
-class _Solved(NamedTuple):
-    """A row of `coef` for each function: of the support vectors, or if linear of the features."""
-
-    support: np.ndarray
-    coef: Any
-    intercept: np.ndarray
-
-
 def choose_kernel(samples: Samples, components: list[Component], terms: Terms) -> KernelChoice:
     """It has no components if none of them tells any rows apart."""
     usable = np.flatnonzero(samples.weights)
@@ -124,7 +113,7 @@ def fit_machine(
 
     splits = _splits(samples, usable, terms)
     held: list[HeldOut] = []
-    solved: list[_Solved] = []
+    solved: list[SolvedPart] = []
     for done, rows in enumerate(parts):
         if done and not (terms.every_row or terms.deadline.seconds_left):
             break
@@ -136,18 +125,15 @@ def fit_machine(
                 path = _walked(part, kernel, folds, [choice.C], terms.threads)
                 held.append(path.held_out._replace(rows=rows[path.held_out.rows]))
             with progress.part(0.5, 1):
-                own = _solved(part, kernel, choice.C, terms.threads)
-            solved.append(own._replace(support=rows[own.support]))
+                solved.append(_solved(part, rows, kernel, choice.C, terms.threads))
             del part  # the next matrix needs its memory
 
-    support = np.concatenate([each.support for each in solved])
-    intercept = np.mean([each.intercept for each in solved], axis=0)
+    vectors = samples.X[np.concatenate([each.rows[each.support] for each in solved])]
     if stretch is None:
-        vectors = _in_use(samples.X[support], distances)
-        coef = np.hstack([dense(each.coef) for each in solved]) / len(solved)
+        vectors = _in_use(vectors, distances)
     else:
-        vectors, coef = None, sparse.csr_matrix(solved[0].coef @ stretch)
-    machine = StructuredMachine(choice.components, choice.C, support, vectors, coef, intercept)
+        vectors = sparse.csr_matrix(solved[0].coef @ vectors @ stretch.power(2))
+    machine = StructuredMachine(choice.components, choice.C, solved, vectors, stretch is not None)
     return machine, HeldOut(*map(np.concatenate, zip(*held, strict=True))), splits
 
 
@@ -260,16 +246,14 @@ def _highest_that_does_as_well(by_C: np.ndarray, tested: Samples, best: int) -> 
     return int(np.flatnonzero(means <= ERRORS * errors).max(initial=best))
 
 
-def _solved(samples: Samples, kernel: Kernel, C: float, threads: int) -> _Solved:
-    classes = len(samples.totals())
-    scheme = scheme_for(classes, one_vs_rest=True)
-    recipe = fitting.Recipe(formulation_for(samples, C), scheme, np.ones(classes))
+def _solved(
+    samples: Samples, rows: np.ndarray, kernel: Kernel, C: float, threads: int
+) -> SolvedPart:
+    recipe = recipe_for(samples, C)
     fit = fitting.fit(samples, recipe, kernel, Settings(threads))
     fit.require_finite()
-    coef = scheme.unpack(fit.dual_coef, fit.n_support)
-    if kernel == LINEAR:
-        coef = linear_weights(sparse.csr_array(coef), fit.vectors)
-    return _Solved(fit.support, coef, fit.intercept)
+    coef = sparse.csr_matrix(recipe.scheme.unpack(fit.dual_coef, fit.n_support))
+    return SolvedPart(rows, fit.support, coef, fit.intercept)
 
 
 def _stretch(distances: list[Distance], width: int) -> Any:
