@@ -35,7 +35,7 @@ from widemargin.exchange.scikit_learn.patching import unpatch_sklearn as unpatch
 __version__: str
 
 def read(
-    path: str | PathLike[str] | DataFrame,
+    path: str | PathLike[str] | Sequence[str | PathLike[str]] | DataFrame,
     *,
     target: str | int | None = None,
     format: str | None = None,
@@ -56,19 +56,20 @@ def read(
     force: bool = False,
     groups: str | None = None,
 ) -> Dataset:
-    """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR or .ts, compressed or not.
+    """Read a data file: CSV, TSV, xlsx, Parquet, ARFF, LIBSVM, UCR, .ts, FASTA or SDF.
 
-    `target=False` says that the file has no labels.
+    It may be compressed. `target=False` says that the file has no labels.
 
     Parameters
     ----------
-    path : str, path or DataFrame
-        The file, or "sample:digits" or another set that scikit-learn ships.
+    path : str, path, list of those, or DataFrame
+        The file, or "sample:digits" or another set that scikit-learn ships. A list or a folder of
+        FASTA or SDF files has one for each class.
     target : str | int, default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it.
     format : str, default=None
-        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
         dmy, mdy or ymd, for dates like 01/02/24.
     encoding : str, default=None
@@ -186,7 +187,7 @@ def train(
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it.
     format : str, default=None
-        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
         dmy, mdy or ymd, for dates like 01/02/24.
     encoding : str, default=None
@@ -339,7 +340,7 @@ def predict(
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it.
     format : str, default=None
-        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
         dmy, mdy or ymd, for dates like 01/02/24.
     encoding : str, default=None
@@ -457,7 +458,7 @@ def evaluate(
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it.
     format : str, default=None
-        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
         dmy, mdy or ymd, for dates like 01/02/24.
     encoding : str, default=None
@@ -615,7 +616,7 @@ def explain(
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it.
     format : str, default=None
-        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
         dmy, mdy or ymd, for dates like 01/02/24.
     encoding : str, default=None
@@ -720,7 +721,7 @@ def compare(
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it.
     format : str, default=None
-        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
         dmy, mdy or ymd, for dates like 01/02/24.
     encoding : str, default=None
@@ -845,7 +846,7 @@ def compress(
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it.
     format : str, default=None
-        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet. Inferred by default.
+        csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
         dmy, mdy or ymd, for dates like 01/02/24.
     encoding : str, default=None

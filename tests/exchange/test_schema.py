@@ -22,6 +22,7 @@ from widemargin.series import filters, kernel, quantiles, views
 
 KEPT = Path(__file__).parent / "kept"
 KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("training-*/*.wm")])
+STRUCTURED = "components ordinary scoring ordered forward time_limit n_jobs random_state"
 # Parameters of the format that no kept file holds. A new one is listed here until one does.
 NOT_YET_KEPT = {
     *(("Compression", name) for name in RECORDS["Compression"].parameters),
@@ -58,6 +59,25 @@ NOT_YET_KEPT = {
     *(("ForwardFolds", name) for name in ("count", "repeats", "stratified", "seed")),
     ("ScorerOfClass", "description"),
     ("ScorerOfClass", "positive"),
+    ("Preparation", "encoder"),
+    *(
+        (record, name)
+        for record, names in {
+            "NGrams": "column words pairs pieces idf keeps_contacts pretrained",
+            "Pretrained": "name revision digest pooling width",
+            "Molecules": "column keys sizes centre spread fragments",
+            "Sequences": "column letters length aligned",
+            "StructuredSVC": f"{STRUCTURED} class_weight",
+            "StructuredSVR": STRUCTURED,
+            "StructuredMachine": "components C parts vectors is_linear centre unit",
+            "SolvedPart": "rows support coef intercept",
+            "Component": "name distances is_spare",
+            **dict.fromkeys(["Distance", "Coordinates", "MinMax"], "start stop weight"),
+            "WeightedDegree": "start stop weight alphabet degree",
+            "GappedKmers": "start stop weight alphabet size window both_strands classes",
+        }.items()
+        for name in names.split()
+    ),
 }
 CLASSES = np.arange(12) % 2
 X = np.random.default_rng(0).normal(size=(12, 20)) + CLASSES[:, None]
@@ -94,7 +114,8 @@ def test_every_fitted_attribute_comes_back(name):
     def public(estimator):
         return {name for name in vars(estimator) if not name.startswith("_")}
 
-    estimator = ESTIMATORS[name].kind().fit(pd.DataFrame(X).add_prefix("x"), CLASSES)
+    needed = {"ordinary": [(0, 20)]} if "ordinary" in ESTIMATORS[name].parameters else {}
+    estimator = ESTIMATORS[name].kind(**needed).fit(pd.DataFrame(X).add_prefix("x"), CLASSES)
     assert b'"added"' not in saved(estimator)
     assert public(load(io.BytesIO(saved(estimator)))) == public(estimator)
 

@@ -34,7 +34,7 @@ def test_numbers_come_first_and_what_is_used_is_told_before_what_is_dropped():
     assert preparation.notes_ == [
         "categories, one indicator each: town",
         "dates, as a time and a place in the year, week and day: born",
-        "free text, as the TF-IDF of its words: says",
+        "free text, as the TF-IDF of its words, their pairs and their pieces: says",
         "dropped, as identifiers that differ in nearly every row: id",
         "dropped, as empty or the same in every row: site",
         "dropped, as nested tables: bag",

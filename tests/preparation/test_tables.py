@@ -1,3 +1,6 @@
+import re
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,11 +93,29 @@ def test_many_categories_give_a_sparse_matrix():
 
 
 def test_free_text_gets_the_tf_idf_of_scikit_learn():
-    texts = ["The cat sat, the end", "a dog sat down", "cat and dog", None]
-    later = ["the THE dog flew", None]
-    reference = TfidfVectorizer(token_pattern=r"\w+", sublinear_tf=True)
-    expected = reference.fit([t or "" for t in texts]).transform([t or "" for t in later])
-    assert_allclose(prepared({"t": texts}, {"t": later})[0].toarray(), expected.toarray())
+    texts = ["The cat sat, the end", "a dog sat down", "the cat and dog sat", None]
+    later = ["the THE cat sat, flew", None]
+
+    def words(text):
+        return re.findall(r"\w+|\S", (text or "").lower())
+
+    def words_and_pairs(text):
+        return ["^", *words(text), *map(" ".join, pairwise(["^", *words(text)]))]
+
+    def pieces(text):
+        padded = [f" {word} " for word in words(text)]
+        return [w[at : at + n] for w in padded for n in (3, 4, 5) for at in range(len(w) - n + 1)]
+
+    singles = sorted({word for text in texts for word in ["^", *words(text)]})
+    known = [*singles, "^ the", "dog sat", "the cat"]  # the pairs that two rows have
+    blocks = [
+        TfidfVectorizer(analyzer=terms, vocabulary=kept, sublinear_tf=True)
+        .fit(texts)
+        .transform(later)
+        for terms, kept in [(words_and_pairs, known), (pieces, None)]
+    ]
+    expected = sparse.hstack(blocks).toarray() / np.sqrt(2)
+    assert_allclose(prepared({"t": texts}, {"t": later})[0].toarray(), expected)
 
 
 def test_text_without_spaces_is_split_into_characters():

@@ -204,8 +204,9 @@ def test_scaffolds_stay_in_one_fold_and_are_scored_by_default():
     folds = pd.Series(chemists.held_out.fold, chemists.held_out.rows).sort_index()
     assert set(folds.groupby(ring).nunique()) == {1}
     assert "7 groups by scaffold" in chemists.design
-    notes = evaluate(X, target="y", folds=3).notes
-    assert any(f"new scaffolds, R² is {chemists.score:.3f}" in note for note in notes)
+    usual = evaluate(X, target="y", folds=3)
+    assert usual.to_dict()["scaffold_metrics"] == chemists.metrics
+    assert f"new scaffolds, R² is {chemists.score:.3f}" in " ".join(str(usual).split())
 
 
 def test_a_model_that_was_grouped_by_scaffold_is_explained_so(tmp_path):

@@ -20,12 +20,11 @@ from widemargin.options.catalogue import EvaluateOptions
 from widemargin.options.declaration import with_options
 from widemargin.results.evaluation import Evaluation, cases_of
 from widemargin.results.paragraph import methods_paragraph
-from widemargin.targets.metrics import needs_strengths, shown, title_of
-from widemargin.text import in_prose, option, separator_for
+from widemargin.results.scaffolds import ScaffoldEvaluation
+from widemargin.text import option, separator_for
 from widemargin.validation.permutations import permuted_scores
 from widemargin.validation.predictions import Predictions
 from widemargin.validation.resampling import (
-    FoldError,
     FoldResult,
     Validation,
     notes_on_cutoffs,
@@ -82,45 +81,38 @@ def evaluated(
         asked = option("permutations" if permutations else "metric")
         raise ValueError(f"{asked} needs labels: 1 for an inlier, and else -1")
 
-    by_scaffold = _by_scaffold(experiment, folds)
-    runs = 2 if by_scaffold else 1
-    own_share = 1 if experiment.test else runs / (runs + permutations)
-    with progress.part(0, own_share / runs):
+    runs = 2 if _wants_scaffolds(experiment) else 1
+    share = 1 if experiment.test else 1 / (runs + permutations)
+    with progress.part(0, share):
         results = validation.run(experiment.learner)
         experiment.note_the_shuffled_score(validation, folds)
-    if by_scaffold:
-        with progress.part(own_share / runs, own_share):
-            experiment.notes.add(_note_on_scaffolds(by_scaffold))
-    with progress.part(own_share, 1):
-        return evaluation_of(experiment, validation, results, permutations)
+    with progress.part(share, runs * share):
+        by_scaffold = _scores_on_new_scaffolds(experiment, folds) if runs == 2 else None
+    with progress.part(runs * share, 1):
+        result = evaluation_of(experiment, validation, results, permutations)
+    return (
+        ScaffoldEvaluation(**vars(result), scaffold_metrics=by_scaffold) if by_scaffold else result
+    )
 
 
-def _by_scaffold(experiment: Experiment, folds: int | str | None) -> Validation | None:
-    """For molecules, chemists' folds too, unless the caller has said how to divide the rows."""
+def _wants_scaffolds(experiment: Experiment) -> bool:
+    """Molecules get chemists' folds too, unless the caller has said how to divide the rows."""
+    (learner, data), options = experiment.unguarded, experiment.learner.options
+    if experiment.test or splitting.is_told(data, options) or not learner.target.needs_labels:
+        return False
+    return bool(molecule_columns(data, options.ignore))
+
+
+def _scores_on_new_scaffolds(experiment: Experiment, folds: int | str | None) -> dict[str, float]:
     learner, data = experiment.unguarded
-    options = experiment.learner.options
-    is_told = experiment.test or splitting.is_told(data, options)
-    if is_told or not learner.target.needs_labels or not molecule_columns(data, options.ignore):
-        return None
     learner = replace(experiment.learner, splitter=replace(learner.splitter, column=SCAFFOLD))
-    data = with_scaffolds(data, options.ignore)
+    data = with_scaffolds(data, learner.options.ignore)
     try:
-        return Validation.of(learner, data, None, None if folds == "loo" else folds, Notes())
+        validation = Validation.of(learner, data, None, None if folds == "loo" else folds, Notes())
+        return validation.scores(pooled(validation.run(learner)))
     except ValueError as error:
         experiment.notes.add(f"there is no score on new scaffolds: {error}")
-        return None
-
-
-def _note_on_scaffolds(validation: Validation) -> str:
-    metric = validation.metric
-    try:
-        predictions = pooled(validation.run(validation.learner, needs_strengths(metric)))
-    except FoldError as error:
-        return f"there is no score on new scaffolds: {error}"
-    return (
-        f"on molecules with new scaffolds, {in_prose(title_of(metric))} is "
-        f"{shown(metric, predictions.score(metric))}; {option('groups', SCAFFOLD)} gives the rest"
-    )
+        return {}
 
 
 def evaluation_of(

@@ -5,22 +5,22 @@ of the terms is fitted to the model's values, and a term is shuffled in that.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import solve
-from sklearn.preprocessing import KernelCenterer
+from sklearn.linear_model import Ridge
 
-from widemargin.engine.kernels import Kernel
-from widemargin.engine.matrices import measures_of
 from widemargin.engine.samples import Samples
 from widemargin.preparation import Preparation
 from widemargin.preparation.kept import Kept, taken
+from widemargin.structured.telling import associations
 from widemargin.validation.refitting import FoldModel
 
-_MOST_ROWS, _MOST_TERMS = 3000, 20  # the second for each column
-_RIDGE = 0.3  # as a share of a row's squared distance from the mean
+_MOST_ROWS = 3000
+# For each column: the terms that the function is fitted on, and those that are named.
+_SHORTLIST, _MOST_TERMS = 200, 20
+_RIDGE = 0.3  # for each row, on standardised terms
 
 
 class Term(NamedTuple):
@@ -45,14 +45,17 @@ def telling_terms(
     values = np.maximum(values, values[np.isfinite(values)].min())
     for column, names in named:
         features = np.fromiter(names, np.intp)
-        counts = sparse.csr_matrix(taken(X, features))
-        slopes = _slopes(counts, values)
-        means = np.ravel(counts.mean(axis=0))
-        variances = np.ravel(counts.power(2).mean(axis=0)) - means**2
-        effects = np.square(slopes).sum(axis=1) * variances
-        for at in np.argsort(-effects, kind="stable")[:_MOST_TERMS]:
-            if effects[at] > 1e-12 * values.var():
-                yield Term(column, names[features[at]], int(features[at]), slopes[at])
+        statistics = associations(sparse.csr_matrix(taken(X, features)), values)
+        best = np.argsort(-statistics, kind="stable")[:_SHORTLIST]
+        features = np.sort(features[best[statistics[best] > 0]])
+        if not len(features):
+            continue
+        counts = taken(X, features).toarray()
+        spreads = counts.std(axis=0)
+        line = Ridge(_RIDGE * len(rows)).fit(counts / spreads, values)
+        effects = line.coef_.reshape(-1, len(features)).T
+        for at in np.argsort(-np.square(effects).sum(axis=1), kind="stable")[:_MOST_TERMS]:
+            yield Term(column, names[features[at]], int(features[at]), effects[at] / spreads[at])
 
 
 def _named_features(preparation: Preparation) -> Iterator[tuple[str, dict[int, str]]]:
@@ -63,10 +66,3 @@ def _named_features(preparation: Preparation) -> Iterator[tuple[str, dict[int, s
         if terms := encoder.terms:
             yield encoder.columns[0], {start + place: name for place, name in terms.items()}
         start += encoder.width
-
-
-def _slopes(X: Any, values: np.ndarray) -> np.ndarray:
-    """By ridge regression, in its dual form: a row for each feature."""
-    products = KernelCenterer().fit_transform(measures_of(X, Kernel("linear"), 1))
-    products[np.diag_indices_from(products)] += _RIDGE * products.diagonal().mean() + 1e-12
-    return X.T @ solve(products, values - values.mean(axis=0), assume_a="pos")

@@ -10,7 +10,7 @@ from widemargin.auto.learning import Learnt
 from widemargin.engine.multiclass import class_columns
 from widemargin.engine.samples import Samples
 
-_MOST_FEATURES, _SHORTLIST, _FEWEST_ROWS = 30, 500, 8
+_MOST_FEATURES, _SHORTLIST, _FEWEST_ROWS = 30, 500, 5
 _CHANCE = 0.01  # that any feature of pure noise is taken
 _ALIKE = 0.7  # the correlation from which a second feature adds little
 
@@ -25,8 +25,8 @@ def telling_features(samples: Samples, candidates: np.ndarray, others: Learnt) -
     errors = _errors(others)[entries]
     sizes = rankdata(np.abs(errors), axis=0)  # which a feature sways if it acts with another column
     targets = _columns_of(samples)[usable]
-    on_errors = _statistics(X[rows], np.hstack([errors, sizes]))
-    statistics = np.maximum(_statistics(X[usable], targets), on_errors)
+    on_errors = associations(X[rows], np.hstack([errors, sizes]))
+    statistics = np.maximum(associations(X[usable], targets), on_errors)
     tests = 3 * targets.shape[1] * max(1, np.count_nonzero(statistics))
     best = np.argsort(-statistics, kind="stable")[:_SHORTLIST]
     best = best[statistics[best] > chi2.isf(_CHANCE / tests, 1)]
@@ -53,7 +53,7 @@ def _errors(learnt: Learnt) -> np.ndarray:
     return _columns_of(learnt.held_out) - values
 
 
-def _statistics(X: Any, targets: np.ndarray) -> np.ndarray:
+def associations(X: Any, targets: np.ndarray) -> np.ndarray:
     """For each feature, n r² with the target that it follows best. A rare one gets 0."""
     count, targets = len(targets), targets - targets.mean(axis=0)
     targets = targets / np.linalg.norm(targets, axis=0).clip(1e-300)
