@@ -175,6 +175,17 @@ def test_past_the_limit_no_matrix_has_all_the_rows(kind, monkeypatch):
     assert certified(model, table(kind)[:80]).kkt_violation <= 0.01
 
 
+@pytest.mark.parametrize("y", [np.arange(120) % 2 * 5.0 + 100, np.array([*"abac"] * 30)])
+def test_a_linear_machine_learns_a_quantity_or_several_classes(y, monkeypatch):
+    monkeypatch.setattr(learning, "MOST_ROWS", 45)
+    X = table("text").assign(y=y)
+    X["item"] += [" today", " now", " today", " then"] * 30
+    model = train(X[:80], target="y", task=None if y.dtype.kind == "U" else "regression")
+    assert model.estimator.machine_.is_linear
+    assert predict(model, X[80:]).scores.score >= 0.9
+    assert certified(model, X[:80]).kkt_violation <= 0.01
+
+
 def test_the_threads_change_nothing():
     X = table("sequences", 40)
     one, two = (train(X, target="y", jobs=jobs).decision_function(X) for jobs in (1, 2))

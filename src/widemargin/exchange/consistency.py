@@ -1,5 +1,6 @@
 """Checks that the parts of a loaded model fit together, before anything computes with them."""
 
+import warnings
 from itertools import pairwise
 from typing import Any
 
@@ -71,7 +72,8 @@ def check_structured(model: Any) -> None:
         require(
             len(machine.support) == sum(part.coef.shape[1] for part in machine.parts), "machine_"
         )
-    values = model._values(sparse.csr_matrix((1, model.n_features_in_)))  # through all its arrays
+    with warnings.catch_warnings(action="ignore"):  # that the row's features have no names
+        values = model._values(sparse.csr_matrix((1, model.n_features_in_)))  # by all its arrays
     functions = 1 if classes is None or len(classes) == 2 else len(classes)
     require(values.shape == (1, functions) and np.isfinite(values).all(), "machine_")
 

@@ -13,6 +13,7 @@ from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.sparse_rows import tf_idf
 from widemargin.preparation.tally import Tally
 
+_LOOKED_AT = 4000  # distinct texts, to tell free text by
 # Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
@@ -52,7 +53,7 @@ class Words(Encoder):
 def is_free_text(column: TrainingColumn) -> bool:
     if not column.is_undeclared_text or not any(map(WORD.search, column.distinct)):
         return False
-    words = np.mean([_count_words(text) for text in column.distinct])
+    words = np.mean([_count_words(text) for text in column.examples(_LOOKED_AT)])
     is_varied = len(column.distinct) > column.filled / 2
     return bool((is_varied and words >= 2) or (len(column.distinct) > 50 and words >= 4))
 

@@ -16,7 +16,7 @@ from widemargin import progress
 from widemargin.auto.wide.losses import formulation_for, mean_loss
 from widemargin.deadline import Deadline
 from widemargin.engine import fitting
-from widemargin.engine.cross_validation import HeldOut
+from widemargin.engine.cross_validation import HeldOut, cross_validate
 from widemargin.engine.folds import (
     FOLDS,
     Folds,
@@ -30,6 +30,7 @@ from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.paths import Paths
 from widemargin.engine.samples import Samples
 from widemargin.engine.solver import Settings
+from widemargin.structured import linear
 from widemargin.structured.distances import Compared, Component, Coordinates, Distance, kernel_of
 from widemargin.structured.machines import SolvedPart, StructuredMachine, distances_of, recipe_for
 from widemargin.svm.validation import canonical
@@ -98,20 +99,15 @@ def fit_machine(
     """
     usable, distances = np.flatnonzero(samples.weights), distances_of(choice.components)
     is_euclidean = all(type(distance) in (Distance, Coordinates) for distance in distances)
-    stretch = None
-    if is_euclidean and len(usable) > MOST_ROWS:
-        stretch = _stretch(distances, samples.X.shape[1])
-    parts = _parts(samples, usable, terms.seed) if stretch is None else [usable]
-    kernel = PRECOMPUTED if stretch is None else LINEAR
-
-    def for_the_solver(X: Any) -> Any:
-        if stretch is not None:
-            return canonical(X @ stretch)
-        if choice.matrix is not None:
-            return choice.matrix
-        return Compared(distances, X, terms.threads).kernel_matrix()
-
     splits = _splits(samples, usable, terms)
+    fit = _linear if is_euclidean and len(usable) > MOST_ROWS else _in_parts
+    return *fit(samples, usable, choice, splits, terms), splits
+
+
+def _in_parts(
+    samples: Samples, usable: np.ndarray, choice: KernelChoice, splits: list[Split], terms: Terms
+) -> tuple[StructuredMachine, HeldOut]:
+    distances, parts = distances_of(choice.components), _parts(samples, usable, terms.seed)
     held: list[HeldOut] = []
     solved: list[SolvedPart] = []
     for done, rows in enumerate(parts):
@@ -119,22 +115,42 @@ def fit_machine(
             break
         with progress.part(done / len(parts), (done + 1) / len(parts), "Training"):
             progress.report("", 0)
-            part = samples.take(rows, for_the_solver(samples.X[rows]))
+            matrix = choice.matrix
+            if matrix is None:
+                matrix = Compared(distances, samples.X[rows], terms.threads).kernel_matrix()
+            part = samples.take(rows, matrix)
             if terms.every_row or not done:
                 folds = _within(splits, rows, terms)
-                path = _walked(part, kernel, folds, [choice.C], terms.threads)
-                held.append(path.held_out._replace(rows=rows[path.held_out.rows]))
+                held_out = _walked(part, folds, [choice.C], terms.threads).held_out
+                held.append(held_out._replace(rows=rows[held_out.rows]))
             with progress.part(0.5, 1):
-                solved.append(_solved(part, rows, kernel, choice.C, terms.threads))
-            del part  # the next matrix needs its memory
+                solved.append(_solved(part, rows, PRECOMPUTED, choice.C, terms.threads))
+            del matrix, part  # the next needs their memory
 
-    vectors = samples.X[np.concatenate([each.rows[each.support] for each in solved])]
-    if stretch is None:
-        vectors = _in_use(vectors, distances)
-    else:
-        vectors = sparse.csr_matrix(solved[0].coef @ vectors @ stretch.power(2))
-    machine = StructuredMachine(choice.components, choice.C, solved, vectors, stretch is not None)
-    return machine, HeldOut(*map(np.concatenate, zip(*held, strict=True))), splits
+    support = np.concatenate([each.rows[each.support] for each in solved])
+    vectors = _in_use(samples.X[support], distances)
+    machine = StructuredMachine(choice.components, choice.C, solved, vectors, is_linear=False)
+    return machine, HeldOut(*map(np.concatenate, zip(*held, strict=True)))
+
+
+def _linear(
+    samples: Samples, usable: np.ndarray, choice: KernelChoice, splits: list[Split], terms: Terms
+) -> tuple[StructuredMachine, HeldOut]:
+    stretch = _stretch(distances_of(choice.components), samples.X.shape[1])
+    X, C = canonical(samples.X[usable] @ stretch), min(choice.C, linear.HIGHEST_C)
+    part = samples.take(usable, X)
+
+    def values(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        progress.report("", 0)
+        return linear.rough_values(part.take(train, X[train]), C, X[test])
+
+    with progress.part(0, 0.5, "Training"):
+        held_out = cross_validate(values, _within(splits, usable, terms))
+    with progress.part(0.5, 1, "Training"):
+        solved = _solved(part, usable, LINEAR, C, terms.threads, linear.rough_coefficients(part, C))
+    weights = sparse.csr_matrix(solved.coef @ X[solved.support] @ stretch)
+    machine = StructuredMachine(choice.components, C, [solved], weights, is_linear=True)
+    return machine, held_out._replace(rows=usable[held_out.rows])
 
 
 def _on_one_scale(components: list[Component], X: Any, threads: int) -> Iterator[Component]:
@@ -168,7 +184,7 @@ def _weighed(sample: Samples, components: list[Component], terms: Terms) -> Kern
         if key not in paths and (deadline.seconds_left or not paths):
             progress.report("", len(paths) / (len(components) * (1 + len(SHARES))))
             tried = sample._replace(X=kernel_for(shares))
-            paths[key] = _walked(tried, PRECOMPUTED, splits, Cs, terms.threads)
+            paths[key] = _walked(tried, splits, Cs, terms.threads)
         return paths[key].loss if key in paths else np.inf
 
     best, *others = sorted(np.eye(len(components)), key=loss_of)
@@ -211,13 +227,13 @@ def _within(splits: list[Split], rows: np.ndarray, terms: Terms) -> list[Split]:
     return found
 
 
-def _walked(
-    samples: Samples, kernel: Kernel, splits: list[Split], Cs: Sequence[float], threads: int
-) -> _Path:
+def _walked(samples: Samples, splits: list[Split], Cs: Sequence[float], threads: int) -> _Path:
     paths = Paths(samples, splits, one_vs_rest=True)
     unit = formulation_for(samples, 1.0)
     with progress.listening(None):
-        path = paths.cross_validate(kernel, unit, np.array(Cs, float), Settings(threads), raw=True)
+        path = paths.cross_validate(
+            PRECOMPUTED, unit, np.array(Cs, float), Settings(threads), raw=True
+        )
     held_out = path.held_out
     by_C = np.moveaxis(held_out.values, -1, 0)
     tested = samples.take(held_out.rows, None)
@@ -247,10 +263,10 @@ def _highest_that_does_as_well(by_C: np.ndarray, tested: Samples, best: int) -> 
 
 
 def _solved(
-    samples: Samples, rows: np.ndarray, kernel: Kernel, C: float, threads: int
+    samples: Samples, rows: np.ndarray, kernel: Kernel, C: float, threads: int, start: Any = None
 ) -> SolvedPart:
     recipe = recipe_for(samples, C)
-    fit = fitting.fit(samples, recipe, kernel, Settings(threads))
+    fit = fitting.fit(samples, recipe, kernel, Settings(threads), start)
     fit.require_finite()
     coef = sparse.csr_matrix(recipe.scheme.unpack(fit.dual_coef, fit.n_support))
     return SolvedPart(rows, fit.support, coef, fit.intercept)
