@@ -204,6 +204,7 @@ def test_the_kernel_for_aligned_sequences_is_chosen_where_places_matter():
 
 def test_peptides_are_learnt():
     X, y = cases.sequences(120, 0, "ACDEFGHIKLMNPQRSTVWY", "KWKLF"), np.arange(120) % 2
+    X = [each[:24].lower() for each in X]  # as short as names, and no more in capitals
     assert train(X[:80], y[:80]).score(X[80:], y[80:]) > 0.9
 
 

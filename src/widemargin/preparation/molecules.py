@@ -34,7 +34,7 @@ _FARTHEST = 4.0  # standard deviations, to which a descriptor is drawn in
 # Each fingerprint's weight in the kernel, and that of the descriptors.
 _WEIGHT, _WEIGHT_OF_DESCRIPTORS = 0.11, 0.06
 _FEWEST_TO_NAME = 3  # molecules that have a substructure
-_REMEMBERED = 20_000  # molecules, since every fold needs them again
+_REMEMBERED = 100_000  # molecules, since every fold needs them again
 
 _ATOM = r"\[\d*[A-Za-z*][\w@+:-]*\]|Br|Cl|[BCNOPSFIbcnops*]"
 _SMILES = re.compile(rf"(?:{_ATOM})(?:{_ATOM}|[-=#$:/\\.()%\d]|->|<-)*+")
@@ -91,7 +91,7 @@ class Molecules(Encoder):
         if len(spelled) < 0.9 * len(texts):
             return False
         atoms = np.mean([len(re.findall(_ATOM, text)) for text in spelled])
-        has_structure = np.mean([bool(_STRUCTURE.search(text)) for text in spelled])
+        has_structure = np.mean([bool(_STRUCTURE.search(text[:100])) for text in spelled])
         return bool(atoms >= _FEWEST_ATOMS and has_structure >= 0.3)
 
     @classmethod

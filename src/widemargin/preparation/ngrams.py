@@ -23,6 +23,7 @@ from widemargin.structured.distances import NEARLY_LINEAR, Component, Coordinate
 _TOKEN = re.compile(rf"{WORD.pattern}|\S")  # a mark of punctuation is a word too
 _MAY_HOLD_A_CONTACT = re.compile(r"[@\d]")
 _START = "^^"  # a word before every text, which no text can spell
+# These, and the tokens, are part of the model format.
 _SIZES, _LONGEST_WORD = (3, 4, 5), 30  # of pieces, and of a word that is cut into them
 _MOST_TERMS = 2**18  # of each of the three sorts
 

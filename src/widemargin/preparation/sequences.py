@@ -130,9 +130,10 @@ class Sequences(Encoder):
         span, size = (self.width - MOST_LETTERS, self.width), len(self.letters)
         kernels: dict[str, list[Distance]] = {
             "composition": [Distance(0, self._count_kmers(), 1.0)],
-            "letters in their places": [WeightedDegree(*span, 1.0, size, _DEGREE)],
             "length": [Distance(span[0] - 1, span[0], 1 / 3)],
         }
+        if self.length <= _LONGEST_FOR_GAPS or self.aligned:
+            kernels["letters in their places"] = [WeightedDegree(*span, 1.0, size, _DEGREE)]
         if self.length <= _LONGEST_FOR_GAPS and self.letters == _PROTEIN:
             exact = [GappedKmers(*span, 1 / 6, size, k, 6) for k in (1, 2, 3)]
             alike = GappedKmers(*span, 1 / 8, len(_ALIKE), 1, 6, classes=_CLASSES)

@@ -8,6 +8,9 @@ import re
 
 import numpy as np
 
+from widemargin.preparation.encoder import TrainingColumn
+from widemargin.preparation.molecules import Molecules
+from widemargin.preparation.sequences import Sequences
 from widemargin.preparation.words import EMAIL
 from widemargin.validation.screening import vocabulary
 from widemargin.validation.screening.columns import SampledColumns, Strings, filled, words_of
@@ -43,7 +46,7 @@ def names_of_people(columns: SampledColumns) -> list[str]:
         header = re.sub(r" \d+$", "", columns.header(place))
         if strings.distinct and vocabulary.PART_OF_A_NAME.fullmatch(header):
             found.add(place)
-        elif not _are_words(strings):
+        elif not _are_words(strings) or _are_molecules_or_sequences(columns, place):
             continue
         elif _are_names(strings, header):
             found.add(place)
@@ -97,6 +100,12 @@ def _are_words(strings: Strings) -> bool:
     if strings.distinct < 2 or strings.share(_is_a_few_words) < 0.8:
         return False
     return strings.share(_is_prose) < 0.2 and strings.share(_SEQUENCE.fullmatch) < 0.9
+
+
+def _are_molecules_or_sequences(columns: SampledColumns, place: int) -> bool:
+    """A peptide in small letters has the shape of a name."""
+    column = TrainingColumn(columns.table, columns.names[place], "string", is_nominal=False)
+    return Molecules.recognises(column) or Sequences.recognises(column)
 
 
 def _are_names(strings: Strings, header: str) -> bool:
