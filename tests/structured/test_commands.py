@@ -186,6 +186,13 @@ def test_a_linear_machine_learns_a_quantity_or_several_classes(y, monkeypatch):
     assert certified(model, X[:80]).kkt_violation <= 0.01
 
 
+def test_a_column_that_is_mostly_empty_is_learnt_where_it_is_filled(monkeypatch):
+    monkeypatch.setattr(learning, "ROWS_FOR_A_MEAN", 20)
+    said, y = cases.texts(60), np.arange(60) % 2
+    model = train(pd.DataFrame({"says": said[:20] + [None] * 400}), [*y[:20], *[0] * 400])
+    assert model.score(pd.DataFrame({"says": said[20:]}), y[20:]) > 0.9
+
+
 def test_the_threads_change_nothing():
     X = table("sequences", 40)
     one, two = (train(X, target="y", jobs=jobs).decision_function(X) for jobs in (1, 2))

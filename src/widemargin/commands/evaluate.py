@@ -24,12 +24,7 @@ from widemargin.results.scaffolds import ScaffoldEvaluation
 from widemargin.text import option, separator_for
 from widemargin.validation.permutations import permuted_scores
 from widemargin.validation.predictions import Predictions
-from widemargin.validation.resampling import (
-    FoldResult,
-    Validation,
-    notes_on_cutoffs,
-    pooled,
-)
+from widemargin.validation.resampling import FoldResult, Validation, notes_on_cutoffs, pooled
 from widemargin.validation.statistics import interval_of
 
 
@@ -90,9 +85,9 @@ def evaluated(
         by_scaffold = _scores_on_new_scaffolds(experiment, folds) if runs == 2 else None
     with progress.part(runs * share, 1):
         result = evaluation_of(experiment, validation, results, permutations)
-    return (
-        ScaffoldEvaluation(**vars(result), scaffold_metrics=by_scaffold) if by_scaffold else result
-    )
+    if by_scaffold:
+        return ScaffoldEvaluation(**vars(result), scaffold_metrics=by_scaffold)
+    return result
 
 
 def _wants_scaffolds(experiment: Experiment) -> bool:

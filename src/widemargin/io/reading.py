@@ -151,12 +151,9 @@ def _by_class(request: Request) -> Iterator[Dataset]:
             assert source
             format, blocks = _text_blocks(source, own)
             if format not in _RECORD_READERS or {*found} - {format}:
-                raise DataError(
-                    "give one file of data, or one for each class: all FASTA, or all SDF"
-                )
-            entries = list(
-                records.with_class(_RECORD_READERS[format](blocks), records.class_of(path))
-            )
+                raise DataError("give one file of data, or one for each class, all FASTA or SDF")
+            label = records.class_of(path)
+            entries = list(records.with_class(_RECORD_READERS[format](blocks), label))
             if not entries:
                 raise DataError("there are no rows of data")
             found.setdefault(format, []).extend(entries)

@@ -23,7 +23,7 @@ from widemargin.engine.relevance import variances
 from widemargin.engine.samples import Samples
 from widemargin.engine.scales import spread_of
 from widemargin.structured.distances import NEARLY_LINEAR, Component, Distance
-from widemargin.structured.learning import Terms, choose_kernel, fit_machine
+from widemargin.structured.learning import Setup, choose_kernel, fit_machine
 from widemargin.structured.machines import StructuredMachine
 from widemargin.structured.telling import telling_features
 from widemargin.svm import validation
@@ -74,12 +74,12 @@ class BaseStructured(BaseAuto):
 
     def _learn(self, samples: Samples, is_weighted: bool) -> Learnt:
         seed, deadline = validation.check_seed(self.random_state), Deadline.after(self.time_limit)
-        terms = Terms(self.forward, False, seed, thread_count(self.n_jobs), deadline)
+        setup = Setup(self.forward, False, seed, thread_count(self.n_jobs), deadline)
         self.machine_, self.fold_values_, self.telling_ = None, None, np.empty(0, np.intp)
         weights = samples.weights / samples.weights.sum()
         spreads = [variances(samples.X[:, a:b], weights).sum() for a, b in self.ordinary]
         if sum(spreads) <= _LEAST_VARIANCE:
-            return self._learn_alone(samples, terms)
+            return self._learn_alone(samples, setup)
 
         def learnt_with(values: np.ndarray | None, share: float) -> Learnt:
             wishes = Wishes(
@@ -102,23 +102,23 @@ class BaseStructured(BaseAuto):
         shares = (np.array(spreads) / sum(spreads)).tolist()
         others = [Distance(*span, share) for span, share in zip(self.ordinary, shares, strict=True)]
         # Forward folds would leave the first rows without values. The groups are stretches of time.
-        terms = terms._replace(forward=False, every_row=True, deadline=deadline.part(0.5))
+        setup = setup._replace(forward=False, every_row=True, deadline=deadline.part(0.5))
         with progress.part(0.3, 0.7):
-            self.fold_values_ = self._learn_beside(samples, Component(OTHER_COLUMNS, others), terms)
+            self.fold_values_ = self._learn_beside(samples, Component(OTHER_COLUMNS, others), setup)
         if self.machine_ is None and not len(self.telling_):
             return learnt
         with progress.part(0.7, 1):
             return learnt_with(self.fold_values_, 1)
 
-    def _learn_alone(self, samples: Samples, terms: Terms) -> Learnt:
+    def _learn_alone(self, samples: Samples, setup: Setup) -> Learnt:
         standard, centre, unit = _standardised(samples)
         components = [c for c in self.components if samples.classes is None or not c.is_spare]
         with progress.part(0, 0.5, "Choosing the kernel"):
-            choice = choose_kernel(standard, components, terms)
+            choice = choose_kernel(standard, components, setup)
         if not choice.components:
             raise ValueError("the rows are all alike, so there is nothing to learn from")
         with progress.part(0.5, 1):
-            machine, (rows, split, values), splits = fit_machine(standard, choice, terms)
+            machine, (rows, split, values), splits = fit_machine(standard, choice, setup)
         self.machine_ = replace(machine, centre=centre, unit=unit)
 
         codes, values = samples.codes, centre + unit * values
@@ -137,16 +137,16 @@ class BaseStructured(BaseAuto):
             sample_size=int(np.count_nonzero(samples.weights)),
         )
 
-    def _learn_beside(self, samples: Samples, others: Component, terms: Terms) -> np.ndarray | None:
+    def _learn_beside(self, samples: Samples, others: Component, setup: Setup) -> np.ndarray | None:
         """Each row's held-out values, unless the other columns do best by themselves."""
         standard, centre, unit = _standardised(samples)
         with progress.part(0, 0.5, "Choosing the kernel"):
             components = [*self.components, others, others.times(NEARLY_LINEAR)]
-            choice = choose_kernel(standard, components, terms)
+            choice = choose_kernel(standard, components, setup)
         if all(component.name == others.name for component in choice.components):
             return None
         with progress.part(0.5, 1):
-            machine, held_out, _ = fit_machine(standard, choice, terms)
+            machine, held_out, _ = fit_machine(standard, choice, setup)
         self.machine_ = replace(machine, centre=centre, unit=unit)
         values = np.zeros((len(samples.weights), held_out.values.shape[1]))
         values[held_out.rows] = held_out.values

@@ -50,7 +50,7 @@ ERRORS, MOST_BATCHES = 2.0, 50
 LINEAR = Kernel("linear")
 
 
-class Terms(NamedTuple):
+class Setup(NamedTuple):
     """How to learn. With `every_row`, each gets a held-out value, and not only enough of them."""
 
     forward: bool
@@ -77,20 +77,20 @@ class _Path(NamedTuple):
     held_out: HeldOut
 
 
-def choose_kernel(samples: Samples, components: list[Component], terms: Terms) -> KernelChoice:
+def choose_kernel(samples: Samples, components: list[Component], setup: Setup) -> KernelChoice:
     """It has no components if none of them tells any rows apart."""
     usable = np.flatnonzero(samples.weights)
-    order = usable[sampling_order(samples.codes[usable], np.random.RandomState(terms.seed))]
-    components = list(_on_one_scale(components, samples.X[order[:ROWS_FOR_A_MEAN]], terms.threads))
+    order = usable[sampling_order(samples.codes[usable], np.random.RandomState(setup.seed))]
+    components = list(_on_one_scale(components, samples.X, order, setup.threads))
     if not components:
         return KernelChoice([], 1.0, 0)
     rows = np.sort(order[: ROWS_TO_WEIGH if len(components) > 1 else ROWS_FOR_C])
-    choice = _weighed(samples.take(rows, samples.X[rows]), components, terms)
+    choice = _weighed(samples.take(rows, samples.X[rows]), components, setup)
     return choice if len(rows) == len(usable) else choice._replace(matrix=None)
 
 
 def fit_machine(
-    samples: Samples, choice: KernelChoice, terms: Terms
+    samples: Samples, choice: KernelChoice, setup: Setup
 ) -> tuple[StructuredMachine, HeldOut, list[Split]]:
     """The machine, its held-out values, and the splits that those are from.
 
@@ -99,32 +99,32 @@ def fit_machine(
     """
     usable, distances = np.flatnonzero(samples.weights), distances_of(choice.components)
     is_euclidean = all(type(distance) in (Distance, Coordinates) for distance in distances)
-    splits = _splits(samples, usable, terms)
+    splits = _splits(samples, usable, setup)
     fit = _linear if is_euclidean and len(usable) > MOST_ROWS else _in_parts
-    return *fit(samples, usable, choice, splits, terms), splits
+    return *fit(samples, usable, choice, splits, setup), splits
 
 
 def _in_parts(
-    samples: Samples, usable: np.ndarray, choice: KernelChoice, splits: list[Split], terms: Terms
+    samples: Samples, usable: np.ndarray, choice: KernelChoice, splits: list[Split], setup: Setup
 ) -> tuple[StructuredMachine, HeldOut]:
-    distances, parts = distances_of(choice.components), _parts(samples, usable, terms.seed)
+    distances, parts = distances_of(choice.components), _parts(samples, usable, setup.seed)
     held: list[HeldOut] = []
     solved: list[SolvedPart] = []
     for done, rows in enumerate(parts):
-        if done and not (terms.every_row or terms.deadline.seconds_left):
+        if done and not (setup.every_row or setup.deadline.seconds_left):
             break
         with progress.part(done / len(parts), (done + 1) / len(parts), "Training"):
             progress.report("", 0)
             matrix = choice.matrix
             if matrix is None:
-                matrix = Compared(distances, samples.X[rows], terms.threads).kernel_matrix()
+                matrix = Compared(distances, samples.X[rows], setup.threads).kernel_matrix()
             part = samples.take(rows, matrix)
-            if terms.every_row or not done:
-                folds = _within(splits, rows, terms)
-                held_out = _walked(part, folds, [choice.C], terms.threads).held_out
+            if setup.every_row or not done:
+                folds = _within(splits, rows, setup)
+                held_out = _walked(part, folds, [choice.C], setup.threads).held_out
                 held.append(held_out._replace(rows=rows[held_out.rows]))
             with progress.part(0.5, 1):
-                solved.append(_solved(part, rows, PRECOMPUTED, choice.C, terms.threads))
+                solved.append(_solved(part, rows, PRECOMPUTED, choice.C, setup.threads))
             del matrix, part  # the next needs their memory
 
     support = np.concatenate([each.rows[each.support] for each in solved])
@@ -134,7 +134,7 @@ def _in_parts(
 
 
 def _linear(
-    samples: Samples, usable: np.ndarray, choice: KernelChoice, splits: list[Split], terms: Terms
+    samples: Samples, usable: np.ndarray, choice: KernelChoice, splits: list[Split], setup: Setup
 ) -> tuple[StructuredMachine, HeldOut]:
     stretch = _stretch(distances_of(choice.components), samples.X.shape[1])
     X, C = canonical(samples.X[usable] @ stretch), min(choice.C, linear.HIGHEST_C)
@@ -145,35 +145,46 @@ def _linear(
         return linear.rough_values(part.take(train, X[train]), C, X[test])
 
     with progress.part(0, 0.5, "Training"):
-        held_out = cross_validate(values, _within(splits, usable, terms))
+        held_out = cross_validate(values, _within(splits, usable, setup))
     with progress.part(0.5, 1, "Training"):
-        solved = _solved(part, usable, LINEAR, C, terms.threads, linear.rough_coefficients(part, C))
+        solved = _solved(part, usable, LINEAR, C, setup.threads, linear.rough_coefficients(part, C))
     weights = sparse.csr_matrix(solved.coef @ X[solved.support] @ stretch)
     machine = StructuredMachine(choice.components, C, [solved], weights, is_linear=True)
     return machine, held_out._replace(rows=usable[held_out.rows])
 
 
-def _on_one_scale(components: list[Component], X: Any, threads: int) -> Iterator[Component]:
-    """Each distance over its mean between these rows, and without those that are always 0."""
+def _on_one_scale(
+    components: list[Component], X: Any, order: np.ndarray, threads: int
+) -> Iterator[Component]:
+    """Each distance over its mean, and without those that are always 0.
+
+    The mean is between the first rows in this order that differ, as a column may be mostly empty.
+    """
     for component in components:
-        distances = []
+        probe, distances = np.zeros(X.shape[1]), []
+        for each in component.distances:
+            probe[each.start : each.stop] = np.random.default_rng(0).random(each.stop - each.start)
+        firsts = np.sort(np.unique((X @ probe)[order], return_index=True)[1])
+        some = X[order[firsts[:ROWS_FOR_A_MEAN]]]
         for distance in component.distances:
-            mean = Compared([replace(distance, weight=1.0)], X, threads).among_themselves().mean()
+            mean = (
+                Compared([replace(distance, weight=1.0)], some, threads).among_themselves().mean()
+            )
             if mean > 1e-12:
                 distances.append(distance.times(1 / mean))
         if distances:
             yield replace(component, distances=distances)
 
 
-def _weighed(sample: Samples, components: list[Component], terms: Terms) -> KernelChoice:
+def _weighed(sample: Samples, components: list[Component], setup: Setup) -> KernelChoice:
     """Start from the best alone, and give each of the others a share if that lowers the loss."""
     rows = np.arange(len(sample.weights))
-    splits = _splits(sample, rows, terms)
+    splits = _splits(sample, rows, setup)
     matrices = [
-        Compared(c.distances, sample.X, terms.threads).among_themselves() for c in components
+        Compared(c.distances, sample.X, setup.threads).among_themselves() for c in components
     ]
     Cs = CS_OF_A_QUANTITY if sample.classes is None else CS_OF_CLASSES
-    deadline, paths = terms.deadline.part(0.5), dict[tuple[float, ...], _Path]()
+    deadline, paths = setup.deadline.part(0.5), dict[tuple[float, ...], _Path]()
 
     def kernel_for(shares: np.ndarray) -> np.ndarray:
         parts = (share * matrix for share, matrix in zip(shares, matrices, strict=True) if share)
@@ -184,7 +195,7 @@ def _weighed(sample: Samples, components: list[Component], terms: Terms) -> Kern
         if key not in paths and (deadline.seconds_left or not paths):
             progress.report("", len(paths) / (len(components) * (1 + len(SHARES))))
             tried = sample._replace(X=kernel_for(shares))
-            paths[key] = _walked(tried, splits, Cs, terms.threads)
+            paths[key] = _walked(tried, splits, Cs, setup.threads)
         return paths[key].loss if key in paths else np.inf
 
     best, *others = sorted(np.eye(len(components)), key=loss_of)
@@ -204,37 +215,34 @@ def _parts(samples: Samples, rows: np.ndarray, seed: int) -> list[np.ndarray]:
     return [rows[(part == k) | is_rare] for k in range(count)]
 
 
-def _splits(samples: Samples, rows: np.ndarray, terms: Terms) -> list[Split]:
+def _splits(samples: Samples, rows: np.ndarray, setup: Setup) -> list[Split]:
     """Of these rows, with the best guides to a model of them all first."""
     part = samples.take(rows, None)
     units = part.count_units()
     if units < 2:
         got = "1 group" if part.groups is not None else "1 sample"
         raise ValueError(f"Cross-validation needs at least 2 {part.unit}s; got {got}.")
-    folds = Folds(min(FOLDS, units), 1, part.classes is not None, terms.seed)
-    folds = ForwardFolds(min(FOLDS, units - 1)) if terms.forward else folds
+    folds = Folds(min(FOLDS, units), 1, part.classes is not None, setup.seed)
+    folds = ForwardFolds(min(FOLDS, units - 1)) if setup.forward else folds
     splits = [(rows[train], rows[test]) for train, test in folds.split(None, part.y, part.groups)]
     return splits[::-1]
 
 
-def _within(splits: list[Split], rows: np.ndarray, terms: Terms) -> list[Split]:
+def _within(splits: list[Split], rows: np.ndarray, setup: Setup) -> list[Split]:
     """The first of the splits that hold out enough, as places among these rows."""
     found: list[Split] = []
     for train, test in splits:
         found.append((np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))))
-        if not terms.every_row and sum(len(test) for _, test in found) >= ENOUGH_HELD_OUT:
+        if not setup.every_row and sum(len(test) for _, test in found) >= ENOUGH_HELD_OUT:
             break
     return found
 
 
 def _walked(samples: Samples, splits: list[Split], Cs: Sequence[float], threads: int) -> _Path:
     paths = Paths(samples, splits, one_vs_rest=True)
-    unit = formulation_for(samples, 1.0)
+    unit, ladder, settings = formulation_for(samples, 1.0), np.array(Cs, float), Settings(threads)
     with progress.listening(None):
-        path = paths.cross_validate(
-            PRECOMPUTED, unit, np.array(Cs, float), Settings(threads), raw=True
-        )
-    held_out = path.held_out
+        held_out = paths.cross_validate(PRECOMPUTED, unit, ladder, settings, raw=True).held_out
     by_C = np.moveaxis(held_out.values, -1, 0)
     tested = samples.take(held_out.rows, None)
     losses = np.nan_to_num(mean_loss(by_C, tested), nan=np.inf)
