@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import chain, dropwhile, islice
 from numbers import Integral
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ from widemargin.options.checks import refusal
 from widemargin.options.declaration import with_options
 from widemargin.text import option
 
-Readable = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
+Readable: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | pd.DataFrame
 
 # A reader gives Datasets, or RawTables whose target and kinds of column are yet to be settled.
 _TEXT_READERS: dict[str, Any] = {"arff": arff.read, "libsvm": libsvm.read, "ts": ts.read}

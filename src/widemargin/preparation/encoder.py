@@ -14,6 +14,8 @@ from widemargin.io.spelling import as_text
 from widemargin.preparation.tally import Tally
 from widemargin.structured.distances import Component
 
+_MANY_VALUES = 20
+
 
 @dataclass(eq=False)
 class TrainingColumn:
@@ -55,6 +57,13 @@ class TrainingColumn:
         if self.kind != "string" or self.is_nominal:
             return False
         return not isinstance(self.cells.dtype, pd.CategoricalDtype)
+
+    @property
+    def is_varied_text(self) -> bool:
+        """Whether they are also more than a few that recur, which would be categories."""
+        if not self.is_undeclared_text:
+            return False
+        return len(self.distinct) >= min(_MANY_VALUES, max(3, self.filled / 2))
 
 
 class Encoder:

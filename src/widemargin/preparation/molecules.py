@@ -40,7 +40,7 @@ _ATOM = r"\[\d*[A-Za-z*][\w@+:-]*\]|Br|Cl|[BCNOPSFIbcnops*]"
 _SMILES = re.compile(rf"(?:{_ATOM})(?:{_ATOM}|[-=#$:/\\.()%\d]|->|<-)*+")
 _BRACKETS, _RING = re.compile(r"\[.*?\]"), re.compile(r"%\d\d|\d")
 _STRUCTURE = re.compile(r"[(=#\[]|\d.*[A-Za-z].*[A-Za-z]\d")  # a branch, a bond or a ring
-_FEWEST_DISTINCT, _FEWEST_ATOMS, _LOOKED_AT = 20, 4, 200
+_FEWEST_ATOMS, _LOOKED_AT = 4, 200
 
 _EMPTY = Treatment("took {} left empty as a molecule without atoms")
 
@@ -79,10 +79,8 @@ class Molecules(Encoder):
 
     @classmethod
     def recognises(cls, column: TrainingColumn) -> bool:
-        """By their spelling, which takes no RDKit. A few that recur are categories."""
-        if not column.is_undeclared_text:
-            return False
-        if len(column.distinct) < min(_FEWEST_DISTINCT, max(3, column.filled / 2)):
+        """By their spelling, which takes no RDKit."""
+        if not column.is_varied_text:
             return False
         texts = column.examples(_LOOKED_AT)
         spelled = [text for text in texts if _is_spelled_as_smiles(text)]

@@ -131,8 +131,8 @@ class _Network:
             step = 1 + _BATCH_TOKENS // length
             for batch in (alike[at : at + step] for at in range(0, len(alike), step)):
                 progress.report("Encoding the text", done / len(tokens))
-                ids = np.array([tokens[text] for text in batch], np.int64)
-                known.update(zip(batch, self._pooled(ids), strict=True))
+                rows = np.array([tokens[text] for text in batch], np.int64)
+                known.update(zip(batch, self._pooled(rows), strict=True))
                 done += len(batch)
         return np.array([known[text] for text in texts])
 

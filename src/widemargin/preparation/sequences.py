@@ -58,7 +58,7 @@ _CLASSES = tuple(k for letter in _PROTEIN for k, some in enumerate(_ALIKE) if le
 # Spaces may part blocks of ten letters, or lines. Prose has them far more often.
 _SPELLING = re.compile(r"(?:[A-Za-z*.-]{10,}+\s++)*+[A-Za-z*.-]++")
 _NAMED = re.compile(r"(?i)seq|peptide|protein|epitope|cdr3|[dr]na\b")
-_FEWEST_DISTINCT, _FEWEST_LETTERS, _FEWEST_IF_NAMED, _LOOKED_AT = 20, 8, 5, 200
+_FEWEST_LETTERS, _FEWEST_IF_NAMED, _LOOKED_AT = 8, 5, 200
 
 _EMPTY = Treatment("took {} left empty as a sequence without letters")
 
@@ -86,12 +86,7 @@ class Sequences(Encoder):
 
     @classmethod
     def recognises(cls, column: TrainingColumn) -> bool:
-        """A few that recur are categories."""
-        if not column.is_undeclared_text:
-            return False
-        if len(column.distinct) < min(_FEWEST_DISTINCT, max(3, column.filled / 2)):
-            return False
-        return _letters_of(column) is not None
+        return column.is_varied_text and _letters_of(column) is not None
 
     @classmethod
     def learn(cls, column: TrainingColumn, scaling: str) -> Self:
