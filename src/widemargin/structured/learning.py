@@ -142,12 +142,13 @@ def _linear(
 
     def values(train: np.ndarray, test: np.ndarray) -> np.ndarray:
         progress.report("", 0)
-        return linear.rough_values(part.take(train, X[train]), C, X[test])
+        return linear.rough_values(part.take(train, X[train]), C, X[test], setup.threads)
 
     with progress.part(0, 0.5, "Training"):
         held_out = cross_validate(values, _within(splits, usable, setup))
     with progress.part(0.5, 1, "Training"):
-        solved = _solved(part, usable, LINEAR, C, setup.threads, linear.rough_coefficients(part, C))
+        start = linear.rough_coefficients(part, C, setup.threads)
+        solved = _solved(part, usable, LINEAR, C, setup.threads, start)
     weights = sparse.csr_matrix(solved.coef @ X[solved.support] @ stretch)
     machine = StructuredMachine(choice.components, C, [solved], weights, is_linear=True)
     return machine, held_out._replace(rows=usable[held_out.rows])
