@@ -124,3 +124,19 @@ def test_an_invalid_record_is_told_with_its_line():
     first, second = sdf_of(SMILES[:1]), sdf_of(["CC(C)(C)C"]).replace(" C   0", " O   0")
     with pytest.raises(ValueError, match=f"x.sdf: line {first.count(chr(10)) + 1}: .* no valid"):
         read(written("x.sdf", first + second))
+
+
+def test_an_invalid_smiles_in_a_table_is_told_with_its_line():
+    X = cases.table("molecules", 30)
+    model = train(X, target="y")
+    X.loc[20, "item"] = X["item"][3][:-3]  # which is also a part of an earlier line
+    path = written("x.csv", "Assay 12\n\n" + X.to_csv(index=False))
+    for command in train, lambda path: predict(model, path):
+        with pytest.raises(ValueError, match=r"x\.csv: line 24, column 'item': .* no valid SMILES"):
+            command(path)
+
+
+def test_the_functions_take_a_list_of_files_for_the_classes():
+    sequences = cases.sequences(40)
+    files = [written(f"{name}.fa", fasta_of(sequences[k::2])) for k, name in enumerate("ny")]
+    assert predict(train(files), files).scores.score == 1

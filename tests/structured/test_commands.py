@@ -139,6 +139,12 @@ def test_compare_runs_the_rivals_on_the_same_features():
     assert [row.accuracy > 0.8 for row in result.results] == [True] * 3
 
 
+def test_compare_sets_the_learnt_kernel_beside_a_plain_svm_under_its_usual_name():
+    X = table("text", 40)
+    result = compare(X[:30], target="y", test=X[30:], rivals=["auto_svm"])
+    assert result["auto_svm"].accuracy == 1
+
+
 def test_groups_reach_the_held_out_errors():
     """Each text has a label of its own, which only its twin could tell."""
     random = np.random.default_rng(0)

@@ -144,8 +144,8 @@ def _contenders(validation: Validation, kernels: list[str] | None) -> list[Learn
         methods.kernels_for(validation.data, svm.target, svm.options.replace(kernel=choice))
         for choice in asked
     ]
-    for method in ours.values():
-        if list(method.kernels) in taken:
+    for method in methods.METHODS:
+        if method is not svm.method and method.name != _SVM and list(method.kernels) in taken:
             options = svm.options.replace(kernel=list(method.kernels))
             learners.append(replace(svm, method=method, options=options))
     return learners

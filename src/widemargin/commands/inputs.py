@@ -14,6 +14,9 @@ from sklearn.utils.validation import check_is_fitted
 from widemargin.exchange.files import as_model, load_model
 from widemargin.io import Column, DataError, Dataset, Layout, frames, read, read_chunks
 from widemargin.io.excel import NoSuchSheet
+from widemargin.io.faults import CellError
+from widemargin.io.reading import located
+from widemargin.io.records import ClassFiles
 from widemargin.io.request import Request
 from widemargin.io.spelling import as_text
 from widemargin.model import Model
@@ -28,6 +31,7 @@ _KINDS = {"i": "number", "u": "number", "f": "number", "M": "date"}  # of labels
 
 def training_rows(X: Any, y: Any, options: Options, needs_labels: bool) -> Dataset:
     """The first rows that a model sees, which settle the layout of all later ones."""
+    X = (y is None and ClassFiles.of(X)) or X
     if _needs_reading(X, y, options):
         source, keywords = _for_reading(X, y, options)
         if not needs_labels:
@@ -67,6 +71,7 @@ def rows_for_model(
     force: bool = False,
 ) -> Iterator[Dataset]:
     """As `later_rows`, and `also` some columns that the model does not use, as text."""
+    X = (y is None and ClassFiles.of(X)) or X
     if not _needs_reading(X, y, options, like):
         yield _conformed(X, y, like, options, model, force)
         return
@@ -118,7 +123,8 @@ def about(source: Any) -> Iterator[None]:
     except ValueError as error:
         if not is_path(source):
             raise
-        raise ValueError(f"{source}: {error}") from error
+        cause = located(error, source) if isinstance(error, CellError) else error
+        raise ValueError(f"{source}: {cause}") from error
 
 
 def _needs_reading(X: Any, y: Any, options: Options, like: Layout | None = None) -> bool:

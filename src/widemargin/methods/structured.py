@@ -28,7 +28,6 @@ from widemargin.text import joined
 
 
 class StructuredKernel(LearntKernel):
-    name = "structured_svm"
     kernels = ("structured",)
     estimators: ClassVar[Mapping[str, type]] = {
         "classifier": StructuredSVC,
