@@ -18,17 +18,17 @@ Y = X[:, 0] + np.sin(X[:, 1])
 
 
 class Percentage(Quantity):
-    """Labels such as "12%"."""
+    """Labels such as "pc:12"."""
 
     task = "percentage"
 
     @classmethod
     def recognises(cls, data):
-        return all(str(label).endswith("%") for label in data.y)
+        return all(str(label).startswith("pc:") for label in data.y)
 
     @classmethod
     def with_numbers(cls, data):
-        return replace(data, y=np.array([float(label[:-1]) / 100 for label in data.y]))
+        return replace(data, y=np.array([float(label[3:]) / 100 for label in data.y]))
 
     def metrics(self, truth, classes):
         return ["mae"]
@@ -36,7 +36,7 @@ class Percentage(Quantity):
 
 def test_a_target(monkeypatch, tmp_path):
     monkeypatch.setattr(targets, "TARGETS", {"percentage": Percentage} | targets.TARGETS)
-    labels = [f"{100 * value:.0f}%" for value in Y]
+    labels = [f"pc:{100 * value:.0f}" for value in Y]
     result = evaluate(X, labels, folds=3, C=10, gamma=0.3, epsilon=0.01)
     assert (result.metric, result.score < 0.3 < result.baseline) == ("mae", True)
     save(train(X[:40], labels[:40], test=(X[40:], labels[40:])), tmp_path / "model")

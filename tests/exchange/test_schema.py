@@ -33,6 +33,7 @@ NOT_YET_KEPT = {
     ("Errors", "classes"),
     ("Errors", "timed_by"),
     ("Familiar", "reliance"),
+    ("Familiar", "small"),
     ("Familiar", "usually_odd"),
     ("Kept", "features"),
     ("Layout", "sheet"),

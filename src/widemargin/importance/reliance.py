@@ -34,7 +34,8 @@ def with_reliance(model: Model, data: Dataset, samples: Samples) -> Model:
         probed = _probed(model, samples.take(rows, model.preparation.transform(X)))
         rest = max(0, 1 - sum(probed.values())) / max(1, len(watch.columns.keys() - probed.keys()))
         shares = np.array([probed.get(name, rest) for name in watch.columns])
-    model.familiar = replace(model.familiar, reliance=shares, usually_odd=watch.usual_shares(X))
+    odd, small = watch.usual_shares(X), watch.small_sizes(X)
+    model.familiar = replace(model.familiar, reliance=shares, usually_odd=odd, small=small)
     return model
 
 

@@ -25,7 +25,8 @@ class Familiar:
 
     Features that have no common scale, such as those `of_series`, are divided by `spreads`.
     For each column that the model needs, `reliance` is the share of the variance of its values that
-    depends on the column, and `usually_odd` is the share of cells that are empty or new.
+    depends on the column, `usually_odd` is the share of cells that are empty or new, and a number
+    is far nearer to 0 than usual if its size is under `small`.
     """
 
     points: np.ndarray
@@ -35,6 +36,7 @@ class Familiar:
     of_series: bool = False
     reliance: np.ndarray | None = None
     usually_odd: np.ndarray | None = None
+    small: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         if not (self.points.ndim == 2 and 0 < len(self.points) <= self.rows and self.radius >= 0):

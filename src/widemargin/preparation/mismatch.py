@@ -50,7 +50,7 @@ class Watch:
         cls, preparation: Preparation, layout: Layout, time: str | None, familiar: Familiar | None
     ) -> Self | None:
         """None if the rows have no columns. Time passes, so it has no usual range."""
-        small = 0 if not familiar or familiar.usually_odd is None else familiar.usually_odd[1]
+        small = 0 if not familiar or familiar.small is None else familiar.small
         if layout.windows and not preparation.channel:
             return cls({column.name: column for column in layout.columns}, None, (), small)
         table = preparation.table
@@ -93,7 +93,7 @@ class Watch:
         shares, frame = (self.states(X) != State.USUAL).mean(axis=0), self._frame(X)
         for at in np.flatnonzero(frame.columns.isin(self._categories)):
             shares[at] += np.sum(frame.iloc[:, at].value_counts() == 1) / len(frame)
-        return np.array([shares.clip(max=1), self.small_sizes(X)])
+        return shares.clip(max=1)
 
     def small_sizes(self, X: Any) -> np.ndarray:
         """A quarter of the size that nine in ten of these training rows exceed, in each column."""
@@ -155,7 +155,7 @@ class Mismatch:
         reliance, usual = self.familiar.reliance, self.familiar.usually_odd
         odd = self.counts.sum(axis=0) if np.ndim(self.counts) else np.zeros(0)
         if odd.size and reliance is not None and usual is not None:
-            lost = np.flatnonzero(self._are_nearly_all(odd, usual[0]))
+            lost = np.flatnonzero(self._are_nearly_all(odd, usual))
             is_outside = self.counts.argmax(axis=0) == State.OUTSIDE
             weights = (_at_least_one(reliance) * np.where(is_outside, _WEIGHT_OUTSIDE, 1))[lost]
             if weights.sum() >= MATTERS:
