@@ -20,8 +20,8 @@ ROOT = Path(widemargin.__file__).parent
 LAYERS = [
     "_core", "moved", "progress", "text", "notes", "rules", "threads", "deadline", "options",
     "engine", "device", "svm", "tuning", "series", "auto", "structured", "distributed", "io",
-    "preparation", "targets", "splitters", "methods", "model", "exchange", "validation",
-    "importance", "results", "commands", "plot", "report", "cli", "__main__",
+    "preparation", "targets", "splitters", "methods", "model", "joint_model", "exchange",
+    "validation", "importance", "results", "commands", "plot", "report", "cli", "__main__",
 ]  # fmt: skip
 
 
@@ -122,7 +122,7 @@ def test_a_task_is_compared_only_where_targets_and_methods_are_defined():
 def test_no_other_layer_names_a_kind_of_label():
     kinds = {"Classes", "Quantity", "Novelty"}
     named = places(lambda node: isinstance(node, ast.alias) and node.name in kinds)
-    assert {place.partition(":")[0] for place in named} == {"widemargin.targets"}
+    assert {layer_of(place.partition(":")[0]) for place in named} == {"targets"}
 
 
 def probes(node):

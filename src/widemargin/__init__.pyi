@@ -37,7 +37,7 @@ __version__: str
 def read(
     path: str | PathLike[str] | Sequence[str | PathLike[str]] | DataFrame,
     *,
-    target: str | int | None = None,
+    target: str | int | Sequence[str | int] | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -65,9 +65,10 @@ def read(
     path : str, path, list of those, or DataFrame
         The file, or "sample:digits" or another set that scikit-learn ships. A list or a folder of
         FASTA or SDF files has one for each class.
-    target : str | int, default=None
+    target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
-        default it is the last, or where the format or the training data has it.
+        default it is the last, or where the format or the training data has it. Several are
+        learnt together.
     format : str, default=None
         csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
@@ -126,7 +127,7 @@ def train(
     X: Any,
     y: Any = None,
     *,
-    target: str | int | None = None,
+    target: str | int | Sequence[str | int] | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -183,9 +184,10 @@ def train(
     Parameters
     ----------
     X, y : path or Dataset; or data frame, array, sparse matrix, series or texts, and their labels
-    target : str | int, default=None
+    target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
-        default it is the last, or where the format or the training data has it.
+        default it is the last, or where the format or the training data has it. Several are
+        learnt together.
     format : str, default=None
         csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
@@ -220,7 +222,7 @@ def train(
     test : Any, default=None
         Score on this data, which affects no choice. In Python, also (X, y).
     task : str, default=None
-        classification, regression or one-class. Inferred by default.
+        classification, regression, multi-label or one-class. Inferred by default.
     ignore : str | Sequence[str], default=()
         Leave a column out.
     trust : str | Sequence[str], default=()
@@ -306,7 +308,7 @@ def predict(
     X: Any,
     y: Any = None,
     *,
-    target: str | int | None = None,
+    target: str | int | Sequence[str | int] | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -336,9 +338,10 @@ def predict(
     model : Model, fitted estimator or path
     X, y
         The data, as for `train`. It need not have labels, and is shaped as the training data was.
-    target : str | int, default=None
+    target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
-        default it is the last, or where the format or the training data has it.
+        default it is the last, or where the format or the training data has it. Several are
+        learnt together.
     format : str, default=None
         csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
@@ -394,7 +397,7 @@ def evaluate(
     X: Any,
     y: Any = None,
     *,
-    target: str | int | None = None,
+    target: str | int | Sequence[str | int] | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -454,9 +457,10 @@ def evaluate(
     ----------
     X, y
         The data, as for `train`.
-    target : str | int, default=None
+    target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
-        default it is the last, or where the format or the training data has it.
+        default it is the last, or where the format or the training data has it. Several are
+        learnt together.
     format : str, default=None
         csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
@@ -491,7 +495,7 @@ def evaluate(
     test : Any, default=None
         Score on this data, which affects no choice. In Python, also (X, y).
     task : str, default=None
-        classification, regression or one-class. Inferred by default.
+        classification, regression, multi-label or one-class. Inferred by default.
     ignore : str | Sequence[str], default=()
         Leave a column out.
     trust : str | Sequence[str], default=()
@@ -583,7 +587,7 @@ def explain(
     X: Any,
     y: Any = None,
     *,
-    target: str | int | None = None,
+    target: str | int | Sequence[str | int] | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -612,9 +616,10 @@ def explain(
     model : Model, fitted estimator or path
     X, y
         Rows with labels, as for `train`: the training rows, or new ones.
-    target : str | int, default=None
+    target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
-        default it is the last, or where the format or the training data has it.
+        default it is the last, or where the format or the training data has it. Several are
+        learnt together.
     format : str, default=None
         csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
@@ -659,6 +664,7 @@ def explain(
         shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
         have a row for each band or stretch, with its `start` and `end`, and series a `channel`.
         A word, substructure or k-mer has a row after its column's name, with what it is `towards`.
+        With several targets, `by_target` has the importance for each of them.
         `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
 
     Examples
@@ -672,7 +678,7 @@ def compare(
     data: Any,
     y: Any = None,
     *,
-    target: str | int | None = None,
+    target: str | int | Sequence[str | int] | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -717,9 +723,10 @@ def compare(
     ----------
     data, y
         The data, as for `train`.
-    target : str | int, default=None
+    target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
-        default it is the last, or where the format or the training data has it.
+        default it is the last, or where the format or the training data has it. Several are
+        learnt together.
     format : str, default=None
         csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None
@@ -754,7 +761,7 @@ def compare(
     test : Any, default=None
         Score on this data, which affects no choice. In Python, also (X, y).
     task : str, default=None
-        classification, regression or one-class. Inferred by default.
+        classification, regression, multi-label or one-class. Inferred by default.
     ignore : str | Sequence[str], default=()
         Leave a column out.
     trust : str | Sequence[str], default=()
@@ -815,7 +822,7 @@ def compress(
     X: Any,
     y: Any = None,
     *,
-    target: str | int | None = None,
+    target: str | int | Sequence[str | int] | None = None,
     format: str | None = None,
     date_order: str | None = None,
     encoding: str | None = None,
@@ -842,9 +849,10 @@ def compress(
         Any of widemargin's that keeps vectors, or LIBSVM's.
     X, y
         Rows like those that it will predict, as for `train`. Labels serve only for the scores.
-    target : str | int, default=None
+    target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
-        default it is the last, or where the format or the training data has it.
+        default it is the last, or where the format or the training data has it. Several are
+        learnt together.
     format : str, default=None
         csv, tsv, ucr, arff, libsvm, ts, xlsx, parquet, fasta, sdf. Inferred by default.
     date_order : str, default=None

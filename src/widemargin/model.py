@@ -286,13 +286,15 @@ class Model(Versioned):
 
     def margin(self, level: float) -> float:
         """The size that the share `level` of new errors stay within: half an interval's width."""
+        return self._margin(self.errors, level)
+
+    def _margin(self, errors: Errors | None, level: float) -> float:
         if not (isinstance(level, Real) and 0 < level < 1):
             raise ValueError(f"an interval's level is between 0 and 1, such as 0.9; not {level!r}")
         if self.target.region is None:
             raise ValueError(
                 f"a {self.task} model has no labels, and so no errors to give intervals"
             )
-        errors = self.errors
         if self.compression and errors and not errors.units:
             raise ValueError(
                 "this model was compressed, and the held-out errors that intervals and sets need "

@@ -36,6 +36,8 @@ def listed(names: Any, most: int = 5) -> str:
 
 def plain(value: object) -> str:
     """A parameter's value, without a float's last digits."""
+    if isinstance(value, list):
+        return f"[{listed([*map(plain, value)])}]"
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

@@ -4,7 +4,7 @@ import re
 
 from widemargin import read
 
-REASONS = "holds dates|only one class|has no labels|multi-label|'Close' is the target"
+REASONS = "holds dates|only one class|has no labels|'Close' is the target"
 
 
 def test_each_file_trains_and_predicts_or_says_why_not(run, shared):
@@ -15,6 +15,7 @@ def test_each_file_trains_and_predicts_or_says_why_not(run, shared):
         if outcome.status:
             assert re.search(REASONS, outcome.error)
         else:
-            assert len(run("predict m", path).lines) == len(read(path)), path.name
+            header = "multilabel" in path.name
+            assert len(run("predict m", path).lines) == header + len(read(path)), path.name
             trained += 1
     assert trained >= 44

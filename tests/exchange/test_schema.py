@@ -23,6 +23,7 @@ from widemargin.series import filters, kernel, quantiles, views
 KEPT = Path(__file__).parent / "kept"
 KEPT_FILES = sorted([*KEPT.glob(f"version-{VERSION}/*.model"), *KEPT.glob("training-*/*.wm")])
 STRUCTURED = "components ordinary scoring ordered forward time_limit n_jobs random_state"
+JOINT = "labels scoring ordered forward time_limit n_jobs random_state"
 # Parameters of the format that no kept file holds. A new one is listed here until one does.
 NOT_YET_KEPT = {
     *(("Compression", name) for name in RECORDS["Compression"].parameters),
@@ -72,6 +73,15 @@ NOT_YET_KEPT = {
             "StructuredSVR": STRUCTURED,
             "StructuredMachine": "components C parts vectors is_linear centre unit",
             "SolvedPart": "rows support coef intercept",
+            "JointModel": " ".join(RECORDS["JointModel"].parameters),
+            "JointSVM": JOINT,
+            "StructuredJointSVM": f"{JOINT} components ordinary",
+            "SeriesJointSVM": "C epsilon labels tol n_jobs random_state",
+            "OneEach": "estimators labels",
+            "RidgeMachine": "kernel gamma C support_ support_vectors_ coef intercept",
+            "SeveralQuantities": "classes spellings names",
+            "Labels": "classes spellings names values written fewest most separator",
+            "Layout": "targets target_positions",
             "Component": "name distances is_spare",
             **dict.fromkeys(["Distance", "Coordinates", "MinMax"], "start stop weight"),
             "WeightedDegree": "start stop weight alphabet degree",
@@ -116,7 +126,8 @@ def test_every_fitted_attribute_comes_back(name):
         return {name for name in vars(estimator) if not name.startswith("_")}
 
     needed = {"ordinary": [(0, 20)]} if "ordinary" in ESTIMATORS[name].parameters else {}
-    estimator = ESTIMATORS[name].kind(**needed).fit(pd.DataFrame(X).add_prefix("x"), CLASSES)
+    y = np.column_stack([CLASSES, X[:, 0]]) if "Joint" in name else CLASSES
+    estimator = ESTIMATORS[name].kind(**needed).fit(pd.DataFrame(X).add_prefix("x"), y)
     assert b'"added"' not in saved(estimator)
     assert public(load(io.BytesIO(saved(estimator)))) == public(estimator)
 

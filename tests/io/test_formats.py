@@ -28,7 +28,7 @@ def test_libsvm_comments_qids_and_rows_of_a_label_alone(tmp_path):
         ("1 -1:7", "index:value"),
         ("1 7", "index:value"),
         ("nan 1:7", "not a label"),
-        ("1,2 1:7", "multi-label"),
+        ("1,x 1:7", "several labels"),
         ("1:7", "no label"),
         ("1 qid:x 1:7", "whole number"),
         ("1 99999999999:1", "limit of 100000000"),

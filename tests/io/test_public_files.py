@@ -11,15 +11,16 @@ from reading import rows
 from scipy.io import arff
 from sklearn.datasets import load_svmlight_file
 
-from widemargin.io import DataError, read
+from widemargin.io import read
 
 
 def test_libsvm_files_match_scikit_learn(shared):
     paths = [*(shared / "data/formats/svmlight").iterdir(), shared / "data/bench/w8a.gz"]
     for path in paths:
         if "multilabel" in path.name:
-            with pytest.raises(DataError, match="multi-label"):
-                read(path)
+            data, (X, y) = read(path), load_svmlight_file(path, multilabel=True)
+            assert (data.X != X).nnz == 0
+            assert [tuple(sorted(map(float, k.split(",")))) if k else () for k in data.y] == y
             continue
         data, (X, y) = read(path), load_svmlight_file(path)
         assert data.X.shape == X.shape

@@ -40,6 +40,8 @@ def test_a_name_keeps_its_place_members_and_parameters(name):
 @pytest.mark.parametrize("command", RELEASE["flags"])
 def test_a_command_keeps_its_flags_and_needs_no_more(command):
     then, now = RELEASE["flags"][command], surface.flags()[command]
+    if "--target" in now:  # which may now be repeated
+        now["--target"] = now["--target"].replace("values", "value")
     assert {flag: plain(now[flag]) for flag in then} == {flag: plain(then[flag]) for flag in then}
     assert "required" not in [now[flag] for flag in now.keys() - then.keys()]
 

@@ -36,6 +36,15 @@ def _brought_here(X: Any) -> tuple[Any, DeviceRows | None]:
     return (X[:], X) if isinstance(X, DeviceRows) else (X, None)
 
 
+def without_wild(target: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Under a squared loss, one wild target would pull every prediction. It is drawn in."""
+    y = np.sort(target[weights > 0])
+    tail = max(1, int(TAIL * len(y)))
+    if len(y) >= FEWEST_TO_TELL and (span := y[-1 - tail] - y[tail]):
+        return target.clip(y[tail] - WILD * span, y[-1 - tail] + WILD * span)
+    return target
+
+
 @dataclass(kw_only=True, eq=False, repr=False)
 class BaseAuto(Versioned, BaseEstimator):
     scoring: str | Callable[..., float] | None = None
@@ -324,13 +333,7 @@ class AutoSVR(RegressorMixin, BaseAuto):
     """
 
     def _as_learnt(self, samples: Samples) -> Samples:
-        """Under a squared loss, one wild target would pull every prediction. It is drawn in."""
-        y = np.sort(samples.y[samples.weights > 0])
-        tail = max(1, int(TAIL * len(y)))
-        if len(y) >= FEWEST_TO_TELL and (span := y[-1 - tail] - y[tail]):
-            limits = y[tail] - WILD * span, y[-1 - tail] + WILD * span
-            samples = samples._replace(y=samples.y.clip(*limits))
-        return super()._as_learnt(samples)
+        return super()._as_learnt(samples._replace(y=without_wild(samples.y, samples.weights)))
 
     @answers_on_device
     def predict(self, X: Any) -> np.ndarray:

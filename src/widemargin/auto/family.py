@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,18 @@ from widemargin.deadline import Deadline
 from widemargin.engine.folds import Split
 from widemargin.engine.samples import Samples
 
+# So many quantities, or fewer, each choose their own members. More choose them together, and so do
+# labels, each of which tells too little.
+MOST_APART = 12
+
+Members = tuple[dict[Any, Member], np.ndarray]  # by candidate, and the columns' importances
+
 
 class Family(ABC):
     """Candidate machines for some samples. They are tried on a `sample`, which is of these `rows`.
 
     The weights include those of the classes, and have a mean of 1. In the sample and in held-out
-    values, a quantity is less its `centre` and over its `unit`.
+    values, a quantity is less its `centre` and over its `unit`. Several come standardised.
     """
 
     rows: np.ndarray
@@ -40,8 +47,14 @@ class Family(ABC):
         """The mean, of values whose last two axes are the samples' rows and the functions."""
 
     @abstractmethod
-    def fit(self, chosen: dict[Any, float], deadline: Deadline) -> tuple[list[Member], np.ndarray]:
+    def fit(self, chosen: dict[Any, float], deadline: Deadline) -> Members:
         """Members with these weights, fitted on all the rows; and each column's importance."""
+
+    @cached_property
+    def chooses_apart(self) -> bool:
+        """Whether there are several targets, and each chooses its own members."""
+        sample = self.sample
+        return sample.is_joint and sample.y.shape[1] <= MOST_APART and not sample.has_labels
 
     def size(self, candidate: Hashable) -> float:
         """How many vectors it keeps, where that is fewer than all."""

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from widemargin.auto import ensemble
 from widemargin.auto.family import Family
 from widemargin.auto.members import Member
 from widemargin.auto.tall.family import TallFamily, is_tall
+from widemargin.auto.tall.joint import JointFamily
 from widemargin.auto.wide.family import WideFamily
 from widemargin.auto.work import Workers
 from widemargin.deadline import Deadline
@@ -80,14 +82,20 @@ def _learn(samples: Samples, wishes: Wishes) -> Learnt:
     judge = wishes.scoring(held_out, family.usual_sharpness) if wishes.scoring else None
     score = (lambda options: judge(in_units(options))) if judge else None
     sizes = np.array([family.size(candidate) for candidate in found])
-    shares = ensemble.choose_small(values, sizes, standard, family, score)
-    unflattered = total = np.tensordot(shares, values, 1)
-    if len(found) > FEW_CANDIDATES and len(splits) > 1:
-        unflattered = _with_choices_held_out(family, values, standard, rows, split)
 
-    chosen = {key: float(share) for key, share in zip(found, shares, strict=True) if share}
+    def choice(values: np.ndarray, truth: Samples) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        shares = ensemble.choose_small(values, sizes, truth, family, score)
+        unflattered = total = np.tensordot(shares, values, 1)
+        if len(found) > FEW_CANDIDATES and len(splits) > 1:
+            unflattered = _with_choices_held_out(family, values, truth, rows, split)
+        return shares[:, None], total, unflattered
+
+    teams = [(values, standard)]
+    if family.chooses_apart:
+        teams = [(values[..., [k]], standard._replace(y=y)) for k, y in enumerate(standard.y.T)]
+    shares, total, unflattered = map(np.hstack, zip(*starmap(choice, teams), strict=True))
     with progress.part(0.75, 1):
-        members, importances = family.fit(chosen, deadline)
+        members, importances = _members(family, dict(zip(found, shares, strict=True)), deadline)
     codes = family.sample.codes
     return Learnt(
         sorted(members, key=lambda member: -member.weight),
@@ -104,6 +112,20 @@ def _learn(samples: Samples, wishes: Wishes) -> Learnt:
     )
 
 
+def _members(
+    family: Family, shares: dict[Any, np.ndarray], deadline: Deadline
+) -> tuple[list[Member], np.ndarray]:
+    """A candidate has one share, or one for each target."""
+    chosen = {key: float(own.mean()) for key, own in shares.items() if own.any()}
+    members, importances = family.fit(chosen, deadline)
+    if not family.chooses_apart:
+        return list(members.values()), importances
+    # A target whose own members there was no time for takes the others.
+    kept = np.array([shares[key] for key in members]) + 1e-12
+    pairs = zip(members.values(), kept / kept.sum(axis=0), strict=True)
+    return [member.with_shares(own) for member, own in pairs], importances
+
+
 def _family(samples: Samples, wishes: Wishes) -> Family:
     workers = Workers.available(thread_count(wishes.n_jobs), wishes.device)
     count = np.count_nonzero(samples.weights)
@@ -111,7 +133,7 @@ def _family(samples: Samples, wishes: Wishes) -> Family:
     ordered = ordered and (is_spectrum(samples.X) if wishes.ordered is None else wishes.ordered)
     family: Family
     if not ordered and is_tall(samples.X):
-        family = TallFamily(samples, wishes.seed, workers)
+        family = (JointFamily if samples.is_joint else TallFamily)(samples, wishes.seed, workers)
     else:
         family = WideFamily(samples, ordered, wishes.seed, workers, wishes.n_jobs)
     if len(family.rows) < count:

@@ -9,6 +9,7 @@ from widemargin.auto.tall.columns import Columns
 from widemargin.auto.tall.curves import Curves
 from widemargin.auto.tall.patchwork import Patchwork
 from widemargin.auto.tall.problems import certificates_of
+from widemargin.auto.wide.machines import RidgeMachine
 from widemargin.auto.wide.scaling import Scaling
 from widemargin.auto.wide.stretch import Stretch
 from widemargin.device.kernels import FORMULAS
@@ -27,7 +28,7 @@ class Member:
 
     weight: float
     design: str
-    svm: Patchwork | SVC | SVR | SeriesSVC | SeriesSVR
+    svm: Patchwork | RidgeMachine | SVC | SVR | SeriesSVC | SeriesSVR
     scaling: Columns | Scaling | None = None  # None for the series kernel, which takes X as it is
     stretch: Curves | Stretch | None = None
 
@@ -52,6 +53,8 @@ class Member:
         rows = self.transform(X, scaled)
         if isinstance(self.svm, Patchwork):
             return self.svm.values(rows, threads, device)
+        if isinstance(self.svm, RidgeMachine):
+            return self.svm.values(rows, threads)
         if device and isinstance(self.svm, SVC | SVR) and not issparse(rows):
             rows = device.beside(rows) if self.svm.kernel in FORMULAS else rows
         return values_of(self.svm, rows, classes)
@@ -65,6 +68,12 @@ class Member:
 
     def with_weight(self, weight: float) -> Self:
         return replace(self, weight=weight)
+
+    def with_shares(self, shares: np.ndarray) -> Self:
+        """With a share for each of several targets. Its weight is their mean."""
+        assert isinstance(self.svm, Patchwork | RidgeMachine)
+        weight = float(shares.mean())
+        return replace(self, weight=weight, svm=self.svm.times(shares / weight))
 
     def tall_parts(self) -> tuple[Columns, Curves, Patchwork]:
         columns, curves, svm = self.scaling, self.stretch, self.svm

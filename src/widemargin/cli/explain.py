@@ -46,6 +46,9 @@ def _text(rows: list[dict[str, Any]], about: dict[str, Any]) -> str:
     if "towards" in rows[0]:
         towards = ["" if row["towards"] is None else row["towards"] for row in rows]
         lines = [[*line, cell] for line, cell in zip(lines, ["towards", *towards], strict=False)]
+    if "by_target" in rows[0]:
+        most = ["most for", *(_most_for(row["by_target"]) for row in rows)]
+        lines = [[*line, cell] for line, cell in zip(lines, most, strict=False)]
     right = [at for at, title in enumerate(lines[0]) if title in ("importance", "spread", "alone")]
 
     metric = "R²" if about["metric"] == "r2" else "the Brier skill score"
@@ -57,3 +60,10 @@ def _text(rows: list[dict[str, Any]], about: dict[str, Any]) -> str:
     if len(rows) > _ROWS_SHOWN:
         paragraphs.append(f"and {len(rows) - _ROWS_SHOWN:,} more, which --json lists")
     return "\n\n".join(paragraphs)
+
+
+def _most_for(importances: dict[str, float]) -> str:
+    """The targets that a column matters to at least a tenth as much as to any."""
+    greatest = max([value for value in importances.values() if value > 0], default=1)
+    names = [name for name, value in importances.items() if value > greatest / 10]
+    return listed(sorted(names, key=lambda name: -importances[name]), 3)

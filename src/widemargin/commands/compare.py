@@ -21,6 +21,7 @@ from widemargin.text import listed
 from widemargin.threads import thread_count
 from widemargin.validation import statistics
 from widemargin.validation.learner import Learner
+from widemargin.validation.predictions import Predictions
 from widemargin.validation.resampling import (
     FoldError,
     FoldResult,
@@ -201,9 +202,17 @@ def _results(validation: Validation, runs: dict[Learner, list[FoldResult]]) -> l
             tuned=tuned,
             own_tuning=method.own_tuning,
             method_name=method.name,
+            targets=_by_target(validation, predictions),
         )
         results.append(result)
     return results
+
+
+def _by_target(
+    validation: Validation, predictions: Predictions
+) -> dict[str, dict[str, float]] | None:
+    each = validation.each(predictions)
+    return {name: own.scores(answers) for name, (own, answers) in each.items()} or None
 
 
 def _to_show(data: Dataset, learner: Learner) -> Dataset:

@@ -72,6 +72,7 @@ def compress(model: Any, X: Any, y: Any = None, **keywords: Unpack[CompressOptio
     if is_bare:
         _require_vectors(model)
     model = model_from(model)
+    model.target.require_one("compress")
     _require_vectors(model.estimator)
     if (count := _count_vectors(model.svm)) <= options.vectors:
         notes.add(f"the model has only {counted(count, 'vector')}, and so is left as it is")

@@ -22,6 +22,7 @@ from widemargin.results.evaluation import Evaluation, cases_of
 from widemargin.results.paragraph import methods_paragraph
 from widemargin.results.scaffolds import ScaffoldEvaluation
 from widemargin.text import option, separator_for
+from widemargin.validation.joint import validation_of
 from widemargin.validation.permutations import permuted_scores
 from widemargin.validation.predictions import Predictions
 from widemargin.validation.resampling import FoldResult, Validation, notes_on_cutoffs, pooled
@@ -103,7 +104,7 @@ def _scores_on_new_scaffolds(experiment: Experiment, folds: int | str | None) ->
     learner = replace(experiment.learner, splitter=replace(learner.splitter, column=SCAFFOLD))
     data = with_scaffolds(data, learner.options.ignore)
     try:
-        validation = Validation.of(learner, data, None, None if folds == "loo" else folds, Notes())
+        validation = validation_of(learner, data, None, None if folds == "loo" else folds, Notes())
         return validation.scores(pooled(validation.run(learner)))
     except ValueError as error:
         experiment.notes.add(f"there is no score on new scaffolds: {error}")
@@ -126,7 +127,7 @@ def evaluation_of(
         permuted = permuted_scores(validation, predictions, permutations)
     group_metric, group_scores = _by_group(validation, predictions)
     selected = Counter(column for fold in folds for column in fold.selected)
-    return Evaluation(
+    result = Evaluation(
         metric=validation.metric,
         metrics=scores,
         intervals={name: interval_of(predictions, name) for name in scores},
@@ -146,6 +147,25 @@ def evaluation_of(
         selected={name: count / len(folds) for name, count in selected.most_common()},
         experiment=experiment,
     )
+    each = {name: _of_one(result, *pair) for name, pair in validation.each(predictions).items()}
+    return replace(result, targets=each or None)
+
+
+def _of_one(whole: Evaluation, validation: Validation, predictions: Predictions) -> Evaluation:
+    """The scores of one of several targets."""
+    scores = validation.scores(predictions)
+    return replace(
+        whole,
+        metric=validation.metric,
+        metrics=scores,
+        intervals={name: interval_of(predictions, name) for name in scores},
+        baselines=validation.baselines(predictions),
+        permuted=np.empty(0),
+        held_out=predictions,
+        guess=validation.guess,
+        group_metric=None,
+        group_scores={},
+    )
 
 
 def _by_group(
@@ -157,9 +177,9 @@ def _by_group(
     if groups is None or named is None or len(validation.splits) != len(set(named)):
         return None, {}
     # A group of one label has no AUC or R², and then every group gets a simpler metric.
-    labels_in_each = pd.Series(predictions.truth).groupby(groups).nunique()
+    labels_in_each = pd.DataFrame(predictions.truth).groupby(groups).nunique().to_numpy()
     if validation.baseline is not None and labels_in_each.min() < 2:
-        metric = "mae" if predictions.classes is None else "accuracy"
+        metric = validation.learner.target.plain_metric
     names = pd.unique(named)
     return metric, {
         name: predictions.take(groups == code).score(metric) for code, name in enumerate(names)

@@ -29,10 +29,11 @@ from widemargin.targets import Target
 from widemargin.targets.metrics import needs_strengths, shown, title_of
 from widemargin.text import in_prose, listed, option
 from widemargin.validation.doubts import Verdict
+from widemargin.validation.joint import learner_of, validation_of
 from widemargin.validation.learner import Learner
 from widemargin.validation.recordings import kept_apart
 from widemargin.validation.resampling import Validation, pooled
-from widemargin.validation.screening import is_personal, screen
+from widemargin.validation.screening import LeftOut, is_personal, screen
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ class Experiment:
     def validation(self, folds: int | str | None = None) -> Validation:
         """By the test rows, or else by outer folds."""
         try:
-            return Validation.of(self.learner, self.data, self.test, folds, self.notes)
+            return validation_of(self.learner, self.data, self.test, folds, self.notes)
         except ValueError as error:
             if not self.verdict.matters:
                 raise
@@ -145,7 +146,7 @@ class Experiment:
         if not self.verdict.matters:
             return
         target, trial = self.learner.target, ""
-        if target.needs_labels:
+        if target.needs_labels and not target.names:
             trial = f" (to {shown(target.usual_metric, self.verdict.shuffled)} in a quick trial)"
         caution = self.learner.splitter.caution
         self.notes.add(f"{caution}: shuffled folds would flatter{trial}, and {how_to_overrule()}")
@@ -156,7 +157,7 @@ class Experiment:
             self.note_the_split()
             return
         learner, data = self.unguarded
-        shuffled = Validation.of(learner, data, None, None if folds == "loo" else folds, Notes())
+        shuffled = validation_of(learner, data, None, None if folds == "loo" else folds, Notes())
         metric = validation.metric
         score = pooled(shuffled.run(learner, needs_strengths(metric))).score(metric)
         self.notes.add(
@@ -208,7 +209,10 @@ def _with_columns_settled(
 
     table = table_of(data)
     table = table.drop(columns=ignored) if len(table.columns) else table
-    findings = screen(table, target.samples(data), data.target_name, trusted)
+    findings: list[LeftOut] = []
+    for part, own in target.each(data):
+        settled = [name for finding in findings for name in finding.columns]
+        findings += screen(table, part.samples(own), own.target_name, [*trusted, *settled])
     if sum(len(finding.columns) for finding in findings) == len(table.columns):
         findings = [finding for finding in findings if finding.personal]  # the rest must be meant
     for finding in findings:
@@ -234,7 +238,7 @@ def _learner(data: Dataset, target: Target, splitter: Splitter, options: Options
     method = methods.method_of_kernel(options.kernel[0])
     method.check(target, options)
     options = target.settle(options, target.samples(data, splitter.groups(data)))
-    return Learner(target, method, splitter, options)
+    return learner_of(target, method, splitter, options)
 
 
 def _scored(

@@ -35,7 +35,6 @@ from widemargin.preparation.sources import Sources
 from widemargin.preparation.table import has_names
 from widemargin.preparation.tally import Tally
 from widemargin.splitters import Splitter
-from widemargin.targets.base import labelled
 from widemargin.text import listed, option
 from widemargin.validation.recordings import kept_apart
 from widemargin.validation.refitting import ColumnChoice, FoldModel, Refitting
@@ -65,6 +64,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
         shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
         have a row for each band or stretch, with its `start` and `end`, and series a `channel`.
         A word, substructure or k-mer has a row after its column's name, with what it is `towards`.
+        With several targets, `by_target` has the importance for each of them.
         `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
 
     Examples
@@ -161,7 +161,7 @@ def on_new_rows(model: Model, data: Dataset, seed: int, notes: Notes) -> pd.Data
     folds = [(FoldModel(model.method, model.svm, samples.classes), np.flatnonzero(samples.weights))]
     base = data.layout.index_base
     subject = Subject(samples, folds, model.preparation, bool(model.selection), base, seed)
-    return _table(subject, notes, refit=False)
+    return _table(subject._replace(targets=model.target.names), notes, refit=False)
 
 
 def on_training_rows(model: Model, data: Dataset, splitter: Splitter, notes: Notes) -> pd.DataFrame:
@@ -184,7 +184,7 @@ def on_training_rows(model: Model, data: Dataset, splitter: Splitter, notes: Not
     if not folds:
         raise ValueError("no fold of these rows leaves a model to fit: a class has too few groups")
     subject = Subject(samples, folds, preparation, bool(choice), base, splitter.seed)
-    return _table(subject, notes, refit=True)
+    return _table(subject._replace(targets=model.target.names), notes, refit=True)
 
 
 def _table(subject: Subject, notes: Notes, refit: bool) -> pd.DataFrame:
@@ -218,7 +218,7 @@ def _rows(
             data = replace(data, groups=names_of(data.groups))
         else:
             data, _ = with_groups(with_given_values(data, options.groups), options.groups)
-        return model.target.conform(labelled(data, notes), Notes())
+        return model.target.conform(model.target.with_labels(data, notes), Notes())
 
 
 def _has_molecules(model: Model) -> bool:

@@ -24,7 +24,8 @@ from widemargin.options import Options
 from widemargin.options.catalogue import Reading
 from widemargin.preparation.columns import column_names, feature_named, place_of
 from widemargin.preparation.table import as_rows, as_table, has_names, kind_of, numbered
-from widemargin.text import option
+from widemargin.targets.several import check_count
+from widemargin.text import listed, option
 
 _KINDS = {"i": "number", "u": "number", "f": "number", "M": "date"}  # of labels, by dtype
 
@@ -78,8 +79,7 @@ def rows_for_model(
     source, keywords = _for_reading(X, y, options, like)
     table = model.preparation.table
     taken = [*(table.needed_columns if table else ()), str(options.target)]
-    if like.target:
-        taken.append(like.target.name)
+    taken += [column.name for column in like.labels]
     if like.transposed or options.labels is not None:
         taken.append("sample")  # the reader sets it aside
     others = [] if like.windows else [name for name in also if place_of(name, taken) < 0]
@@ -179,16 +179,40 @@ def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     if target is None and like and like.target:
         is_a_feature = any(column.name == like.target.name for column in like.columns)
         name = None if is_a_feature else like.target.name
-    if y is None and isinstance(X, pd.DataFrame) and name is not False and name in X:
+    is_whole = y is None and isinstance(X, pd.DataFrame)
+    if is_whole and target is None and like and like.targets:
+        present = [own for own in X if str(own) in {column.name for column in like.targets}]
+        X, y = X.drop(columns=present), X[present] if present else None
+    elif is_whole and isinstance(name, list):
+        if absent := [repr(own) for own in name if own not in X]:
+            raise ValueError(f"{option('target')}: there is no column {listed(absent)}")
+        X, y = X.drop(columns=name), X[name]
+    elif is_whole and name is not False and name in X:
         X, y = X.drop(columns=name), X[name]
     elif target is not None and target is not False:
         raise ValueError(f"target={target!r} must name a column of a file or data frame, with no y")
     if isinstance(X, Dataset):
-        return _matched_by_name(X, like) if like else X
+        return _with_targets_in_order(_matched_by_name(X, like), like) if like else X
     X = as_rows(X)
     X = frames.with_plain_types(X) if isinstance(X, pd.DataFrame) else X
     data = Dataset(X, None, _layout_of(X))
-    return data if y is None else _with_labels(data, y)
+    if y is None:
+        return data
+    y = _with_tags_joined(frames.in_order_of(y, [c.name for c in like.targets] if like else []))
+    if np.ndim(y) != 2 or np.shape(y)[1] < 2:
+        return _with_labels(data, y)
+    is_named = isinstance(y, pd.DataFrame) and (has_names(y) or isinstance(name, list))
+    return _with_several(data, pd.DataFrame(y), is_named)
+
+
+def _with_several(data: Dataset, table: pd.DataFrame, is_named: bool) -> Dataset:
+    """With a target in each column of the table."""
+    check_count(table.shape[1])
+    names = [str(own) if is_named else f"target {at}" for at, own in enumerate(table.columns, 1)]
+    if len(set(names)) < len(names):
+        raise ValueError("the targets must have different names")
+    columns = [table.iloc[:, at].infer_objects().rename(own) for at, own in enumerate(names)]
+    return data.with_targets([_with_labels(data, column) for column in columns])
 
 
 def _typed(data: Dataset, options: Options) -> Dataset:
@@ -226,13 +250,33 @@ def _conformed(
     own = data.layout.columns if isinstance(X, Dataset) else ()
     if known := model.columns_of(data.X) if model else frames.by_name(data.X, like):
         data = replace(data, X=frames.conform(data.X, known, request, own))
-    if data.y is not None and like.target and like.target.range:
-        own = (data.layout.target,) if own and data.layout.target else ()
-        labels = pd.Series(data.y, name=like.target.name).to_frame()
-        with suppress(DataError):  # the target says what is wrong with labels of another kind
-            labels = frames.conform(labels, [like.target], request, own)
-            data = replace(data, y=labels.to_numpy()[:, 0])
+    each = data.each_target()
+    if model and len(each) > 1 and not model.target.names:
+        raise ValueError(f"the labels have {len(each):,} columns, but the model has one target")
+    if data.y is not None and len(each) == len(like.labels):
+        pairs = zip(each, like.labels, strict=True)
+        data = data.with_targets([_with_units(*pair, request, bool(own)) for pair in pairs])
     return replace(data, notes=(*data.notes, *request.notes))
+
+
+def _with_units(data: Dataset, known: Column, request: Request, was_read: bool) -> Dataset:
+    """With the labels of one target in the units of training's, and without its codes."""
+    if known.range:
+        labels, own = pd.Series(data.y, name=known.name), data.layout.labels if was_read else ()
+        with suppress(DataError):  # the target says what is wrong with labels of another kind
+            y = frames.conform(labels.to_frame(), [known], request, own)
+            return replace(data, y=y.to_numpy()[:, 0])
+    return data
+
+
+def _with_tags_joined(y: Any) -> Any:
+    """A set of tags for each row, or lists of different lengths, as one cell of text each."""
+    if not isinstance(y, list | pd.Series) or not all(isinstance(c, set | list | tuple) for c in y):
+        return y
+    if isinstance(y, list) and len({*map(len, y)}) < 2 and not any(isinstance(c, set) for c in y):
+        return y  # it is a matrix
+    cells = [";".join(sorted(map(str, tags))) for tags in y]
+    return pd.Series(cells, name=y.name if isinstance(y, pd.Series) else None, dtype=object)
 
 
 def _request(options: Options, **more: Any) -> Request:
@@ -258,6 +302,14 @@ def _matched_by_name(data: Dataset, like: Layout) -> Dataset:
     if not (like.header and data.layout.header and data.feature_names and column_names(data)):
         return data
     return replace(data, X=pd.DataFrame(data.X, columns=data.feature_names, copy=False))
+
+
+def _with_targets_in_order(data: Dataset, like: Layout) -> Dataset:
+    wanted = [column.name for column in like.targets]
+    if not wanted or sorted(wanted) != sorted(data.target_names):
+        return data
+    each = dict(zip(data.target_names, data.each_target(), strict=True))
+    return data.with_targets([each[name] for name in wanted])
 
 
 def _layout_of(X: Any) -> Layout:

@@ -116,7 +116,7 @@ def _predicted(model: Model, chunk: Dataset, X: PreparedRows, options: Options) 
     predicted = model.predict(X, device=device)
     intervals = sets = None
     if level is not None and model.target.region == "interval":
-        intervals = predicted[:, None] + np.array([-1, 1]) * model.margin(level)
+        intervals = np.stack([predicted - model.margin(level), predicted + model.margin(level)], -1)
     elif level is not None:
         sets = model.predict_set(X, level, device=device)
     return Prediction(
@@ -145,7 +145,8 @@ def _count(mismatch: Mismatch, model: Model, X: PreparedRows, unfamiliar: np.nda
 def _notes_on_sets(model: Model, level: float | None) -> Iterator[str]:
     if level is None or model.target.region != "set":
         return
-    unbounded = model.spelled(model.classes_)[np.isposinf(model.class_margins(level))]
+    names = model.spelled(model.classes_)
+    unbounded = names[np.isposinf(model.class_margins(level)).reshape(len(names), -1).any(axis=1)]
     if len(unbounded):
         yield (
             f"in every set, as too few of their rows were held out for a level of {level:g}: "
@@ -178,6 +179,7 @@ class _Writer:
         self.marks_unfamiliar = options.interval is not None or bool(options.keep)
         has_windows = bool(model.layout and model.layout.windows)
         self.needs_header = options.probability or self.marks_unfamiliar or has_windows
+        self.needs_header |= bool(model.target.names)
         self.separator = separator or ("," if self.needs_header else None)
 
     def write(self, layout: Layout, part: Prediction) -> None:
@@ -201,18 +203,12 @@ class _Writer:
                     yield heading, as_text(part.origins[role])
         if part.kept is not None:
             yield from part.kept.items()
-        yield "prediction", target.cells(np.asarray(part.predictions))
-        if part.intervals is not None:
-            yield "low", target.cells(part.intervals[:, 0])
-            yield "high", target.cells(part.intervals[:, 1])
-        if part.sets is not None:
-            names = target.spelled(target.classes)
-            yield "set", ("|".join(names[members]) for members in part.sets)
-        if part.probabilities is not None:
-            for name, shares in zip(
-                target.cells(target.classes), part.probabilities.T, strict=True
-            ):
-                yield name, map("{:.6g}".format, shares.tolist())
+        answers = np.asarray(part.predictions)
+        for heading, cells in target.columns(
+            answers, part.intervals, part.sets, part.probabilities
+        ):
+            is_taken = heading in self.keep and heading in target.names
+            yield f"{heading} prediction" if is_taken else heading, cells
         if self.marks_unfamiliar and part.unfamiliar is not None:
             yield "unfamiliar", np.where(part.unfamiliar, "yes", "no").tolist()
 
@@ -232,7 +228,7 @@ class _Remarks:
             self.unfamiliar += len(numbers)
             room = _MOST_ROWS_LISTED - len(self.first_unfamiliar)
             self.first_unfamiliar += numbers[:room].tolist()
-        if part.probabilities is not None:
+        if part.probabilities is not None and model.target.has_classes:
             likeliest = model.classes_[part.probabilities.argmax(axis=1)]
             self.not_likeliest += int(np.sum(likeliest != part.predictions))
         self.rows += len(np.asarray(part.predictions))

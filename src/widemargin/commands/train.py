@@ -83,7 +83,10 @@ def _advise(experiment: Experiment) -> None:
 def _scores_on_test(model: Model, validation: Validation) -> Scores | None:
     """The scores of the test rows, with the metrics and baselines of `evaluate`."""
     predictions = validation.result_of(model).predictions
-    scores = model.target.scores([(validation.scored, predictions.labelled(predictions.predicted))])
+    scored, answers = validation.scored, predictions.labelled(predictions.predicted)
+    if model.target.names:  # whose labels have been encoded
+        scored = replace(scored, y=predictions.labelled(predictions.truth), labels=None)
+    scores = model.target.scores([(scored, answers)])
     baselines = validation.baselines(predictions)
     if scores is None or not baselines:
         return scores

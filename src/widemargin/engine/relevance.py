@@ -13,7 +13,8 @@ class Contrasts(NamedTuple):
     """Vectors over the rows, orthonormal under their weights, that span what the target says.
 
     Each class has one, which is zero outside it. A numeric target has one in all: itself,
-    standardised. So each row has an entry in just one vector.
+    standardised. So each row has an entry in just one vector. Of several targets, it has one in
+    each, and a share is then the mean of theirs.
     """
 
     weights: np.ndarray  # these sum to 1
@@ -24,7 +25,10 @@ class Contrasts(NamedTuple):
     @classmethod
     def of(cls, samples: Samples) -> Self:
         weights = samples.weights / samples.weights.sum()
-        if samples.classes is None:
+        if samples.is_joint:
+            each = [cls.of(samples._replace(y=column)).entries for column in samples.y.T]
+            entries = np.array(each)
+        elif samples.classes is None:
             deviations = samples.y - np.average(samples.y, weights=weights)
             entries = weights * deviations / spread_of(samples.y, weights)
         else:
@@ -41,7 +45,7 @@ def explained_share(X: Any, contrasts: Contrasts) -> np.ndarray:
     weights, entries, vector, _ = contrasts
     vectors = (vector == np.unique(vector)[:, None]) * entries
     vectors -= np.outer(vectors.sum(axis=1), weights)  # which does what centring X would
-    explained = ((vectors @ X) ** 2).sum(axis=0)
+    explained = ((vectors @ X) ** 2).sum(axis=0) / len(np.atleast_2d(entries))
     total = variances(X, weights)
     varies = total > 1e-12 * (weights @ X) ** 2  # by more than rounding
     return np.divide(explained, total, out=np.zeros(len(total)), where=varies)

@@ -9,7 +9,7 @@ class Samples(NamedTuple):
     """Each of `y`, `weights` and `groups` has an entry for each row."""
 
     X: Any  # rows of float64, dense or CSR; a kernel matrix; or `RemoteRows`
-    y: Any  # numbers, or places in `classes`; None in novelty detection
+    y: Any  # numbers, or places in `classes`; a column for each of several targets; or None
     weights: np.ndarray  # not negative, and not all zero
     groups: np.ndarray | None = None  # codes, from 0
     classes: Any = None  # the sorted labels, in classification
@@ -23,6 +23,17 @@ class Samples(NamedTuple):
     def labels(self) -> Any:
         """y as it was given."""
         return self.y if self.classes is None else self.classes[self.y]
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether y has a column of numbers for each of several targets."""
+        return np.ndim(self.y) == 2
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether there are several targets, none of which has more than two values."""
+        y = self.y
+        return self.is_joint and bool(np.all((y == y.min(axis=0)) | (y == y.max(axis=0))))
 
     @property
     def unit(self) -> str:

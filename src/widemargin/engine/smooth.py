@@ -41,10 +41,12 @@ class Gram(NamedTuple):
     rest: np.ndarray
 
     @classmethod
-    def of_matrix(cls, K: np.ndarray) -> Self:
-        """Its first rows must be a random sample of them all."""
+    def of_matrix(cls, K: np.ndarray, order: np.ndarray | None = None) -> Self:
+        """Its first rows, or the first in this `order`, must be a random sample of them all."""
         rank = _rank(len(K))
-        factor = K[:, :rank] @ whitening(K[:rank, :rank])
+        first = slice(rank) if order is None else order[:rank]
+        columns = K[:, first]
+        factor = columns @ whitening(columns[first])
         rest = np.maximum(K.diagonal() - _squares(factor), 0)
         if len(K) < MANY_ROWS:
             return cls(K.__matmul__, K.__matmul__, factor, rest)
@@ -165,8 +167,8 @@ def _newton_step(
 def _preconditioner(gram: Gram, curvatures: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """The inverse of factor factorᵀ + a diagonal for each function, by Woodbury's identity."""
     factor, scales = gram.factor, 1 / (gram.rest[:, None] + 1 / curvatures)
-    inverses = []
-    for scale in scales.T:
+    inverses, are_alike = [], np.all(scales == scales[:, :1])  # as with the squared loss
+    for scale in scales.T[:1] if are_alike else scales.T:
         inner = np.eye(factor.shape[1])
         for at in range(0, len(factor), BLOCK_ROWS):
             block = factor[at : at + BLOCK_ROWS] * np.sqrt(scale[at : at + BLOCK_ROWS, None])

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import is_classifier, is_regressor
 
+from widemargin.methods.each import OneEach
 from widemargin.preparation.pretrained import Pretrained
 from widemargin.preparation.sparse_rows import SparseRows, SparseScaling
 from widemargin.svm import OneClassSVM
 from widemargin.svm.model import has_consistent_shapes
 from widemargin.svm.parameters import RULES, check_parameters
+from widemargin.targets.labels import Labels
 
 # A random state that could not be saved is no obstacle to prediction.
 _PARAMETER_RULES = {name: rule for name, rule in RULES.items() if name != "random_state"}
@@ -76,6 +79,23 @@ def check_structured(model: Any) -> None:
         values = model._values(sparse.csr_matrix((1, model.n_features_in_)))  # by all its arrays
     functions = 1 if classes is None or len(classes) == 2 else len(classes)
     require(values.shape == (1, functions) and np.isfinite(values).all(), "machine_")
+
+
+def check_joint(model: Any) -> None:
+    _check_arrays(model, "centres_", "units_", "sigmoids_", "feature_importances_")
+    values = model.predict(np.zeros((1, model.n_features_in_)))  # through all its arrays
+    require(values.shape == (1, model.n_targets) and np.isfinite(values).all(), "members_")
+
+
+def check_joint_model(model: Any) -> None:
+    estimator, count = model.estimator, len(model.targets)
+    if isinstance(estimator, OneEach):
+        kind = is_classifier if estimator.labels else is_regressor
+        require(estimator.fitted and all(map(kind, estimator.fitted)), "estimators")
+    require(estimator.n_targets == count and model.cutoff is None, "estimator")
+    require(estimator.labels == isinstance(model.several, Labels), "estimator")
+    require(len(model.errors_by_target) in (0, count), "errors_by_target")
+    require(model.line is None or (0 < model.line < 1 and model.predict_proba), "line")
 
 
 def _check_calibration(model: Any, classes: np.ndarray | None) -> None:

@@ -7,6 +7,7 @@ from typing import IO, Any
 from widemargin.exchange import container, values
 from widemargin.exchange.libsvm import model_file, reader
 from widemargin.exchange.overwriting import check_model_path
+from widemargin.exchange.schema import JOINT_ESTIMATORS
 from widemargin.io.atomic import StrPath, replacing
 from widemargin.io.dataset import ModelFileError
 from widemargin.model import Model
@@ -77,7 +78,14 @@ def load_model(path: StrPath) -> Model:
 
 def as_model(fitted: Any) -> Model:
     """A `Model` as it is; or an estimator, with the layout of files that hold its rows."""
+    require_a_whole(fitted)
     return fitted if isinstance(fitted, Model) else Model.of_rows(fitted)
+
+
+def require_a_whole(fitted: Any) -> None:
+    """Only its Model knows what the columns of an estimator of several targets stand for."""
+    if isinstance(fitted, JOINT_ESTIMATORS):
+        raise ValueError("this estimator has several targets: give the Model that holds it")
 
 
 def _is_open(path: Any) -> bool:

@@ -9,22 +9,27 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Mapping
 from numbers import Real
+from types import NoneType
 from typing import Any, NamedTuple, NotRequired, get_type_hints
 
 from numpy import ndarray as Array
 
 from widemargin.auto import AutoSVC, AutoSVR
+from widemargin.auto.joint import JointSVM
 from widemargin.auto.members import Member
 from widemargin.auto.tall.codes import Levels, Means
 from widemargin.auto.tall.columns import Columns
 from widemargin.auto.tall.curves import Curves
 from widemargin.auto.tall.patchwork import Patch, Patchwork
+from widemargin.auto.wide.machines import RidgeMachine
 from widemargin.auto.wide.scaling import Scaling
 from widemargin.auto.wide.stretch import Stretch
 from widemargin.engine.conformal import Errors
 from widemargin.engine.folds import Folds, ForwardFolds
 from widemargin.engine.pickling import NotSaved
 from widemargin.exchange.consistency import (
+    check_joint,
+    check_joint_model,
     check_learnt,
     check_model,
     check_search,
@@ -34,6 +39,8 @@ from widemargin.exchange.consistency import (
     check_svm,
 )
 from widemargin.io.dataset import Column, Layout, Windows
+from widemargin.joint_model import JointModel
+from widemargin.methods.each import OneEach
 from widemargin.model import Model, Selection
 from widemargin.preparation import Preparation
 from widemargin.preparation.dropped import Dropped
@@ -48,6 +55,7 @@ from widemargin.preparation.transformer import Step
 from widemargin.preparation.words import Words
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.series.filters import Filters
+from widemargin.series.joint import SeriesJointSVM
 from widemargin.series.kernel import Kernel, Part
 from widemargin.series.quantiles import Quantiles
 from widemargin.series.upgrade import kernel_of_version_1
@@ -60,11 +68,13 @@ from widemargin.structured.distances import (
     MinMax,
     WeightedDegree,
 )
-from widemargin.structured.estimators import StructuredSVC, StructuredSVR
+from widemargin.structured.estimators import StructuredJointSVM, StructuredSVC, StructuredSVR
 from widemargin.structured.machines import SolvedPart, StructuredMachine
 from widemargin.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 from widemargin.svm.compression import Compression
 from widemargin.targets.cutoff import Cutoff
+from widemargin.targets.labels import Labels
+from widemargin.targets.several import SeveralQuantities
 from widemargin.tuning import TunedSVC, TunedSVR
 from widemargin.tuning.scorers import ScorerOfClass
 
@@ -132,6 +142,8 @@ _STRUCTURED = _LEARNT | {
     "telling_": Array,
     "fold_values_": Array | None,
 }
+_JOINT = {"centres_": Array, "units_": Array, "sigmoids_": Array}
+_JOINT_SERIES = {k: v for k, v in _SERIES.items() if k not in ("n_support_", "dual_coef_")}
 _ONE_CLASS = _SVM | {"offset_": Array, "prob_density_marks_": NotRequired[Array]}
 _SHARPNESS = {"sharpness_": Real}
 _PREPARATION = {"steps_": list[Step], "notes_": list[str], "scaling_": str}
@@ -151,18 +163,27 @@ ESTIMATORS = {
     "StructuredSVC": _from_signature(
         StructuredSVC, _STRUCTURED | _LABELS | _SHARPNESS, check_structured
     ),
+    "SeriesJointSVM": _from_signature(SeriesJointSVM, _JOINT_SERIES, check_series),
+    "JointSVM": _from_signature(JointSVM, _LEARNT | _JOINT, check_joint),
+    "StructuredJointSVM": _from_signature(StructuredJointSVM, _STRUCTURED | _JOINT, check_joint),
     "StructuredSVR": _from_signature(StructuredSVR, _STRUCTURED, check_structured),
 }
 
 # In memory a Model may hold any estimator, but in a file only one of ours.
 _ESTIMATOR = tuple(record.kind for record in ESTIMATORS.values())
+JOINT_ESTIMATORS = JointSVM, SeriesJointSVM, OneEach
 MODELS = ESTIMATORS | {
     "Model": _from_fields(Model, {"estimator": _ESTIMATOR, "layout": Layout | None}, check_model),
+    "JointModel": _from_fields(
+        JointModel, {"estimator": JOINT_ESTIMATORS, "layout": Layout}, check_joint_model
+    ),
 }
 
 _ENCODERS = {
     kind.__name__: _from_fields(kind) for kind in ENCODERS if not issubclass(kind, Dropped)
 }
+
+_SEVERAL = {"classes": NoneType, "names": list[str]}
 
 RECORDS = {
     **MODELS,
@@ -191,6 +212,10 @@ RECORDS = {
     "Errors": _from_fields(Errors),
     "Compression": _from_fields(Compression),
     "Familiar": _from_fields(Familiar),
+    "OneEach": _from_fields(OneEach, {"estimators": list}),
+    "SeveralQuantities": _from_fields(SeveralQuantities, _SEVERAL),
+    "Labels": _from_fields(Labels, _SEVERAL),
+    "RidgeMachine": _from_fields(RidgeMachine),
     "Member": _from_fields(Member),
     "Scaling": _from_fields(Scaling),
     "Stretch": _from_fields(Stretch),

@@ -42,6 +42,7 @@ class Subject(NamedTuple):
     selected: bool
     first_index: int | None
     seed: int
+    targets: Sequence[str] = ()  # the names of several
 
 
 def ranking(subject: Subject, notes: Notes) -> pd.DataFrame:
@@ -49,13 +50,17 @@ def ranking(subject: Subject, notes: Notes) -> pd.DataFrame:
     rows, shuffling, pieces = _weighed(subject, notes)
     if shuffling.score < _NO_SKILL:
         notes.add("the model does no better than guessing on these rows, so the order means little")
-    table = pd.DataFrame(rows)
+    for row in rows:
+        each = row.pop("by_column").tolist()
+        if subject.targets:
+            row["by_target"] = dict(zip(subject.targets, each, strict=True))
+    table, samples = pd.DataFrame(rows), subject.samples
     if "towards" in table:  # pandas would make floats of whole numbers, for the sake of the gaps
         table["towards"] = pd.Series([row["towards"] for row in rows], dtype=object)
     keys = [key for key in ("importance", "alone") if key in table]
     table = table.sort_values(keys, ascending=False, kind="stable", ignore_index=True)
     table.attrs = {
-        "metric": "r2" if subject.samples.classes is None else "brier_skill",
+        "metric": "r2" if samples.classes is None and not samples.has_labels else "brier_skill",
         "score": shuffling.score,
         "n_samples": len(shuffling.rows),
         "pieces": pieces,
@@ -82,11 +87,16 @@ def _weighed(subject: Subject, notes: Notes) -> tuple[list[Row], Shuffling, str]
 
 
 def _by_term(subject: Subject, shuffling: Shuffling) -> list[Row]:
-    """Each goes `towards` a class, or "more" or "less" of a quantity."""
+    """Each goes `towards` a class or label, or "more" or "less" of a quantity."""
     (model, _), classes, rows = subject.folds[0], subject.samples.classes, []
     for term in telling_terms(model, subject.samples, subject.preparation, subject.seed):
         found = shuffling.linear_importance(term.feature, term.slopes)
-        if classes is None:
+        if subject.samples.has_labels:
+            towards = subject.targets[int(term.slopes.argmax())]
+        elif subject.targets:
+            most = np.nan_to_num(found.by_column, nan=-np.inf).argmax()
+            towards = f"{'more' if term.slopes[most] > 0 else 'less'} {subject.targets[most]}"
+        elif classes is None:
             towards = "more" if term.slopes[0] > 0 else "less"
         else:
             towards = classes.tolist()[term.slopes.argmax()]
@@ -195,4 +205,9 @@ def _rows(shuffling: Shuffling, pieces: list[parts.Piece]) -> list[Row]:
 
 
 def _row(name: str, importance: Importance) -> Row:
-    return {"name": name, "importance": importance.mean, "spread": importance.spread}
+    return {
+        "name": name,
+        "importance": importance.mean,
+        "spread": importance.spread,
+        "by_column": importance.by_column,
+    }

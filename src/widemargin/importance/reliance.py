@@ -53,6 +53,8 @@ def _probed(model: Model, samples: Samples) -> dict[str, float]:
     )
     values = FoldModel(model.method, model.svm, samples.classes).values(stacked)
     values = np.nan_to_num(values, neginf=0).reshape(1 + len(columns), X.shape[0], -1)
+    if samples.is_joint:  # each target counts alike, whatever its unit
+        values /= np.where(np.ptp(values[0], axis=0) > 0, values[0].std(axis=0), np.inf)
     changes = ((values[1:] - values[0]) ** 2).sum(axis=2).mean(axis=1)
     shares = changes / (2 * values[0].var(axis=0).sum() or np.inf)
     return {sources.names[at]: share for at, share in zip(columns, shares.tolist(), strict=True)}

@@ -20,6 +20,7 @@ _MOST_REPEATS = 20
 class Importance(NamedTuple):
     mean: float
     spread: float  # its standard error, over the groups or rows
+    by_column: np.ndarray  # the mean for each class or target, as a share of its own variance
 
 
 class Shuffling:
@@ -47,22 +48,30 @@ class Shuffling:
         y, self._weights = samples.y[rows], samples.weights[rows] / samples.weights[rows].sum()
         self._units = codes_of(rows if samples.groups is None else samples.groups[rows])
         classes = samples.classes
-        self._truth = y[:, None] if classes is None else y[:, None] == np.arange(len(classes))
-        self._variance = self._weights @ ((self._truth - self._weights @ self._truth) ** 2).sum(1)
-        if np.ptp(y) == 0:
+        self._truth = y.reshape(len(y), -1)
+        if classes is not None:
+            self._truth = self._truth == np.arange(len(classes))
+        self._variances = self._weights @ (self._truth - self._weights @ self._truth) ** 2
+        self._variance, self._exclusive = self._variances.sum(), classes is not None
+        if samples.is_joint and not samples.has_labels:  # each quantity counts alike
+            varies = np.ptp(y, axis=0) > 0
+            self._variance = np.where(varies, self._variances * varies.sum(), np.inf)
+        if not np.ptp(y, axis=0).any():
             raise ValueError(
                 "every held-out row has the same label, so no column can tell them apart"
             )
         values = np.concatenate(
             [f.values(rows_of(samples.X, own)) for (f, _), own in zip(folds, tested, strict=True)]
         )
-        self._sigmoids = None if classes is None else self._calibration(values)
+        self._sigmoids = (
+            self._calibration(values) if self._exclusive or samples.has_labels else None
+        )
         self._values, self._intact = values.reshape(len(rows), 1, -1), self._losses(values[:, None])
 
     @property
     def score(self) -> float:
         """R², or the Brier skill score, of the rows as they are."""
-        return float(1 - self._weights @ self._intact)
+        return float(1 - self._weights @ (self._intact / self._variance).sum(axis=1))
 
     def importance(self, piece: Piece) -> Importance:
         values = np.concatenate([f.values(piece.swap(X, donors)) for f, X, donors in self._folds])
@@ -77,12 +86,14 @@ class Shuffling:
         return self._rise_at(self._values + by_repeat * slopes)
 
     def _rise_at(self, values: np.ndarray) -> Importance:
-        rises = self._losses(values) - self._intact
+        each = self._losses(values) - self._intact
+        rises = (each / self._variance).sum(axis=1)
         mean = float(self._weights @ rises)
         by_unit = np.bincount(self._units, self._weights * (rises - mean))
         count = len(by_unit)
         spread = np.sqrt(by_unit @ by_unit * count / (count - 1)) if count > 1 else np.nan
-        return Importance(mean, float(spread))
+        variances = np.where(self._variances > 0, self._variances, np.nan)
+        return Importance(mean, float(spread), self._weights @ each / variances)
 
     def _calibration(self, values: np.ndarray) -> np.ndarray:
         """A sigmoid for each class against the rest."""
@@ -92,9 +103,10 @@ class Shuffling:
         return fit_sigmoids(Runs([rows] * classes), finite.T.ravel(), signs, weights).T
 
     def _losses(self, values: Any) -> np.ndarray:
-        """Each row's, from its values in each repeat."""
+        """By row and column, from the values in each repeat."""
         values = values.reshape(*values.shape[:2], -1)
         if self._sigmoids is not None:
             values = sigmoid(values, *self._sigmoids)
+        if self._exclusive:
             values /= values.sum(axis=2, keepdims=True)
-        return ((values - self._truth[:, None]) ** 2).sum(axis=2).mean(axis=1) / self._variance
+        return ((values - self._truth[:, None]) ** 2).mean(axis=1)

@@ -1,9 +1,10 @@
 """Weka's ARFF, whole: no Python library reads its sparse rows, weights and relations together."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,14 @@ from widemargin.io.request import Request
 from widemargin.io.source import Line, in_chunks, statements
 from widemargin.io.table import RawTable
 
+_MEKA = re.compile(r"(?i:@relation)\s[^:]*:(?:[^:]*?\s)?-C\s+(-?\d{1,9})\b")
+
 
 def read(text: Iterator[Line], request: Request) -> Iterator[RawTable | Dataset]:
     rows = statements(text, comments="%")
-    attributes = syntax.header(rows)
+    opening = list(islice(rows, 1))
+    attributes = syntax.header(chain(opening, rows))
+    labels = _mekas_labels(*opening[0], len(attributes))
     chunks = in_chunks(rows, request)
     if not (first := next(chunks, None)):
         return
@@ -44,7 +49,21 @@ def read(text: Iterator[Line], request: Request) -> Iterator[RawTable | Dataset]
         if request.in_chunks and like and any(c.kind != "number" for c in like.columns):
             step = 1 + limits.MAX_CELLS_MADE_DENSE // 20 // len(attributes)
             parts = (part[i : i + step] for part in parts for i in range(0, len(part), step))
-        yield from (_table(attributes, part, is_sparse, request) for part in parts)
+        for part in parts:
+            table = _table(attributes, part, is_sparse, request)
+            table.labels = labels
+            yield table
+
+
+def _mekas_labels(line: int, relation: str, width: int) -> tuple[int, ...]:
+    """In a relation's name, "x: -C 3" makes labels of the first three, and -3 of the last."""
+    found = _MEKA.match(relation)
+    count = int(found[1]) if found else 0
+    if abs(count) >= width:
+        raise DataError(
+            f"line {line}: -C {count} leaves none of the {width} attributes as a feature"
+        )
+    return tuple(range(count) if count >= 0 else range(width + count, width))
 
 
 def _table(

@@ -1,12 +1,13 @@
 """What every reader returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 import numpy as np
 
 Kind = Literal["number", "nominal", "string", "date", "relational"]
-Task = Literal["classification", "regression"]
+Task = Literal["classification", "regression", "multi-label"]
 # What a file declares by the kind that it gives its labels.
 TASKS: dict[Kind | None, Task] = {"nominal": "classification", "number": "regression"}
 
@@ -86,6 +87,8 @@ class Layout:
         Whether each row inside an ARFF relation is a channel, or a point in time.
     windows : Windows or None
         How a log was cut.
+    targets, target_positions : tuple of Column, tuple of int
+        Those of several targets, in place of `target` and `target_position`.
     sheet : str or None
         The workbook's sheet. Of a later one's sheets that have the columns, it is preferred.
 
@@ -112,6 +115,14 @@ class Layout:
     rows_are_channels: bool | None = None
     transposed: bool = False
     windows: Windows | None = None
+    targets: tuple[Column, ...] = ()
+    target_positions: tuple[int, ...] = ()
+
+    @property
+    def labels(self) -> tuple[Column, ...]:
+        """The columns of y, however many."""
+        return (self.target,) if self.target else self.targets
+
     sheet: str | None = None
 
 
@@ -127,6 +138,7 @@ class Dataset:
         where lengths differ a list of arrays (length,) or (channels, length). Gaps are NaN.
     y : ndarray or None
         Numbers where every label is one (NaN where missing), else strings (None where missing).
+        Several targets have a column each.
     labels : ndarray or None
         Each label as the file spells it, None where missing.
     weights, groups : ndarray or None
@@ -135,7 +147,7 @@ class Dataset:
         Each case's `sample` name; or a window's `start` (its time, or else its row), `group`,
         `recording`, and first `reading` in that recording, from 0.
     task : str or None
-        "classification" or "regression", where the file declares it.
+        "classification", "regression" or "multi-label", where the file declares it.
     notes : tuple of str
         What was inferred or skipped, in words for the user.
     rows : ndarray or None
@@ -179,6 +191,42 @@ class Dataset:
         return replace(self, X=X, origins=origins, **taken)
 
     @property
+    def has_several_targets(self) -> bool:
+        """Whether y has a column for each."""
+        return self.y is not None and self.y.ndim == 2
+
+    def each_target(self) -> list[Self]:
+        """For each column of y, the cases with that as their only target."""
+        if self.y is None or self.y.ndim == 1:
+            return [self]
+        import pandas as pd  # which is slow, and LIBSVM's programs do without
+
+        each, count = [], self.y.shape[1]
+        columns = self.layout.targets if len(self.layout.targets) == count else [None] * count
+        for k, column in enumerate(columns):
+            y = pd.Series(self.y[:, k], dtype=self.y.dtype).infer_objects().to_numpy()
+            labels = None if self.labels is None else self.labels[:, k]
+            layout = replace(self.layout, target=column, targets=())
+            each.append(replace(self, y=y, labels=labels, layout=layout))
+        return each
+
+    def with_targets(self, each: Sequence[Self]) -> Self:
+        """The reverse of `each_target`."""
+        if len(each) == 1:
+            return each[0]
+        columns = [np.asarray(own.y) for own in each]
+        if not ({y.dtype.kind for y in columns} <= set("iuf")):
+            columns = [y.astype(object) for y in columns]
+        labels = [own.labels for own in each if own.labels is not None]
+        targets = tuple(own.layout.target or Column("") for own in each)
+        return replace(
+            self,
+            y=np.column_stack(columns),
+            labels=np.column_stack(labels) if len(labels) == len(each) else None,
+            layout=replace(self.layout, targets=targets),
+        )
+
+    @property
     def format(self) -> str:
         """Such as "csv" or "libsvm"."""
         return self.layout.format
@@ -197,3 +245,8 @@ class Dataset:
     def target_name(self) -> str | None:
         """The name of the labels' column, if there is one."""
         return self.layout.target.name if self.layout.target else None
+
+    @property
+    def target_names(self) -> list[str]:
+        """The names of the labels' columns, however many."""
+        return [column.name for column in self.layout.labels]

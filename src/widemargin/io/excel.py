@@ -98,7 +98,7 @@ def _merit(sheet: Any, size: int, request: Request) -> tuple[int, ...]:
     except DataError:  # It is empty or faulty, which matters only if it is the one.
         return (0,)
     wanted = [column.name for column in like.columns] if like and like.header else []
-    wanted += [request.target] if isinstance(request.target, str) else []
+    wanted += [name for name in request.targets if isinstance(name, str)]
     names = table.names or []
     found = int((spelling.positions(objects(wanted), names) >= 0).sum())
     columns = Profile([cells for _, cells in table.sample], table.width).columns.values()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionDtype
 from pandas.api.types import infer_dtype
+from scipy import sparse
 
 from widemargin.io import dates, measures, numbers
 from widemargin.io.columns import TextColumn, may_be_a_number
@@ -98,14 +99,26 @@ def learn(data: Dataset, request: Request) -> Dataset:
         for at, column in zip(places, learnt, strict=True):
             columns[at] = column
 
+    data = replace(data, X=X, layout=replace(data.layout, columns=tuple(columns)))
+    data = data.with_targets([_with_typed_labels(own, request) for own in data.each_target()])
+    return replace(data, notes=tuple(request.notes))
+
+
+def _with_typed_labels(data: Dataset, request: Request) -> Dataset:
     y, target = data.y, data.layout.target
     if y is not None and target and target.kind in ("string", "nominal"):
         target, labels = _learnt(pd.Series(y, name=target.name), target, request, are_labels=True)
         y = y if labels is None else np.asarray(labels)
     if y is not None and target and target.kind == "number":
         y, target = measures.of_labels(y, target, None, request, target.name in request.trust)
-    layout = replace(data.layout, columns=tuple(columns), target=target)
-    return replace(data, X=X, y=y, layout=layout, notes=tuple(request.notes))
+    return replace(data, y=y, layout=replace(data.layout, target=target))
+
+
+def in_order_of(y: Any, names: Sequence[str]) -> Any:
+    """Later labels of several targets. A frame's go by their names, if it has any of these."""
+    if isinstance(y, pd.DataFrame) and not set(names).isdisjoint(map(str, y.columns)):
+        return y.rename(columns=str).reindex(columns=names)
+    return y.toarray() if sparse.issparse(y) else y
 
 
 def conform(

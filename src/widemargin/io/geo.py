@@ -128,7 +128,7 @@ def sheet_of(traits: Traits, table: RawTable, request: Request) -> tuple[RawTabl
     spellings: dict[str, str] = {}
     for trait in chain.from_iterable(traits.values()):
         spellings.setdefault(trait.tag.casefold(), trait.tag)
-    asked = {str(name).casefold() for name in (request.target, request.groups)}
+    asked = {str(name).casefold() for name in (*request.targets, request.groups)}
     columns: dict[str, Values] = {}
     for folded, tag in spellings.items():
         own = [[t for t in sample if t.tag.casefold() == folded] for sample in traits.values()]
@@ -144,7 +144,7 @@ def sheet_of(traits: Traits, table: RawTable, request: Request) -> tuple[RawTabl
     if request.target is not None:
         return sheet, request
     if request.like:
-        known = request.like.target and sheet.find(request.like.target.name) is not None
+        known = any(sheet.find(column.name) is not None for column in request.like.labels)
         return sheet, replace(request, target=None if known else False)
     varied = [n for n, v in columns.items() if len(_distinct(v)) > 1 and n.casefold() not in asked]
     if len(varied) != 1:

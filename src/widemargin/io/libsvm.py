@@ -15,7 +15,9 @@ from widemargin.io.request import Request
 from widemargin.io.source import Line
 
 _START = re.compile(r"(?:[^\s:]{1,99}\s+)?(?:qid|-?\d+):[^\s:;]*(?:\s|$)")
-_LABEL = re.compile(r"[-+.\deE]+")
+_LABEL = re.compile(r"[-+.\deE]+|\d+(,\d+)+")
+_TAGS = re.compile(r"^[ \t]*(\d+(?:,\d+)+)(?!\S)", re.MULTILINE)
+_TAGS_COLUMN = Column("label", "string")
 
 
 class Rows(NamedTuple):
@@ -60,7 +62,7 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
     request.allow_only("a LIBSVM file has its label first", 1)
     like = request.like or Layout("libsvm")
     base, width = like.index_base, like.n_features or 1
-    parsed = (parse(block, line) for line, block in text)
+    parsed = (_parse_with_tags(block, line) for line, block in text)
     for chunk in request.chunks(rows for rows in parsed if rows.labels):
         rows = joined(chunk)
         has_zero = not rows.indices.all()
@@ -78,11 +80,30 @@ def read(text: Iterator[Line], request: Request) -> Iterator[Dataset]:
         labels = objects(rows.labels)
         groups = rows.qids if all_or_none(rows.qids >= 0, rows.lines, "qid") else None
         layout = Layout("libsvm", n_features=width, index_base=base)
-        if all_or_none(labels != "", rows.lines, "label") and request.target is not False:
+        has_tags = like.target == _TAGS_COLUMN or any("," in label for label in rows.labels)
+        if has_tags and request.target is not False:  # and a row may then have none
+            labels[labels == ""] = None
+            layout = replace(layout, target=_TAGS_COLUMN)
+            yield Dataset(X, labels, layout, labels, groups=groups, task="multi-label")
+        elif (
+            not has_tags
+            and all_or_none(labels != "", rows.lines, "label")
+            and request.target is not False
+        ):
             y = whole_if_possible(numbers.parse(rows.labels))
             yield Dataset(X, y, replace(layout, target=Column("label")), labels, groups=groups)
         else:
             yield Dataset(X, None, layout, groups=groups)
+
+
+def _parse_with_tags(block: str, first_line: int) -> Rows:
+    """As `parse`, where a row may have several labels, as in "1,3 2:0.5"."""
+    if "," not in block:
+        return parse(block, first_line)
+    rows, lines = parse(_TAGS.sub("0", block), first_line), block.split("\n")
+    found = (_TAGS.match(lines[number - first_line]) for number in rows.lines.tolist())
+    labels = [tags[1] if tags else label for tags, label in zip(found, rows.labels, strict=True)]
+    return rows._replace(labels=labels)
 
 
 def joined(parts: list[Rows]) -> Rows:

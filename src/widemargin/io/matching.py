@@ -9,27 +9,30 @@ from widemargin.io import units
 from widemargin.io.columns import objects, shown, some
 from widemargin.io.dataset import Column, DataError, Layout
 from widemargin.io.request import Request
-from widemargin.io.selection import REPEAT, choose, distinct, position_of, used_positions
+from widemargin.io.selection import REPEAT, Targets, choose, distinct, named_targets, used_positions
 from widemargin.io.spelling import positions
 from widemargin.io.table import RawTable
+from widemargin.text import counted, option
 
 
-def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], int | None]:
-    """The positions of an earlier file's features and target."""
-    used = used_positions(table)
-    target = position_of(table, request.target, request) if request.target else None
+def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], Targets]:
+    """The positions of an earlier file's features and targets."""
+    used, targets = used_positions(table), named_targets(table, request)
+    if targets and len(targets) != max(1, len(like.labels)):
+        had = counted(len(like.labels), "target")
+        raise DataError(f"{option('target')} names {len(targets)}, but the training data had {had}")
     if not (table.layout.header and like.header and like.columns):
-        return _match_by_position(table, like, used, target, request)
+        return _match_by_position(table, like, used, targets, request)
 
     names = distinct(table.names, request)
-    wanted = [column.name for column in [*like.columns, like.target or Column("\0")]]
-    *features, label = positions(objects(wanted), names).tolist()
-    features = _with_repeats(features, like, table, names)
-    found = [*features, label]
-    renamed = in_other_units(found, [*like.columns, like.target or Column("")], table.names)
+    columns, width = [*like.columns, *like.labels], len(like.columns)
+    wanted = [column.name for column in columns]
+    found = positions(objects(wanted), names).tolist()
+    found[:width] = _with_repeats(found[:width], like, table, names)
+    renamed = in_other_units(found, columns, table.names)
     for place, (position, unit) in renamed.items():
         found[place], table.units[position] = position, unit
-    *features, label = found
+    features, labels = found[:width], found[width:]
     uses, pairs = Counter(features), zip(wanted, features, strict=False)
     absent = [name for name, at in pairs if at < 0 or (uses[at] > 1 and names[at] != name)]
     for name in absent:
@@ -44,11 +47,11 @@ def match(table: RawTable, like: Layout, request: Request) -> tuple[list[int], i
             first, second = table.cells([table.names.index(name), position])
             if first != second:
                 raise DataError(f"two different columns are named {shown(name)}; rename one")
-    if request.target is None and label >= 0 and label not in uses:
-        target = label
-    if extra := sorted(set(used) - {*features, target}):
+    if request.target is None or {*targets} == {*labels}:  # they may be named in any order
+        targets = [at if at >= 0 and (targets or at not in uses) else None for at in labels]
+    if extra := sorted(set(used) - {*features, *targets}):
         request.note(f"ignored columns that the model does not use: {some(table.named(extra))}")
-    return features, target
+    return features, targets
 
 
 def _with_repeats(
@@ -92,23 +95,27 @@ def in_other_units(
 
 
 def _match_by_position(
-    table: RawTable, like: Layout, used: list[int], target: int | None, request: Request
-) -> tuple[list[int], int | None]:
+    table: RawTable, like: Layout, used: list[int], targets: Targets, request: Request
+) -> tuple[list[int], Targets]:
     width = like.n_features or len(like.columns)
     if not width:
         return choose(table, request)
     if like.columns and len(like.columns) != width:
         raise DataError("a header is needed, to match the columns with the training data's")
-    if len(table.names) == width or (len(table.names) == width + 1 and len(used) != width):
+    whole = width + max(1, len(like.targets))
+    if len(table.names) == width or (len(table.names) == whole and len(used) != width):
         used = list(range(len(table.names)))
-    if target is None and len(used) == width + 1 and request.target is not False:
+    if not targets and len(used) == whole and request.target is not False:
         position = like.target_position
-        target = used[-1 if position is None or like.is_series else min(position, width)]
-    features = [position for position in used if position != target]
+        places = [-1 if position is None or like.is_series else min(position, width)]
+        if like.targets:
+            places = [*(like.target_positions or range(width, whole))]
+        targets = [used[place] for place in places]
+    features = [position for position in used if position not in targets]
     if len(features) != width:
         raise DataError(
             f"there are {len(used)} columns, but the training data had {width} besides the label"
         )
     if like.header != table.layout.header and like.columns:
         request.note("matched the columns by position, as only one of the files has a header")
-    return features, target
+    return features, targets

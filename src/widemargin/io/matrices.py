@@ -97,7 +97,7 @@ def label_row(table: RawTable, request: Request) -> str | None:
 
 
 def joined(table: RawTable, sheet: RawTable, request: Request) -> tuple[RawTable, Request]:
-    """The table with the sheet's labels as its last column and target, and the sheet's groups."""
+    """The table with the sheet's labels as its last columns and targets, and the sheet's groups."""
     if table.origins is None:
         shared = [position for position, name in enumerate(table.names) if name in sheet.names]
         own = [*shared, *used_positions(table)][0]
@@ -114,24 +114,24 @@ def joined(table: RawTable, sheet: RawTable, request: Request) -> tuple[RawTable
     if request.groups and (table.layout.transposed or request.groups in sheet.names):
         group = position_of(sheet, request.groups, request)
         table.origins["group"] = column(group)
-    wanted = request.target
-    if wanted is None and request.like and request.like.target:
-        wanted = request.like.target.name
-    if wanted is False or not (free := [p for p in used if p not in (key, group)]):
+    wanted = request.targets or [own.name for own in (request.like.labels if request.like else ())]
+    if request.target is False or not (free := [p for p in used if p not in (key, group)]):
         return table, replace(request, target=False)
-    target = free[-1] if wanted is None else position_of(sheet, wanted, request)
-    name, by, width = sheet.names[target], shown(sheet.names[key]), len(table.names)
-    request.note(f"took the labels from the sheet's column {shown(name)}, matching samples by {by}")
+    targets = [position_of(sheet, name, request) for name in wanted] or free[-1:]
+    names, by, width = sheet.named(targets), shown(sheet.names[key]), len(table.names)
+    which = f"columns {some(names)}" if names[1:] else f"column {shown(names[0])}"
+    request.note(f"took the labels from the sheet's {which}, matching samples by {by}")
 
     def cells(positions: list[int]) -> list[list[str | None]]:
         found = iter(table.cells([position for position in positions if position < width]))
-        return [next(found) if position < width else column(target) for position in positions]
+        return [next(found) if at < width else column(targets[at - width]) for at in positions]
 
-    values = np.column_stack([table.numbers, np.full(len(samples), np.inf)])
-    labelled = replace(table, names=[*table.names, name], numbers=values, cells=cells)
-    if target in sheet.declared and sheet.declared[target].kind == "nominal":
-        labelled.declared = table.declared | {width: sheet.declared[target]}
-    return labelled, replace(request, target=-1)
+    values = np.column_stack([table.numbers, np.full((len(samples), len(targets)), np.inf)])
+    labelled = replace(table, names=[*table.names, *names], numbers=values, cells=cells)
+    for position, target in enumerate(targets, width):
+        if target in sheet.declared and sheet.declared[target].kind == "nominal":
+            labelled.declared = labelled.declared | {position: sheet.declared[target]}
+    return labelled, replace(request, target=[*range(-len(targets), 0)])
 
 
 def _rows_of(

@@ -120,10 +120,11 @@ def _request(path: Any, keywords: ReadOptions, in_chunks: bool) -> Request:
     options = Options.of(ReadOptions, keywords)
     if not isinstance(options.like, Layout | None):
         raise refusal("like", "a Dataset's layout", options.like)
-    target = options.target  # a data frame's columns may have other names, but a file's may not
-    is_position = isinstance(target, Integral) and not isinstance(target, bool) and target != 0
-    if not (is_position or target is False or isinstance(target, str | None)):
-        raise refusal("target", "a name or a position from 1", target)
+    # A data frame's columns may have other names, but a file's may not.
+    for target in options.target if isinstance(options.target, list) else [options.target]:
+        is_position = isinstance(target, Integral) and not isinstance(target, bool) and target != 0
+        if not (is_position or target is False or isinstance(target, str | None)):
+            raise refusal("target", "a name or a position from 1", target)
     path = ClassFiles.of(path) or path
     return Request(path, **options.given(ReadOptions), in_chunks=in_chunks, takes_options=True)
 

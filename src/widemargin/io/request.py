@@ -9,7 +9,7 @@ from widemargin.io.dataset import DataError, Layout
 from widemargin.text import option
 
 T = TypeVar("T")
-TargetColumn = str | int | Literal[False] | None
+TargetColumn = str | int | list[str | int] | Literal[False] | None
 
 
 @dataclass
@@ -51,6 +51,15 @@ class Request:
             raise ValueError(f"{option('step' if self.step else 'time')} needs {option('window')}")
         if self.is_log and (self.transpose or self.labels is not None):
             raise ValueError(f"a log for {option('window')} has a reading and its label in a row")
+        if self.is_log and len(self.targets) > 1:
+            raise ValueError(f"a log for {option('window')} has one target")
+
+    @property
+    def targets(self) -> list[str | int]:
+        """The columns that the caller named as targets."""
+        if isinstance(self.target, list):
+            return self.target
+        return [] if self.target is None or self.target is False else [self.target]
 
     @property
     def is_log(self) -> bool:

@@ -23,6 +23,8 @@ _SPECTRAL = re.compile(
 _AXIS = re.compile(r"(?i)wave.?(length|number)|raman|(nm|cm-1|m/?z|ppm)$")
 REPEAT = re.compile(r"(.+) \(\d+\)")  # as `distinct` makes a name that is taken
 
+Targets = list[int | None]  # their positions, or None for one that a file lacks
+
 
 def looks_like_classes(values: Sequence[Any] | np.ndarray) -> bool:
     """Whether the values are whole numbers or words, and so few that they recur."""
@@ -58,22 +60,26 @@ def used_positions(table: RawTable) -> list[int]:
     return used
 
 
-def choose(table: RawTable, request: Request) -> tuple[list[int], int | None]:
-    """The positions of the features and of the target, in a file that is read for itself."""
+def choose(table: RawTable, request: Request) -> tuple[list[int], Targets]:
+    """The positions of the features and of the targets, in a file that is read for itself."""
     used = used_positions(table)
-    if request.target is False:
-        target = None
-    elif request.target is not None:
-        target = position_of(table, request.target, request)
+    if request.target is not None:
+        targets = named_targets(table, request)
+    elif table.labels:
+        targets = [*table.labels]
     elif len(used) == 1:
         request.note("there is only one column, so there is no target")
-        return used, None
+        return used, []
     elif table.layout.header:
-        target = _last_quantity(table, used, request)
+        targets = [_last_quantity(table, used, request)]
     else:
         target = _end_with_labels(table, used[0], used[-1])
         request.note(f"there is no header; took column {target + 1} as the target")
-    features = [position for position in used if position != target]
+        targets = [target]
+    if others := [position for position in table.labels if position not in targets]:
+        request.note(f"left out the file's other labels: {some(table.named(others))}")
+    no_features = {*targets, *table.labels}
+    features = [position for position in used if position not in no_features]
     if table.origins is None and _looks_transposed(table, used):
         advice = f"give {option('transpose', True)}, and their labels with {option('labels', ...)}"
         request.note(f"this looks like a matrix with a sample in each column; if so, {advice}")
@@ -82,7 +88,15 @@ def choose(table: RawTable, request: Request) -> tuple[list[int], int | None]:
         del features[0]
     if not features:
         raise DataError("there is no column but the target")
-    return features, target
+    return features, targets
+
+
+def named_targets(table: RawTable, request: Request) -> Targets:
+    """The positions of those that the caller named."""
+    positions = [position_of(table, target, request) for target in request.targets]
+    if twice := [position for position, count in Counter(positions).items() if count > 1]:
+        raise DataError(f"{option('target')} names {shown(table.names[twice[0]])} twice")
+    return [*positions]
 
 
 def _looks_transposed(table: RawTable, used: list[int]) -> bool:

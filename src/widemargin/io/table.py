@@ -35,6 +35,7 @@ class RawTable:
     aside: tuple[int, ...] = ()
     origins: pd.DataFrame | None = None
     units: dict[int, str] = field(default_factory=dict)
+    labels: tuple[int, ...] = ()  # the columns that the file says are targets
 
     def named(self, positions: Iterable[int]) -> list[str]:
         return [self.names[position] for position in positions]

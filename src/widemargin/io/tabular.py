@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -38,11 +39,11 @@ def datasets(tables: Iterable[RawTable | Dataset], request: Request) -> Iterator
         if names is None:
             first = table  # whose header gives the units
             names = selection.distinct(table.names, request)
-            features, target = (
+            features, targets = (
                 matching.match(table, like, request) if like else selection.choose(table, request)
             )
         dataset = _dataset(
-            replace(table, names=names, units=first.units), features, target, like, request
+            replace(table, names=names, units=first.units), features, targets, like, request
         )
         if not like:
             _note_serial_dates(dataset, request)
@@ -51,22 +52,51 @@ def datasets(tables: Iterable[RawTable | Dataset], request: Request) -> Iterator
 
 
 def _dataset(
-    table: RawTable, features: list[int], target: int | None, like: Layout | None, request: Request
+    table: RawTable,
+    features: list[int],
+    targets: selection.Targets,
+    like: Layout | None,
+    request: Request,
 ) -> Dataset:
     X, columns = _features(table, features, like, request)
     layout = replace(table.layout, columns=columns, n_features=len(features))
     groups = pd.DataFrame(table.origins).get("group")
     groups = None if groups is None else groups.to_numpy(object, na_value=None)
     dataset = Dataset(X, None, layout, None, table.weights, groups, origins=table.origins)
-    if target is None:
+    present = [target for target in targets if target is not None]
+    if not present:
         return dataset
-    declared, known = table.declared.get(target), like.target if like else None
-    if target in _named(table, request.categorical, request):
-        declared = Column(table.names[target], "nominal")
-    text = TextColumn(table, target, table.cells([target])[0], request, are_labels=True)
+    cells, each = dict(zip(present, table.cells(present), strict=True)), []
+    for target, known in zip_longest(targets, like.labels if like else ()):
+        if target is None:
+            y = np.full(len(dataset), np.nan)
+            each.append(replace(dataset, y=y, layout=replace(layout, target=known)))
+        else:
+            text = TextColumn(table, target, cells[target], request, are_labels=True)
+            each.append(_labelled(dataset, text, known, is_first=not like))
+    order = sorted([*features, *present])
+    if len(each) == 1:
+        layout = replace(each[0].layout, target_position=order.index(present[0]))
+        return replace(each[0], layout=layout)
+    layout = replace(layout, target_positions=tuple(map(order.index, present)))
+    return replace(dataset, layout=layout).with_targets(each)
+
+
+def _labelled(dataset: Dataset, text: TextColumn, known: Column | None, is_first: bool) -> Dataset:
+    """With this column as its target, which is `known` if an earlier file or chunk had it."""
+    table, request = text.table, text.request
+    declared = table.declared.get(text.position)
+    if text.position in _named(table, request.categorical, request):
+        declared = Column(text.name, "nominal")
     text = text.without([*request.missing, *(known.missing if known else ())])
-    if request.like and request.like.target and request.like.header and table.layout.header:
-        _blank_placeholders(text, request.like.target)
+    if (
+        known
+        and request.like
+        and request.like.labels
+        and request.like.header
+        and table.layout.header
+    ):
+        _blank_placeholders(text, known)
     column, y = _target(text, declared, known)
     labels = objects(text.cells)
     if column.kind == "string" and not declared:
@@ -78,7 +108,7 @@ def _dataset(
         y, column = measures.of_labels(y, column, known, request, is_trusted)
         labels[np.isnan(y)] = None
         y = whole_if_possible(y)
-        if not like and len(set(labels[:200])) <= 100:
+        if is_first and len(set(labels[:200])) <= 100:
             _note_merged(labels, y, request)
     else:
         column = replace(column, missing=known.missing if known else tuple(request.missing))
@@ -86,7 +116,7 @@ def _dataset(
         dataset,
         y=y,
         labels=labels,
-        layout=replace(layout, target=column, target_position=sum(p < target for p in features)),
+        layout=replace(dataset.layout, target=column),
         task=TASKS.get(declared.kind) if declared else None,
     )
 

@@ -9,6 +9,7 @@ from typing import Any
 from widemargin.io import Dataset
 from widemargin.methods.auto import LearntKernel
 from widemargin.methods.base import Method
+from widemargin.methods.each import EachAlone, OneEach
 from widemargin.methods.series import SeriesKernel
 from widemargin.methods.structured import StructuredKernel, structured_in
 from widemargin.methods.svm import KernelSVM
@@ -86,5 +87,7 @@ def method_of_estimator(estimator: Any) -> Method:
 
     Another library's estimator gets the answers that all methods share.
     """
+    if isinstance(estimator, OneEach):
+        return EachAlone(method_of_estimator(estimator.fitted[0]))
     svm = getattr(estimator, "best_estimator_", estimator)
     return next((method for method in METHODS if method.made(svm)), Method())

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin.auto import AutoSVC, AutoSVR
+from widemargin.auto.joint import JointSVM
 from widemargin.auto.tall.patchwork import Patchwork
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.samples import Samples
@@ -46,6 +47,7 @@ class LearntKernel(Method):
     name, title = "auto_svm", "Learnt-kernel SVM"
     kernels = ("auto",)
     estimators: ClassVar[Mapping[str, type]] = {"classifier": AutoSVC, "regressor": AutoSVR}
+    joint_estimator: ClassVar[type] = JointSVM
     own_tuning = "The learnt-kernel SVM chose its own kernels."
     ignores_units = is_calibrated = True
 
@@ -103,10 +105,10 @@ class LearntKernel(Method):
     def own_held_out(self, estimator: Any, samples: Samples) -> HeldOut | None:
         rows = np.flatnonzero(pd.DataFrame(estimator.cv_predictions_).notna().all(axis=1))
         values = estimator.cv_predictions_[rows]
-        has_every_class = values.ndim == 1 or values.any(axis=0).all()
-        if not has_every_class:
+        if samples.classes is not None and not values.any(axis=0).all():
             return None
-        return HeldOut(rows, np.zeros_like(rows), values if values.ndim == 1 else log_odds(values))
+        values = values if samples.classes is None else log_odds(values)
+        return HeldOut(rows, np.zeros_like(rows), values)
 
     def count_comparisons(self, svm: Any) -> int:
         """Each member has a kernel of its own, and a row meets only one of its patches."""
@@ -125,6 +127,8 @@ class LearntKernel(Method):
         summary = search_summary(estimator, estimator.n_candidates_)
         if estimator.n_candidates_ > 1:  # the score of a lone one is told, by the usual metric
             summary["metric"] = summary["metric"] or _loss_of(estimator)
+        elif isinstance(estimator, JointSVM):
+            summary["metric"] = "r2"
         return summary
 
     def details(self, estimator: Any, preparation: Preparation, layout: Layout) -> dict[str, Any]:
@@ -151,11 +155,11 @@ class LearntKernel(Method):
         return ["kernels", "column weights", "C"]
 
     def aim(self, target: Target, options: Options, svm: Any) -> str:
-        return tuned_for(options) or f"the least {_loss_of(svm)}"
+        return (not target.names and tuned_for(options)) or f"the least {_loss_of(svm)}"
 
 
 def _loss_of(estimator: Any) -> str:
-    if isinstance(estimator, AutoSVR):
+    if isinstance(estimator, AutoSVR | JointSVM):
         return "squared loss"
     return "logistic loss" if _is_tall(estimator.members_[0].svm) else "squared hinge loss"
 

@@ -42,6 +42,8 @@ class Job(NamedTuple):
     @property
     def scoring(self) -> Any:
         """What a search maximises, as its parameter `scoring`."""
+        if self.target.names:  # they share a kernel, which is chosen by its own loss
+            return None
         metric, cutoff = tuned_for(self.options), self.target.cutoff(self.options)
         classes = self.target.classes
         if metric in OF_ONE_CLASS and cutoff and cutoff.positive != positive_class(classes):
@@ -56,6 +58,7 @@ class Method:
     title: str
     kernels: ClassVar[Sequence[str]] = ()  # the values of the option `kernel` that ask for it
     estimators: ClassVar[Mapping[str, type]] = {}  # by the `estimator_type` of a target
+    joint_estimator: ClassVar[type | None] = None  # that learns several targets at once, if any
     own_tuning = ""  # a sentence, if `tune_rivals` makes no difference to it
 
     # Held-out errors come from at most so many folds, which stop at so many groups or lone rows
@@ -71,6 +74,8 @@ class Method:
 
     def estimator(self, target: Target, options: Options) -> Any:
         """The estimator for this target, before any parameter is set or searched."""
+        if target.names and self.joint_estimator:
+            return self.joint_estimator(labels=target.estimator_type == "classifier")
         if target.estimator_type not in self.estimators:
             plain = option("kernel", "rbf")
             raise ValueError(f"there is no {target.task} {options.kernel[0]} model; use {plain}")
@@ -122,7 +127,7 @@ class Method:
     # Using a fitted one
 
     def made(self, svm: Any) -> bool:
-        return isinstance(svm, tuple(self.estimators.values()))
+        return isinstance(svm, (*self.estimators.values(), *filter(None, [self.joint_estimator])))
 
     def layout(self, svm: Any) -> Layout:
         """That of the files that hold the rows of an estimator that was fitted by itself."""

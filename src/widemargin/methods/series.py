@@ -8,6 +8,7 @@ from widemargin.methods.base import Method
 from widemargin.options import Options
 from widemargin.preparation import Preparation
 from widemargin.series import SeriesSVC, SeriesSVR
+from widemargin.series.joint import SeriesJointSVM
 from widemargin.targets import Target
 from widemargin.text import option
 
@@ -19,7 +20,14 @@ class SeriesKernel(Method):
         "classifier": SeriesSVC,
         "regressor": SeriesSVR,
     }
+    joint_estimator = SeriesJointSVM
     own_tuning = "The series SVM has its standard settings."
+
+    def estimator(self, target: Target, options: Options) -> Any:
+        estimator = super().estimator(target, options)
+        return (
+            estimator.set_params(C=SeriesSVC.C) if target.names and estimator.labels else estimator
+        )
 
     def check(self, target: Target, options: Options) -> None:
         super().check(target, options)
@@ -41,6 +49,7 @@ class SeriesKernel(Method):
 
     def parameters(self, svm: Any) -> dict[str, Any]:
         values = svm.get_params()
+        values["epsilon"] = None if values.get("labels") else values.get("epsilon")
         given = [name for name in ("C", "epsilon", "class_weight") if values.get(name) is not None]
         return {"kernel": "series"} | {name: values[name] for name in given}
 

@@ -22,7 +22,7 @@ from widemargin.preparation.columns import named_table
 from widemargin.preparation.encoder import Encoder
 from widemargin.preparation.table import Table, structured_columns
 from widemargin.structured.distances import Component
-from widemargin.structured.estimators import StructuredSVC, StructuredSVR
+from widemargin.structured.estimators import StructuredJointSVM, StructuredSVC, StructuredSVR
 from widemargin.targets import Target
 from widemargin.text import joined
 
@@ -33,6 +33,7 @@ class StructuredKernel(LearntKernel):
         "classifier": StructuredSVC,
         "regressor": StructuredSVR,
     }
+    joint_estimator = StructuredJointSVM
     ignores_units = False
 
     def check(self, target: Target, options: Options) -> None:
@@ -101,7 +102,7 @@ def structured_in(data: Dataset, ignore: Collection[str] = ()) -> dict[str, type
 
 
 def _loss_of_the_machine(estimator: Any) -> str:
-    return "squared loss" if isinstance(estimator, StructuredSVR) else "squared hinge loss"
+    return "squared hinge loss" if isinstance(estimator, StructuredSVC) else "squared loss"
 
 
 def _components_and_the_rest(table: Table) -> tuple[list[Component], list[tuple[int, int]]]:

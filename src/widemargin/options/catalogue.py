@@ -40,11 +40,14 @@ class Reading(TypedDict, total=False):
     """How a file is read."""
 
     target: Annotated[
-        str | int | None,
+        str | int | Sequence[str | int] | None,
         Option(
             "NAME|POSITION",
             "The labels' column, by name, or by position from 1 (from the end if negative). By "
-            "default it is the last, or where the format or the training data has it.",
+            "default it is the last, or where the format or the training data has it. Several are "
+            "learnt together.",
+            checks.targets,
+            typed=list[str],
         ),
     ]
     format: Annotated[
@@ -143,7 +146,10 @@ class Learning(Grouping, total=False):
         Any, Option("DATA", "Score on this data, which affects no choice. In Python, also (X, y).")
     ]
     task: Annotated[
-        str | None, Option("TASK", "classification, regression or one-class. Inferred by default.")
+        str | None,
+        Option(
+            "TASK", "classification, regression, multi-label or one-class. Inferred by default."
+        ),
     ]
     ignore: Annotated[str | Sequence[str], _columns("Leave a column out.")]
     trust: Annotated[

@@ -78,6 +78,16 @@ def columns(name: str, value: Any) -> list[str]:
     return [str(column) for column in value] if _is_list(value) else [str(value)]
 
 
+def targets(name: str, value: Any) -> Any:
+    """One column as it is, or a list of several."""
+    if not _is_list(value):
+        return value
+    given = [*value]
+    if not given or len(set(map(str, given))) < len(given):
+        raise refusal(name, "one column, or several different ones", given)
+    return given if len(given) > 1 else given[0]
+
+
 def words(name: str, value: Any) -> list[str]:
     """A list, or text with commas between its words."""
     typed = ",".join(map(str, value)) if _is_list(value) else str(value)

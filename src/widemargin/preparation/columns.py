@@ -53,8 +53,9 @@ def named_table(data: Dataset, like: Dataset | None = None) -> pd.DataFrame:
 
 def cells_of(data: Dataset, name: str) -> np.ndarray:
     """Any column as text: a feature, the labels, or one that the reader set aside."""
-    if data.y is not None and data.target_name and place_of(name, [data.target_name]) == 0:
-        return as_text(data.y if data.labels is None else data.labels)
+    if data.y is not None and any(data.target_names) and place_of(name, data.target_names) >= 0:
+        own = data.each_target()[place_of(name, data.target_names)]
+        return as_text(own.y if own.labels is None else own.labels)
     windows = data.layout.windows
     role = {windows.group: "group", windows.time: "start"}.get(name, name) if windows else name
     if data.origins is not None and role in data.origins:

@@ -11,7 +11,12 @@ from widemargin.commands.assess import Assessment
 from widemargin.model import Model
 from widemargin.report import sections
 from widemargin.report.layout import PageTable, Section, figure, render
-from widemargin.report.results import importance_section, prediction_figures, scores_section
+from widemargin.report.results import (
+    importance_section,
+    prediction_figures,
+    scores_section,
+    table_of_each,
+)
 from widemargin.results.comparison import NUMERIC, Comparison
 from widemargin.results.evaluation import Evaluation
 from widemargin.results.summary import facts_of, summarise
@@ -61,7 +66,8 @@ def _page(title: str, assessment: Assessment) -> bytes:
         if model.cutoff and model.cutoff.rule:
             inside = replace(inside, words=f"{inside.words} {_BEFORE_THE_CUTOFF}")
         page += [inside] if inside.figures else []
-        page.append(sections.certificate_section(model.estimator, X, y, train.weights))
+        if not target.names:
+            page.append(sections.certificate_section(model.estimator, X, y, train.weights))
     series = []
     if preparation.series or train.is_series:
         cases = X if preparation.series else train.X
@@ -89,14 +95,21 @@ def comparison_page(result: Comparison) -> bytes:
     height = 1.1 + 0.42 * len(ran)
     figures = [figure("The scores", partial(plot.comparison, result), wide=True, height=height)]
     rivals = [row for row in result.results if row.name != "svm"]
-    for row in [ran["svm"], *sorted(rivals, key=lambda row: -row.score)[:1]]:
+    each = result.cells_of_each()
+    for row in [] if each else [ran["svm"], *sorted(rivals, key=lambda row: -row.score)[:1]]:
         title = row.title if row.name == "svm" else f"{row.title}, the best of the others"
         figures += prediction_figures(title, result.truth, row.predictions, classes)
     settings = [[row.title, row.settings] for row in result.results]
 
     svm, whose = result.svm, "" if result.folds is None else " of the first fold"
     name = f"The {in_prose(ran['svm'].title)}"
-    certificate = sections.certificate_section(svm.model, svm.X, svm.y)
+    inside = []
+    if not each:
+        certificate = sections.certificate_section(svm.model, svm.X, svm.y)
+        inside = [
+            sections.model_section(f"{name}{whose}", svm.model, svm.X, svm.y, svm.preparation),
+            replace(certificate, title=f"Certificate{whose}"),
+        ]
     series = []
     if train.is_series or "series_svm" in ran:
         X = clone(svm.preparation).set_params(series=True, channel=None).fit_transform(train.X)
@@ -106,12 +119,11 @@ def comparison_page(result: Comparison) -> bytes:
         Section(
             "Results",
             words=result.guessing,
-            tables=[scores],
+            tables=[scores, table_of_each(each)] if each else [scores],
             notes=[*map(str, result.skipped)],
             figures=figures,
         ),
-        sections.model_section(f"{name}{whose}", svm.model, svm.X, svm.y, svm.preparation),
-        replace(certificate, title=f"Certificate{whose}"),
+        *inside,
         sections.data_section(
             train, test, notes, svm.preparation.ignore, classes=classes, series=series
         ),

@@ -1,5 +1,6 @@
 """The sections on how well a model does, and why."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from widemargin.results.evaluation import HEADINGS, Evaluation
 from widemargin.targets.metrics import shown, title_of
 
 _MOST_CLASSES = 1000  # in a confusion matrix
+_MOST_DRAWN = 12  # of several targets
 
 
 def scores_section(result: Evaluation) -> Section:
@@ -27,7 +29,12 @@ def scores_section(result: Evaluation) -> Section:
         headings = "Group left out, the worst first", title_of(metric)
         tables.append(PageTable(headings, rows, [1], note=more(len(worst), "groups")))
     title = "Held-out predictions" if result.n_folds else "Predictions on the test data"
-    if result.classes is None:
+    if result.targets:
+        tables.insert(1, table_of_each(result.cells_of_each()))
+        figures = [
+            _figure_of(name, own) for name, own in list(result.targets.items())[:_MOST_DRAWN]
+        ]
+    elif result.classes is None:
         figures = prediction_figures(title, result.truth, result.predictions, classes=False)
     elif result.metric == "inliers":
         figures = []
@@ -41,6 +48,19 @@ def scores_section(result: Evaluation) -> Section:
             figures.append(figure("Calibration", partial(plot.calibration, result), narrow=narrow))
     words = f"Scored by {result.design}."
     return Section("On unseen rows", words=words, tables=tables, figures=figures)
+
+
+def table_of_each(cells: Sequence[Sequence[str]]) -> PageTable:
+    """Several targets' scores, under the headings in the first row."""
+    headings, *rows = [[brief(cell) for cell in row] for row in cells]
+    return PageTable(headings, rows, range(1, len(headings)))
+
+
+def _figure_of(name: str, result: Evaluation) -> Figure:
+    """The held-out predictions of one of several targets."""
+    held_out, classes = result.held_out, result.classes is not None
+    true, predicted = held_out.spelled(held_out.truth), held_out.spelled(held_out.predicted)
+    return prediction_figures(brief(name), true, predicted, classes, narrow=classes)[0]
 
 
 def importance_section(ranking: pd.DataFrame, selected: dict[str, float] | None = None) -> Section:

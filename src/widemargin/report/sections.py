@@ -47,13 +47,13 @@ def data_section(
     if test is not None:
         facts = {"Training cases": f"{len(train):,}", "Test cases": f"{len(test):,}"}
     facts |= _shape(train, left_out)
-    if train.target_name:
-        facts["Target"] = brief(train.target_name)
+    if names := ", ".join(train.target_names):
+        facts["Targets" if train.layout.targets else "Target"] = brief(names)
     tables = []
     if classes:
         facts["Classes"] = f"{len(pd.unique(train.y)):,}"
         tables.append(_class_table(train, test))
-    elif train.y is not None and train.y.dtype.kind in "iuf":
+    elif train.y is not None and train.y.ndim == 1 and train.y.dtype.kind in "iuf":
         facts["Range of the target"] = f"{np.nanmin(train.y):.4g} to {np.nanmax(train.y):.4g}"
     if isinstance(train.X, pd.DataFrame) or (train.feature_names and _is_narrow(train)):
         tables.append(_column_table(train, left_out))

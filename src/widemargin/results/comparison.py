@@ -12,7 +12,7 @@ import numpy as np
 from widemargin import text
 from widemargin.io import Dataset
 from widemargin.preparation import Preparation
-from widemargin.targets.metrics import TITLES, is_percentage, shown
+from widemargin.targets.metrics import TITLES, is_percentage, shown, title_of
 from widemargin.validation.statistics import LEVEL, Verdict
 
 NUMERIC = range(1, 6)
@@ -37,6 +37,7 @@ class Result:
     tuned, own_tuning : whether anything was searched; a sentence, if `tune_rivals` is not why
     params : what its search chose, in each fold
     predictions : one for each test case, in the order of `Comparison.truth`
+    targets : with several, each one's own metrics, by name; else None
 
     Examples
     --------
@@ -62,6 +63,7 @@ class Result:
     tuned: bool = field(default=False, repr=False)
     own_tuning: str = field(default="", repr=False)
     method_name: str = field(default="", repr=False)
+    targets: dict[str, dict[str, float]] | None = field(default=None, repr=False)
 
     @property
     def score(self) -> float:
@@ -72,6 +74,8 @@ class Result:
         """Those of its row of the table."""
         short = TITLES | {"accuracy": "Correct", "balanced_accuracy": "Balanced"}
         first, second = (short.get(name, name) for name in (self.metric, self._second))
+        if self.targets:
+            second = f"Worst {second}"
         noun = "Method" if self.accuracy is None else "Classifier"
         return noun, first, "95% interval", second, "Fit (s)", "p", "Against SVM"
 
@@ -83,7 +87,7 @@ class Result:
             self.title,
             score,
             f"{100 * low:.1f} - {100 * high:.1f}" if is_percentage(self.metric) else ends,
-            shown(self._second, self._value(self._second)),
+            shown(self._second, self._second_value),
             f"{self.fit_seconds:.2f}",
             "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
             "unclear" if self.verdict == "no clear difference" else self.verdict or "",
@@ -91,10 +95,18 @@ class Result:
 
     @property
     def _second(self) -> str:
+        if self.targets:  # the headline of each
+            return next(iter(next(iter(self.targets.values()))))
         first, second = (
             ("r2", "rmse") if self.accuracy is None else ("accuracy", "balanced_accuracy")
         )
         return second if self.metric == first else first
+
+    @property
+    def _second_value(self) -> float:
+        if self.targets:
+            return float(np.fmin.reduce([own[self._second] for own in self.targets.values()]))
+        return self._value(self._second)
 
     def _value(self, metric: str) -> float:
         return self.metrics[metric] if self.metrics else getattr(self, metric)
@@ -182,9 +194,16 @@ class Comparison:
         raise KeyError(f"no result for {name!r}: {reasons.get(name, ran)}")
 
     def __repr__(self) -> str:
-        return "\n\n".join(
-            [text.table(self._table(), NUMERIC), *map(text.wrapped, self._remarks())]
-        )
+        tables = [text.table(self._table(), NUMERIC)]
+        if rows := self.cells_of_each():
+            tables.append(text.table(rows, range(1, len(rows[0]))))
+        return "\n\n".join([*tables, *map(text.wrapped, self._remarks())])
+
+    def cells_of_each(self) -> list[list[str]]:
+        """With several targets, a table of each one's score by each method, under its headings."""
+        metric, each = self.results[0]._second, [row.targets or {} for row in self.results]
+        rows = [[name, *(shown(metric, own[name][metric]) for own in each)] for name in each[0]]
+        return rows and [[title_of(metric), *(row.title for row in self.results)], *rows]
 
     @property
     def metric(self) -> str:
@@ -245,7 +264,8 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the predictions, as JSON values."""
-        keys = "name", "score", "metrics", "accuracy", *_FIELDS, "params"
+        keys: tuple[str, ...] = "name", "score", "metrics", "accuracy", *_FIELDS, "params"
+        keys += ("targets",) if self.results[0].targets else ()
         own = "n_train", "folds", "rivals_tuned", "seed", "method", "conclusion", "notes"
         return {
             "results": [_pick(row, keys) | {"interval": [*row.interval]} for row in self.results],

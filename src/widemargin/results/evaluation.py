@@ -1,5 +1,6 @@
 """What `evaluate` found."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,6 +37,7 @@ class Evaluation:
     selected : with `select`, the share of the folds that chose each column, the commonest first
     n_folds, design : the number of folds, or None with a test set; the division in words
     method : a paragraph for a paper
+    targets : with several, each one's own Evaluation, by name; else None
     notes, leaks : what was inferred or filled in; and those of them on what would have flattered
     """
 
@@ -57,6 +59,7 @@ class Evaluation:
     group_scores: dict[str, float]
     selected: dict[str, float]
     experiment: Any = None  # for a report
+    targets: dict[str, "Evaluation"] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Samples may be named after people."""
@@ -108,7 +111,7 @@ class Evaluation:
         strengths = self.held_out.strengths
         if strengths is None or not self.held_out.calibrated:
             return None
-        return strengths[:, np.argsort(self.held_out.classes)]
+        return strengths if self.targets else strengths[:, np.argsort(self.held_out.classes)]
 
     def to_dict(self) -> dict[str, Any]:
         """What `evaluate --json` prints."""
@@ -133,21 +136,40 @@ class Evaluation:
             "notes": self.notes,
             "leaks": self.leaks,
             "permutations": len(self.permuted),
-        }
+        } | ({"targets": self._of_each()} if self.targets else {})
+
+    def _of_each(self) -> dict[str, dict[str, Any]]:
+        keys = "metric", "score", "interval", "baseline", "metrics", "intervals", "baselines"
+        each = {name: own.to_dict() for name, own in (self.targets or {}).items()}
+        return {name: {key: own[key] for key in keys} for name, own in each.items()}
 
     def to_csv(self, separator: str | None = None) -> str:
         """A line for each row: its number from 1, group, fold, truth and held-out prediction."""
-        held_out = self.held_out
         columns: list[tuple[str, Any]] = list(self.cases.items())
         if self.n_folds:
             columns.append(("fold", self.fold + 1))
-        columns.append(("actual", held_out.spelled(held_out.truth)))
-        columns.append(("prediction", held_out.spelled(held_out.predicted)))
-        if self.probabilities is not None:
-            for name, shares in zip(self._names, self.probabilities.T, strict=True):
-                columns.append((name, map("{:.6g}".format, shares)))
+        for name, own in (self.targets or {"": self}).items():
+            columns += [(f"{name} {title}" if name else title, c) for title, c in own._answers()]
         headings, cells = zip(*columns, strict=True)
         return text.delimited([headings, *zip(*cells, strict=True)], separator or ",")
+
+    def _answers(self) -> Iterator[tuple[str, Any]]:
+        held_out = self.held_out
+        yield "actual", held_out.spelled(held_out.truth)
+        yield "prediction", held_out.spelled(held_out.predicted)
+        if self.probabilities is not None:
+            for name, shares in zip(self._names, self.probabilities.T, strict=True):
+                yield name, map("{:.6g}".format, shares)
+
+    def cells_of_each(self) -> list[tuple[str, ...]]:
+        """A table of several targets: its headings, and a row for each."""
+        each = self.targets or {}
+        rows = [
+            (name, *own.cells()[0][1:], *(c[1] for c in own.cells()[1:]))
+            for name, own in each.items()
+        ]
+        first, *others = map(title_of, next(iter(each.values())).metrics)
+        return [("Target", first, *HEADINGS[2:], *others), *rows]
 
     def cells(self) -> list[tuple[str, ...]]:
         """The rows of the table, under HEADINGS."""
@@ -173,6 +195,9 @@ class Evaluation:
 
     def __repr__(self) -> str:
         tables = [text.table([HEADINGS, *self.cells()], right=(1, 2, 3))]
+        if self.targets:
+            rows = self.cells_of_each()
+            tables.append(text.table(rows, right=range(1, len(rows[0]))))
         if self.group_metric:
             scores = [[k, shown(self.group_metric, v)] for k, v in self.group_scores.items()]
             headings = ["Group left out", title_of(self.group_metric)]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from widemargin import __version__
+from widemargin.joint_model import JointModel
 from widemargin.model import Model
 from widemargin.preparation.tally import Tally
 from widemargin.preparation.transformer import SCALINGS
@@ -54,7 +55,7 @@ def _model(validation: Validation, model: Model) -> Iterator[str]:
         f"The model was {target.svm_in_words} with {method.kernel_in_words(options)} kernel, "
         f"fitted by widemargin {__version__} (seed {options.seed})."
     )
-    parameters, tuned = method.parameters(model.svm), method.left_open(target, options)
+    parameters, tuned = learner.fitter.parameters(model.svm), method.left_open(target, options)
     if "gamma" in parameters:  # the number that a formula comes to differs from fold to fold
         parameters["gamma"] = options.gamma or "scale"
     if options.class_weight:  # a fold may lack a class
@@ -69,7 +70,7 @@ def _model(validation: Validation, model: Model) -> Iterator[str]:
         grouped = "" if learner.splitter.named_groups(validation.data) is None else " by group"
         if learner.splitter.in_time_order:
             grouped += " in time order"
-        aim = method.aim(target, options, model.svm)
+        aim = learner.fitter.aim(target, options, model.svm)
         yield f"Its {joined(tuned)} {was} chosen by inner cross-validation{grouped}, for {aim}."
     if options.time_limit:
         yield f"Each fit was limited to about {options.time_limit:g} seconds."
@@ -82,6 +83,10 @@ def _model(validation: Validation, model: Model) -> Iterator[str]:
         positive = model.spelled(model.classes_)[cutoff.positive]
         how = "by inner cross-validation, for a" if cutoff.is_by_rate else "at a"
         yield f"The cut-off for {positive!r} was set {how} {cutoff.rule} of {cutoff.level:g}."
+    if isinstance(model, JointModel) and model.line is not None:
+        how = f"at a probability of {model.line:g}"
+        how = how if options.threshold else "by inner cross-validation, for F1"
+        yield f"One cut-off for all the labels was set {how}."
     if validation.data.weights is not None:
         yield "Rows were weighted in fitting, and not in scoring."
 
@@ -128,7 +133,7 @@ def _scoring(validation: Validation, predictions: Predictions, permutations: int
         kinds.append(f"otherwise {bootstrap}" if kinds else bootstrap)
     widened = "" if validation.test else ", widened for the folds' overlap (Nadeau and Bengio 2003)"
     yield f"The 95% intervals are {', and '.join(kinds)}{widened}."
-    if predictions.classes is None:
+    if validation.learner.target.region == "interval":
         yield "They allow for larger errors than were seen, by the skewness of those that were."
     if permutations and cluster != unit:
         yield (

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from widemargin.joint_model import JointModel
 from widemargin.model import Model
 from widemargin.text import counted, listed, plain
 
@@ -39,6 +40,7 @@ def summarise(model: Model) -> dict[str, Any]:
         "cutoff": _cutoff(model),
         "n_held_out": len(model.errors.sizes) if model.errors else None,
         **compressed,
+        **(_several(model) if isinstance(model, JointModel) else {}),
     } | method.details(model.estimator, model.preparation, model.layout)
 
 
@@ -60,6 +62,8 @@ def facts_of(summary: dict[str, Any]) -> dict[str, str]:
     sizes = [(summary["n_samples"], "row"), (summary["n_features"], "feature")]
     if known := [counted(size, noun) for size, noun in sizes if size]:
         lines["Training data"] = ", ".join(known)
+    if "targets" in summary:
+        lines["Targets"] = listed(summary["targets"], 10)
     if summary["classes"]:
         lines["Classes"] = listed(summary["classes"], 10)
     if summary["n_support"] is not None:
@@ -136,6 +140,14 @@ def _cross_validation(summary: dict[str, Any]) -> str:
 
 def _folds(search: dict[str, Any]) -> str:
     return f"on {counted(search['n_splits'], 'fold')} of {search['n_samples']:,} rows"
+
+
+def _several(model: JointModel) -> dict[str, Any]:
+    if model.line is None:
+        return {"targets": model.targets}
+    words = f"each label from a probability of {model.line:.3g}"
+    cutoff = {"positive": None, "probability": model.line, "description": words}
+    return {"targets": model.targets, "cutoff": cutoff}
 
 
 def _cutoff(model: Model) -> dict[str, Any] | None:

@@ -22,11 +22,12 @@ def learn_coding(
     Returns the rows centre, scale and limit that `encode` takes, and what a code of 1 stands for.
     """
     clip = clip_for(contrasts)
-    measures = np.empty((3, features.shape[1]), np.float32)
-    _core.measure_features(
-        features, contrasts.weights, contrasts.entries, contrasts.vector, clip, measures, threads
-    )
-    mean, deviation, relevance = measures
+    weights, each, vector = contrasts.weights, np.atleast_2d(contrasts.entries), contrasts.vector
+    measures = np.empty((len(each), 3, features.shape[1]), np.float32)
+    for entries, own in zip(each, measures, strict=True):
+        _core.measure_features(features, weights, entries, vector, clip, own, threads)
+    # A feature counts for as much as the target that it tells most of.
+    mean, deviation, relevance = *measures[0, :2], measures[:, 2].max(axis=0)
     varies = deviation > 1e-6 * np.abs(mean) + 1e-20  # by more than rounding
     relevance *= varies
     step = float(relevance.max(initial=1e-20)) * clip / _LARGEST_CODE

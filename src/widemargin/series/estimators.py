@@ -25,7 +25,7 @@ from widemargin.engine.scales import spread_of
 from widemargin.progress import listening, report
 from widemargin.series.cases import Cases, as_cases, distinct, is_list_of_series
 from widemargin.series.kernel import Kernel, learn_kernel, scores
-from widemargin.series.training import fit_codes
+from widemargin.series.training import solver_of
 from widemargin.series.upgrade import VersionedSeries
 from widemargin.svm import SVC, SVR
 from widemargin.svm.convergence import fit_status
@@ -117,7 +117,8 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
     def _solve(self, formulate: Formulation, samples: Samples, seed: int) -> None:
         threads, random = thread_count(self.n_jobs), np.random.default_rng(seed)
         self.kernel_, codes = learn_kernel(samples.X, Contrasts.of(samples), random, threads)
-        fit, self.coef_ = fit_codes(codes, samples, _recipe(formulate, samples), threads)
+        recipe = _recipe(formulate, samples)
+        fit, self.coef_ = solver_of(codes, len(recipe.scheme), threads)(samples, recipe)
         parameters = {"kernel": "precomputed", "C": self.C, "tol": self.tol}
         fit_status(fit.outcomes, samples, parameters)
         fit.require_finite()

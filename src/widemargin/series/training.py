@@ -1,6 +1,8 @@
 """The SVM of coded cases: on their kernel matrix if they are few, and on the codes if not."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -17,22 +19,28 @@ from widemargin.series.descent import descend
 _CASES_PER_FUNCTION, _MATRIX_LIMITS = 400, (3000, 12_000)
 
 
-def fit_codes(
-    codes: Codes, samples: Samples, recipe: fitting.Recipe, threads: int
-) -> tuple[fitting.Fit, np.ndarray]:
-    """Scale the kernel to unit variance and solve. Returns the fit, and it folded into `coef_`."""
+Solver = Callable[[Samples, fitting.Recipe], tuple[fitting.Fit, np.ndarray]]
+
+
+def solver_of(codes: Codes, functions: int, threads: int) -> Solver:
+    """On the kernel, scaled to unit variance. It gives a fit, and that folded into `coef_`."""
     count, settings = len(codes), Settings(threads)
-    if count <= np.clip(_CASES_PER_FUNCTION * len(recipe.scheme), *_MATRIX_LIMITS):
+    X: Any
+    if count <= np.clip(_CASES_PER_FUNCTION * functions, *_MATRIX_LIMITS):
         matrix = codes.matrix(np.arange(count), threads)
         variance = float(matrix.diagonal().mean() - matrix.mean()) or 1.0
         matrix /= variance
         codes = Codes(codes.parts, codes.factors / variance)
-        fit = fitting.fit(samples._replace(X=matrix), recipe, PRECOMPUTED, settings)
+        X, solve = matrix, None
     else:
         mean = codes.product(np.ones(count), threads).mean() / count
         codes = Codes(codes.parts, codes.factors / (codes.diagonal.mean() - mean or 1.0))
-        solve = partial(side_by_side, partial(descend, codes), settings)
-        fit = fitting.fit(samples._replace(X=codes), recipe, PRECOMPUTED, settings, solve=solve)
-    dual = np.zeros((len(fit.dual_coef), count))
-    dual[:, fit.support] = fit.dual_coef
-    return fit, codes.coefficients(dual, threads)
+        X, solve = codes, partial(side_by_side, partial(descend, codes), settings)
+
+    def solver(samples: Samples, recipe: fitting.Recipe) -> tuple[fitting.Fit, np.ndarray]:
+        fit = fitting.fit(samples._replace(X=X), recipe, PRECOMPUTED, settings, solve=solve)
+        dual = np.zeros((len(fit.dual_coef), count))
+        dual[:, fit.support] = fit.dual_coef
+        return fit, codes.coefficients(dual, threads)
+
+    return solver

@@ -14,6 +14,7 @@ from scipy import sparse
 
 from widemargin import progress
 from widemargin.auto.estimators import AutoSVC, AutoSVR, BaseAuto
+from widemargin.auto.joint import JointSVM
 from widemargin.auto.learning import Learnt, Wishes, learn
 from widemargin.auto.wide.family import WideFamily
 from widemargin.deadline import Deadline
@@ -112,7 +113,8 @@ class BaseStructured(BaseAuto):
 
     def _learn_alone(self, samples: Samples, setup: Setup) -> Learnt:
         standard, centre, unit = _standardised(samples)
-        components = [c for c in self.components if samples.classes is None or not c.is_spare]
+        has_classes = samples.classes is not None or samples.has_labels
+        components = [c for c in self.components if not (has_classes and c.is_spare)]
         with progress.part(0, 0.5, "Choosing the kernel"):
             choice = choose_kernel(standard, components, setup)
         if not choice.components:
@@ -191,9 +193,16 @@ class StructuredSVR(BaseStructured, AutoSVR):
     """`AutoSVR`, for the rows that `train` prepares from text, molecules or sequences."""
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
+class StructuredJointSVM(BaseStructured, JointSVM):
+    """`JointSVM`, for the rows that `train` prepares from text, molecules or sequences."""
+
+    _certify = JointSVM._certify
+
+
 def _standardised(samples: Samples) -> tuple[Samples, float, float]:
     """With a quantity less its centre and over its unit; and those two."""
-    if samples.classes is not None:
+    if samples.classes is not None or samples.is_joint:
         return samples, 0.0, 1.0
     centre = float(np.average(samples.y, weights=samples.weights))
     unit = spread_of(samples.y, samples.weights)

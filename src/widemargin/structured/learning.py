@@ -13,9 +13,9 @@ import numpy as np
 from scipy import sparse
 
 from widemargin import progress
-from widemargin.auto.wide.losses import formulation_for, mean_loss
+from widemargin.auto.wide.losses import along_C, mean_loss
 from widemargin.deadline import Deadline
-from widemargin.engine import fitting
+from widemargin.engine import fitting, ridge
 from widemargin.engine.cross_validation import HeldOut, cross_validate
 from widemargin.engine.folds import (
     FOLDS,
@@ -27,7 +27,6 @@ from widemargin.engine.folds import (
     sampling_order,
 )
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
-from widemargin.engine.paths import Paths
 from widemargin.engine.samples import Samples
 from widemargin.engine.solver import Settings
 from widemargin.structured import linear
@@ -94,13 +93,15 @@ def fit_machine(
 ) -> tuple[StructuredMachine, HeldOut, list[Split]]:
     """The machine, its held-out values, and the splits that those are from.
 
-    Too many rows for one matrix get a linear machine, if the distances allow. If not, they are
-    dealt into parts, whose machines are averaged (Zhang, Duchi and Wainwright 2015).
+    Too many rows for one matrix get a linear machine, if the distances allow and there is one
+    target. If not, they are dealt into parts, whose machines are averaged (Zhang, Duchi and
+    Wainwright 2015).
     """
     usable, distances = np.flatnonzero(samples.weights), distances_of(choice.components)
     is_euclidean = all(type(distance) in (Distance, Coordinates) for distance in distances)
     splits = _splits(samples, usable, setup)
-    fit = _linear if is_euclidean and len(usable) > MOST_ROWS else _in_parts
+    is_linear = is_euclidean and len(usable) > MOST_ROWS and not samples.is_joint
+    fit = _linear if is_linear else _in_parts
     return *fit(samples, usable, choice, splits, setup), splits
 
 
@@ -184,7 +185,7 @@ def _weighed(sample: Samples, components: list[Component], setup: Setup) -> Kern
     matrices = [
         Compared(c.distances, sample.X, setup.threads).among_themselves() for c in components
     ]
-    Cs = CS_OF_A_QUANTITY if sample.classes is None else CS_OF_CLASSES
+    Cs = CS_OF_CLASSES if sample.classes is not None or sample.has_labels else CS_OF_A_QUANTITY
     deadline, paths = setup.deadline.part(0.5), dict[tuple[float, ...], _Path]()
 
     def kernel_for(shares: np.ndarray) -> np.ndarray:
@@ -240,10 +241,8 @@ def _within(splits: list[Split], rows: np.ndarray, setup: Setup) -> list[Split]:
 
 
 def _walked(samples: Samples, splits: list[Split], Cs: Sequence[float], threads: int) -> _Path:
-    paths = Paths(samples, splits, one_vs_rest=True)
-    unit, ladder, settings = formulation_for(samples, 1.0), np.array(Cs, float), Settings(threads)
     with progress.listening(None):
-        held_out = paths.cross_validate(PRECOMPUTED, unit, ladder, settings, raw=True).held_out
+        held_out, _ = along_C(samples, splits, np.array(Cs, float), Settings(threads))
     by_C = np.moveaxis(held_out.values, -1, 0)
     tested = samples.take(held_out.rows, None)
     losses = np.nan_to_num(mean_loss(by_C, tested), nan=np.inf)
@@ -274,6 +273,9 @@ def _highest_that_does_as_well(by_C: np.ndarray, tested: Samples, best: int) -> 
 def _solved(
     samples: Samples, rows: np.ndarray, kernel: Kernel, C: float, threads: int, start: Any = None
 ) -> SolvedPart:
+    if samples.is_joint:
+        alpha, means = ridge.solve(samples, C)
+        return SolvedPart(rows, np.arange(len(rows)), sparse.csr_matrix(alpha.T), means)
     recipe = recipe_for(samples, C)
     fit = fitting.fit(samples, recipe, kernel, Settings(threads), start)
     fit.require_finite()

@@ -41,7 +41,7 @@ def telling_features(samples: Samples, candidates: np.ndarray, others: Learnt) -
 
 def _columns_of(samples: Samples) -> np.ndarray:
     if samples.classes is None:
-        return samples.y[:, None]
+        return samples.y.reshape(len(samples.y), -1)
     return 1.0 * (samples.y[:, None] == np.arange(len(samples.classes)))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from sklearn import get_config
-from sklearn.base import ClassifierMixin, OutlierMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, OutlierMixin
 from sklearn.utils import check_random_state, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
@@ -43,7 +43,11 @@ def check_samples(
     """X has been checked, as rows, a kernel matrix or series. The estimator's kind decides y's."""
     rows, classes = count_rows(X), None
     y, sample_weight, groups = map(to_host, (y, sample_weight, groups))
-    y = None if isinstance(estimator, OutlierMixin) else _check_targets(estimator, y, rows)
+    if isinstance(estimator, MultiOutputMixin):
+        y = check_array(y, input_name="y")
+        _require_length(y, rows)
+    else:
+        y = None if isinstance(estimator, OutlierMixin) else _check_targets(estimator, y, rows)
     if isinstance(estimator, ClassifierMixin):
         if y.dtype.kind not in "biu":
             check_classification_targets(y)

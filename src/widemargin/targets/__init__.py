@@ -3,18 +3,24 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sklearn.utils import get_tags
 
 from widemargin.io import Dataset
 from widemargin.notes import Notes
 from widemargin.options.checks import chosen
-from widemargin.targets.base import Target, labelled
+from widemargin.targets.base import Target, labelled, named
 from widemargin.targets.classes import Classes
+from widemargin.targets.labels import Labels
 from widemargin.targets.novelty import Novelty
 from widemargin.targets.quantity import Quantity
+from widemargin.targets.several import Several, SeveralQuantities, check_count
+from widemargin.text import option
 
 # Where no task is given or declared, the first that recognises the labels takes them.
-TARGETS: dict[str, type[Target]] = {kind.task: kind for kind in (Classes, Quantity, Novelty)}
+TARGETS: dict[str, type[Target]] = {
+    kind.task: kind for kind in (Classes, Quantity, Novelty, Labels, SeveralQuantities)
+}
 
 
 def kind_named(task: Any) -> type[Target] | None:
@@ -29,12 +35,50 @@ def kind_of_labels(data: Dataset) -> type[Target]:
 
 def learn_target(data: Dataset, asked: type[Target] | None, notes: Notes) -> tuple[Target, Dataset]:
     """The target of training rows, and the rows that it can learn from, with labels to suit it."""
-    if asked is None or asked.needs_labels:
+    kind = asked or kind_named(data.task)
+    if data.has_several_targets:
+        kind = _kind_of_several(data, asked)
+    elif kind is None and Labels.recognises(data):
+        kind = Labels
+    if kind is None or (kind.needs_labels and not issubclass(kind, Several)):
         data = labelled(data, notes)
-    kind = asked or kind_named(data.task) or kind_of_labels(data)
-    data = kind.encode(data, notes, inferred=asked is None)
+    kind = kind or kind_of_labels(data)
+    target, data = kind.learn(data, notes, inferred=asked is None)
     task: Any = kind.task
-    return kind.of_data(data), replace(data, task=task)
+    return target, replace(data, task=task)
+
+
+def _kind_of_several(data: Dataset, asked: type[Target] | None) -> type[Target]:
+    """Columns that are learnt together are all quantities, or all of two classes."""
+    check_count(len(data.target_names))
+    if asked and not asked.needs_labels:
+        raise ValueError(f"a {asked.task} model takes at most one column of labels")
+    if asked:
+        return Labels if asked.estimator_type == Labels.estimator_type else SeveralQuantities
+    each = [labelled(own, Notes()) for own in data.each_target()]
+    counts = [len(set(np.asarray(own.y).tolist())) for own in each]
+    are_numbers = [Quantity.recognises(own) for own in each]
+    many = [
+        own for own, count, are in zip(each, counts, are_numbers, strict=True) if are and count > 2
+    ]
+    if not many:
+        return Labels  # which refuses more than two classes, once it has tidied their spellings
+    amounts = [own for own in many if not Classes.recognises(own)]
+    classes = [
+        own
+        for own, count, are in zip(each, counts, are_numbers, strict=True)
+        if count == 2 or not are
+    ]
+    if amounts and not classes:
+        return SeveralQuantities
+    found = f"{named(many[0])} seems to have more than two classes"
+    if amounts:
+        found = f"{named(amounts[0])} is a quantity and {named(classes[0])} has classes"
+    advice = f", or take them all for quantities with {option('task', 'regression')}"
+    raise ValueError(
+        f"{found}, but targets that are learnt together are all quantities or all of two classes. "
+        f"Train a model for each kind{advice if all(are_numbers) else ''}"
+    )
 
 
 def kind_of_estimator(estimator: Any) -> type[Target]:

@@ -1,7 +1,7 @@
 """What every kind of label answers, with the answers that most of them share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -19,27 +19,37 @@ from widemargin.targets.cutoff import Cutoff
 from widemargin.targets.scores import Batches, Scores
 from widemargin.text import counted, option
 
+Cells = Iterator[tuple[str, Iterable[str]]]  # each with its heading
+
 
 @dataclass(frozen=True, eq=False)
 class Target(ABC):
     """One kind of label, as some training rows or a fitted estimator have it.
 
     `classes` are what a label can be, sorted, or None for numbers. `spellings` has the training
-    file's way of writing a class, where that is not `str(class)`.
+    file's way of writing a class, where that is not `str(class)`. Only several have `names`.
     """
 
     classes: Any = None
     spellings: dict[str, str] = field(default_factory=dict)
+    names: Sequence[str] = field(default=(), kw_only=True)
 
     task: ClassVar[str]  # its name, for the option `task`
     estimator_type: ClassVar[str]  # scikit-learn's tag for the estimators that learn it
     svm_in_words: ClassVar[str]
     usual_metric: ClassVar[str] = "accuracy"
+    plain_metric: ClassVar[str] = "accuracy"  # that is defined even where all the labels are alike
     needs_labels: ClassVar[bool] = True  # to learn from
     has_classes: ClassVar[bool] = False  # whether the training rows fall into classes
     region: ClassVar[str | None] = None  # "interval" or "set": what says how sure an answer is
 
     # Recognising and encoding
+
+    @classmethod
+    def learn(cls, data: Dataset, notes: Notes, inferred: bool) -> tuple[Self, Dataset]:
+        """The target of training rows, and those rows encoded."""
+        data = cls.encode(data, notes, inferred)
+        return cls.of_data(data), data
 
     @classmethod
     def recognises(cls, data: Dataset) -> bool:
@@ -59,6 +69,21 @@ class Target(ABC):
     @classmethod
     def of_estimator(cls, estimator: Any, spellings: dict[str, str]) -> Self:
         return cls()
+
+    def in_fold(self, data: Dataset) -> Self:
+        """For some of its encoded rows, which may lack a class."""
+        return self.of_data(data)
+
+    def with_labels(self, data: Dataset, notes: Notes) -> Dataset:
+        """The later rows that have a label."""
+        return labelled(data, notes)
+
+    def each(self, data: Dataset) -> list[tuple["Target", Dataset]]:
+        """Each target by itself, with the encoded rows as they would be if it were the only one."""
+        return [(self, data)]
+
+    def require_one(self, what: str) -> None:  # noqa: B027
+        """Refuse what cannot hold several targets."""
 
     def conform(self, data: Dataset, notes: Notes) -> Dataset:
         """Later rows that can be scored, with labels encoded as those of training were."""
@@ -140,10 +165,27 @@ class Target(ABC):
         """Answers as a file of predictions has them."""
         return self.spelled(answers)
 
+    def columns(self, answers: np.ndarray, intervals: Any, sets: Any, chances: Any) -> Cells:
+        """Those of a file of predictions. All but the answers may be None."""
+        yield "prediction", self.cells(answers)
+        if intervals is not None:
+            yield "low", self.cells(intervals[:, 0])
+            yield "high", self.cells(intervals[:, 1])
+        if sets is not None:
+            names = self.spelled(self.classes)
+            yield "set", ("|".join(names[members]) for members in sets)
+        if chances is not None:
+            for name, shares in zip(self.cells(self.classes), chances.T, strict=True):
+                yield name, map("{:.6g}".format, shares.tolist())
+
 
 def labelled(data: Dataset, notes: Notes) -> Dataset:
     """The rows that have a label."""
     column = data.layout.target
+    if data.has_several_targets:
+        raise ValueError(
+            f"the labels have {len(data.each_target()):,} columns, but there is one target"
+        )
     if column and column.kind in ("date", "relational"):
         kind = "dates" if column.kind == "date" else "nested tables"
         raise ValueError(f"{named(data)} holds {kind}; choose another with {option('target', ...)}")

@@ -15,6 +15,8 @@ TITLES = {
     "rmse": "RMSE",
     "mae": "MAE",
     "inliers": "Inliers",
+    "label_accuracy": "Labels right",
+    "exact_match": "Rows wholly right",
 }
 # The metrics that are a share of rows, and the place of the class that those rows have, if one.
 SHARES = {"accuracy": None, "inliers": None, "sensitivity": 1, "specificity": 0}
@@ -34,6 +36,8 @@ _SYNONYMS = {
 
 def usual_name(metric: str, classes: Any) -> str:
     """The one name under which a metric gets its interval and its test."""
+    if classes is None and not is_for_quantities(metric):  # it is one of several labels
+        return metric
     if metric == "roc_auc_ovr" or (metric.startswith("roc_auc") and len(classes) == 2):
         return "roc_auc"
     return _SYNONYMS.get(metric, metric)
@@ -70,7 +74,7 @@ def score_of_no_loss(metric: str) -> float | None:
 
 
 def is_percentage(metric: str) -> bool:
-    return metric in SHARES or metric == "balanced_accuracy"
+    return metric in SHARES or metric in ("balanced_accuracy", "label_accuracy", "exact_match")
 
 
 def shown(metric: str, value: float | None) -> str:

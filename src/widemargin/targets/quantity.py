@@ -26,7 +26,7 @@ class Quantity(Target):
     task = "regression"
     estimator_type = "regressor"
     svm_in_words = "support vector regression"
-    usual_metric = "r2"
+    usual_metric, plain_metric = "r2", "mae"
     region = "interval"
 
     @classmethod
@@ -73,28 +73,33 @@ class Quantity(Target):
     def scores(self, batches: Batches) -> Scores | None:
         moments = []
         for data, predicted in batches:
-            if data.y is None:
-                continue
-            y = np.asarray(pd.to_numeric(data.y, errors="coerce"), dtype=np.float64)
-            known = ~np.isnan(y)
-            if known.any():
-                y, errors = y[known], np.abs(y - predicted)[known]
-                moments.append([len(y), y.mean(), y.var(), np.mean(errors**2), errors.mean()])
-        if not moments:
-            return None
-        sizes, means = np.transpose(moments)[:2]
-        _, mean, within, squared, mae = np.average(moments, 0, sizes).tolist()
-        variance = within + np.average((means - mean) ** 2, weights=sizes)
-        r2 = float(explained(squared, variance)) if variance else None
-        rows, rmse = int(sizes.sum()), squared**0.5
-        facts = {
-            "R²": "undefined, as the target is constant" if r2 is None else f"{r2:.4f}",
-            "errors": f"RMSE {rmse:.6g}, MAE {mae:.6g} on {rows:,} rows",
-        }
-        return Scores(rows, r2, facts, {"rmse": rmse, "mae": mae})
+            if data.y is not None:
+                y = np.asarray(pd.to_numeric(data.y, errors="coerce"), dtype=np.float64)
+                moments += moments_of(y, predicted)
+        return scores_of(moments) if moments else None
 
     def spelled(self, labels: Any) -> np.ndarray:
         return as_text(labels)
 
     def cells(self, answers: np.ndarray) -> Iterable[str]:
         return map(repr, answers.tolist())
+
+
+def moments_of(y: np.ndarray, predicted: np.ndarray) -> list[list[float]]:
+    """All that scores need of one batch: a row of numbers, or none if it has no label."""
+    known = ~np.isnan(y)
+    y, errors = y[known], np.abs(y - predicted)[known]
+    return [[len(y), y.mean(), y.var(), np.mean(errors**2), errors.mean()]] if len(y) else []
+
+
+def scores_of(moments: list[list[float]]) -> Scores:
+    sizes, means = np.transpose(moments)[:2]
+    _, mean, within, squared, mae = np.average(moments, 0, sizes).tolist()
+    variance = within + np.average((means - mean) ** 2, weights=sizes)
+    r2 = float(explained(squared, variance)) if variance else None
+    rows, rmse = int(sizes.sum()), squared**0.5
+    facts = {
+        "R²": "undefined, as the target is constant" if r2 is None else f"{r2:.4f}",
+        "errors": f"RMSE {rmse:.6g}, MAE {mae:.6g} on {rows:,} rows",
+    }
+    return Scores(rows, r2, facts, {"rmse": rmse, "mae": mae})

@@ -9,6 +9,7 @@ import numpy as np
 
 from widemargin import text
 from widemargin.io import Dataset
+from widemargin.targets.metrics import shown, title_of
 
 Batches = Iterable[tuple[Dataset, np.ndarray]]  # rows, and their predictions
 
@@ -24,7 +25,8 @@ class Scores:
     ----------
     n_samples, score : the rows that were scored, and their accuracy or R² where that is defined
     facts : the scores in words
-    details : "rmse" and "mae" of a regression, or the number of "outliers"
+    details : "rmse" and "mae" of a regression, the number of "outliers", or the scores of each of
+        several "targets"
     labels, confusion : the classes, and the count of each pair (actual, predicted)
     metrics, baselines : on a test set, as `evaluate` gives them
     """
@@ -47,6 +49,8 @@ class Scores:
     def to_text(self, facts: dict[str, str]) -> str:
         """These facts, and under them the confusion matrix or as much of it as can be read."""
         heads = labels = self.labels
+        if targets := self.details.get("targets"):
+            return f"{text.table(facts.items())}\n\n{_table_of(targets)}"
         if not labels:
             return text.table(facts.items())
         if sum(len(label) + 2 for label in labels) > _WIDEST_MATRIX / 2:
@@ -63,3 +67,11 @@ class Scores:
 
     def _matrix(self) -> list[list[Any]]:
         return [[self.confusion[actual, guess] for guess in self.labels] for actual in self.labels]
+
+
+def _table_of(targets: dict[str, dict[str, Any]]) -> str:
+    _, *metrics = next(iter(targets.values()))
+    rows = [["Target", "Rows", *map(title_of, metrics)]]
+    for name, own in targets.items():
+        rows.append([name, f"{own['n_samples']:,}", *(shown(k, own[k]) for k in metrics)])
+    return text.table(rows, range(1, len(rows[0])))

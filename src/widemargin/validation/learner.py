@@ -53,6 +53,11 @@ class Learner:
     splitter: Splitter
     options: Options
 
+    @property
+    def fitter(self) -> Method:
+        """The method, as it fits this target and describes the result."""
+        return self.method
+
     def with_probabilities(self) -> Self:
         """Unlike decision values, they can be pooled across folds. No label changes."""
         return replace(self, options=self.method.with_probabilities(self.options))
@@ -90,7 +95,7 @@ class Learner:
         """
         if deadline is None or self.options.time_limit is None:
             deadline = Deadline.after(self.options.time_limit)
-        target = self.target.of_data(data)  # a fold may lack a class
+        target = self.target.in_fold(data)
         every_column = samples = target.samples(data, self.splitter.groups(data))
 
         choice = self._column_choice(data, preparation, notes)
@@ -107,9 +112,7 @@ class Learner:
         seconds = seconds_until(deadline, _SHARE_FOR_A_SEARCH if fits_again else 1)
         options = self.options.replace(time_limit=seconds)
         job = Job(samples, preparation, target, self.splitter, options, notes)
-        estimator = self.method.fit(job)
-        layout = layout_of_later_files(data, preparation)
-        model = Model(estimator, preparation, layout, target.spellings, selection, cutoff)
+        model = self._model(job, layout_of_later_files(data, preparation), selection)
         model.learnt_task = target.task
 
         # Those of a model, which are found only if they are needed, and then only once.
@@ -131,6 +134,10 @@ class Learner:
                 samples.X, samples.groups, preparation.series, self.method.ignores_units
             )
         return model
+
+    def _model(self, job: Job, layout: Layout, selection: Selection | None) -> Model:
+        estimator, cutoff = self.method.fit(job), job.target.cutoff(self.options)
+        return Model(estimator, job.preparation, layout, job.target.spellings, selection, cutoff)
 
     def _column_choice(
         self, data: Dataset, preparation: Preparation, notes: Notes
@@ -191,13 +198,13 @@ class Learner:
 
     def _refitting(self, model: Model, samples: Samples, choice: ColumnChoice | None) -> Refitting:
         options = self.options
-        return Refitting(self.method, model.svm, samples, choice, options.device, options.scheduler)
+        return Refitting(self.fitter, model.svm, samples, choice, options.device, options.scheduler)
 
     def _held_out(
         self, samples: Samples, choice: ColumnChoice | None, deadline: Deadline, model: Model
     ) -> HeldOut:
         rate = model.cutoff if model.cutoff and model.cutoff.is_by_rate else None
-        own = None if choice else self.method.own_held_out(model.estimator, samples)
+        own = None if choice else self.fitter.own_held_out(model.estimator, samples)
         if own is not None and (not rate or cutoffs.suffice_for_the_rate(rate, samples, own)):
             return own
         plan = EVERY_ROW if choice else None
@@ -227,7 +234,8 @@ class Learner:
         splits = refitting.splits(self.splitter, cutoffs.FOR_OUTLIERS)
         return cross_validate(values, splits) if splits else refitting.held_out([])
 
-    def _learn_from_errors(self, model: Model, samples: Samples, held_out: HeldOut) -> None:
+    def _errors(self, samples: Samples, held_out: HeldOut) -> tuple[Errors, Samples]:
+        """Those of one target, and the samples in the groups that they are independent in."""
         rows = held_out.rows
         sizes = error_sizes(samples.y[rows], held_out.values)
         samples = self.splitter.with_units(samples, rows, sizes)
@@ -236,7 +244,10 @@ class Learner:
         if samples.classes is not None:
             classes, class_units = samples.y[rows[order]], samples.units_by_class(rows)
         units, column, time = samples.count_units(rows), self.splitter.column, self.splitter.time
-        model.errors = Errors(sizes[order], units, column, classes, class_units, time)
+        return Errors(sizes[order], units, column, classes, class_units, time), samples
+
+    def _learn_from_errors(self, model: Model, samples: Samples, held_out: HeldOut) -> None:
+        model.errors, samples = self._errors(samples, held_out)
         if model.cutoff:
             model.cutoff = cutoffs.placed(model, samples, held_out)
         # A search has seen every row, with columns that were chosen on them all.

@@ -70,6 +70,7 @@ def _shuffles(validation: Validation, predictions: Predictions) -> Iterator[Shuf
     rng = np.random.default_rng(learner.options.seed)
     samples = learner.samples(validation.data)
     truth = everything.truth.astype(float) if everything.classes is None else everything.truth
+    truth = truth[:, 0] if samples.is_joint else truth  # it only tells which groups are alike
     fold = np.full(len(truth), -1)  # of a row that is only learnt from
     fold[predictions.rows] = predictions.fold
     forward = everything.forward

@@ -76,6 +76,11 @@ class Predictions:
         turn = np.argsort(np.argsort(self.fold, kind="stable"))
         return turn * isqrt(count) // count
 
+    @property
+    def strata(self) -> np.ndarray:
+        """Each row's class."""
+        return self.truth
+
     def take(self, rows: np.ndarray) -> Self:
         """These rows. The groups keep their codes."""
         columns = {name: getattr(self, name) for name in _BY_ROW}
@@ -85,7 +90,9 @@ class Predictions:
         """The predictions of giving every row the same answer."""
         count = len(self.truth)
         same = None if strengths is None else np.tile(strengths, (count, 1))
-        return replace(self, predicted=np.full(count, answer), strengths=same, levelled=None)
+        return replace(
+            self, predicted=np.full(self.truth.shape, answer), strengths=same, levelled=None
+        )
 
     def can_give(self, metric: str) -> bool:
         if metric == "brier":

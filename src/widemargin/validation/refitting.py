@@ -148,7 +148,7 @@ class Refitting:
         The splits share the time that is left. If it `may_stop`, only the first begins too late.
         """
         classes = self.samples.classes
-        shape = () if classes is None else (len(classes),)
+        shape = np.shape(self.samples.y)[1:] if classes is None else (len(classes),)
         if not splits:
             no_rows = np.empty(0, dtype=np.intp)
             return HeldOut(no_rows, no_rows, np.empty((0, *shape)))

@@ -174,6 +174,10 @@ class Validation:
             name: predictions.score(name) for name in self.metrics if predictions.can_give(name)
         }
 
+    def each(self, predictions: Predictions) -> dict[str, tuple["Validation", Predictions]]:
+        """For each of several targets, these predictions as if it had been the only one."""
+        return {}
+
     def require_a_score(self, predictions: Predictions) -> None:
         if np.isnan(predictions.score(self.metric)):
             raise ValueError(
@@ -232,10 +236,10 @@ class Validation:
         return FoldResult(
             predictions,
             model=model if number == 0 else None,
-            parameters=learner.method.parameters(model.svm),
-            chosen=learner.method.chosen(model.estimator),
+            parameters=learner.fitter.parameters(model.svm),
+            chosen=learner.fitter.chosen(model.estimator),
             selected=model.selection.columns if model.selection else [],
-            converged=learner.method.converged(model.estimator),
+            converged=learner.fitter.converged(model.estimator),
             fit_seconds=fit_seconds,
             predict_seconds=perf_counter() - start,
             favoured=model.favoured_class,

@@ -195,7 +195,7 @@ def _worth(correct: np.ndarray, groups: np.ndarray | None) -> float:
 
 def _class_sizes(predictions: Predictions, units: np.ndarray) -> np.ndarray:
     """How many of the rows or groups have each class that occurs."""
-    return np.unique(np.unique([predictions.truth, units], axis=1)[0], return_counts=True)[1]
+    return np.unique(np.unique([predictions.strata, units], axis=1)[0], return_counts=True)[1]
 
 
 def _count(predictions: Predictions) -> int:

@@ -39,6 +39,7 @@ class Form(NamedTuple):
     on_columns: float  # the prior's precision for a column's weight
     on_turn: float | None = None  # that for an entry of a matrix that mixes the columns, if any
     whitened: bool = False  # its curves stay straight, and it starts with uncorrelated columns
+    target: int | None = None  # the one of several that it is learnt for, if not for them all
 
 
 class Unpacked(NamedTuple):

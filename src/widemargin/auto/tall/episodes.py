@@ -1,5 +1,6 @@
 """Which rows each step of a descent learns from, and which it is scored on."""
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from widemargin.engine.samples import Samples
 FOR_CLASSES, FOR_NUMBERS, MOST_SCORED = (0.4, 384), (0.6, 576), 640
 # Of many classes, an episode takes a few against the rest, and draws more of them if they are rare.
 MOST_FUNCTIONS, LEAST_SHARE = 3, 0.15
+# Several targets take turns, so that each is in one of about so many episodes.
+TURNS = 8
 
 
 class Episode(NamedTuple):
@@ -45,9 +48,15 @@ class Episodes:
     def draw(self, rng: np.random.Generator, points: np.ndarray | None = None) -> Episode:
         """Given every row's point, the rows are the neighbours of one."""
         functions, odds = np.arange(len(self._targets)), np.ones(len(self._shares))
-        if len(functions) > MOST_FUNCTIONS:
-            functions = rng.permutation(np.flatnonzero(self._shares))[:MOST_FUNCTIONS]
-        wanted = functions if len(self._targets) > 1 else np.flatnonzero(self._shares)
+        wanted = np.flatnonzero(self._shares)
+        if self._samples.is_joint:
+            functions = rng.permutation(functions)[
+                : min(MOST_FUNCTIONS, ceil(len(functions) / TURNS))
+            ]
+        elif len(functions) > MOST_FUNCTIONS:
+            wanted = functions = rng.permutation(wanted)[:MOST_FUNCTIONS]
+        elif len(functions) > 1:
+            wanted = functions
         odds[wanted] = np.maximum(1, LEAST_SHARE / np.maximum(self._shares[wanted], 1e-12))
 
         if points is None:

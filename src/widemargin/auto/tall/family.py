@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice, product
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import scipy.sparse as sp
 from scipy.special import log_softmax
 
 from widemargin import progress
-from widemargin.auto.family import Family
+from widemargin.auto.family import Family, Members
 from widemargin.auto.members import Member
 from widemargin.auto.tall.codes import indicator_runs
 from widemargin.auto.tall.columns import learn_columns, parts_of
@@ -46,6 +47,8 @@ ENOUGH_ROWS, ENOUGH_OF_A_CLASS, MANY_ROWS = 300, 50, 3000
 FEW_FOLDS = 3
 LEARNING = "Learning the kernel"
 
+Parameters = dict[Form, list[np.ndarray]]  # each form's, by lesson
+
 
 class Variant(NamedTuple):
     form: Form
@@ -74,7 +77,7 @@ class TallFamily(Family):
         usable = np.flatnonzero(samples.weights)
         self.rows = np.sort(usable[sampling_order(samples.codes[usable], rng)[:MOST_ROWS]])
         self._logistic, self.centre, self.unit = samples.classes is not None, 0.0, 1.0
-        if not self._logistic:
+        if not (self._logistic or samples.is_joint):
             self.centre = float(np.average(samples.y, weights=samples.weights))
             self.unit = spread_of(samples.y, samples.weights)
             samples = samples._replace(y=(samples.y - self.centre) / self.unit)
@@ -94,7 +97,7 @@ class TallFamily(Family):
         forms = [form for form in FORMS if not form.on_turn or width <= MOST_TO_TURN]
         forms = [form for form in forms if not form.whitened or 2 * numbers > width]
         self._spaces = {form: Space(form, start, self._logistic, some) for form in forms}
-        self._found: dict[Form, list[np.ndarray]] = {}  # the parameters, by fold
+        self._found: Parameters = {}
         self._tried: dict[Variant, Member] = {}
 
     def splits(self, forward: bool) -> list[Split]:
@@ -105,45 +108,29 @@ class TallFamily(Family):
         folds = Folds(min(FOLDS, units), 1, self._logistic, self._seed)
         folds = ForwardFolds(min(FOLDS, units - 1)) if forward else folds
         splits = list(folds.split(None, sample.y, sample.groups))[::-1]  # the latest first
-        held, present = np.zeros(len(self.rows), dtype=bool), sample.totals() > 0
+        held = np.zeros(len(self.rows), dtype=bool)
         for count, (_, test) in enumerate(splits, 1):
             held[test] = True
-            has_classes = sample.units_by_class(held)[present].min() >= ENOUGH_OF_A_CLASS
-            if sample.count_units(held) >= (ENOUGH_ROWS if has_classes else MANY_ROWS):
+            if sample.count_units(held) >= (ENOUGH_ROWS if self._has_classes(held) else MANY_ROWS):
                 return splits[:count]
         return splits
 
     def cross_validate(self, splits: list[Split], deadline: Deadline) -> dict[Any, np.ndarray]:
         lessons = [self._lesson(self.rows[train]) for train, _ in splits]
-        starts = {form: np.zeros(space.size) for form, space in self._spaces.items()}
-        with progress.part(0, 0.5):
-            self._found = self._descend(lessons, starts, deadline.part(0.5))
-
-        sizes = [size for size in FEW_VECTORS if ROWS_FOR_FEW * size <= len(lessons[0].rows)]
-        tests = [(self.sample.X[test], dict[int, Any]()) for _, test in splits]
-        found: dict[Any, np.ndarray] = {}
-        with suppress(OutOfTime):
-            for done, size in enumerate([*sizes, None], len(sizes) + 1):
-                limit = deadline if found else Deadline()  # there must be some model
-                share = 0.5 / (len(sizes) + 1)
-                with progress.part(done * share, (done + 1) * share, LEARNING):
-                    for variant, members in self._try(size, lessons, limit):
-                        self._tried[variant] = members[0]
-                        found[variant] = self._values(members, tests)
-        return found
+        return self._learnt(self._from_scratch(), self._sizes(lessons), lessons, splits, deadline)
 
     def loss(self, values: np.ndarray, held_out: Samples) -> np.ndarray:
         if self._logistic:
             logs = log_softmax(self.usual_sharpness * class_columns(values), axis=-1)
             losses = -logs[..., np.arange(len(held_out.y)), held_out.y]
         else:
-            losses = (values[..., 0] - held_out.y) ** 2
+            losses = np.mean((values - targets_of(held_out)) ** 2, axis=-1)
         return losses @ (held_out.weights / held_out.weights.sum())
 
     def size(self, candidate: Any) -> float:
         return candidate.vectors or np.inf
 
-    def fit(self, chosen: dict[Any, float], deadline: Deadline) -> tuple[list[Member], np.ndarray]:
+    def fit(self, chosen: dict[Any, float], deadline: Deadline) -> Members:
         """A member that there is no time to fit again stays as it was fitted on the first fold."""
         variants = sorted(chosen, key=lambda variant: -chosen[variant])
         members = {variant: self._tried[variant] for variant in variants}
@@ -155,7 +142,8 @@ class TallFamily(Family):
                 with progress.part(0, 0.3):
                     is_whole = len(self.rows) == len(lesson.rows)
                     lessons = [lesson if is_whole else self._lesson(self.rows)]
-                    last = self._descend(lessons, means, deadline.part(0.2))
+                    starts = {form: [mean] for form, mean in means.items()}
+                    last = self._descend(lessons, starts, deadline.part(0.2))
                 means = {form: vectors[0] for form, vectors in last.items()}
             for form, size in variants:
                 deadline.check()
@@ -164,8 +152,46 @@ class TallFamily(Family):
             with progress.part(0.3, 1):
                 fitted = fit_members(assignments, self._workers, deadline)
                 members.update(zip(variants, fitted, strict=True))
-        weighted = [member.with_weight(chosen[variant]) for variant, member in members.items()]
-        return weighted, importances_of(weighted, self.sample.X)
+        members = {key: member.with_weight(chosen[key]) for key, member in members.items()}
+        return members, importances_of(list(members.values()), self.sample.X)
+
+    def _has_classes(self, held: np.ndarray) -> bool:
+        """Whether these held-out rows have enough of each class."""
+        present = self.sample.totals() > 0
+        return bool(self.sample.units_by_class(held)[present].min() >= ENOUGH_OF_A_CLASS)
+
+    def _from_scratch(self) -> Parameters:
+        return {form: [np.zeros(space.size)] * FOLDS for form, space in self._spaces.items()}
+
+    def _sizes(self, lessons: list[Lesson]) -> list[int | None]:
+        rows = len(lessons[0].rows)
+        return [*(size for size in FEW_VECTORS if ROWS_FOR_FEW * size <= rows), None]
+
+    def _steps(self, lesson: Lesson, form: Form) -> int:
+        return _steps_for(len(lesson.rows))
+
+    def _learnt(
+        self,
+        starts: Parameters,
+        sizes: list[int | None],
+        lessons: list[Lesson],
+        splits: list[Split],
+        deadline: Deadline,
+    ) -> dict[Any, np.ndarray]:
+        """The held-out values of these forms at these sizes, after a descent in each fold."""
+        with progress.part(0, 0.5):
+            self._found |= self._descend(lessons, starts, deadline.part(0.5))
+        tests = [(self.sample.X[test], dict[int, Any]()) for _, test in splits]
+        found: dict[Any, np.ndarray] = {}
+        with suppress(OutOfTime):
+            for done, size in enumerate(sizes, len(sizes)):
+                limit = deadline if self._tried else Deadline()  # there must be some model
+                share = 0.5 / len(sizes)
+                with progress.part(done * share, (done + 1) * share, LEARNING):
+                    for variant, members in self._try(list(starts), size, lessons, limit):
+                        self._tried[variant] = members[0]
+                        found[variant] = self._values(members, tests)
+        return found
 
     def _lesson(self, rows: np.ndarray) -> Lesson:
         samples, rows = self._samples, np.sort(rows)
@@ -177,49 +203,45 @@ class TallFamily(Family):
             columns, rows, placed, samples.take(rows, None), targets, self.centre, self.unit
         )
 
-    def _descend(
-        self,
-        lessons: list[Lesson],
-        starts: dict[Form, np.ndarray],
-        deadline: Deadline,
-    ) -> dict[Form, list[np.ndarray]]:
-        """Each form's parameters, by lesson."""
+    def _descend(self, lessons: list[Lesson], starts: Parameters, deadline: Deadline) -> Parameters:
         keys = list(product(starts, range(len(lessons))))
         seconds = deadline.seconds_left / -(-len(keys) // self._workers.count)
-        steps = _steps_for(len(lessons[0].rows))
-        rows = [
-            (lesson.placed, Episodes(lesson.samples, lesson.targets, self._forward))
-            for lesson in lessons
-        ]
+
+        @cache
+        def episodes(k: int, target: int | None) -> Episodes:
+            targets = lessons[k].targets if target is None else lessons[k].targets[:, [target]]
+            return Episodes(lessons[k].samples, targets, self._forward)
+
         tasks = [
             (
                 self._spaces[form],
-                *rows[k],
-                starts[form],
-                steps,
+                lessons[k].placed,
+                episodes(k, form.target),
+                starts[form][k],
+                self._steps(lessons[0], form),
                 seconds,
                 [self._seed, len(lessons[k].rows), number],
             )
             for number, (form, k) in enumerate(keys)
         ]
-        found: dict[Form, list[np.ndarray]] = {form: [] for form in starts}
+        found: Parameters = {form: [] for form in starts}
         for done, vector in enumerate(self._workers.map(descend, tasks)):
             found[keys[done][0]].append(vector)
             progress.report(LEARNING, (done + 1) / len(keys))
         return found
 
     def _try(
-        self, size: int | None, lessons: list[Lesson], deadline: Deadline
+        self, forms: list[Form], size: int | None, lessons: list[Lesson], deadline: Deadline
     ) -> Iterator[tuple[Variant, list[Member]]]:
         """Each form with so many vectors, fitted to each lesson."""
         assignments = []
-        for form, space in self._spaces.items():
+        for form in forms:
             for lesson, vector in zip(lessons, self._found[form], strict=True):
                 deadline.check()
-                setting = space.setting_at(vector)
+                setting = self._spaces[form].setting_at(vector)
                 assignments.append(Assignment(lesson, setting, size, self._seed, rough=True))
         members = fit_members(assignments, self._workers, deadline)
-        for form in self._spaces:
+        for form in forms:
             yield Variant(form, size), list(islice(members, len(lessons)))
 
     def _values(self, members: list[Member], tests: list[tuple[Any, dict[int, Any]]]) -> np.ndarray:

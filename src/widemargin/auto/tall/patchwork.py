@@ -6,8 +6,8 @@ of many rows may use only a few of them as vectors (Williams and Seeger 2001).
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -99,6 +99,11 @@ class Patchwork:
                 sums = Expansion(vectors, patch.coef, self.formula, accuracy, threads)(own, threads)
             values[rows] = sums + patch.coef.sum(axis=1)
         return self.centre + self.unit * values
+
+    def times(self, factors: np.ndarray) -> Self:
+        """With each function multiplied by its factor. Its `centre` must be 0."""
+        patches = [Patch(patch.rows, patch.coef * factors[:, None]) for patch in self.patches]
+        return replace(self, patches=patches)
 
 
 class Plan(NamedTuple):

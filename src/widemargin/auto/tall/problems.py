@@ -15,9 +15,9 @@ TOL = 1e-3
 
 
 def targets_of(samples: Samples) -> np.ndarray:
-    """A column for each function: the quantity, or whether a row is of the function's class."""
+    """A column for each function: a quantity, or whether a row is of the function's class."""
     if samples.classes is None:
-        return samples.y[:, None]
+        return samples.y.reshape(len(samples.y), -1)
     first = len(samples.classes) == 2
     return (samples.y[:, None] == np.arange(first, len(samples.classes))).astype(float)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from widemargin import progress
-from widemargin.auto.wide.losses import SETTINGS, formulation_for, mean_loss
+from widemargin.auto.wide.losses import SETTINGS, along_C, mean_loss
 from widemargin.auto.wide.scaling import Scaling
 from widemargin.auto.wide.steps import STEPS, by_correlation, by_kind
 from widemargin.auto.wide.stretch import Stretch, View
@@ -15,8 +15,7 @@ from widemargin.auto.work import Workers
 from widemargin.deadline import Deadline
 from widemargin.engine.cross_validation import HeldOut
 from widemargin.engine.folds import Split
-from widemargin.engine.kernels import PRECOMPUTED, Kernel
-from widemargin.engine.paths import Paths
+from widemargin.engine.kernels import Kernel
 from widemargin.engine.samples import Samples
 
 # A way to a distance: where it starts, and then its steps. Each beginning of one is a design too.
@@ -138,13 +137,13 @@ class Candidates:
     def _values(
         self, design: Design, view: View, kernels: Sequence[Kernel], split: Split
     ) -> dict[Candidate, np.ndarray]:
-        found, unit = {}, formulation_for(self.samples, 1.0)
+        found = {}
         for kernel in kernels:
             # A flatter kernel needs a larger C to fit as closely.
             Cs = np.array(self.Cs) * max(1, 0.25 / kernel.gamma)
-            paths = Paths(self.samples._replace(X=view.matrix(kernel)), [split], one_vs_rest=True)
-            held_out, support, _ = paths.cross_validate(PRECOMPUTED, unit, Cs, SETTINGS, True)
-            for j in np.flatnonzero(~np.isnan(support[0])):
+            samples = self.samples._replace(X=view.matrix(kernel))
+            held_out, solved = along_C(samples, [split], Cs, SETTINGS)
+            for j in np.flatnonzero(solved):
                 found[Candidate(design, kernel, float(Cs[j]))] = held_out.values[..., j]
         return found
 

@@ -1,15 +1,17 @@
 """The candidates for a wide table or for spectra: SVMs with squared slack, on stretched columns."""
 
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
 
 from widemargin import progress
-from widemargin.auto.family import Family
+from widemargin.auto.family import Family, Members
 from widemargin.auto.members import Member, values_of
 from widemargin.auto.wide.candidates import Candidate, Candidates
 from widemargin.auto.wide.losses import CLASS_LOSS, EPSILON, NUMBER_LOSS, mean_loss
+from widemargin.auto.wide.machines import RidgeMachine
 from widemargin.auto.wide.steps import sensitivity
 from widemargin.auto.work import Workers
 from widemargin.deadline import Deadline, OutOfTime
@@ -23,11 +25,14 @@ from widemargin.engine.scales import spread_of
 from widemargin.engine.sparse import dense
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.svm import SVC, SVR
+from widemargin.threads import thread_count
 
 # The kernel is learnt on at most so many classes; and rows, or fewer with over four classes.
 MOST_CLASSES, MOST_ROWS = 40, 2500
 # With fewer rows than this, one shuffle of the folds would decide too much.
 FEW_ROWS = 200
+# A held-out row tells more where it has several targets, and so many are enough.
+ENOUGH_FOR_SEVERAL = 600
 # There are fewer members where rows² × functions × members would pass this.
 MOST_MEMBERS, MOST_WORK = 10, 6e9
 
@@ -44,14 +49,17 @@ class WideFamily(Family):
         self._samples, self._seed, self._n_jobs = samples, seed, n_jobs
         self.rows, self.sample = _sample_of(samples, np.random.RandomState(seed))
         self.centre, self.unit = 0.0, 1.0
-        if samples.classes is None:
+        if samples.classes is None and not samples.is_joint:
             y = self.sample.y
             self.centre, self.unit = np.median(y), spread_of(y, self.sample.weights)
             self.sample = self.sample._replace(y=(y - self.centre) / self.unit)
         self._candidates = Candidates(self.sample, ordered, workers)
         self._has_series = ordered and SERIES.design in self._candidates.designs
+        self._has_series &= not samples.is_joint  # it would be learnt again for each target
         work = len(samples.weights) ** 2 * len(scheme_for(len(samples.totals()), one_vs_rest=True))
         self.most_members = int(np.clip(MOST_WORK // work, 1, MOST_MEMBERS))
+        if self.chooses_apart:  # and the model has the members of them all
+            self.most_members = ceil(self.most_members / 3)
 
     def splits(self, forward: bool) -> list[Split]:
         sample = self.sample
@@ -59,7 +67,11 @@ class WideFamily(Family):
         folds = replace(folds, repeats=min(folds.repeats, 2 if len(self.rows) < FEW_ROWS else 1))
         if forward:
             folds = ForwardFolds(min(folds.count, sample.count_units() - 1))
-        return list(folds.split(None, sample.y, sample.groups))
+        splits = list(folds.split(None, sample.y, sample.groups))
+        if not sample.is_joint:
+            return splits
+        held = np.cumsum([sample.count_units(test) for _, test in reversed(splits)])
+        return splits[-1 - np.sum(held[:-1] < ENOUGH_FOR_SEVERAL) :]  # the latest, if forward
 
     def cross_validate(self, splits: list[Split], deadline: Deadline) -> dict[Any, np.ndarray]:
         share = 0.5 if self._has_series else 1
@@ -73,10 +85,10 @@ class WideFamily(Family):
     def loss(self, values: np.ndarray, held_out: Samples) -> np.ndarray:
         return mean_loss(values, held_out)
 
-    def fit(self, chosen: dict[Any, float], deadline: Deadline) -> tuple[list[Member], np.ndarray]:
+    def fit(self, chosen: dict[Any, float], deadline: Deadline) -> Members:
         """Members that there is no time for are left out, from the lightest."""
         samples, sample = self._samples, self.sample
-        members: list[Member] = []
+        members: dict[Any, Member] = {}
         importances, scaled = np.zeros(samples.X.shape[1]), dict[int, Any]()
         for design in dict.fromkeys(c.design for c in sorted(chosen, key=lambda c: -chosen[c])):
             if members and not deadline.seconds_left:
@@ -90,14 +102,22 @@ class WideFamily(Family):
                 svm, share = self._series_svm(), chosen[candidate]
                 member = Member(share, "series", svm)
                 if candidate != SERIES:
-                    svm = self._svm(view.in_own_units(candidate.kernel), candidate.C)
                     member = Member(share, ", ".join(design), svm, scaling, view.stretch)
+                own = samples._replace(X=member.transform(samples.X, scaled))
                 with progress.part(len(members) / len(chosen), (len(members) + 1) / len(chosen)):
-                    svm.fit(member.transform(samples.X, scaled), samples.labels, samples.weights)
-                members.append(member)
+                    if candidate == SERIES:
+                        svm.fit(own.X, own.labels, own.weights)
+                    else:
+                        svm = self._fitted(own, view.in_own_units(candidate.kernel), candidate.C)
+                members[candidate] = replace(member, svm=svm)
                 importances[scaling.columns] += share * effects / effects.sum()
-        total = sum(member.weight for member in members)
-        return [m.with_weight(m.weight / total) for m in members], importances / total
+        total = sum(member.weight for member in members.values())
+        return {c: m.with_weight(m.weight / total) for c, m in members.items()}, importances / total
+
+    def _fitted(self, samples: Samples, kernel: Kernel, C: float) -> Any:
+        if samples.is_joint:
+            return RidgeMachine.fitted(samples, kernel, C, thread_count(self._n_jobs))
+        return self._svm(kernel, C).fit(samples.X, samples.labels, samples.weights)
 
     def _svm(self, kernel: Kernel, C: float) -> Any:
         """With squared slack, C has no units."""

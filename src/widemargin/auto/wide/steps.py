@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from widemargin.auto.wide.losses import SETTINGS, formulation_for
+from widemargin.auto.wide.losses import ROUGH_TOL, SETTINGS, formulation_for
 from widemargin.auto.wide.stretch import Stretch, View
-from widemargin.engine import fitting
+from widemargin.engine import fitting, ridge
 from widemargin.engine.kernels import PRECOMPUTED, Kernel
 from widemargin.engine.matrices import measures_of
 from widemargin.engine.multiclass import scheme_for
@@ -112,10 +112,14 @@ def _gradient_form(view: View, samples: Samples) -> tuple[Any, Any]:
     Z = view.rows[rows]
     if not len(scheme.learnable(samples.totals(samples.weights))):
         return np.zeros((len(rows), len(rows))), Z
-    recipe = fitting.Recipe(formulation_for(samples, GRADIENT_C), scheme, np.ones(scheme.classes))
-    fit = fitting.fit(samples._replace(X=K), recipe, PRECOMPUTED, SETTINGS)
-    beta = np.zeros((len(rows), len(scheme)))
-    beta[np.searchsorted(rows, fit.support)] = fit.dual_coef.T
+    if samples.is_joint:
+        beta, _ = ridge.solve(samples.take(rows, K[np.ix_(rows, rows)]), GRADIENT_C, ROUGH_TOL)
+    else:
+        formulation = formulation_for(samples, GRADIENT_C)
+        recipe = fitting.Recipe(formulation, scheme, np.ones(scheme.classes))
+        fit = fitting.fit(samples._replace(X=K), recipe, PRECOMPUTED, SETTINGS)
+        beta = np.zeros((len(rows), len(scheme)))
+        beta[np.searchsorted(rows, fit.support)] = fit.dual_coef.T
 
     at = _some(np.arange(len(rows)), GRADIENT_ROWS)
     distances = np.sqrt(view.measures(GRADIENT_KERNEL)[np.ix_(rows[at], rows)])
@@ -123,7 +127,7 @@ def _gradient_form(view: View, samples: Samples) -> tuple[Any, Any]:
     distances[distances <= 1e-6 * distances.mean()] = np.inf
     slopes = K[np.ix_(rows[at], rows)] / distances
     sums = slopes @ beta
-    if len(scheme) == 1 and not sp.issparse(Z):  # it is cheaper still to list the gradients
+    if beta.shape[1] == 1 and not sp.issparse(Z):  # it is cheaper still to list the gradients
         return sp.identity(len(at)), sums * Z[at] - (slopes * beta.T) @ Z
     A, cross = (slopes.T @ slopes) * (beta @ beta.T), slopes * (sums @ beta.T)
     A[at] -= cross

@@ -31,6 +31,7 @@ def export(fitted: Any, path: StrPath) -> tuple[Path | None, list[str]]:
     Returns the range file, if the model needs one, and what the user must know to apply them.
     """
     model, range_file = as_model(fitted), Path(f"{path}.range")
+    model.target.require_one("LIBSVM's format")
     _check_expressible(svm := model.shifted_svm)
     if model.cutoff and model.cutoff.rule and not model.cutoff.is_for_outliers:
         raise _inexpressible("a threshold")

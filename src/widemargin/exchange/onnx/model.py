@@ -9,6 +9,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from widemargin.auto.estimators import BaseAuto
+from widemargin.exchange.files import require_a_whole
 from widemargin.exchange.onnx.classes import Decision, one_class_verdict, verdict_of
 from widemargin.exchange.onnx.functions import function_values
 from widemargin.exchange.onnx.graph import DOUBLE, INT64, STRING, Graph, Value, inexpressible
@@ -35,6 +36,9 @@ MOST_FEATURES = 2**24
 
 def converted(fitted: Any) -> onnx.ModelProto:
     model = fitted if isinstance(fitted, Model) else None
+    require_a_whole(fitted)
+    if model:
+        model.target.require_one("ONNX export")
     svm = _exportable(model.estimator if model else fitted)
     if model and model.cutoff and model.cutoff.is_for_outliers:
         svm = model.shifted_svm

@@ -37,21 +37,25 @@ def sample_of(groups: np.ndarray, rng: np.random.Generator, most: int = MOST_ROW
     return np.flatnonzero(rng.random(len(groups)) < (shares / np.maximum(sizes, 1))[groups])
 
 
-def try_split(samples: Samples, forward: bool, rng: np.random.Generator) -> Trial:
-    """Hold out each of the groups of `samples`; if `forward`, with all the later ones too."""
+def try_split(
+    samples: Samples, forward: bool, rng: np.random.Generator, several: np.ndarray | None = None
+) -> Trial:
+    """Hold out each of the groups of `samples`; if `forward`, with all the later ones too.
+
+    Of `several` targets, which take the place of y, the one that shows it most clearly decides.
+    """
     kernel = np.sqrt(squared_distances(samples.X))
     kernel = np.exp(kernel / -(kernel.mean() or 1))
     if samples.y is None:  # a one-class machine fits a constant
         targets = np.ones((len(kernel), 1))
     else:
-        targets = samples.y[:, None]
-        if samples.classes is not None:
+        targets = samples.y[:, None] if several is None else several
+        if samples.classes is not None and several is None:
             targets = targets == np.unique(targets)
         targets = targets - targets.mean(axis=0)
         kernel += 1
     kernel[np.diag_indices_from(kernel)] += _RIDGE
-    variance = np.mean(np.sum(targets**2, axis=1))
-    if not variance:
+    if not np.mean(np.sum(targets**2, axis=1)):
         return Trial(np.nan, np.nan, 0.0, 0.0)
 
     # Rows change places within their class, so that every split learns from the same mixtures.
@@ -67,9 +71,25 @@ def try_split(samples: Samples, forward: bool, rng: np.random.Generator) -> Tria
         errors = np.array([_held_out_errors(inverse, targets, split) for split in splits])
 
     is_scored = splits > (groups.min() if forward else -1)
-    rows = is_scored[0] & is_scored[1:].any(axis=0)
-    if not rows.any():
+    has_classes = samples.classes is not None
+    if not (is_scored[0] & is_scored[1:].any(axis=0)).any():
         return Trial(np.nan, np.nan, 0.0, 0.0)
+    if several is None:
+        return _trial(errors, targets, is_scored, has_classes)
+    varying = np.flatnonzero(np.ptp(several, axis=0))[:, None]
+    trials = [_trial(errors[..., k], targets[:, k], is_scored, has_classes) for k in varying]
+    clearest = max(trials, key=lambda trial: trial.clearness, default=Trial(np.nan, np.nan, 0, 0))
+    # The clearest of many is partly so by chance: this is Bonferroni's correction, nearly.
+    excess = max(clearest.clearness, 0) ** 2 - 2 * np.log(max(1, len(trials)))
+    return clearest._replace(clearness=max(excess, 0) ** 0.5)
+
+
+def _trial(
+    errors: np.ndarray, targets: np.ndarray, is_scored: np.ndarray, has_classes: bool
+) -> Trial:
+    """`errors` and `is_scored` are by split and row. The first split is the cautious one."""
+    rows = is_scored[0] & is_scored[1:].any(axis=0)
+    variance = np.mean(np.sum(targets**2, axis=1))
 
     def shuffled_and_cautious(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return values[1:, rows].mean(axis=0, where=is_scored[1:, rows]), values[0, rows]
@@ -79,7 +99,7 @@ def try_split(samples: Samples, forward: bool, rng: np.random.Generator) -> Tria
     rise = after.mean() - before.mean()
     changes = (after - before) / (after + before + 2 * after.mean())  # so that no row decides
     clearness = changes.mean() * np.sqrt(len(changes)) / (changes.std() + 1e-12)
-    if samples.classes is None:
+    if not has_classes:
         # A small error that grows by much leaves the score alone, but not an interval.
         is_large = rise > _LEAST_RISE or after.mean() > _LEAST_RATIO * before.mean()
         scores = 1 - losses

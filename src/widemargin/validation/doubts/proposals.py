@@ -88,7 +88,7 @@ def by_likeness(
     """Replicates that no column names, known by their quantity, their place or their distance."""
     count = len(points)
     if _is_quantity(samples):
-        codes = np.unique(samples.y, return_inverse=True)[1]
+        codes = np.unique(samples.y, return_inverse=True, axis=0)[1].ravel()
         repeats = max(_FEWEST_UNNAMED, count / _SMALL_UNIT) <= codes.max() + 1 <= 0.7 * count
         if repeats and _likeness(points, *_triples(codes, samples.codes, rng)):
             yield Proposal("rows with the same target", samples.X, codes, preference=3)
@@ -180,7 +180,7 @@ def is_sorted(table: pd.DataFrame, samples: Samples, sources: Sources | None) ->
     numeric = [name for name in numeric if not _A_TIME.fullmatch(name) or _direction(table[name])]
     blocks = [table[numeric].to_numpy(float, na_value=np.nan)] if numeric else []
     if _is_quantity(samples):
-        blocks.append(samples.y[:, None])
+        blocks.append(samples.y.reshape(len(samples.y), -1))
     for name in (name for name in kinds if kinds[name] == "O"):
         codes = pd.factorize(table[name], use_na_sentinel=False)[0]
         if codes.max() < len(codes) / 2:
@@ -258,7 +258,9 @@ def _drift(
 
 
 def _with_y(points: np.ndarray, samples: Samples) -> list[np.ndarray]:
-    return [points, samples.y[:, None]] if _is_quantity(samples) else [points]
+    if not _is_quantity(samples):
+        return [points]
+    return [points, *(y[:, None] for y in samples.y.reshape(len(points), -1).T)]
 
 
 def _direction(column: pd.Series) -> int:

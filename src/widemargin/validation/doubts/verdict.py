@@ -1,6 +1,7 @@
 """Choosing the split: every proposal is tried, and the one that costs the score most is taken."""
 
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from widemargin.validation.doubts.judge import FORWARD_BLOCKS, sample_of, try_sp
 from widemargin.validation.doubts.proposals import FEWEST_GROUPS, Proposal
 
 _FEWEST_ROWS = 10
+_COMMON = 0.05  # the share of the rows from which a set of labels is a class of its own
 _STRETCH = 20  # successive rows that are sampled together
 
 
@@ -86,34 +88,49 @@ def settle(
     with points.one_thread():
         series = samples.X if sources is None else None
         samples = samples._replace(X=points.matrix(samples.X))
+        targets = samples.y if samples.is_joint else None
+        samples = _by_sets(samples) if samples.has_labels else samples
+        costliest = partial(_costliest, samples=samples, targets=targets, rng=rng)
         copies = points.copies(samples.X)
         in_own_order = not proposals.is_sorted(table, samples, sources)
         views = points.views_of(points.measurements(samples.X), rng)
 
         dates = list(proposals.by_dates(table, samples, sources, rng))
         units = proposals.by_columns(table, samples, sources, trusted, rng)
-        verdict = _costliest([*units, *dates], samples, copies, rng)
+        verdict = costliest([*units, *dates], copies)
         if not verdict.matters:
             found = [p for v in views for p in proposals.by_likeness(v, samples, in_own_order, rng)]
             if series is not None:
                 summarised = samples._replace(X=points.summaries(series))
                 found += proposals.by_likeness(summarised.X, summarised, in_own_order, rng)
-            verdict = _costliest(found, samples, copies, rng)
+            verdict = costliest(found, copies)
         if in_own_order and verdict.times is None:
             groups = copies if verdict.groups is None else verdict.groups
             in_order = proposals.by_order(views[0], samples, groups, rng)
-            forward = _costliest(in_order, samples, copies, rng)
+            forward = costliest(in_order, copies)
             verdict = forward if forward.matters else verdict
         if verdict.groups is not None or not FEWEST_GROUPS <= copies.max() + 1 < len(copies):
             return verdict
         if not verdict.matters:
             copied = Proposal("copies of one another", samples.X, copies)
-            verdict = _costliest([copied], samples, np.arange(len(copies)), rng)
+            verdict = costliest([copied], np.arange(len(copies)))
         return verdict._replace(groups=copies)
 
 
+def _by_sets(samples: Samples) -> Samples:
+    """With each common set of labels as a class, and all the rare ones as one more."""
+    _, sets, sizes = np.unique(samples.y, axis=0, return_inverse=True, return_counts=True)
+    sets = np.where(sizes[sets.ravel()] >= _COMMON * len(sets), sets.ravel(), -1)
+    classes, codes = np.unique(sets, return_inverse=True)
+    return samples._replace(y=codes, classes=classes)
+
+
 def _costliest(
-    found: Iterable[Proposal], samples: Samples, copies: np.ndarray, rng: np.random.Generator
+    found: Iterable[Proposal],
+    copies: np.ndarray,
+    samples: Samples,
+    targets: np.ndarray | None,
+    rng: np.random.Generator,
 ) -> Verdict:
     """Of the usable proposals that matter beyond the copies, that which raises the error most."""
     verdict, greatest = Verdict(), 0.0
@@ -131,7 +148,9 @@ def _costliest(
         rows = rows[np.unique(copies[rows], return_index=True)[1]]
         for view in points.views_of(X[rows], rng):
             tried = samples.take(rows, view)._replace(groups=split[rows])
-            trial = try_split(tried, times is not None, rng)
+            trial = try_split(
+                tried, times is not None, rng, None if targets is None else targets[rows]
+            )
             if trial.clearness > errors and trial.rise * preference > greatest:
                 greatest = trial.rise * preference
                 left_out = (column,) if column is not None and times is None else ()
