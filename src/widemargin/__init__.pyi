@@ -184,6 +184,7 @@ def train(
     Parameters
     ----------
     X, y : path or Dataset; or data frame, array, sparse matrix, series or texts, and their labels
+        A y with a column for each of several targets gives a model of them all.
     target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it. Several are

@@ -33,6 +33,7 @@ def train(X: Any, y: Any = None, **keywords: Unpack[TrainOptions]) -> Model:
     Parameters
     ----------
     X, y : path or Dataset; or data frame, array, sparse matrix, series or texts, and their labels
+        A y with a column for each of several targets gives a model of them all.
     {options}
 
     Returns

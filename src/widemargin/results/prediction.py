@@ -20,6 +20,8 @@ class Prediction:
     intervals, sets : for each row, its low and high end, or whether each class is in its set
     unfamiliar : whether each row is unlike every training row. None for an older model.
     kept : the columns of `keep`, as text
+
+    With several targets, the predictions, probabilities, intervals and sets are by row and target.
     """
 
     predictions: np.ndarray | None
