@@ -25,9 +25,9 @@ class SeriesKernel(Method):
 
     def estimator(self, target: Target, options: Options) -> Any:
         estimator = super().estimator(target, options)
-        return (
-            estimator.set_params(C=SeriesSVC.C) if target.names and estimator.labels else estimator
-        )
+        if target.names and estimator.labels:
+            estimator.set_params(C=SeriesSVC.C)
+        return estimator
 
     def check(self, target: Target, options: Options) -> None:
         super().check(target, options)

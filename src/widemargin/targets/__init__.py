@@ -56,19 +56,12 @@ def _kind_of_several(data: Dataset, asked: type[Target] | None) -> type[Target]:
     if asked:
         return Labels if asked.estimator_type == Labels.estimator_type else SeveralQuantities
     each = [labelled(own, Notes()) for own in data.each_target()]
-    counts = [len(set(np.asarray(own.y).tolist())) for own in each]
-    are_numbers = [Quantity.recognises(own) for own in each]
-    many = [
-        own for own, count, are in zip(each, counts, are_numbers, strict=True) if are and count > 2
-    ]
+    numbers = {own: len(np.unique(np.asarray(own.y))) for own in each if Quantity.recognises(own)}
+    many = [own for own, count in numbers.items() if count > 2]
     if not many:
         return Labels  # which refuses more than two classes, once it has tidied their spellings
     amounts = [own for own in many if not Classes.recognises(own)]
-    classes = [
-        own
-        for own, count, are in zip(each, counts, are_numbers, strict=True)
-        if count == 2 or not are
-    ]
+    classes = [own for own in each if own not in numbers or numbers[own] == 2]
     if amounts and not classes:
         return SeveralQuantities
     found = f"{named(many[0])} seems to have more than two classes"
@@ -77,7 +70,7 @@ def _kind_of_several(data: Dataset, asked: type[Target] | None) -> type[Target]:
     advice = f", or take them all for quantities with {option('task', 'regression')}"
     raise ValueError(
         f"{found}, but targets that are learnt together are all quantities or all of two classes. "
-        f"Train a model for each kind{advice if all(are_numbers) else ''}"
+        f"Train a model for each kind{advice if len(numbers) == len(each) else ''}"
     )
 
 

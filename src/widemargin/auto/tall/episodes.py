@@ -50,9 +50,8 @@ class Episodes:
         functions, odds = np.arange(len(self._targets)), np.ones(len(self._shares))
         wanted = np.flatnonzero(self._shares)
         if self._samples.is_joint:
-            functions = rng.permutation(functions)[
-                : min(MOST_FUNCTIONS, ceil(len(functions) / TURNS))
-            ]
+            count = min(MOST_FUNCTIONS, ceil(len(functions) / TURNS))
+            functions = rng.permutation(functions)[:count]
         elif len(functions) > MOST_FUNCTIONS:
             wanted = functions = rng.permutation(wanted)[:MOST_FUNCTIONS]
         elif len(functions) > 1:

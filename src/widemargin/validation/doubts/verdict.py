@@ -148,9 +148,8 @@ def _costliest(
         rows = rows[np.unique(copies[rows], return_index=True)[1]]
         for view in points.views_of(X[rows], rng):
             tried = samples.take(rows, view)._replace(groups=split[rows])
-            trial = try_split(
-                tried, times is not None, rng, None if targets is None else targets[rows]
-            )
+            several = None if targets is None else targets[rows]
+            trial = try_split(tried, times is not None, rng, several)
             if trial.clearness > errors and trial.rise * preference > greatest:
                 greatest = trial.rise * preference
                 left_out = (column,) if column is not None and times is None else ()
