@@ -83,7 +83,8 @@ def check_structured(model: Any) -> None:
 
 def check_joint(model: Any) -> None:
     _check_arrays(model, "centres_", "units_", "sigmoids_", "feature_importances_")
-    values = model.predict(np.zeros((1, model.n_features_in_)))  # through all its arrays
+    with warnings.catch_warnings(action="ignore"):  # that the row's features have no names
+        values = model.predict(np.zeros((1, model.n_features_in_)))  # by all its arrays
     require(values.shape == (1, model.n_targets) and np.isfinite(values).all(), "members_")
 
 
