@@ -23,7 +23,7 @@ from widemargin.methods import method_of_estimator
 from widemargin.methods.base import Method
 from widemargin.preparation import Preparation
 from widemargin.preparation.familiarity import Familiar
-from widemargin.preparation.mismatch import FEWEST_ROWS, Mismatch, Watch, are_strange
+from widemargin.preparation.mismatch import FEWEST_ROWS, Mismatch, Watch, are_strange, records_of
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
 from widemargin.preparation.table import Table, as_rows, numbered
@@ -195,18 +195,15 @@ class Model(Versioned):
     def columns_of(self, X: Any) -> list[Column | None] | None:
         """What the model knows of each of X's columns. None if they cannot be told."""
         table, layout = self.preparation.table, self.layout
-        if not layout or layout.is_series or isinstance(X, list):
+        if not layout or layout.is_series or isinstance(X, list) or sparse.issparse(X):
             return None
         if (known := frames.by_name(X, layout)) or not (table and layout.columns and X.ndim == 2):
             return known
-        names = [column.name for column in layout.columns] if layout.header else table.columns
-        records = dict(zip(names, layout.columns, strict=False))
-        fitting = [own for own in (table.columns, table.used_columns) if len(own) == X.shape[1]]
-        return (
-            [records.get(name) for name in fitting[0]]
-            if fitting and not sparse.issparse(X)
-            else None
-        )
+        records = records_of(table, layout)
+        for names in table.columns, table.used_columns:  # by position, with those not needed
+            if len(names) == X.shape[1]:
+                return [records.get(name) for name in names]
+        return None
 
     def prepare(self, X: Any, tally: Tally | None = None) -> PreparedRows:
         """X as the estimator takes it, for any of the other methods."""

@@ -56,8 +56,7 @@ class Watch:
         table = preparation.table
         if not (table and table is preparation.steps_[0] and layout.columns):
             return None
-        names = [column.name for column in layout.columns] if layout.header else table.columns
-        known = dict(zip(names, layout.columns, strict=False))
+        known = records_of(table, layout)
         # A correction, or the series kernel, may make the level of a spectrum irrelevant.
         free = {time, *(table.columns if preparation.series else ())}
         free.update(table.spectra.columns if table.spectra else ())
@@ -115,6 +114,12 @@ class Watch:
             return self.table.matched(X)[[*self.columns]]
         peaks = [np.fmax.reduce(np.atleast_2d(window), axis=1) for window in X]
         return pd.DataFrame(np.reshape(peaks, (-1, len(self.columns))), columns=[*self.columns])
+
+
+def records_of(table: Table, layout: Layout) -> dict[str, Column]:
+    """What reading learnt of the table's columns, by the table's names for them."""
+    names = [column.name for column in layout.columns] if layout.header else table.columns
+    return dict(zip(names, layout.columns, strict=False))
 
 
 def are_strange(states: np.ndarray, reliance: np.ndarray | None) -> np.ndarray:
