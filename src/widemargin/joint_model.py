@@ -9,7 +9,7 @@ from scipy.special import logit
 from widemargin.engine.conformal import Errors, by_class, shortfalls
 from widemargin.engine.probability import LEAST
 from widemargin.io import Dataset
-from widemargin.io.frames import in_order_of
+from widemargin.io.frames import as_matrix, in_order_of, joined_tags
 from widemargin.model import Model
 from widemargin.preparation.tally import Tally
 from widemargin.targets.labels import Labels
@@ -104,7 +104,9 @@ class JointModel(Model):
         """The targets' mean R², or the labels' micro-averaged F1. y is as for `train`."""
         if sample_weight is not None:
             self.several.require_one("sample_weight in a score")
-        predicted, y = self.predict(X), np.asarray(in_order_of(y, self.targets))
+        tags = joined_tags(y)
+        y = in_order_of(as_matrix(y), self.targets) if tags is None else tags
+        predicted, y = self.predict(X), np.asarray(y)
         if len(y) != len(predicted):
             raise ValueError(f"there are {len(y):,} rows of labels for {len(predicted):,} rows")
         scores = self.several.scores([(Dataset(predicted, y, self.layout), predicted)])

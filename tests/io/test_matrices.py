@@ -134,7 +134,7 @@ def test_a_sample_missing_from_either_is_named(joined):
         ({"sheet": SHEET + "S2,8,well\n"}, "sheet of labels names these samples twice: 'S2'"),
         ({"matrix": MATRIX.replace("S3", "S1")}, "header names these samples twice: 'S1'"),
         ({"sheet": SHEET.replace("S", "T")}, "names none of 'S1', 'S2', 'S3'; it has 'T3'"),
-        ({"transpose": False}, "names none of 'TP53', 'MYC', so try transpose=True"),
+        ({"transpose": False}, "names none of 'TP53', 'MYC'.*give transpose=True"),
         ({"sheet": SHEET + "S4,1\n"}, r"sheet\.csv: line 5 has 2 cell"),
         ({"matrix": MATRIX + "RAS\t1.5\toops\t2\n"}, "'RAS'.*'oops'"),
         ({"sheet": "sample,twin,y\nS1,S2,a\nS2,S3,b\nS3,S1,a\n"}, "of 'sample', 'twin'"),

@@ -210,9 +210,9 @@ def _with_columns_settled(
     table = table_of(data)
     table = table.drop(columns=ignored) if len(table.columns) else table
     findings: list[LeftOut] = []
-    for part, own in target.each(data):
+    for samples, target_name in target.to_screen(data):
         settled = [name for finding in findings for name in finding.columns]
-        findings += screen(table, part.samples(own), own.target_name, [*trusted, *settled])
+        findings += screen(table, samples, target_name, [*trusted, *settled])
     if sum(len(finding.columns) for finding in findings) == len(table.columns):
         findings = [finding for finding in findings if finding.personal]  # the rest must be meant
     for finding in findings:

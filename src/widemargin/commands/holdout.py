@@ -1,6 +1,7 @@
 """The option `test`: rows to score on, without those that the model has as good as seen."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from widemargin.commands.groups import names_of
 from widemargin.commands.inputs import about, is_path, later_rows
 from widemargin.commands.splitting import Division, Evidence, table_of
 from widemargin.io import DataError, Dataset
+from widemargin.io.records import ClassFiles
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.preparation import Preparation
@@ -36,7 +38,7 @@ def read_test_rows(
     notes: Notes,
 ) -> Dataset:
     """The rows, read and labelled as the training rows were."""
-    given = options.test
+    given: Any = ClassFiles.of(options.test) or options.test
     is_pair = isinstance(given, tuple | list) and len(given) == 2
     X, y = given if is_pair else (given, None)
     holds_labels = is_path(X) or isinstance(X, Dataset | pd.DataFrame) or train.layout.windows

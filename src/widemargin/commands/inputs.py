@@ -181,7 +181,9 @@ def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
         name = None if is_a_feature else like.target.name
     is_whole = y is None and isinstance(X, pd.DataFrame)
     if is_whole and target is None and like and like.targets:
-        present = [own for own in X if str(own) in {column.name for column in like.targets}]
+        features = {column.name for column in like.columns}
+        wanted = [column.name for column in like.targets]
+        present = [own for own in X if own not in features and place_of(str(own), wanted) >= 0]
         X, y = X.drop(columns=present), X[present] if present else None
     elif is_whole and isinstance(name, list):
         if absent := [repr(own) for own in name if own not in X]:
@@ -198,7 +200,10 @@ def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     data = Dataset(X, None, _layout_of(X))
     if y is None:
         return data
-    y = _with_tags_joined(frames.in_order_of(y, [c.name for c in like.targets] if like else []))
+    if (tags := frames.joined_tags(y)) is not None:
+        declared: Any = "multi-label"
+        return replace(_with_labels(data, tags), task=declared)
+    y = frames.in_order_of(frames.as_matrix(y), [c.name for c in like.targets] if like else [])
     if np.ndim(y) != 2 or np.shape(y)[1] < 2:
         return _with_labels(data, y)
     is_named = isinstance(y, pd.DataFrame) and (has_names(y) or isinstance(name, list))
@@ -267,16 +272,6 @@ def _with_units(data: Dataset, known: Column, request: Request, was_read: bool) 
             y = frames.conform(labels.to_frame(), [known], request, own)
             return replace(data, y=y.to_numpy()[:, 0])
     return data
-
-
-def _with_tags_joined(y: Any) -> Any:
-    """A set of tags for each row, or lists of different lengths, as one cell of text each."""
-    if not isinstance(y, list | pd.Series) or not all(isinstance(c, set | list | tuple) for c in y):
-        return y
-    if isinstance(y, list) and len({*map(len, y)}) < 2 and not any(isinstance(c, set) for c in y):
-        return y  # it is a matrix
-    cells = [";".join(sorted(map(str, tags))) for tags in y]
-    return pd.Series(cells, name=y.name if isinstance(y, pd.Series) else None, dtype=object)
 
 
 def _request(options: Options, **more: Any) -> Request:

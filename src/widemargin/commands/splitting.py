@@ -103,11 +103,12 @@ def as_told(data: Dataset, splitter: Splitter, options: Options) -> Division:
 def by_evidence(
     data: Dataset, splitter: Splitter, evidence: Evidence, trusted: list[str]
 ) -> Division:
-    # The other columns may well betray a molecule or a sequence, but a new one has features too.
+    # A molecule or a sequence may be a unit, but stays a feature: a new one has features too.
     table = evidence.preparation.table
     encoders = table.encoders if table else []
-    trusted = [*trusted, *(e.column for e in encoders if isinstance(e, Molecules | Sequences))]
-    verdict = settle(evidence.table, evidence.samples, evidence.sources, trusted, splitter.seed)
+    own = [each.column for each in encoders if isinstance(each, Molecules | Sequences)]
+    samples, sources = evidence.samples, evidence.sources
+    verdict = settle(evidence.table, samples, sources, [*trusted, *own], splitter.seed, own)
     if verdict.times is not None:
         forward = Forward(splitter.seed, splitter.search_folds, None, verdict.what, verdict.column)
         return Division(_in_time_order(data, verdict.times), forward, verdict)

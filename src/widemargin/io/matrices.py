@@ -145,9 +145,8 @@ def _rows_of(
     key = max(merit, key=merit.__getitem__)
     if not merit[key][0]:
         theirs = some(max(columns.values(), key=lambda cells: len(set(cells)))[:3])
-        advice = (
-            f"; it has {theirs}" if request.transpose else f", so try {option('transpose', True)}"
-        )
+        advice = "" if request.transpose else f". For a matrix, give {option('transpose', True)}"
+        advice = f"; it has {theirs}{advice}"
         raise DataError(f"the sheet of labels names none of {some(samples)}{advice}")
     rows, listed = found[key], columns[key]
     if rivals := [p for p in columns if merit[p] == merit[key] and any(found[p] != rows)]:

@@ -111,7 +111,7 @@ def located(error: CellError, path: str | os.PathLike[str]) -> str:
     if os.path.isfile(path) and not isinstance(path, ClassFiles):
         with suppress(ValueError), _opened(Request(path, in_chunks=True)) as source:
             for number, line in lines(source.text() if source else ()):
-                if is_found(line):
+                if number >= error.row and is_found(line):
                     return error.at(f"line {number}")
     return str(error)
 

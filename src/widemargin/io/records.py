@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -64,12 +65,16 @@ def class_of(path: str) -> str:
 
 
 def tables(entries: Iterable[Entry], format: str, request: Request) -> Iterator[RawTable]:
-    """The content is the first column. The first chunk settles which others follow."""
+    """The content is the first column. The first chunk settles which others follow.
+
+    A field that most records lack comes early, so that it is not the default target.
+    """
     names: list[str] = []
     for chunk in request.chunks(_batches(entries)):
         some = [entry for batch in chunk for entry in batch]
         if not names:
-            fields = list(dict.fromkeys(name for entry in some for name in entry.fields))
+            counts = Counter(name for entry in some for name in entry.fields)
+            fields = sorted(counts, key=lambda name: 2 * counts[name] > len(some))
             names = [_name_of_the_content(format, fields, request), *fields]
         rows = [[entry.content, *map(entry.fields.get, names[1:])] for entry in some]
         table = frames.table_of(pd.DataFrame(rows, columns=names, dtype=object))

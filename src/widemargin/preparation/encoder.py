@@ -10,11 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from widemargin.io.faults import CellError
+from widemargin.io.numbers import PLAINLY_MISSING
 from widemargin.io.spelling import as_text
 from widemargin.preparation.tally import Tally
 from widemargin.structured.distances import Component
 
-_MANY_VALUES = 20
+_MANY_VALUES, _MANY_LETTERS = 20, 160
 
 
 @dataclass(eq=False)
@@ -60,10 +61,12 @@ class TrainingColumn:
 
     @property
     def is_varied_text(self) -> bool:
-        """Whether they are also more than a few that recur, which would be categories."""
-        if not self.is_undeclared_text:
+        """Whether they are also more than a few short ones that recur, which are categories."""
+        if not self.is_undeclared_text or len(self.distinct) < 3:
             return False
-        return len(self.distinct) >= min(_MANY_VALUES, max(3, self.filled / 2))
+        if sum(map(len, self.distinct)) >= _MANY_LETTERS:
+            return True
+        return len(self.distinct) >= min(_MANY_VALUES, self.filled / 2)
 
 
 class Encoder:
@@ -143,6 +146,11 @@ def bad_cell(cells: pd.Series, row: int, fault: str) -> CellError:
     label = cells.index[row]  # by which the row is still known after others were taken away
     number = int(label if isinstance(label, int | np.integer) else row) + 1
     return CellError(str(cells.name), str(cells.iloc[row]).strip(), fault, number)
+
+
+def texts_of(cells: pd.Series) -> list[str]:
+    """As text, which is empty also where R or a database wrote that there is no value."""
+    return ["" if text in PLAINLY_MISSING else text for text in as_text(cells)]
 
 
 def refuse_long_cells(cells: pd.Series, texts: Iterable[str], most: int, unit: str) -> None:

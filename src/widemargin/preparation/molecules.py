@@ -13,8 +13,13 @@ from scipy import sparse
 
 from widemargin.io.limits import MAX_SMILES
 from widemargin.io.sdf import rdkit_chem
-from widemargin.io.spelling import as_text
-from widemargin.preparation.encoder import Encoder, TrainingColumn, bad_cell, refuse_long_cells
+from widemargin.preparation.encoder import (
+    Encoder,
+    TrainingColumn,
+    bad_cell,
+    refuse_long_cells,
+    texts_of,
+)
 from widemargin.preparation.tally import Tally, Treatment
 from widemargin.structured.distances import Component, Coordinates, MinMax
 
@@ -80,13 +85,14 @@ class Molecules(Encoder):
     @classmethod
     def recognises(cls, column: TrainingColumn) -> bool:
         """By their spelling, which takes no RDKit."""
+        if column.is_undeclared_text and "smiles" in str(column.name).lower():
+            firsts = [text.split()[0] for text in column.examples(_LOOKED_AT)]
+            return len(firsts) > 2 and 2 * sum(map(_is_spelled_as_smiles, firsts)) >= len(firsts)
         if not column.is_varied_text:
             return False
         texts = column.examples(_LOOKED_AT)
         spelled = [text for text in texts if _is_spelled_as_smiles(text)]
-        if "smiles" in str(column.name).lower():
-            return len(spelled) >= 0.5 * len(texts)
-        if len(spelled) < 0.9 * len(texts):
+        if len(spelled) < 0.7 * len(texts):
             return False
         atoms = np.mean([len(re.findall(_ATOM, text)) for text in spelled])
         has_structure = np.mean([bool(_STRUCTURE.search(text[:100])) for text in spelled])
@@ -156,7 +162,7 @@ class Molecules(Encoder):
 
 def canonical_smiles(cells: pd.Series) -> list[str]:
     """One spelling for each molecule, and "" for an empty cell. Raises for an invalid one."""
-    texts = as_text(cells)
+    texts = texts_of(cells)
     refuse_long_cells(cells, texts, MAX_SMILES, "characters")
     rdkit_chem(f"the molecules in column {cells.name!r}")
     smiles = []

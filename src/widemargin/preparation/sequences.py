@@ -12,13 +12,13 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from widemargin.io.limits import MAX_LETTERS
-from widemargin.io.spelling import as_text
 from widemargin.preparation.encoder import (
     Encoder,
     TrainingColumn,
     bad_cell,
     counts_of,
     refuse_long_cells,
+    texts_of,
 )
 from widemargin.preparation.tally import Tally, Treatment
 from widemargin.structured.distances import LETTER, Component, Distance, GappedKmers, WeightedDegree
@@ -57,8 +57,10 @@ _CLASSES = tuple(k for letter in _PROTEIN for k, some in enumerate(_ALIKE) if le
 
 # Spaces may part blocks of ten letters, or lines. Prose has them far more often.
 _SPELLING = re.compile(r"(?:[A-Za-z*.-]{10,}+\s++)*+[A-Za-z*.-]++")
-_NAMED = re.compile(r"(?i)seq|peptide|protein|epitope|cdr3|[dr]na\b")
-_FEWEST_LETTERS, _FEWEST_IF_NAMED, _LOOKED_AT = 8, 5, 200
+_NAMED = re.compile(r"(?i)(?<!con)seq(?!uenc(?:ed|er|ing))|peptide|protein|epitope|cdr3|[dr]na\b")
+_DECLARED = re.compile(r"(?i)seq|sequence|peptide")  # the whole name, as FASTA's column has
+_NAMES_OTHER_THINGS = re.compile(r"(?i)(?:^|[\W_])(?:id|code|name|by|key|ref)$")
+_FEWEST_LETTERS, _FEWEST_IF_NAMED, _FEWEST_IF_DECLARED, _LOOKED_AT = 8, 5, 3, 200
 
 _EMPTY = Treatment("took {} left empty as a sequence without letters")
 
@@ -185,29 +187,33 @@ class Sequences(Encoder):
 
 def _letters_of(column: TrainingColumn) -> str | None:
     """The alphabet, if these are sequences. Names and codes have far more of B, J, O, U and Z."""
-    texts = column.examples(_LOOKED_AT)
+    texts, name = column.examples(_LOOKED_AT), str(column.name)
+    is_named, is_declared = _NAMED.search(name), _DECLARED.fullmatch(name)
     spelled = [text.upper() for text in texts if _SPELLING.fullmatch(text)]
-    if not spelled or len(spelled) < 0.9 * len(texts):
+    if not spelled or len(spelled) < (0.5 if is_declared else 0.9) * len(texts):
+        return None
+    if _NAMES_OTHER_THINGS.search(name) or 2 * sum(map(str.istitle, texts)) > len(texts):
         return None
     counts = Counter("".join(text[:_LONGEST_FOR_GAPS] for text in spelled))
     total = sum(count for letter, count in counts.items() if letter.isalpha())
-    is_named = bool(_NAMED.search(str(column.name)))
-    if total < (_FEWEST_IF_NAMED if is_named else _FEWEST_LETTERS) * len(spelled):
+    fewest = _FEWEST_IF_NAMED if is_named else _FEWEST_LETTERS
+    if total < (_FEWEST_IF_DECLARED if is_declared else fewest) * len(spelled):
         return None
 
     def share(letters: str) -> float:
         return sum(counts[letter] for letter in letters) / total
 
-    if share("ACGTUN") >= 0.9 and share("ACGTU") >= 0.5:
+    is_ambiguous = share("ACGTUNRYSWKMBDHV") >= 0.99 and share("ACGTUN") >= 0.7
+    if is_ambiguous or (share("ACGTUN") >= 0.9 and share("ACGTU") >= 0.5):
         return _RNA if counts["U"] > counts["T"] else _DNA
     is_varied = sum(letter in counts for letter in _PROTEIN) >= (5 if is_named else 15)
-    return _PROTEIN if is_varied and share("BJOUZ") <= 0.02 else None
+    return _PROTEIN if is_varied and share("BJOUZ") <= (0.1 if is_declared else 0.02) else None
 
 
 def _cleaned(cells: pd.Series, letters: str) -> list[str]:
     """In capitals and without spaces, and with T and U as one. Raises for any other letter."""
     alphabet = _ALPHABETS[letters]
-    sequences = ["".join(text.split()).upper() for text in as_text(cells)]
+    sequences = ["".join(text.split()).upper() for text in texts_of(cells)]
     refuse_long_cells(cells, sequences, MOST_LETTERS, "letters")
     if letters != _PROTEIN:
         other = "U" if letters == _DNA else "T"

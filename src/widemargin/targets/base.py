@@ -78,6 +78,10 @@ class Target(ABC):
         """The later rows that have a label."""
         return labelled(data, notes)
 
+    def to_screen(self, data: Dataset) -> list[tuple[Samples, str | None]]:
+        """All that a column might give away, each with its name."""
+        return [(part.samples(own), own.target_name) for part, own in self.each(data)]
+
     def each(self, data: Dataset) -> list[tuple["Target", Dataset]]:
         """Each target by itself, with the encoded rows as they would be if it were the only one."""
         return [(self, data)]

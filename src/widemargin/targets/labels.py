@@ -81,7 +81,7 @@ class Labels(Several):
             found = f"the targets {listed(names)} have two classes each"
         else:
             check_labels(labelled(data, Notes()))
-            separator = tags.separator_in(data.y) or tags.commonest_separator(data.y)
+            separator = tags.separator_in(_cells(data)) or tags.commonest_separator(_cells(data))
             names = _names_of_tags(data, separator)
             pairs = [(np.arange(2), ["no", "yes"])] * len(names)
             found = f"{named(data)} holds {len(names):,} tags, parted by {separator!r}"
@@ -109,6 +109,13 @@ class Labels(Several):
     def parts(self) -> list[Target]:
         return [OneLabel(np.arange(2), {"0": no, "1": yes}) for no, yes in self.written]
 
+    def to_screen(self, data: Dataset) -> list[tuple[Samples, str | None]]:
+        """A column may also give away a row's whole set of labels."""
+        sets, codes = np.unique(np.asarray(data.y), axis=0, return_inverse=True)
+        whole = self.samples(data)._replace(y=codes.ravel(), classes=np.arange(len(sets)))
+        recur = 2 * len(sets) <= len(data)
+        return [*super().to_screen(data), *([(whole, data.target_name)] if recur else [])]
+
     def options_of_each(self, options: Options) -> Options:
         return options.replace(metric=_METRICS.get(options.metric), threshold=None)
 
@@ -128,7 +135,7 @@ class Labels(Several):
     def numbers(self, data: Dataset) -> np.ndarray:
         """A tag that training never saw has no column, and so is not scored."""
         if self.separator and not data.has_several_targets:
-            rows, found = tags.listed_tags(_cells(data), self.separator)
+            rows, found = tags.listed_tags(_cells(data), tags.separators_for(self.names))
             places, y = value_positions(found, self.names), np.zeros((len(data), len(self.names)))
             y[rows[places >= 0], places[places >= 0]] = 1
             return y

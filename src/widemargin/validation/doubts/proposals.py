@@ -14,7 +14,7 @@ from widemargin.io.spelling import as_text, folded
 from widemargin.preparation.dates import days_since_1970
 from widemargin.preparation.sources import Sources
 from widemargin.validation.doubts.judge import sample_of
-from widemargin.validation.doubts.points import distances, near_copies, views_of
+from widemargin.validation.doubts.points import copies, distances, near_copies, views_of
 
 FEWEST_GROUPS, _FEWEST_UNNAMED = 5, 8
 # The shares of rows that must be nearer to their mate than to another row.
@@ -47,6 +47,18 @@ class Proposal(NamedTuple):
     column: str | None = None
     preference: float = 1.0  # exact groups are taken before guessed ones that cost little more
     errors: float = 3.0  # the standard errors by which the judge must find the split worse
+
+
+def by_copies_in(
+    names: Collection[str], samples: Samples, sources: Sources | None
+) -> Iterator[Proposal]:
+    """Rows whose features of one column are equal. X has only the features of the `sources`."""
+    if not sources or len(sources.names) == 1:
+        return
+    for place, name in enumerate(sources.names):
+        if name in names:
+            groups = copies(samples.X[:, np.flatnonzero(sources.owners == place)])
+            yield Proposal(f"rows with the same {name!r}", samples.X, groups, preference=2)
 
 
 def by_columns(

@@ -60,6 +60,7 @@ def settle(
     sources: Sources | None,
     trusted: Collection[str],
     seed: int,
+    telling: Collection[str] = (),
 ) -> Verdict:
     """Find what must stay in one fold, or that the rows are in time order.
 
@@ -74,6 +75,8 @@ def settle(
     trusted : collection of str
         Columns that are features, and so never units.
     seed : int
+    telling : collection of str
+        Columns such as molecules, in which rows may be copies though their other columns differ.
 
     Examples
     --------
@@ -97,7 +100,8 @@ def settle(
 
         dates = list(proposals.by_dates(table, samples, sources, rng))
         units = proposals.by_columns(table, samples, sources, trusted, rng)
-        verdict = costliest([*units, *dates], copies)
+        alike = proposals.by_copies_in(telling, samples, sources)
+        verdict = costliest([*units, *alike, *dates], copies)
         if not verdict.matters:
             found = [p for v in views for p in proposals.by_likeness(v, samples, in_own_order, rng)]
             if series is not None:
