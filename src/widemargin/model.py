@@ -23,7 +23,14 @@ from widemargin.methods import method_of_estimator
 from widemargin.methods.base import Method
 from widemargin.preparation import Preparation
 from widemargin.preparation.familiarity import Familiar
-from widemargin.preparation.mismatch import FEWEST_ROWS, Mismatch, Watch, are_strange, records_of
+from widemargin.preparation.mismatch import (
+    FEWEST_ROWS,
+    Mismatch,
+    State,
+    Watch,
+    are_strange,
+    records_of,
+)
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
 from widemargin.preparation.table import Table, as_rows, numbered
@@ -387,7 +394,11 @@ class Model(Versioned):
         if not is_known or sparse.issparse(X) or len(X) < FEWEST_ROWS:
             return None
         mismatch, X = self.mismatch(), X[:: 1 + len(X) // _ROWS_GLANCED_AT]
-        mismatch.add(len(X), mismatch.watch.states(X) if mismatch.watch else None)
+        if not mismatch.watch:
+            return None
+        states = mismatch.watch.states(X)
+        states[states == State.SMALL] = State.USUAL  # as in a plot, which sets a column to 0
+        mismatch.add(len(X), states)
         return mismatch.cause
 
     def _refuse_a_log(self, X: Any) -> None:

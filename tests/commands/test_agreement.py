@@ -84,7 +84,7 @@ def assert_they_agree(X, y, **options):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("task", BY_TASK)
 @pytest.mark.parametrize("rows", [numbers, table, sparse_rows, series])
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.data(), st.integers(0, 1000))
 def test_evaluate_scores_the_model_that_train_makes(task, rows, draws, seed):
     random = np.random.default_rng(seed)

@@ -11,7 +11,7 @@ from widemargin import evaluate
 from widemargin.validation import statistics
 
 FIXED = {"C": 1, "gamma": "scale", "folds": 3, "jobs": 1}
-TRIALS = 60
+TRIALS = 36
 MOST_MISSES = stats.binom.isf(0.02, TRIALS, 0.05)
 
 

@@ -88,6 +88,12 @@ def test_a_code_is_found_in_float32(stated):
     assert data.layout.columns[0].missing == ("-999.9",)
 
 
+def test_a_few_codes_are_found_among_many_rows():
+    values = np.random.default_rng(3).integers(-9, 100, (30_000, 2)).astype(float)
+    values[[1, 2, 3], 0] = 9999
+    assert np.isnan(read(pd.DataFrame(values), target=False).X).sum(axis=0).tolist() == [3, 0]
+
+
 def test_a_trusted_column_keeps_its_values():
     assert read(with_codes("age", 999), trust="x").X.max() == 999
 

@@ -27,6 +27,7 @@ _ROUND = -np.outer(np.arange(1, 10), 10.0 ** np.arange(7)).ravel()
 _ALL = np.unique(np.concatenate([PLAIN, _REPEATED_DIGITS, _ROUND, [32767, 65535]]))
 
 _MOST_AT_ONE_END, _FEW_COLUMNS, _MANY_REPEATS = 4, 200, 5
+_FIRST_LOOK = 4000  # rows
 _ABOVE = 1.5  # times their range, for a positive code: skewed amounts have long tails
 _FEWEST_LEVELS = 10  # among fewer, a round number may be a setting, as -80 is of a freezer
 # How many times as far from the other values a code is, as those are from one another.
@@ -47,6 +48,9 @@ def find(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> dict[int, lis
     suspects: dict[int, list[_Suspect]] = {}
     for ends in low, high:
         places = np.flatnonzero(look_like_codes(ends))
+        if len(values) > 2 * _FIRST_LOOK:  # a sample, with the extremes, rules most columns out
+            some = np.vstack([values[:: len(values) // _FIRST_LOOK], low, high])
+            places = np.array([at for at in places if _suspects(some[:, at], repeats)], int)
         recur = np.sum(values[:, places] == ends[places], axis=0) >= repeats
         for place in places[recur | np.isin(ends[places], PLAIN)].tolist():
             suspects[place] = _suspects(values[:, place], repeats)

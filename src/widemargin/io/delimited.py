@@ -122,12 +122,18 @@ def _separator(head: list[str], request: Request) -> str:
         if is_lone_name or (had_tabs and not is_csv and ".csv" not in request.name):
             return "\t"
     limits.check_width(max(map(head[-1].count, "\t;,|")) + 1)
+    text = "".join(head)
 
     def rows(separator: str) -> list[list[str]]:
         return list(_dialect(head, separator, request).reader(head, strict=False))
 
     def merit(separator: str) -> float:
-        widths = Counter(map(len, rows(separator) if separator in "".join(head) else [[]]))
+        if separator not in text:
+            return 0
+        if separator == " " or '"' in text or "'" in text:
+            widths = Counter(map(len, rows(separator)))
+        else:
+            widths = Counter(line.count(separator) + 1 for line in head)
         split = [count for width, count in widths.items() if width > 1]
         return max(split) / widths.total() if 3 * sum(split) > widths.total() else 0
 

@@ -79,9 +79,12 @@ class Block:
         self.decimal = decimal
         self._texts: dict[int, list[str]] = {}
         if self._is_wide:
-            rows = numbers.with_point(self.text, decimal).split("\n")
+            lines = self.text.split("\n")
             separator = numbers.with_point(self.dialect.separator, decimal)
+            rows = (numbers.with_point(line, decimal) for line in lines)
             self.values = np.array([numbers.parse(row, separator) for row in rows])
+            if as_text and max(as_text) < self.values.shape[1]:
+                self._texts = self._cells_in(lines, as_text)
             return self
         # A `dtype` costs pandas time for every column, and a converter for every row.
         types = {"dtype": dict.fromkeys(as_text, object)}
@@ -105,11 +108,14 @@ class Block:
         if not (others := [position for position in positions if position not in self._texts]):
             return self._texts
         if self._is_wide:
-            width, lines = self.values.shape[1], self.text.split("\n")
-            rows = [line.rsplit(self.dialect.separator, width - min(others)) for line in lines]
-            return {position: [row[position - width] for row in rows] for position in others}
+            return self._texts | self._cells_in(self.text.split("\n"), others)
         frame = self.dialect.frame(self.text, usecols=others, dtype=object, na_filter=False)
         return self._texts | {position: column.tolist() for position, column in frame.items()}
+
+    def _cells_in(self, lines: list[str], positions: Collection[int]) -> dict[int, list[str]]:
+        width = self.values.shape[1]
+        rows = [line.rsplit(self.dialect.separator, width - min(positions)) for line in lines]
+        return {position: [row[position - width] for row in rows] for position in positions}
 
     @property
     def is_plain(self) -> bool:

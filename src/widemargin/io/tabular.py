@@ -26,6 +26,7 @@ from widemargin.io.request import Request
 from widemargin.io.table import RawTable
 
 _NO_LABEL = re.compile(r"NA|<NA>|#?[Nn]/[Aa]|NaN|nan|NULL|\\N|#[A-Z/0]+[!?]")
+_DATE_STEMS = "dat", "day", "dob", "fecha", "timestamp"
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(dat(e|um|etime)|day|dob|fecha|timestamp)(?![a-z]))|Date")
 
 
@@ -156,9 +157,8 @@ def _features(
     if len(numeric) == len(features):
         return X, tuple(columns)
 
-    by_position = {p: column for p, (column, _) in typed.items()} | dict(
-        zip(numeric, columns, strict=True)
-    )
+    by_position = {p: column for p, (column, _) in typed.items()}
+    by_position.update(zip(numeric, columns, strict=True))
     rest = {c.name: pd.Series(v, dtype=v.dtype) for c, v in typed.values() if c.kind != "number"}
     X = pd.DataFrame(X, columns=[column.name for column in columns], copy=False)
     X = pd.concat([X, pd.DataFrame(rest)], axis=1)[[by_position[p].name for p in features]]
@@ -261,7 +261,10 @@ def _without_missing(labels: np.ndarray, request: Request) -> np.ndarray:
 
 
 def _note_serial_dates(data: Dataset, request: Request) -> None:
-    for place, column in enumerate(() if sparse.issparse(data.X) else data.layout.columns):
+    names = "\0".join([column.name for column in data.layout.columns]).lower()
+    if sparse.issparse(data.X) or not any(stem in names for stem in _DATE_STEMS):
+        return
+    for place, column in enumerate(data.layout.columns):
         if column.kind == "number" and _DATE_NAME.search(column.name):
             days = getattr(data.X, "iloc", data.X)[:, place]
             if np.any(days > 0) and not np.any((days < 5_000) | (days > 60_000)):
