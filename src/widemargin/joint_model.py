@@ -9,7 +9,7 @@ from scipy.special import logit
 from widemargin.engine.conformal import Errors, by_class, shortfalls
 from widemargin.engine.probability import LEAST
 from widemargin.io import Dataset
-from widemargin.io.frames import as_matrix, in_order_of, joined_tags
+from widemargin.io.label_sets import as_matrix, in_order_of, joined_tags
 from widemargin.model import Model
 from widemargin.preparation.tally import Tally
 from widemargin.targets.labels import Labels

@@ -15,6 +15,7 @@ from widemargin.exchange.files import as_model, load_model
 from widemargin.io import Column, DataError, Dataset, Layout, frames, read, read_chunks
 from widemargin.io.excel import NoSuchSheet
 from widemargin.io.faults import CellError
+from widemargin.io.label_sets import as_matrix, in_order_of, joined_tags
 from widemargin.io.reading import located
 from widemargin.io.records import ClassFiles
 from widemargin.io.request import Request
@@ -200,10 +201,10 @@ def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     data = Dataset(X, None, _layout_of(X))
     if y is None:
         return data
-    if (tags := frames.joined_tags(y)) is not None:
+    if (tags := joined_tags(y)) is not None:
         declared: Any = "multi-label"
         return replace(_with_labels(data, tags), task=declared)
-    y = frames.in_order_of(frames.as_matrix(y), [c.name for c in like.targets] if like else [])
+    y = in_order_of(as_matrix(y), [c.name for c in like.targets] if like else [])
     if np.ndim(y) != 2 or np.shape(y)[1] < 2:
         return _with_labels(data, y)
     is_named = isinstance(y, pd.DataFrame) and (has_names(y) or isinstance(name, list))

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionDtype
 from pandas.api.types import infer_dtype
-from scipy import sparse
 
 from widemargin.io import dates, measures, numbers
 from widemargin.io.columns import TextColumn, may_be_a_number
@@ -21,7 +20,6 @@ from widemargin.io.table import RawTable
 
 _FIRST_LOOK = 50
 _MOST_CODES = 20
-_COLLECTIONS = set, frozenset, list, tuple, np.ndarray
 _TEXT = "string", "mixed", "mixed-integer", "boolean"
 
 
@@ -115,35 +113,6 @@ def _with_typed_labels(data: Dataset, request: Request) -> Dataset:
     return replace(data, y=y, layout=replace(data.layout, target=target))
 
 
-def in_order_of(y: Any, names: Sequence[str]) -> Any:
-    """Later labels of several targets. A frame's go by their names, if it has any of these."""
-    if isinstance(y, pd.DataFrame) and len(names):
-        found = positions(as_text(names), [*as_text(y.columns)]).tolist()
-        if max(found) >= 0:
-            own = {name: y.iloc[:, at] for name, at in zip(names, found, strict=True) if at >= 0}
-            return pd.DataFrame(own).reindex(columns=names)
-    return y.toarray() if sparse.issparse(y) else y
-
-
-def joined_tags(y: Any) -> pd.Series | None:
-    """A set or list of tags for each row, as one cell of text each. None for other labels."""
-    is_column = isinstance(y, list) or (isinstance(y, pd.Series | np.ndarray) and y.ndim == 1)
-    if not (is_column and len(y) and all(isinstance(cell, _COLLECTIONS) for cell in y)):
-        return None
-    are_rows = len({*map(len, y)}) == 1 and not any(isinstance(c, set | frozenset) for c in y)
-    if are_rows:
-        return None
-    cells = [";".join(sorted(map(str, tags))) for tags in y]
-    return pd.Series(cells, name=y.name if isinstance(y, pd.Series) else None, dtype=object)
-
-
-def as_matrix(y: Any) -> Any:
-    """A column whose cells are rows of one length, as those rows. Other labels stay."""
-    is_column = isinstance(y, pd.Series | np.ndarray) and y.ndim == 1 and y.dtype == object
-    is_nested = is_column and len(y) and all(isinstance(cell, _COLLECTIONS) for cell in y)
-    return pd.DataFrame([*map(list, y)]) if is_nested else y
-
-
 def conform(
     X: Any, known: Sequence[Column | None], request: Request, own: Sequence[Column] = ()
 ) -> Any:
@@ -170,10 +139,8 @@ def conform(
     if not (places := _numeric(X, known)):
         return X
     columns: Any = [known[at] for at in places]
-    given, written = (
-        _values(X, places),
-        {k: found[at] for k, at in enumerate(places) if at in found},
-    )
+    given = _values(X, places)
+    written = {k: found[at] for k, at in enumerate(places) if at in found}
     values = measures.conform(given, columns, written, request)
     return X if values is given else _with_values(X, places, values)
 
@@ -261,9 +228,9 @@ def _may_hold_na(dtype: Any) -> bool:
 
 def _numeric(X: Any, columns: Sequence[Column | None]) -> list[int]:
     """The places of the columns that are to hold numbers, and do."""
-    dtypes = (
-        X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype] * len(columns) if columns else []
-    )
+    if not columns:
+        return []
+    dtypes = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype] * len(columns)
     pairs = enumerate(zip(columns, dtypes, strict=True))
     return [at for at, (c, dtype) in pairs if c and c.kind == "number" and dtype.kind in "iufb"]
 
