@@ -116,7 +116,8 @@ def _predicted(model: Model, chunk: Dataset, X: PreparedRows, options: Options) 
     predicted = model.predict(X, device=device)
     intervals = sets = None
     if level is not None and model.target.region == "interval":
-        intervals = np.stack([predicted - model.margin(level), predicted + model.margin(level)], -1)
+        margin = model.margin(level)
+        intervals = np.stack([predicted - margin, predicted + margin], -1)
     elif level is not None:
         sets = model.predict_set(X, level, device=device)
     return Prediction(

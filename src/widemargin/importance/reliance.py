@@ -25,13 +25,11 @@ def with_reliance(model: Model, data: Dataset, samples: Samples) -> Model:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(samples.weights))[:_ROWS_LOOKED_AT]
     X = data.take(rows).X
     shares = np.full(len(watch.columns), 1 / len(watch.columns))
-    if (
-        watch.table
-        and len(shares) > 1
-        and model.target.needs_labels
-        and not model.preparation.series
-    ):
-        probed = _probed(model, samples.take(rows, model.preparation.transform(X)))
+    has_features = watch.table and len(shares) > 1 and not model.preparation.series
+    if has_features and model.target.needs_labels:
+        # The samples have every column, of which the model may have selected some.
+        prepared = model.preparation.transform(X) if model.selection else samples.X[rows]
+        probed = _probed(model, samples.take(rows, prepared))
         rest = max(0, 1 - sum(probed.values())) / max(1, len(watch.columns.keys() - probed.keys()))
         shares = np.array([probed.get(name, rest) for name in watch.columns])
     odd, small = watch.usual_shares(X), watch.small_sizes(X)

@@ -59,10 +59,9 @@ def telling_terms(
 
 
 def _named_features(preparation: Preparation) -> Iterator[tuple[str, dict[int, str]]]:
-    table, start = preparation.table, 0
+    table = preparation.table
     if table is None or isinstance(preparation.steps_[-1], Kept):
         return
-    for encoder in table.encoders:
+    for encoder, start, _ in table.spans:
         if terms := encoder.terms:
             yield encoder.columns[0], {start + place: name for place, name in terms.items()}
-        start += encoder.width

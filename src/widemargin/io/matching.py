@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import numpy as np
-
 from widemargin.io import units
 from widemargin.io.columns import objects, shown, some
 from widemargin.io.dataset import Column, DataError, Layout
@@ -89,7 +87,7 @@ def in_other_units(
         wanted, candidates = columns[place].unit or in_name, stems[stem.casefold()]
         if wanted and len(candidates) == 1:
             [(position, unit)] = candidates
-            if units.converted(np.ones(1), unit, wanted) is not None:
+            if units.are_convertible(unit, wanted):
                 others[place] = position, unit
     return others
 

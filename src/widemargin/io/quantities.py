@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,10 +49,9 @@ class Quantities:
 
     def are_codes(self, values: np.ndarray, known: Column | None, are_labels: bool) -> np.ndarray:
         """Which cells only look like quantities, as `12b`, `3rd` and the band `<1` do."""
-        has_bound = self._of_rows([bool(part.bound) for part in self.parts])
-        exact = values[np.isfinite(values) & ~has_bound]
+        exact = values[np.isfinite(values) & ~self._has_bound]
         are_measures = measure_something(exact) and len(np.unique(exact)) > 2
-        written = self._written_units()
+        written = self._written_units
         has_unit = written != ""
         is_usual = 2 * has_unit.sum() >= np.count_nonzero(exact)
 
@@ -73,20 +73,20 @@ class Quantities:
             spellings = set()
         accepted = [unit for unit in spellings if is_a_unit(unit)]
         is_code = has_unit & ~pd.Series(written, dtype=object).isin(accepted).to_numpy()
-        return is_code if known or are_measures else is_code | has_bound
+        return is_code if known or are_measures else is_code | self._has_bound
 
     def in_one_unit(
         self, values: np.ndarray, stated: str | None, known: Column | None
     ) -> tuple[np.ndarray, str | None]:
         """The values in the commonest unit, and that. The header may have `stated` one."""
-        written = self._written_units()
+        written = self._written_units
         counts = Counter(written[(written != "") & np.isfinite(values)].tolist())
         if not counts:
             return values, None
         unit = counts.most_common(1)[0][0].strip()
         is_bare = (written == "") & np.isfinite(values) & (values != 0)
         is_bare &= ~codes.look_like_codes(values)
-        if is_bare.any() and stated and units.converted(np.ones(1), unit, stated) is not None:
+        if is_bare.any() and stated and units.are_convertible(unit, stated):
             unit, is_bare = stated, np.zeros_like(is_bare)
         values = values.copy()
         for other in counts:
@@ -106,19 +106,23 @@ class Quantities:
 
         An unnamed limit is at the end of the values, or at training's `ends` if those are known.
         """
-        has_bound = self._of_rows([bool(part.bound) for part in self.parts])
         is_below = self._of_rows([part.is_upper_bound for part in self.parts])
         values = np.where(is_below & (values > 0), values / _BELOW, values)
         if ends is None:
             measured = values[(values >= 0) & ~np.isin(values, codes.PLAIN)]
             ends = np.array([measured.min() / _BELOW, measured.max()] if measured.size else [0, 0])
-        return np.where(has_bound & np.isnan(values), np.where(is_below, *ends), values)
+        return np.where(self._has_bound & np.isnan(values), np.where(is_below, *ends), values)
 
     @property
     def first_bound(self) -> int | None:
-        rows = np.flatnonzero(self._of_rows([bool(part.bound) for part in self.parts]))
+        rows = np.flatnonzero(self._has_bound)
         return int(rows[0]) if rows.size else None
 
+    @cached_property
+    def _has_bound(self) -> np.ndarray:
+        return self._of_rows([bool(part.bound) for part in self.parts])
+
+    @cached_property
     def _written_units(self) -> np.ndarray:
         return np.array([part.unit for part in self.parts], object)[self.places]
 

@@ -103,9 +103,8 @@ def _labelled(dataset: Dataset, text: TextColumn, known: Column | None, is_first
     if column.kind == "string" and not declared:
         y = labels = _without_missing(labels, request)
     if column.kind == "number":
-        is_trusted = bool(declared and declared.kind == "nominal") or _is_trusted(
-            text.name, request
-        )
+        are_classes = declared is not None and declared.kind == "nominal"
+        is_trusted = are_classes or bool(_among([text.name], request.trust))
         y, column = measures.of_labels(y, column, known, request, is_trusted)
         labels[np.isnan(y)] = None
         y = whole_if_possible(y)
@@ -152,8 +151,7 @@ def _features(
     elif sparse.issparse(X):
         columns = [*map(Column, names)]
     else:
-        trusted = [at for at, n in enumerate(names) if request.trust and _is_trusted(n, request)]
-        X, columns = measures.learn(X, names, written, request, trusted)
+        X, columns = measures.learn(X, names, written, request, _among(names, request.trust))
     if len(numeric) == len(features):
         return X, tuple(columns)
 
@@ -173,11 +171,11 @@ def _known(
     known = {p: c if c.name else replace(c, name=table.names[p]) for p, c in pairs}
     if like and like.n_features and not known:
         known = {position: Column(table.names[position]) for position in features}
-    as_text = {str(name).casefold() for name in request.strings}
     nominal = () if like else _named(table, request.categorical, request)
+    as_text = _among(table.names, request.strings)
     for position in features if as_text or nominal else ():
         name = table.names[position]
-        if {name.casefold(), name.removeprefix("column ")} & as_text:
+        if position in as_text:
             known[position] = Column(known.get(position, Column(name)).name, "string")
         elif position in nominal:
             known[position] = Column(name, "nominal")
@@ -189,9 +187,11 @@ def _named(table: RawTable, names: Sequence[str], request: Request) -> set[int]:
     return set() if request.like else {selection.position_of(table, n, request) for n in names}
 
 
-def _is_trusted(name: str, request: Request) -> bool:
-    spellings = name.casefold(), name.removeprefix("column ")
-    return any(trusted.casefold() in spellings for trusted in request.trust)
+def _among(names: Sequence[str], given: Sequence[str]) -> set[int]:
+    """The places of the columns that an option names, in any letter case or by their position."""
+    meant = {str(each).casefold() for each in given}
+    pairs = enumerate(names if meant else ())
+    return {at for at, name in pairs if {name.casefold(), name.removeprefix("column ")} & meant}
 
 
 def _wanted(declared: Column | None, known: Column | None) -> Column | None:

@@ -39,6 +39,10 @@ def is_known(unit: str) -> bool:
     return _parsed(unit) is not None
 
 
+def are_convertible(unit: str, wanted: str) -> bool:
+    return converted(np.ones(1), unit, wanted) is not None
+
+
 def converted(values: np.ndarray, unit: str, wanted: str) -> np.ndarray | None:
     """The values in the wanted unit, or None where that is not certain."""
     if key(unit) == key(wanted):

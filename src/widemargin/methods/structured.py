@@ -109,9 +109,7 @@ def _components_and_the_rest(table: Table) -> tuple[list[Component], list[tuple[
     """The candidate kernels of the columns that have them, and the others' runs of features."""
     components: list[Component] = []
     spans: list[tuple[int, int]] = []
-    stop = 0
-    for encoder in table.encoders:
-        start, stop = stop, stop + encoder.width
+    for encoder, start, stop in table.spans:
         components += [component.after(start) for component in encoder.components]
         if not encoder.components:
             follows = spans and spans[-1][1] == start

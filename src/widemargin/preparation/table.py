@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any, Self
 
 import numpy as np
@@ -99,6 +100,12 @@ class Table:
         needed = {name for encoder in self.encoders for name in encoder.needs}
         needed.update(self.spectra.columns if self.spectra else ())
         return [name for name in self.columns if name in needed] or self.used_columns
+
+    @property
+    def spans(self) -> list[tuple[Encoder, int, int]]:
+        """Each encoder, with the start and the stop of its features."""
+        ends = [0, *accumulate(encoder.width for encoder in self.encoders)]
+        return list(zip(self.encoders, ends, ends[1:], strict=False))
 
     @property
     def feature_names(self) -> list[str]:

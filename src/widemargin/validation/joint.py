@@ -26,6 +26,7 @@ from widemargin.validation.learner import Learner
 from widemargin.validation.predictions import Predictions
 from widemargin.validation.resampling import Validation
 
+_POOLED = "f1_micro", "f1_macro", "label_accuracy"  # from all the labels' confusions
 _LINES = np.linspace(0.1, 0.9, 17)  # that are tried, to find the best F1
 
 
@@ -109,7 +110,7 @@ class JointPredictions(Predictions):
         """A metric of one target is the mean over those for which it is defined."""
         if metric == "exact_match":
             return float((self.truth == self.predicted).all(axis=1).mean())
-        if metric in ("f1_micro", "f1_macro", "label_accuracy"):
+        if metric in _POOLED:
             return pooled_scores(confusions(self.truth, self.predicted))[metric]
         scores = [score for part in self.parts if not np.isnan(score := part.score(metric))]
         return float(np.mean(scores)) if scores else np.nan
@@ -122,7 +123,7 @@ class JointPredictions(Predictions):
         return self.target.answers(values)
 
     def title(self, metric: str) -> str:
-        is_pooled = metric in ("exact_match", "f1_micro", "f1_macro", "label_accuracy")
+        is_pooled = metric in ("exact_match", *_POOLED)
         return title_of(metric) if is_pooled else f"Mean {in_prose(title_of(metric))}"
 
 

@@ -161,12 +161,11 @@ class RivalEstimator(BaseEstimator):
         return X.toarray() if self.dense_ and sparse.issparse(X) else X
 
     def _nominals(self) -> list[range]:
-        stop, nominals = 0, []
-        for encoder in self.table.encoders if self.table else ():
-            start, stop = stop, stop + encoder.width
+        nominals = []
+        for encoder, start, stop in self.table.spans if self.table else ():
             if isinstance(encoder, Categories):
                 first = start if self.used_ is None else int(np.searchsorted(self.used_, start))
-                nominals.append(range(first, first + encoder.width))
+                nominals.append(range(first, first + stop - start))
         return nominals
 
     def _in_batches(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:
