@@ -1,5 +1,5 @@
 #include "bindings/arrays.hpp"
-#include "kernel/expansion.hpp"
+#include "kernel/tournament.hpp"
 
 namespace wm {
 namespace {
@@ -99,6 +99,37 @@ void bind_kernel(nb::module_& m) {
             "rows"_a, "out"_a.noconvert(), "threads"_a, "cuts"_a = nb::none(),
             "Write each function's value at each row. Given a cut for each function, a value need "
             "only lie on the right side of it.");
+
+    nb::class_<Tournament>(m, "Tournament", "Finds a one-vs-one vote's winner from a few pairs.")
+        .def(
+            "__init__",
+            [](Tournament* self, const Expansion& whole, const HeldMatrix& weights,
+               const HeldMatrix& centres, Input<double> cuts, int threads) {
+                const std::size_t classes = centres.matrix.rows, pairs = whole.functions();
+                require_comparable(whole.vectors(), centres.matrix);
+                require(classes > 1 && pairs == classes * (classes - 1) / 2 && cuts.size() == pairs,
+                        "there must be a function and a cut for each pair of centres");
+                require(weights.matrix.sparse() && weights.matrix.rows == pairs &&
+                            weights.matrix.columns == whole.vectors().rows,
+                        "the weights must be those of the expansion");
+                without_gil(threads, [&](Team& team) {
+                    new (self) Tournament(team, whole, weights.matrix, centres.matrix, view(cuts));
+                });
+            },
+            "expansion"_a, "weights"_a, "centres"_a, "cuts"_a, "threads"_a, nb::keep_alive<1, 2>(),
+            nb::keep_alive<1, 4>(),
+            "A row first tries the class of the nearest centre. A pair's earlier class wins above "
+            "its cut.")
+        .def(
+            "play",
+            [](const Tournament& self, const HeldMatrix& rows, Output<std::int32_t, 1> out,
+               int threads) {
+                require_comparable(self.centres(), rows.matrix);
+                require(out.size() == rows.matrix.rows, "out has the wrong shape");
+                without_gil(threads, [&](Team& team) { self.play(team, rows.matrix, out.data()); });
+            },
+            "rows"_a, "out"_a.noconvert(), "threads"_a,
+            "Write each row's winning class, or -1 if it is left to the full vote.");
 }
 
 }  // namespace wm

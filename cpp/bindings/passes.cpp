@@ -96,13 +96,21 @@ auto sparse_rows(Input<double, 2> from, Input<double> origin, int threads) {
         values.resize(starts.back()), indices.resize(starts.back());
         for_rows([&](std::size_t i, const double* row) {
             // Every entry is written, and most are written over: a branch would be mispredicted.
-            std::int64_t k = starts[i];
-            for (std::size_t f = 0; f < width && k < starts[i + 1]; ++f) {
-                indices[k] = f;
-                k += row[f] != usual[f];
+            std::int32_t* columns = indices.data() + starts[i];
+            double* entries = values.data() + starts[i];
+            for (std::size_t first = 0; first < width;) {
+                std::array<std::int32_t, 256> found;
+                std::size_t count = 0;
+                for (const std::size_t end = std::min(first + found.size(), width); first < end;
+                     ++first) {
+                    found[count] = first;
+                    count += row[first] != usual[first];
+                }
+                // Another thread may have changed the row since it was counted.
+                count = std::min<std::size_t>(count, indices.data() + starts[i + 1] - columns);
+                for (const std::int32_t f : Indices(found).first(count))
+                    *columns++ = f, *entries++ = row[f] - usual[f];
             }
-            for (k = starts[i]; k < starts[i + 1]; ++k)
-                values[k] = row[indices[k]] - usual[indices[k]];
         });
     });
     return std::tuple(to_numpy(std::move(values)), to_numpy(std::move(indices)),

@@ -21,24 +21,40 @@ constexpr double kUndithered = 0.05;
 Approximation::Approximation(Team& team, const Terms& terms, const Points<double>& vectors)
     : terms_(terms),
       centre_(centre_for(vectors.matrix(), vectors.kernel())),
-      vectors_(team, vectors.matrix(), vectors.kernel(), centre_, Dither::yes),
-      weights_(terms.weights().size()),
-      error_weights_(weights_.size()),
-      factors_(weights_.size(), 1),
-      functions_(terms.functions(), {.deviations = kDeviations}) {
-    std::vector<size_t> counts(terms.functions());
-    for (size_t block = 0; block < terms.blocks(); ++block) {
-        const Indices members = terms.vectors_of(block);
-        for (const auto [function, begin, end] : terms.runs_of(block))
+      vectors_(std::make_shared<Points<float>>(team, vectors.matrix(), vectors.kernel(), centre_,
+                                               Dither::yes)) {
+    round_terms();
+    if (dithered()) bound_norms(team, vectors);
+}
+
+Approximation::Approximation(const Approximation& whole, const Terms& terms, Indices functions)
+    : terms_(terms), centre_(whole.centre_), vectors_(whole.vectors_) {
+    round_terms();
+    for (size_t f = 0; f < functions.size(); ++f)
+        functions_[f].norm = whole.functions_[functions[f]].norm;
+}
+
+void Approximation::round_terms() {
+    weights_.resize(terms_.weights().size());
+    error_weights_.resize(weights_.size());
+    factors_.assign(weights_.size(), 1);
+    functions_.assign(terms_.functions(), {.deviations = kDeviations});
+    std::vector<size_t> counts(terms_.functions());
+    for (size_t block = 0; block < terms_.blocks(); ++block) {
+        const Indices members = terms_.vectors_of(block);
+        std::array<double, kSourceBlock> gains;
+        for (size_t place = 0; place < members.size(); ++place)
+            gains[place] = dithered() ? vectors_->gain(members[place]) : 1;
+        for (const auto [function, begin, end] : terms_.runs_of(block))
             for (size_t k = begin; k < end; ++k) {
-                const size_t vector = members[terms.place(k)];
-                const double gain = dithered() ? vectors_.gain(vector) : 1;
-                const double size = std::abs(terms.weights()[k]) * vectors_.error_scale(vector);
+                const size_t place = terms_.place(k);
+                const double weight = terms_.weights()[k];
+                const double size = std::abs(weight) * vectors_->error_scale(members[place]);
                 // Equal terms would round each short sum alike, so those are stretched too.
                 if (dithered())
                     factors_[k] = 1 + random_fraction(~(k - (k - begin) % kDitheredRun));
-                weights_[k] = terms.weights()[k] * gain / factors_[k];
-                error_weights_[k] = size * gain;
+                weights_[k] = weight * gains[place] / factors_[k];
+                error_weights_[k] = size * gains[place];
                 functions_[function].weight += dithered() ? size * size : size;
                 ++counts[function];
             }
@@ -48,7 +64,6 @@ Approximation::Approximation(Team& team, const Terms& terms, const Points<double
         functions_[f].weight = std::sqrt(functions_[f].weight);
         functions_[f].deviations = std::hypot(kDeviations, kUndithered * std::sqrt(counts[f]));
     }
-    bound_norms(team, vectors);
 }
 
 // A function's norm is at most the sum of its runs' norms, which take few kernel values.
@@ -76,12 +91,34 @@ void Approximation::bound_norms(Team& team, const Points<double>& vectors) {
 
 Points<float> Approximation::prepare(const Matrix& rows) const {
     Team alone(1);
-    return {alone, rows, vectors_.kernel(), centre_};
+    return {alone, rows, vectors_->kernel(), centre_};
 }
 
 void Approximation::evaluate(Team& team, Selection<float> targets, double enough, double* values,
                              double* bounds) const {
-    const Kernel& kernel = vectors_.kernel();
+    if (!vectors_->all_flat() || targets.flat_rows() == targets.size())
+        return evaluate_alike(team, targets, enough, values, bounds);
+    // A flat row must be measured in the same way, whatever its company.
+    const size_t width = terms_.functions();
+    for (const bool flat : {false, true}) {
+        std::vector<std::int32_t> rows, places;
+        for (size_t t = 0; t < targets.size(); ++t)
+            if (targets.points.is_flat(targets.rows[t]) == flat)
+                rows.push_back(targets.rows[t]), places.push_back(t);
+        if (rows.empty()) continue;
+        std::vector<double> their_values(rows.size() * width), their_bounds(their_values.size());
+        evaluate_alike(team, {targets.points, rows}, enough, their_values.data(),
+                       their_bounds.data());
+        for (size_t k = 0; k < rows.size(); ++k) {
+            std::copy_n(&their_values[k * width], width, values + places[k] * width);
+            std::copy_n(&their_bounds[k * width], width, bounds + places[k] * width);
+        }
+    }
+}
+
+void Approximation::evaluate_alike(Team& team, Selection<float> targets, double enough,
+                                   double* values, double* bounds) const {
+    const Kernel& kernel = vectors_->kernel();
     const TileLoops<float>& loops = tile_loops<float>();
     const size_t functions = terms_.functions();
     const bool tighten = std::isfinite(enough) && kernel.measure() != Measure::dot;
@@ -97,7 +134,7 @@ void Approximation::evaluate(Team& team, Selection<float> targets, double enough
         }
     };
     double* const outs[] = {values, sizes.data()};
-    terms_.evaluate<float>(team, vectors_, targets, {outs, size_t(1 + tighten)}, add);
+    terms_.evaluate<float>(team, *vectors_, targets, {outs, size_t(1 + tighten)}, add);
 
     const Points<float>& rows = targets.points;
     for (size_t t = 0; t < targets.size(); ++t, values += functions, bounds += functions) {

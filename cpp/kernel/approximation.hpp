@@ -5,6 +5,8 @@
 // independent whatever the data, and add as squares.
 #pragma once
 
+#include <memory>
+
 #include "kernel/terms.hpp"
 
 namespace wm {
@@ -13,8 +15,10 @@ class Approximation {
   public:
     // The terms must outlive this.
     Approximation(Team& team, const Terms& terms, const Points<double>& vectors);
+    // Some of the functions of the whole, whose vectors it shares. `terms` are theirs.
+    Approximation(const Approximation& whole, const Terms& terms, Indices functions);
 
-    const Points<float>& vectors() const { return vectors_; }
+    const Points<float>& vectors() const { return *vectors_; }
     Points<float> prepare(const Matrix& rows) const;
 
     // Both outputs are [target * functions + function], for at most kPanel<float> targets. A bound
@@ -31,12 +35,15 @@ class Approximation {
         double norm = 0;    // with dither, at least its norm in the kernel's feature space
     };
 
-    bool dithered() const { return vectors_.by_factors(); }
+    bool dithered() const { return vectors_->by_factors(); }
+    void round_terms();
     void bound_norms(Team& team, const Points<double>& vectors);
+    void evaluate_alike(Team& team, Selection<float> targets, double enough, double* values,
+                        double* bounds) const;
 
     const Terms& terms_;
     std::vector<double> centre_;
-    Points<float> vectors_;
+    std::shared_ptr<const Points<float>> vectors_;
     std::vector<float> weights_, error_weights_, factors_;  // for each term
     std::vector<Function> functions_;
 };

@@ -41,6 +41,46 @@ void SharedRows<T>::offer(size_t row, std::span<const T> values) {
 }
 
 template <class T>
+void SharingGram<T>::square(Indices rows, T* out, size_t stride) {
+    // Two runs of one segment each. A working set's padding repeats its last row.
+    const auto changes = [&](int32_t a, int32_t b) {
+        return segments_.of_row[a] != segments_.of_row[b];
+    };
+    const size_t cut = std::ranges::adjacent_find(rows, changes) - rows.begin() + 1;
+    const Indices first = rows.first(std::min(cut, rows.size())),
+                  second = rows.subspan(first.size());
+    if (second.empty() || std::ranges::adjacent_find(second, changes) != second.end())
+        return ComputedGram<T>::square(rows, out, stride);
+
+    within_segment(first, out, stride);
+    within_segment(second, out + cut * stride + cut, stride);
+    std::vector<T*> lines(cut);
+    for (size_t i = 0; i < cut; ++i) lines[i] = out + i * stride + cut;
+    this->block(first, second, lines.data());
+    for (size_t j = 0; j < second.size(); ++j)
+        for (size_t i = 0; i < cut; ++i) out[(cut + j) * stride + i] = lines[i][j];
+}
+
+template <class T>
+void SharingGram<T>::within_segment(Indices rows, T* out, size_t stride) {
+    const Indices members = segments_.members[segments_.of_row[rows[0]]];
+    std::vector<const T*> known(rows.size());
+    std::vector<int32_t> missing, ranks;
+    for (size_t i = 0; i < rows.size(); ++i) {
+        ranks.push_back(segments_.rank_of_row[rows[i]]);
+        if (!(known[i] = shared_.find(rows[i]))) missing.push_back(rows[i]);
+    }
+    std::vector<T> computed(missing.size() * members.size());
+    std::vector<T*> lines(rows.size());
+    for (size_t k = 0; k < missing.size(); ++k) lines[k] = &computed[k * members.size()];
+    this->block(missing, members, lines.data());
+    for (size_t i = 0, k = 0; i < rows.size(); ++i)
+        if (!known[i]) shared_.offer(rows[i], {known[i] = lines[k++], members.size()});
+    for (size_t i = 0; i < rows.size(); ++i) lines[i] = out + i * stride;
+    gather_stored<T>(this->team_, known, ranks, lines.data());
+}
+
+template <class T>
 CachedGram<T>::CachedGram(Team& team, const Points<T>& points, Indices rows,
                           const Segments& segments, SharedRows<T>& shared, Arena& arena,
                           size_t bytes)
@@ -176,6 +216,8 @@ void CachedGram<T>::product(Indices sources, std::span<const double> weights, In
 
 template class SharedRows<float>;
 template class SharedRows<double>;
+template class SharingGram<float>;
+template class SharingGram<double>;
 template class CachedGram<float>;
 template class CachedGram<double>;
 

@@ -47,6 +47,24 @@ class SharedRows {
     std::size_t bytes_left_;
 };
 
+// For small problems, each on a few whole segments. Only the values between segments are a
+// problem's own, and those within one are computed once for all.
+template <class T>
+class SharingGram final : public ComputedGram<T> {
+  public:
+    SharingGram(Team& team, const Points<T>& points, const Segments& segments,
+                SharedRows<T>& shared)
+        : ComputedGram<T>(team, points), segments_(segments), shared_(shared) {}
+
+    void square(Indices rows, T* out, std::size_t stride) override;
+
+  private:
+    void within_segment(Indices rows, T* out, std::size_t stride);
+
+    const Segments& segments_;
+    SharedRows<T>& shared_;
+};
+
 // Keeps each row from its first use until `bytes` are full, and computes later ones every time.
 // Evicting would gain nothing: the solver goes round its rows in cycles.
 template <class T>

@@ -18,7 +18,8 @@ constexpr double kCoarsestForSides = 0.1;
 
 Expansion::Expansion(Team& team, const Matrix& vectors, const Kernel& kernel, const Matrix& weights,
                      double accuracy)
-    : terms_(weights, Replicates(team, vectors, kernel)),
+    : replicates_(team, vectors, kernel),
+      terms_(weights, replicates_),
       vectors_(team, vectors, kernel),
       accuracy_(accuracy) {
     constexpr double kTooSmallToGain = 2e4;
@@ -50,16 +51,21 @@ double Expansion::typical_bound(Team& team, double enough) const {
     return worst[kSample / 2];
 }
 
+// For Approximation::evaluate: infinite, unless tighter bounds are worth their cost.
+double Expansion::enough_for(double accuracy, size_t functions, bool sides) const {
+    const bool tighten =
+        loose_bound_ > accuracy / 2 && (!sides || loose_bound_ * functions > 2 * kCoarsestForSides);
+    return tighten ? accuracy : INFINITY;
+}
+
 // Evaluates one panel of rows in float32, and marks the values that serve as `done`.
 void Expansion::try_float32(Team& team, const Matrix& rows, std::span<const double> cuts,
                             double* out, char* done) const {
     const size_t width = functions();
     const double accuracy = uses_float32() ? accuracy_ : -1;
-    const bool tighten = loose_bound_ > accuracy / 2 &&
-                         (cuts.empty() || loose_bound_ * width > 2 * kCoarsestForSides);
     std::vector<double> bounds(rows.rows * width);
     fast_->evaluate(team, {fast_->prepare(rows), first_indices(rows.rows)},
-                    tighten ? accuracy : INFINITY, out, bounds.data());
+                    enough_for(accuracy, width, !cuts.empty()), out, bounds.data());
     const double* bound = bounds.data();
     for (size_t row = 0; row < rows.rows; ++row)
         for (size_t f = 0; f < width; ++f, ++bound, ++out)

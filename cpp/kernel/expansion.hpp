@@ -24,10 +24,14 @@ class Expansion {
     void evaluate(Team& team, const Matrix& rows, std::span<const double> cuts, double* out) const;
 
   private:
+    friend class Tournament;
+
     double typical_bound(Team& team, double enough) const;
+    double enough_for(double accuracy, std::size_t functions, bool sides) const;
     void try_float32(Team& team, const Matrix& rows, std::span<const double> cuts, double* out,
                      char* done) const;
 
+    Replicates replicates_;
     Terms terms_;
     Points<double> vectors_;
     std::optional<Approximation> fast_;

@@ -39,7 +39,7 @@ class Gram {
 };
 
 template <class T>
-class ComputedGram final : public Gram<T> {
+class ComputedGram : public Gram<T> {
   public:
     ComputedGram(Team& team, const Points<T>& points) : team_(team), points_(points) {}
 
@@ -64,7 +64,7 @@ class ComputedGram final : public Gram<T> {
         product(sources, weights, rows.subspan(sources.size()), out + sources.size());
     }
 
-  private:
+  protected:
     Team& team_;
     const Points<T>& points_;
 };

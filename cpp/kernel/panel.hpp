@@ -46,18 +46,14 @@ class DensePanel {
 
     std::size_t sources_at_a_time() const { return packed_once() ? kSourceBlock : kMostSources; }
 
-    void measure(Selection<T> sources, T* tile) {
-        std::array<const T*, kMostSources> rows;
-        const std::size_t count = round_up(sources.size(), kSourceStep);
-        for (std::size_t s = 0; s < count; ++s)
-            rows[s] = sources.points.dense_row(sources.rows[std::min(s, sources.size() - 1)]);
+    void measure(Selection<T> sources, std::size_t count, T* tile) {
         const Measure measure = points_.by_factors() ? Measure::dot : points_.kernel().measure();
         std::size_t first = 0;
         do {
             const std::size_t features = std::min(kFeatureChunk, features_ - first);
             if (!packed_once()) pack(first, features);
-            loops_.measure_dense(measure, rows.data(), count, first, features, packed_, width_,
-                                 tile);
+            loops_.measure_dense(measure, sources.points.sources(sources.rows, count), first,
+                                 features, packed_, width_, tile);
         } while ((first += kFeatureChunk) < features_);
     }
 
@@ -78,15 +74,17 @@ class DensePanel {
 };
 
 // Sparse targets, made dense in the features that they use. Slot 0 stands for all the others, so
-// the panel is as small for a vocabulary of millions as for one of thousands.
-template <class T>
+// the panel is as small for a vocabulary of millions as for one of thousands. If it is `Counting`,
+// both the targets and the sources must be flat.
+template <class T, bool Counting = false>
 class SparsePanel {
   public:
     SparsePanel(Selection<T> targets, Scratch<T>& scratch) : targets_(targets), scratch_(scratch) {
+        constexpr std::int32_t kSlot = Counting ? kCountingWords : kPanel<T>;
         const std::size_t features = targets.points.matrix().columns;
         std::size_t entries = 0;
         for (const auto row : targets.rows) entries += targets.points.sparse_row(row).size;
-        const std::size_t room = (1 + std::min(entries, features)) * kPanel<T>;
+        const std::size_t room = (1 + std::min(entries, features)) * kSlot;
         if (room > INT32_MAX) throw std::bad_alloc();
         if (Buffer<T>& panel = scratch.sparse_panel; room > panel.capacity()) {
             T* grown = panel.reserve(room + room / 2);
@@ -95,46 +93,55 @@ class SparsePanel {
         if (scratch.slots.size() < features)
             scratch.in_source.resize(features), scratch.slots.resize(features);
         scratch.written.resize(entries);
-        for (std::size_t t = 0; t < targets.size(); ++t)
-            norms_[t] = targets.points.norm(targets.rows[t]);
+        for (std::size_t t = 0; t < targets.size(); ++t) {
+            const SparseRow<T> row = targets.points.sparse_row(targets.rows[t]);
+            sizes_[t] = !Counting  ? targets.points.norm(targets.rows[t])
+                        : row.size ? *row.values
+                                   : 0;
+        }
 
         T* const packed = scratch.sparse_panel.data();
         std::int32_t* written = scratch.written.data();
         std::int32_t last_slot = 0;
-        for_entries([&](std::int32_t target, std::int32_t& slot, T value) {
+        for_entries([&](std::uint32_t target, std::int32_t& slot, T value) {
             const std::int32_t unused = -(slot == 0);  // a branch here would often be mispredicted
-            last_slot += unused & kPanel<T>;
+            last_slot += unused & kSlot;
             slot |= unused & last_slot;
-            packed[*written++ = slot + target] = value;
+            T* const cell = packed + (*written++ = slot + target % kSlot);
+            if constexpr (Counting)
+                reinterpret_cast<unsigned char*>(cell)[target / kSlot] = 1;
+            else
+                *cell = value;
         });
     }
 
     ~SparsePanel() {
         for (const std::int32_t at : scratch_.written) scratch_.sparse_panel.data()[at] = 0;
-        for_entries([](std::int32_t, std::int32_t& slot, T) { slot = 0; });
+        for_entries([](std::uint32_t, std::int32_t& slot, T) { slot = 0; });
     }
 
     std::size_t sources_at_a_time() const { return kSourceBlock; }
 
-    void measure(Selection<T> sources, T* tile) {
-        std::array<SparseRow<T>, kSourceBlock> rows;
-        for (std::size_t s = 0; s < sources.size(); ++s)
-            rows[s] = sources.points.sparse_row(sources.rows[s]);
+    void measure(Selection<T> sources, std::size_t count, T* tile) {
+        const Sources<T> rows = sources.points.sources(sources.rows, count);
+        const std::int32_t* const slots = scratch_.slots.data();
+        const T* const packed = scratch_.sparse_panel.data();
+        if constexpr (Counting)
+            return tile_build().measure_flat(rows, slots, packed, sizes_.data(), tile);
         const Measure measure = sources.points.kernel().measure();
         const bool manhattan = measure == Measure::manhattan_distance;
         const TileLoops<T>& loops = tile_loops<T>();
-        loops.measure_sparse(manhattan, rows.data(), sources.size(), scratch_.slots.data(),
-                             scratch_.sparse_panel.data(), targets_.size(), tile);
+        loops.measure_sparse(manhattan, rows, slots, packed, targets_.size(), tile);
         if (measure == Measure::dot || sources.points.by_factors()) return;
 
         std::array<T, kSourceBlock> norms;
-        for (std::size_t s = 0; s < sources.size(); ++s)
-            norms[s] = sources.points.norm(sources.rows[s]);
-        std::uint64_t marked = loops.finish_distances(manhattan, norms.data(), norms_.data(),
-                                                      sources.size(), targets_.size(), tile);
+        for (std::size_t s = 0; s < count; ++s) norms[s] = sources.points.norm(sources.rows[s]);
+        std::uint64_t marked = loops.finish_distances(manhattan, norms.data(), sizes_.data(), count,
+                                                      targets_.size(), tile);
         for (; marked; marked &= marked - 1) {
             const int s = std::countr_zero(marked);
-            measure_close_rows(manhattan, rows[s], tile + s * kPanel<T>);
+            measure_close_rows(manhattan, sources.points.sparse_row(sources.rows[s]),
+                               tile + s * kPanel<T>);
         }
     }
 
@@ -173,7 +180,7 @@ class SparsePanel {
 
     const Selection<T> targets_;
     Scratch<T>& scratch_;
-    std::array<T, kPanel<T>> norms_{};
+    std::array<T, kPanel<T>> sizes_{};  // each target's norm or, for counting, its entry
 };
 
 }  // namespace wm

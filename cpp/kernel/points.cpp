@@ -95,7 +95,8 @@ Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
       norms_(matrix.rows),
       error_scales_(matrix.rows, std::sqrt(kTermError)),
       displacements_(sizeof(T) == 4 ? matrix.rows : 0),
-      exponents_(by_factors() ? matrix.rows : 0) {
+      exponents_(by_factors() ? matrix.rows : 0),
+      flat_(sizeof(T) == 4 && matrix.sparse() ? matrix.rows : 0) {
     const double terms = matrix.entries() / (matrix.rows + 1e-9);
     sum_error_ = kRounding * std::sqrt(std::min<double>(terms, kFeatureRun) + terms / kFeatureRun);
     if constexpr (sizeof(T) == 8) {
@@ -107,6 +108,7 @@ Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
     team.for_ranges(matrix.rows, 1 + 5e4 / matrix.entry_cost(), [&](auto begin, auto end) {
         for (std::size_t i = begin; i < end; ++i) prepare(i, centre, dither);
     });
+    all_flat_ = !flat_.empty() && std::ranges::all_of(flat_, std::identity{});
 }
 
 template <class T>
@@ -138,6 +140,8 @@ void Points<T>::prepare(std::size_t i, std::span<const double> centre, Dither di
         norms_[i] = norm;
         error_scales_[i] = error_scale_for(norm, kRounding * std::sqrt(roundings));
         displacements_[i] = std::sqrt(lost);
+        if (matrix_.sparse())
+            flat_[i] = std::ranges::adjacent_find(row, std::not_equal_to{}) == row.end();
         if (by_factors()) exponents_[i] = {T(shift - rate * norm), slope};
     }
 }
@@ -186,7 +190,7 @@ double Points<T>::standard_error(std::size_t i, double weight, double size) cons
     if (size == 0) return 0;
     // Between distant rows the error in s grows with s. By Jensen's inequality, the logarithm is
     // at least the mean of s over the terms, each counted by its size.
-    const double mean_s = std::max(std::log(weight / size), 0.4);
+    const double mean_s = size == weight ? 0.4 : std::max(std::log(weight / size), 0.4);
     const double growth = root_sum_square(2 * kRounding, by_factors() ? 0 : sum_error_);
     return kRoundoff<T> * size *
            root_sum_square(error_scale(i), growth * mean_s / std::sqrt(kTermError));

@@ -75,9 +75,19 @@ class Points {
                 matrix_.starts[i + 1] - begin};
     }
 
+    // The first `count` of these rows.
+    Sources<T> sources(Indices rows, std::size_t count) const {
+        return {values_,     matrix_.columns, matrix_.starts, matrix_.indices,
+                rows.data(), count,           rows.size()};
+    }
+
+    // Whether this row, or every row, is sparse, flat and in float32.
+    bool is_flat(std::size_t i) const { return !flat_.empty() && flat_[i]; }
+    bool all_flat() const { return all_flat_; }
+
     // Whether the kernel is made from the rows' exponents and dot products, and not from distances.
     bool by_factors() const { return sizeof(T) == 4 && kernel_.factorises(); }
-    Exponent<T> exponent(std::size_t i) const { return exponents_[i]; }
+    const Exponent<T>* exponents() const { return exponents_.data(); }
     // What that kernel must be multiplied by, to undo the dither and rounding of this row's
     // exponent.
     double gain(std::size_t i) const;
@@ -116,6 +126,8 @@ class Points {
     std::vector<double> norms_, error_scales_;
     std::vector<float> displacements_;
     std::vector<Exponent<T>> exponents_;
+    std::vector<char> flat_;
+    bool all_flat_ = false;
 };
 
 // Whether float32 is worth trying at all.

@@ -18,20 +18,18 @@ void sweep_past(Team& team, Selection<T> sources, Selection<T> targets, const Ti
     Panel panel(targets, scratch);
     T* const tile = scratch.tile.data();
     const bool by_factors = targets.points.by_factors();
-    std::array<T, kPanel<T>> offsets{};
-    std::array<Exponent<T>, kMostSources> exponents;
+    std::array<T, kPanel<T>> offsets;
+    offsets.fill(-1e35);  // the padding must stay finite, since a product weights it by zero
     for (size_t t = 0; by_factors && t < targets.size(); ++t)
-        offsets[t] = targets.points.exponent(targets.rows[t]).offset;
+        offsets[t] = targets.points.exponents()[targets.rows[t]].offset;
 
     for (size_t first = 0; first < sources.size(); first += panel.sources_at_a_time()) {
         const auto block =
             sources.part(first, std::min(first + panel.sources_at_a_time(), sources.size()));
-        panel.measure(block, tile);
+        panel.measure(sources.part(first, sources.size()), block.size(), tile);
         if (by_factors) {
-            for (size_t s = 0; s < block.size(); ++s)
-                exponents[s] = block.points.exponent(block.rows[s]);
-            tile_loops<T>().apply_factors(exponents.data(), offsets.data(), block.size(),
-                                          targets.size(), tile);
+            tile_loops<T>().apply_factors(block.points.exponents(), block.rows.data(),
+                                          offsets.data(), block.size(), targets.size(), tile);
         } else {
             tile_loops<T>().apply_kernel(targets.points.kernel(), block.size(), targets.size(),
                                          tile);
@@ -105,6 +103,9 @@ void for_streams(Team& team, Selection<T> few, Selection<T> many, const Task& ta
 
 template <class T>
 void sweep(Team& team, Selection<T> sources, Selection<T> targets, const TileReader<T>& read) {
+    if constexpr (sizeof(T) == 4)
+        if (sources.points.all_flat() && targets.flat_rows() == targets.size())
+            return sweep_past<T, SparsePanel<T, true>>(team, sources, targets, read);
     if (targets.points.matrix().sparse())
         sweep_past<T, SparsePanel<T>>(team, sources, targets, read);
     else

@@ -1,8 +1,11 @@
 // The one kernel operation: these rows against those rows. Training and prediction both rest on it.
 //
-// A value depends on its two rows alone, never on what else is in the call or on the threads.
+// A value depends on its two rows alone, never on what else is in the call or on the threads. The
+// one exception is a flat target among others that are not: its product is then summed, not
+// counted.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "kernel/points.hpp"
@@ -15,6 +18,9 @@ struct Selection {
     Indices rows;
 
     std::size_t size() const { return rows.size(); }
+    std::size_t flat_rows() const {
+        return std::ranges::count_if(rows, [&](std::int32_t row) { return points.is_flat(row); });
+    }
     Selection part(std::size_t begin, std::size_t end) const {
         return {points, rows.subspan(begin, end - begin)};
     }

@@ -14,10 +14,15 @@ constexpr size_t kFewTargets = 3;
 
 // Vectors come class by class. With one function, taking them from both ends in turn mixes the
 // signs, which keeps the partial sums and their rounding errors small.
-std::vector<std::int32_t> summing_order(const Matrix& weights, const Replicates& replicates) {
+std::vector<std::int32_t> summing_order(const Matrix& weights, const Replicates& replicates,
+                                        Indices functions) {
+    std::vector<char> used(weights.columns);
+    for (const size_t function : functions)
+        for (size_t k = weights.offset(function); k < weights.offset(function + 1); ++k)
+            used[replicates.first(weights.indices[k])] = true;
     std::vector<std::int32_t> order = first_indices(weights.columns);
-    std::erase_if(order, [&](std::int32_t vector) { return replicates.first(vector) != vector; });
-    if (weights.rows > 1) return order;
+    std::erase_if(order, [&](std::int32_t vector) { return !used[vector]; });
+    if (functions.size() > 1) return order;
     const std::vector<std::int32_t> plain = order;
     for (size_t k = 0; k < order.size(); ++k)
         order[k] = plain[k % 2 ? order.size() - 1 - k / 2 : k / 2];
@@ -26,16 +31,17 @@ std::vector<std::int32_t> summing_order(const Matrix& weights, const Replicates&
 
 }  // namespace
 
-Terms::Terms(const Matrix& weights, const Replicates& replicates)
-    : functions_(weights.rows),
-      order_(summing_order(weights, replicates)),
+Terms::Terms(const Matrix& weights, const Replicates& replicates, Indices functions)
+    : functions_(functions.size()),
+      order_(summing_order(weights, replicates, functions)),
       runs_((order_.size() + kSourceBlock - 1) / kSourceBlock) {
     std::vector<size_t> position(weights.columns);
     for (size_t k = 0; k < order_.size(); ++k) position[order_[k]] = k;
     std::vector<std::pair<size_t, double>> terms;
     for (size_t function = 0; function < functions_; ++function) {
         terms.clear();
-        for (size_t k = weights.offset(function); k < weights.offset(function + 1); ++k)
+        const size_t row = functions[function];
+        for (size_t k = weights.offset(row); k < weights.offset(row + 1); ++k)
             terms.emplace_back(position[replicates.first(weights.indices[k])], weights.values[k]);
         if (!std::ranges::is_sorted(terms)) std::ranges::sort(terms);
         for (size_t last = -1; const auto& [at, weight] : terms) {

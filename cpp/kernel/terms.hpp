@@ -12,11 +12,15 @@ class Terms {
   public:
     // `weights` is sparse, with a row for each function and a column for each vector. The terms of
     // replicates become one.
-    Terms(const Matrix& weights, const Replicates& replicates);
+    Terms(const Matrix& weights, const Replicates& replicates)
+        : Terms(weights, replicates, first_indices(weights.rows)) {}
+    // Only these functions, on the vectors that they use.
+    Terms(const Matrix& weights, const Replicates& replicates, Indices functions);
 
     std::size_t functions() const { return functions_; }
     std::span<const double> weights() const { return weights_; }
 
+    std::size_t vectors() const { return order_.size(); }
     std::size_t blocks() const { return runs_.size(); }
     Indices vectors_of(std::size_t block) const;
     std::span<const Run> runs_of(std::size_t block) const { return runs_[block]; }

@@ -13,13 +13,17 @@ namespace wm {
 template <class T>
 constexpr std::size_t kPanel = 256 / sizeof(T);
 
-// Dense sources are measured this many at a time, so their number must be a multiple of it.
+// Dense sources are measured this many at a time, so a tile needs room for a multiple of it.
 constexpr std::size_t kSourceStep = 6;
 
 // Dense features are summed in runs of this many, to keep the rounding errors of long rows small.
 constexpr std::size_t kFeatureRun = 128;
 
 constexpr std::size_t kDitheredRun = 8;
+
+// A sparse row is flat if its entries are all equal, as indicators are. The product of two such
+// rows is a count, so a target takes a byte for each feature, and a panel this many words.
+constexpr std::size_t kCountingWords = kPanel<float> / 4;
 
 constexpr double kLog2e = 1.4426950408889634;
 
@@ -31,6 +35,17 @@ struct SparseRow {
     const std::int32_t* indices;
     const T* values;
     std::size_t size;
+};
+
+// The rows `chosen` from a matrix in T. It is dense, or else has `starts` and `indices`, and then
+// `values` begins at entry starts[0].
+template <class T>
+struct Sources {
+    const T* values;
+    std::size_t columns;
+    const std::int64_t* starts;
+    const std::int32_t *indices, *chosen;
+    std::size_t count, known;  // how many to measure now, and how many are chosen
 };
 
 // A row's product with itself, and the squares of the partial sums on the way there. Each of those
@@ -67,13 +82,13 @@ struct TileLoops {
     void (*transpose_tile)(const T* tile, std::size_t count, std::size_t width, T* const* out);
 
     // Measures features [first, first + features). Unless first is 0, it adds to the tile.
-    void (*measure_dense)(Measure, const T* const* sources, std::size_t count, std::size_t first,
-                          std::size_t features, const T* panel, std::size_t width, T* tile);
+    void (*measure_dense)(Measure, const Sources<T>&, std::size_t first, std::size_t features,
+                          const T* panel, std::size_t width, T* tile);
 
     // Feature f of the targets begins at panel[slots[f]]. With `manhattan` the result is the
     // distance less the target's norm; otherwise it is the dot product.
-    void (*measure_sparse)(bool manhattan, const SparseRow<T>* sources, std::size_t count,
-                           const std::int32_t* slots, const T* panel, std::size_t width, T* tile);
+    void (*measure_sparse)(bool manhattan, const Sources<T>&, const std::int32_t* slots,
+                           const T* panel, std::size_t width, T* tile);
 
     // Turns what measure_sparse gives into distances. One between close rows is left negative, and
     // its source's bit is set in the result.
@@ -83,9 +98,10 @@ struct TileLoops {
     // Turns measures into kernel values.
     void (*apply_kernel)(const Kernel&, std::size_t count, std::size_t width, T* tile);
 
-    // tile[s][c] = 2 to the power of sources[s].offset + offsets[c] + sources[s].slope * tile[s][c]
-    void (*apply_factors)(const Exponent<T>* sources, const T* offsets, std::size_t count,
-                          std::size_t width, T* tile);
+    // tile[s][c] = 2 to the power of e.offset + offsets[c] + e.slope * tile[s][c], where e is
+    // exponents[chosen[s]]
+    void (*apply_factors)(const Exponent<T>* exponents, const std::int32_t* chosen,
+                          const T* offsets, std::size_t count, std::size_t width, T* tile);
 
     // out[c] += the sum over k of weights[k] * rows[k][first + c], for each c below kPanel<T>
     void (*add_rows)(const T* const* rows, const T* weights, std::size_t count, std::size_t first,
@@ -118,6 +134,11 @@ struct TileBuild {
     // It is rounded as in add_rows.
     void (*add_runs)(const Run* runs, std::size_t count, const double* weights,
                      const std::uint8_t* places, const double* values, double* out);
+
+    // As measure_sparse, for flat rows. If target t has feature f, there is a 1 in byte
+    // t / kCountingWords of panel[slots[f] + t % kCountingWords], and its entry is heights[t].
+    void (*measure_flat)(const Sources<float>&, const std::int32_t* slots, const float* panel,
+                         const float* heights, float* tile);
 };
 
 WM_DISPATCHED(TileBuild, tile_build)

@@ -92,12 +92,13 @@ WM_INLINE void measure_strip(const T* const* x, size_t begin, size_t end, const 
 }
 
 template <class T, Measure M>
-void measure_strips(const T* const* sources, size_t count, size_t first, size_t features,
-                    const T* panel, size_t width, T* tile) {
+void measure_strips(const Sources<T> sources, size_t first, size_t features, const T* panel,
+                    size_t width, T* tile) {
     constexpr size_t kStrip = kStripVectors * lanes<T>;
-    for (size_t s = 0; s < count; s += kSourceStep, tile += kSourceStep * kPanel<T>) {
+    for (size_t s = 0; s < sources.count; s += kSourceStep, tile += kSourceStep * kPanel<T>) {
         const T* x[kSourceStep];
-        for (size_t r = 0; r < kSourceStep; ++r) x[r] = sources[s + r];
+        for (size_t r = 0; r < kSourceStep; ++r)
+            x[r] = sources.values + sources.chosen[min(s + r, sources.count - 1)] * sources.columns;
         for (size_t f = 0; f < features; f += kFeatureRun) {
             const size_t end = first + min(f + kFeatureRun, features);
             for (size_t c = 0; c < width; c += kStrip)
@@ -111,20 +112,33 @@ void measure_strips(const T* const* sources, size_t count, size_t first, size_t 
 }
 
 template <class T>
-void measure_dense(Measure measure, const T* const* sources, size_t count, size_t first,
-                   size_t features, const T* panel, size_t width, T* tile) {
+void measure_dense(Measure measure, const Sources<T>& sources, size_t first, size_t features,
+                   const T* panel, size_t width, T* tile) {
     const auto loop = measure == Measure::dot ? measure_strips<T, Measure::dot>
                       : measure == Measure::squared_distance
                           ? measure_strips<T, Measure::squared_distance>
                           : measure_strips<T, Measure::manhattan_distance>;
-    loop(sources, count, first, features, panel, width, tile);
+    loop(sources, first, features, panel, width, tile);
+}
+
+// Chosen rows lie scattered, so this also asks for those that come next.
+template <class T>
+WM_INLINE SparseRow<T> row_of(const Sources<T>& sources, size_t s) {
+    constexpr size_t kAhead = 4;
+    __builtin_prefetch(sources.starts + sources.chosen[min(s + 2 * kAhead, sources.known - 1)]);
+    const std::int64_t* next = sources.starts + sources.chosen[min(s + kAhead, sources.known - 1)];
+    __builtin_prefetch(sources.indices + next[0]);
+    __builtin_prefetch(sources.indices + next[1]);
+    __builtin_prefetch(sources.values + (next[0] - sources.starts[0]));
+    const std::int64_t* start = sources.starts + sources.chosen[s];
+    return {sources.indices + start[0], sources.values + (start[0] - sources.starts[0]),
+            size_t(start[1] - start[0])};
 }
 
 template <class T, bool Manhattan, int V>
-void measure_rows(const SparseRow<T>* sources, size_t count, const std::int32_t* slots,
-                  const T* panel, T* tile) {
-    for (size_t s = 0; s < count; ++s, tile += kPanel<T>) {
-        const SparseRow<T> x = sources[s];
+void measure_rows(const Sources<T> sources, const std::int32_t* slots, const T* panel, T* tile) {
+    for (size_t s = 0; s < sources.count; ++s, tile += kPanel<T>) {
+        const SparseRow<T> x = row_of(sources, s);
         Vec<T> total[V] = {};
         for (size_t k = 0; k < x.size; ++k) {
             const T* targets = panel + slots[x.indices[k]];
@@ -144,13 +158,49 @@ void measure_rows(const SparseRow<T>* sources, size_t count, const std::int32_t*
 }
 
 template <class T>
-void measure_sparse(bool manhattan, const SparseRow<T>* sources, size_t count,
-                    const std::int32_t* slots, const T* panel, size_t width, T* tile) {
+void measure_sparse(bool manhattan, const Sources<T>& sources, const std::int32_t* slots,
+                    const T* panel, size_t width, T* tile) {
     for (size_t c = 0; c < width; c += kRowVectors * lanes<T>)
         with_vectors<T, kRowVectors>(width - c, [&]<int V>() {
             const auto loop = manhattan ? measure_rows<T, true, V> : measure_rows<T, false, V>;
-            loop(sources, count, slots, panel + c, tile + c);
+            loop(sources, slots, panel + c, tile + c);
         });
+}
+
+// Byte `Which` of each lane, as a number.
+template <int Which>
+WM_INLINE Vec<float> byte_of(Bits<float> lanes) {
+    return __builtin_convertvector((Mask<float>)(lanes >> 8 * Which & 0xff), Vec<float>);
+}
+
+// Each lane counts for four targets, one in each of its bytes.
+void measure_flat(const Sources<float>& given, const std::int32_t* slots, const float* panel,
+                  const float* heights, float* tile) {
+    constexpr int L = lanes<float>, V = kCountingWords / L;
+    constexpr size_t kMostCounted = 255;
+    const Sources<float> sources = given;
+    for (size_t s = 0; s < sources.count; ++s, tile += kPanel<float>) {
+        const SparseRow<float> x = row_of(sources, s);
+        const float height = x.size ? x.values[0] : 0;
+        size_t k = 0;
+        do {
+            const bool again = k > 0;
+            Bits<float> counts[V] = {};
+            for (const size_t end = min(k + kMostCounted, x.size); k < end; ++k)
+                for (int v = 0; v < V; ++v)
+                    counts[v] += (Bits<float>)load(panel + slots[x.indices[k]] + v * L);
+            const auto keep = [&](int c, Vec<float> count) __attribute__((always_inline)) {
+                if (again) count += load(tile + c);
+                store(tile + c, k < x.size ? count : count * (height * load(heights + c)));
+            };
+            for (int v = 0; v < V; ++v) {
+                keep(v * L, byte_of<0>(counts[v]));
+                keep(v * L + kCountingWords, byte_of<1>(counts[v]));
+                keep(v * L + 2 * kCountingWords, byte_of<2>(counts[v]));
+                keep(v * L + 3 * kCountingWords, byte_of<3>(counts[v]));
+            }
+        } while (k < x.size);
+    }
 }
 
 template <class T>
@@ -188,11 +238,12 @@ WM_INLINE void change_tile(size_t count, size_t width, T* tile, Change change) {
 }
 
 template <class T>
-void apply_factors(const Exponent<T>* sources, const T* offsets, size_t count, size_t width,
-                   T* tile) {
+void apply_factors(const Exponent<T>* exponents, const std::int32_t* chosen, const T* offsets,
+                   size_t count, size_t width, T* tile) {
     change_tile<T>(count, width, tile, [=](Vec<T>(&x)[kBatch], size_t s, size_t c) {
+        const auto [offset, slope] = exponents[chosen[s]];
         for (int i = 0; i < kBatch; ++i)
-            x[i] = (load(offsets + c + i * lanes<T>) + sources[s].offset) + sources[s].slope * x[i];
+            x[i] = (load(offsets + c + i * lanes<T>) + offset) + slope * x[i];
         exp2<T>(x);
     });
 }
@@ -393,6 +444,6 @@ constexpr TileLoops<T> loops{lanes<T>,
 
 }  // namespace
 
-const TileBuild tile_build{loops<float>, loops<double>, add_runs};
+const TileBuild tile_build{loops<float>, loops<double>, add_runs, measure_flat};
 
 }  // namespace wm::WM_ISA

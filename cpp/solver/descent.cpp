@@ -17,10 +17,12 @@ constexpr double kShrinkBelow = 0.75;   // a part is worth a problem of its own 
 constexpr double kShrinkMargin = 0.25;  // of the gap
 constexpr double kBandShare = 0.25;
 constexpr size_t kSmallestBand = 1000;
-constexpr double kRestless = 6;  // iterations for each free variable
-constexpr size_t kSmallestSet = 448, kLargestSet = 1024;
+constexpr double kRestless = 5;  // iterations for each free variable
+constexpr size_t kSmallestSet = 384, kLargestSet = 1024;
+constexpr double kNeighbourhoodShare = 0.8;  // of a set
 // A part is left when its gap has fallen to this share of the whole's.
-constexpr double kShrunkGoal = 1e-4, kBandGoal = 0.3, kWorkingSetGoal = 0.1;
+constexpr double kShrunkGoal = 1e-4, kBandGoal = 0.3, kWorkingSetGoal = 0.1,
+                 kNeighbourhoodGoal = 0.05;
 
 }  // namespace
 
@@ -94,10 +96,23 @@ void Descent<T>::descend(Variables& v, double enough) {
             solve_subproblem(v, ranges, first_indices(v.size()), goal);
             continue;
         }
-        const std::vector<int32_t> active = active_set(v, ranges, kShrinkMargin * gap);
         const bool may_shrink = resources_.settings.shrinking && !caching;
-        if (may_shrink && active.size() < v.size() * kShrinkBelow) {
-            descend_among(v, active, std::max(goal, gap * kShrunkGoal));
+        const double margin = kShrinkMargin * gap;
+        if (may_shrink && count_active(v, ranges, margin) < v.size() * kShrinkBelow) {
+            descend_among(v, active_set(v, ranges, margin), std::max(goal, gap * kShrunkGoal));
+            previous.clear();
+            continue;
+        }
+        // Free variables that do not fit in one set, and have each moved several times, are settled
+        // one neighbourhood at a time: it is near neighbours that undo each other's moves.
+        if (free > room && iterations_ > kRestless * free &&
+            resources_.points.kernel().measure() != Measure::dot) {
+            const auto closeness = [&](int32_t i, Indices others) {
+                return kernel_with(v, i, others);
+            };
+            const size_t size = room * kNeighbourhoodShare;
+            solve_subproblem(v, ranges, choose_neighbourhood(v, ranges, size, closeness),
+                             std::max(0.7 * goal, gap * kNeighbourhoodGoal));
             previous.clear();
             continue;
         }
@@ -106,30 +121,16 @@ void Descent<T>::descend(Variables& v, double enough) {
         const size_t violators = v.size() * kBandShare;
         if (may_shrink && violators >= kSmallestBand &&
             free + violators < v.size() * kShrinkBelow) {
-            const auto band = choose_band(resources_.team, v, ranges, active, violators);
+            const auto band = choose_band(resources_.team, v, ranges, violators);
             descend_among(v, band, std::max(goal, gap * kBandGoal));
-            previous.clear();
-            continue;
-        }
-        const double set_goal = std::max(0.7 * goal, gap * kWorkingSetGoal);
-        // Free variables that do not fit in one set, and have each moved many times, are settled
-        // one neighbourhood at a time: it is near neighbours that undo each other's moves.
-        if (free > room && iterations_ > kRestless * free &&
-            resources_.points.kernel().measure() != Measure::dot) {
-            const auto kernel_row = [&](int32_t i) { return kernel_with(v, i); };
-            const auto chosen =
-                choose_neighbourhood(resources_.team, v, ranges, active, room, kernel_row);
-            solve_subproblem(v, ranges, chosen, set_goal);
             previous.clear();
             continue;
         }
         // A new row is dear, so few are admitted at a time: the next are then better chosen.
         const size_t most_uncached = caching ? 32 + cached_ * 0.1 : v.size();
-        previous =
-            choose_working_set(resources_.team, v, ranges, active, previous, room, most_uncached);
-        std::vector<int32_t> chosen = previous;
-        std::ranges::sort(chosen);
-        solve_subproblem(v, ranges, chosen, set_goal);
+        const auto chosen =
+            choose_working_set(resources_.team, v, ranges, previous, room, most_uncached);
+        solve_subproblem(v, ranges, chosen, std::max(0.7 * goal, gap * kWorkingSetGoal));
     }
 }
 
@@ -204,9 +205,9 @@ void Descent<T>::update_residuals(const Moves& moves, Indices rows, double* resi
 }
 
 template <class T>
-std::vector<double> Descent<T>::kernel_with(const Variables& v, size_t i) const {
-    std::vector<double> values(v.size());
-    resources_.gram.product({&v.rows[i], 1}, std::array{1.0}, v.rows, values.data());
+std::vector<double> Descent<T>::kernel_with(const Variables& v, size_t i, Indices others) const {
+    std::vector<double> values(others.size());
+    resources_.gram.product({&v.rows[i], 1}, std::array{1.0}, pick(v.rows, others), values.data());
     return values;
 }
 

@@ -41,7 +41,7 @@ class Descent {
     void descend_among(Variables& v, Indices active, double enough);
     void solve_subproblem(Variables& v, const Ranges& ranges, Indices chosen, double goal);
     void update_residuals(const Moves& moves, Indices rows, double* residual);
-    std::vector<double> kernel_with(const Variables& v, std::size_t i) const;
+    std::vector<double> kernel_with(const Variables& v, std::size_t i, Indices others) const;
     void record(Variables& v, std::size_t i, double step);
     void observe(const Ranges& ranges);
     Status reason_to_stop(double gap) const;

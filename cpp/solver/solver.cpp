@@ -11,6 +11,9 @@ namespace {
 
 using std::size_t;
 
+// A problem up to this size is one working set, and keeps no rows.
+constexpr size_t kFewestCached = 384;
+
 // So little work that float32 would save nothing. Such data gets the same answer dense or sparse.
 bool is_small(const Matrix& data) { return data.rows <= 512 && data.entries() <= 100000; }
 
@@ -50,10 +53,16 @@ void Solver::store_matrix() {
 
 bool Solver::keeps_rows(size_t variables) const {
     if (narrow_ && narrow_->matrix.data()) return false;
-    if (kernel_.kind == KernelKind::precomputed || variables <= 384) return false;
+    if (kernel_.kind == KernelKind::precomputed || variables <= kFewestCached) return false;
     // The linear kernel needs no rows to update the residuals, only for the working set.
     if (kernel_.kind == KernelKind::linear && variables > 16 * data_.entry_cost()) return false;
     return data_.has_dear_entries();
+}
+
+bool Solver::shares_segments(size_t variables) const {
+    return segments_.members.size() > 3 && variables <= kFewestCached && data_.has_dear_entries() &&
+           kernel_.kind != KernelKind::precomputed &&
+           data_.rows * variables * sizeof(double) <= shared_bytes_;
 }
 
 // The working set's matrix and its Cholesky factor may take a quarter of the memory, but always
@@ -88,6 +97,9 @@ Status Solver::solve_in(Precision<T>& precision, const Problem& problem, Workspa
             std::min<double>(own_bytes_ * 0.9, (narrow_ ? 4.0 : 8.0) * n * (n + 64));
         gram = std::make_unique<CachedGram<T>>(team_, precision.points, problem.rows, segments_,
                                                precision.shared, workspace.rows, bytes);
+    } else if (shares_segments(n)) {
+        gram =
+            std::make_unique<SharingGram<T>>(team_, precision.points, segments_, precision.shared);
     }
     const Resources<T> resources{
         team_, precision.points, *gram, workspace.seating, most_variables(), settings_, progress};

@@ -63,6 +63,7 @@ class Solver {
                     std::atomic<float>& progress, Variables& variables, Solution& solution);
     std::size_t stored_stride() const { return round_up(data_.rows, 16); }
     bool keeps_rows(std::size_t variables) const;
+    bool shares_segments(std::size_t variables) const;
     std::size_t most_variables() const;
 
     Team& team_;

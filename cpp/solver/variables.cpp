@@ -34,9 +34,7 @@ Variables::Variables(const Variables& all, Indices chosen)
       epsilon(all.epsilon) {}
 
 std::size_t Variables::free_count() const {
-    std::size_t count = 0;
-    for (std::size_t i = 0; i < size(); ++i) count += is_free(i);
-    return count;
+    return count_where(0, size(), [&](std::size_t i) { return is_free(i); });
 }
 
 Ranges Variables::ranges() const {

@@ -30,6 +30,16 @@ std::vector<std::int32_t> indices_where(std::size_t size, Test test) {
     return found;
 }
 
+// Counting in doubles lets the narrowest vectors do it.
+template <class Test>
+std::size_t count_where(std::size_t begin, std::size_t end, Test test) {
+    std::array<double, 4> counts{};
+    for (; begin + counts.size() <= end; begin += counts.size())
+        for (std::size_t k = 0; k < counts.size(); ++k) counts[k] += test(begin + k) ? 1.0 : 0.0;
+    for (; begin < end; ++begin) counts[0] += test(begin);
+    return counts[0] + counts[1] + counts[2] + counts[3];
+}
+
 // In one group: the most that a variable gains by rising, and the least that one loses by falling.
 struct Range {
     double highest = -kBarred, lowest = kBarred;
@@ -61,13 +71,15 @@ struct Variables {
 
     std::size_t size() const { return rows.size(); }
     int group(std::size_t i) const { return i >= split; }
+    std::array<std::size_t, 2> members(int group) const {
+        return {group ? split : 0, group ? size() : split};
+    }
     double up(std::size_t i) const { return residual[i] + rise[i]; }
     double down(std::size_t i) const { return residual[i] + fall[i]; }
     bool is_free(std::size_t i) const { return rise[i] == fall[i]; }
 
     // How far a variable lies on the wrong side of the middle of its group's range.
-    double violation(std::size_t i, const Ranges& ranges) const {
-        const double middle = ranges[group(i)].middle();
+    double violation(std::size_t i, double middle) const {
         return std::max(up(i) - middle, middle - down(i));
     }
 

@@ -19,6 +19,8 @@ double most_allowance(const Matrix& data, const Kernel& kernel) {
 // Each end of the gap is allowed this many standard errors.
 constexpr double kDeviations = 3;
 
+constexpr size_t kTriedRows = 16;
+
 // Keeps, for each residual, a bound on its rounding error.
 template <class T>
 class Verifier {
@@ -33,9 +35,20 @@ class Verifier {
           errors_(v.size()),
           counted_(v.size()) {}
 
+    // Whether a variable has an error above `least`, and could lie further than `reach` on the
+    // wrong side of its threshold.
+    auto doubt(double reach, double least) const {
+        const Ranges ranges = v_.ranges();
+        return [=, this, middles = std::array{ranges[0].middle(), ranges[1].middle()}](size_t i) {
+            return (errors_[i] > least) &
+                   (v_.violation(i, middles[v_.group(i)]) + errors_[i] > reach);
+        };
+    }
+
     // Adds the errors of the moves made since the last call. Those of different variables are
-    // added in full, since replicates err alike.
-    void count_moves(double tolerance) {
+    // added in full, since replicates err alike. Errors up to `most` of the tolerance can be made
+    // room for.
+    void count_moves(double tolerance, double most) {
         // A kernel value errs the same way every time, so its error follows a variable's net
         // change. That of the sums follows each step.
         Moves moves;
@@ -55,15 +68,28 @@ class Verifier {
         const std::vector<double> before = errors_;
         for (size_t i = 0; i < v_.size(); ++i)
             errors_[i] += kDeviations * points_.standard_error(v_.rows[i], weight);
-        // That took a distance kernel's values to be 1. Where they are kept, a pass over them costs
-        // far less than the work that it saves.
-        if (points_.kernel().measure() == Measure::dot || !gram_.remembers()) return;
-        const std::vector<int32_t> close = doubtful(-tolerance, kUsualAllowance * tolerance);
-        std::vector<double> sizes(close.size());
-        gram_.product(moves.rows, moves.steps, pick(v_.rows, close), sizes.data());
-        for (size_t k = 0; const int32_t i : close)
-            errors_[i] =
-                before[i] + kDeviations * points_.standard_error(v_.rows[i], weight, sizes[k++]);
+        if (points_.kernel().measure() == Measure::dot) return;
+
+        // That took a distance kernel's values to be 1. A pass over them gives tighter bounds.
+        const auto tighten = [&](Indices variables) {
+            std::vector<double> sizes(variables.size());
+            gram_.product(moves.rows, moves.steps, pick(v_.rows, variables), sizes.data());
+            for (size_t k = 0; const int32_t i : variables)
+                errors_[i] = before[i] +
+                             kDeviations * points_.standard_error(v_.rows[i], weight, sizes[k++]);
+        };
+        std::vector<int32_t> close = doubtful(-tolerance, kUsualAllowance * tolerance);
+        if (gram_.remembers()) return tighten(close);
+        // Otherwise it costs a third of what float64 does, so a few show whether it is worth that.
+        const auto bounded =
+            std::ranges::stable_partition(close, [&](int32_t i) { return v_.is_free(i); });
+        for (const Indices kind : {Indices(close.begin(), bounded.begin()), Indices(bounded)}) {
+            const Indices few = kind.first(std::min(kind.size(), kTriedRows));
+            tighten(few);
+            const auto is_doubtful = doubt(-tolerance, most * tolerance);
+            if (2 * size_t(std::ranges::count_if(few, is_doubtful)) < few.size())
+                tighten(kind.subspan(few.size()));
+        }
     }
 
     // The gap, were every error to fall the wrong way.
@@ -76,13 +102,8 @@ class Verifier {
         return gap_of(ranges);
     }
 
-    // The variables with an error above `least` that could lie further than `reach` on the wrong
-    // side of their threshold.
     std::vector<int32_t> doubtful(double reach, double least) const {
-        const Ranges ranges = v_.ranges();
-        return indices_where(v_.size(), [&](size_t i) {
-            return errors_[i] > least && v_.violation(i, ranges) + errors_[i] > reach;
-        });
+        return indices_where(v_.size(), doubt(reach, least));
     }
 
     std::pair<double, double> typical_and_worst_error(std::vector<int32_t> variables) const {
@@ -151,7 +172,7 @@ Status descend_and_verify(const Resources<T>& resources, Gram<double>& exact,
     for (int pass = 0; pass < 8; ++pass) {
         const Status status = descent.run(1 - 2 * allowance);
         const double tolerance = descent.tolerance();
-        verifier.count_moves(tolerance);
+        verifier.count_moves(tolerance, most);
         solution.gap = verifier.widest_gap();
         if (solution.gap >= kBarred) return Status::overflow;
         if (status == Status::iteration_limit) {

@@ -1,5 +1,6 @@
 """Evaluates a model's kernel expansions Σ coefᵢ K(vᵢ, x) in the core."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -41,15 +42,19 @@ class Expansion:
         """Given a cut for each function, a value need only lie on the right side of it."""
         if self.w is not None and sp.issparse(X):
             return X @ self.w
+        values = np.empty((X.shape[0], self.functions))
+        for place, rows in self.blocks(X, threads):
+            self.core.evaluate(rows, values[place], threads, cuts)
+        return values
+
+    def blocks(self, X: Any, threads: int) -> Iterator[tuple[slice, _core.Matrix]]:
+        """The rows as the vectors are stored, with their place in X."""
         count = X.shape[0]
-        values = np.empty((count, self.functions))
         converted = sp.issparse(X) == self.storage.dense
         step = BLOCK_VALUES // X.shape[1] + 1 if converted else count
         for start in range(0, count, step):
             block = X if step >= count else X[start : start + step]
-            rows = core_matrix(self.storage.arrange(block, threads))
-            self.core.evaluate(rows, values[start : start + step], threads, cuts)
-        return values
+            yield slice(start, start + step), core_matrix(self.storage.arrange(block, threads))
 
 
 def _terms(weights: Any) -> _core.Matrix:

@@ -8,10 +8,11 @@ import numpy as np
 from widemargin.engine import fitting
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.kernels import Kernel
-from widemargin.engine.multiclass import OneVsRest, Scheme
+from widemargin.engine.multiclass import OneVsOne, OneVsRest, Scheme
 from widemargin.engine.probability import sigmoid
 from widemargin.engine.rows import RemoteRows
-from widemargin.engine.sparse import dense
+from widemargin.engine.sparse import dense, issparse
+from widemargin.engine.tournament import FEWEST_CLASSES, Tournament
 
 
 class Machine:
@@ -36,6 +37,7 @@ class Machine:
         self.kernel, self.vectors, self.weights = kernel, vectors, weights
         self.intercept, self.scheme, self.sigmoids = intercept, scheme, sigmoids
         self._expansion = None
+        self._tournament: Tournament | None = None
         if kernel.name != "precomputed" and weights.shape[1]:
             self._expansion = Expansion(vectors, weights, kernel, accuracy, threads)
 
@@ -49,6 +51,28 @@ class Machine:
 
     def classes(self, X: Any, threads: int) -> np.ndarray:
         """Each row's place among the classes."""
+        tournament = None if isinstance(X, RemoteRows) else self._tournament_for(threads)
+        if tournament is None:
+            return self._by_every_function(X, threads)
+        winners = tournament.winners(X, threads)
+        rest = np.flatnonzero(winners < 0)
+        if len(rest):
+            whole = len(rest) == len(winners)
+            winners[rest] = self._by_every_function(X if whole else X[rest], threads)
+        return winners
+
+    def _tournament_for(self, threads: int) -> Tournament | None:
+        scheme, expansion = self.scheme, self._expansion
+        if not isinstance(scheme, OneVsOne) or scheme.classes < FEWEST_CLASSES:
+            return None
+        if expansion is None or self.kernel.name == "linear" or not issparse(self.weights):
+            return None
+        if self._tournament is None:
+            model = self.vectors, self.weights, self.intercept, scheme
+            self._tournament = Tournament(expansion, *model, threads)
+        return self._tournament
+
+    def _by_every_function(self, X: Any, threads: int) -> np.ndarray:
         by_votes = not isinstance(self.scheme, OneVsRest)
         return self._in_batches(X, threads, lambda v: self.scheme.predict(v, threads), by_votes)
 

@@ -15,6 +15,9 @@ SMALL = 100_000
 DENSE_ENOUGH = 0.4
 # Dense rows at least this wide are made sparse, if under this share of their entries are unusual.
 FEWEST_COLUMNS, SPARSE_ENOUGH = 50, 0.3
+FEWEST_INDICATORS = 24
+# The kernels that the core makes from sparse rows' products in float32.
+BY_PRODUCTS = "rbf", "poly", "sigmoid"
 # The core keeps a number for every column, which up to this width costs nothing to speak of.
 WIDE = 2**17
 
@@ -29,7 +32,8 @@ class Storage(NamedTuple):
     def suiting(cls, X: Any, kernel: Kernel) -> Self:
         """Choose for rows like X."""
         size = X.shape[0] * X.shape[1]
-        if size <= SMALL or (sp.issparse(X) and X.nnz >= DENSE_ENOUGH * size):
+        full = sp.issparse(X) and X.nnz >= DENSE_ENOUGH * size
+        if size <= SMALL or (full and not _are_indicators(_sample(X).data, kernel)):
             return cls(dense=True)  # distances are made from differences, which no offset disturbs
         if not sp.issparse(X):
             usual = _usual_row(X, kernel)
@@ -53,20 +57,28 @@ def _usual_row(X: np.ndarray, kernel: Kernel) -> sp.csr_array | None:
 
     Distances ignore a shift to that origin. Dot products do not, so for them it must be zero.
     """
-    if X.shape[1] < FEWEST_COLUMNS or kernel.name not in ("rbf", "poly", "sigmoid"):
+    if X.shape[1] < FEWEST_INDICATORS or kernel.name not in BY_PRODUCTS:
         return None
     sample = _sample(X)
-    usual = np.zeros(X.shape[1])
+    glance = sample[:9, :: X.shape[1] // 256 + 1]  # what it rules out saves passes over the sample
+    usual = np.full(X.shape[1], glance.min() if kernel.uses_distances else 0.0)
+    if all(_are_indicators(part[part != usual[0]], kernel) for part in (glance, sample)):
+        return sp.csr_array(usual[None])
+    if X.shape[1] < FEWEST_COLUMNS or np.mean(glance[1:] == glance[:-1]) < 1 - 2 * SPARSE_ENOUGH:
+        return None
     if kernel.uses_distances:
-        # Columns in which no value recurs are told at a glance, before the cost of sorting.
-        if np.mean(sample[1:9] == sample[:-1][:8]) < 1 - 2 * SPARSE_ENOUGH:
-            return None
         usual = np.sort(sample, axis=0)[len(sample) // 2]
     return sp.csr_array(usual[None]) if np.mean(sample != usual) < SPARSE_ENOUGH else None
 
 
+def _are_indicators(entries: np.ndarray, kernel: Kernel) -> bool:
+    """The core counts the products of sparse rows with equal entries, which beats multiplying."""
+    return kernel.name in BY_PRODUCTS and entries.size > 0 and entries.min() == entries.max()
+
+
 def _sample(X: Any) -> Any:
-    return X[np.arange(0, X.shape[0], X.shape[0] // 64 + 1)]
+    step = X.shape[0] // 64 + 1
+    return X[np.arange(0, X.shape[0], step)] if sp.issparse(X) else X[::step]
 
 
 def core_matrix(X: Any) -> _core.Matrix:
