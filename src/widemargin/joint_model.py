@@ -13,6 +13,7 @@ from widemargin.io.label_sets import as_matrix, in_order_of, joined_tags
 from widemargin.model import Model
 from widemargin.preparation.tally import Tally
 from widemargin.targets.labels import Labels
+from widemargin.targets.regions import margin_of
 from widemargin.targets.several import Several, SeveralQuantities
 
 
@@ -93,7 +94,7 @@ class JointModel(Model):
     def margin(self, level: float) -> Any:
         """For each target, half the width of an interval that holds the share `level`."""
         each: list[Any] = self.errors_by_target or [None]
-        return np.array([self._margin(errors, level) for errors in each])
+        return np.array([margin_of(errors, level, self.target, False) for errors in each])
 
     def class_margins(self, level: float) -> np.ndarray:
         """For each label, how far its absence and its presence may lie behind, and be in a set."""

@@ -4,7 +4,6 @@ import warnings
 from copy import copy
 from dataclasses import dataclass, field
 from functools import partial
-from numbers import Real
 from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
@@ -13,35 +12,27 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
 
+from widemargin.caches import cache_of
 from widemargin.device.named import sent
-from widemargin.engine.conformal import Errors, shortfalls, units_needed, upper_bound
+from widemargin.engine.conformal import Errors, shortfalls
 from widemargin.engine.pickling import Versioned, fitted_state
-from widemargin.io import Column, Layout, frames
+from widemargin.io import Layout
 from widemargin.io.measures import numbers_among
-from widemargin.io.request import Request
 from widemargin.methods import method_of_estimator
 from widemargin.methods.base import Method
 from widemargin.preparation import Preparation
 from widemargin.preparation.familiarity import Familiar
-from widemargin.preparation.mismatch import (
-    FEWEST_ROWS,
-    Mismatch,
-    State,
-    Watch,
-    are_strange,
-    records_of,
-)
+from widemargin.preparation.inputs import ModelInput
+from widemargin.preparation.mismatch import Mismatch, Watch, are_strange
 from widemargin.preparation.numbers import Points
 from widemargin.preparation.sparse_rows import SparseRows
-from widemargin.preparation.table import Table, as_rows, numbered
+from widemargin.preparation.table import Table, numbered
 from widemargin.preparation.tally import Tally
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.compression import Compression
 from widemargin.targets import Target, kind_named, kind_of_estimator
 from widemargin.targets.cutoff import Cutoff
-from widemargin.text import counted
-
-_ROWS_GLANCED_AT = 100
+from widemargin.targets.regions import margin_of
 
 
 class PreparedRows(NamedTuple):
@@ -49,6 +40,7 @@ class PreparedRows(NamedTuple):
 
     X: Any
     given: Any = None  # the rows before they were encoded
+    is_read: bool = True  # whether those have been read as training's were
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +84,13 @@ class Model(Versioned):
     position. Cells are read as training's were, in its units and with its codes for missing. A
     category or feature that training never saw gets a warning, or a count in `tally`. So do rows
     that do not match training's as a whole, which `widemargin.predict` refuses.
+
+    They also take one record, and give an array of one: a dict, a pandas Series, or for a model of
+    one column a string. A list of dicts is several. A record means what that row would in a frame.
+    Keys that the model does not need are ignored, and one that it needs must be there, with None
+    for a missing value. Up to six records, or rows of a frame, are quickest if their keys are spelled
+    as in training, and their cells are plain numbers, categories, and dates such as 2024-12-31.
+
     To ask several things of the same rows, `prepare` them once.
     A `device` such as "cuda" is a GPU to predict on. scikit-learn's inspection and display tools
     take a Model as they take a fitted estimator.
@@ -113,6 +112,9 @@ class Model(Versioned):
     >>> model = train([[150, "Ely"], [155, "Rye"], [185, "Ely"], [190, "Rye"]], [*"ssTT"], C=1)
     >>> model.task, model.predict([[188, "Ely"]]).tolist()
     ('classification', ['T'])
+    >>> people = {"height": [150, 155, 185, 190], "town": ["Ely", "Rye", "Ely", "Rye"]}
+    >>> train(people, [*"ssTT"], C=1).predict({"town": "Rye", "height": 152}).tolist()
+    ['s']
     """
 
     estimator: Any
@@ -194,42 +196,45 @@ class Model(Versioned):
         return getattr(self.svm, "compression_", None)
 
     @property
+    def input(self) -> ModelInput:
+        """How it reads later rows. That is worked out once, and again if its parts are replaced."""
+        parts = self.preparation, self.layout, self.familiar, self.errors and self.errors.timed_by
+        cache = cache_of(self)
+        if cache.get("parts") != parts:
+            cache.update(input=ModelInput(*parts), parts=parts)
+        return cache["input"]
+
+    @property
     def watch(self) -> Watch | None:
         """Its columns, as it checks later rows against them. None if its rows have no columns."""
-        time = self.errors.timed_by if self.errors else None
-        return Watch.of(self.preparation, self.layout, time, self.familiar) if self.layout else None
-
-    def columns_of(self, X: Any) -> list[Column | None] | None:
-        """What the model knows of each of X's columns. None if they cannot be told."""
-        table, layout = self.preparation.table, self.layout
-        if not layout or layout.is_series or isinstance(X, list) or sparse.issparse(X):
-            return None
-        if (known := frames.by_name(X, layout)) or not (table and layout.columns and X.ndim == 2):
-            return known
-        records = records_of(table, layout)
-        for names in table.columns, table.used_columns:  # by position, with those not needed
-            if len(names) == X.shape[1]:
-                return [records.get(name) for name in names]
-        return None
+        return self.input.watch
 
     def prepare(self, X: Any, tally: Tally | None = None) -> PreparedRows:
         """X as the estimator takes it, for any of the other methods."""
         if isinstance(X, PreparedRows):
             return X
-        X, counts = as_rows(X), tally or Tally()
-        self._refuse_a_log(X)
-        known = self.columns_of(X)
-        X = given = frames.conform(X, known, Request("")) if known else X
-        if self._keeps_new_features() and np.shape(X)[-1] > self.svm.n_features_in_:
-            X = SparseRows(np.shape(X)[-1]).apply(X, counts)
-        else:
-            X = self.preparation.transform(X, counts)
-        for treatment in counts.treatments:
-            if treatment.unseen and tally is None:
-                warnings.warn(counts.note_on(treatment), stacklevel=4)
-        if tally is None and (cause := self._quick_mismatch(given)):
+        if tally is not None:
+            return self.encode(self.input.read(X), tally)
+        tally, cause = Tally(), None
+        prepared = PreparedRows(self.input.quickly(X, tally), X, is_read=False)
+        if prepared.X is None:
+            tally = Tally()
+            prepared = self.encode(self.input.read(X), tally)
+            if self.familiar and not sparse.issparse(prepared.given):
+                cause = self.mismatch().at_a_glance(prepared.given)
+        for treatment in tally.treatments:
+            if treatment.unseen:
+                warnings.warn(tally.note_on(treatment), stacklevel=4)
+        if cause:
             warnings.warn(f"the rows do not match the training data: {cause}", stacklevel=4)
-        return PreparedRows(X, given)
+        return prepared
+
+    def encode(self, X: Any, tally: Tally) -> PreparedRows:
+        """`prepare`, for rows that have been read already as training's were."""
+        self.input.refuse_a_log(X)
+        if self._keeps_new_features() and np.shape(X)[-1] > self.svm.n_features_in_:
+            return PreparedRows(SparseRows(np.shape(X)[-1]).apply(X, tally), X)
+        return PreparedRows(self.preparation.transform(X, tally), X)
 
     def predict(self, X: Any, tally: Tally | None = None, device: str | None = None) -> np.ndarray:
         """The class or quantity of each row; for one-class, 1 for an inlier and else -1."""
@@ -290,39 +295,7 @@ class Model(Versioned):
 
     def margin(self, level: float) -> float:
         """The size that the share `level` of new errors stay within: half an interval's width."""
-        return self._margin(self.errors, level)
-
-    def _margin(self, errors: Errors | None, level: float) -> float:
-        if not (isinstance(level, Real) and 0 < level < 1):
-            raise ValueError(f"an interval's level is between 0 and 1, such as 0.9; not {level!r}")
-        if self.target.region is None:
-            raise ValueError(
-                f"a {self.task} model has no labels, and so no errors to give intervals"
-            )
-        if self.compression and errors and not errors.units:
-            raise ValueError(
-                "this model was compressed, and the held-out errors that intervals and sets need "
-                "were the original's. Ask the original for them"
-            )
-        if errors is None:
-            raise ValueError(
-                "this model has no held-out errors, which intervals and sets need: it is from an "
-                "older release, or not from `train`. Train it again"
-            )
-        if errors.units < units_needed(level):
-            noun = "group" if errors.units < len(errors.sizes) else "row"
-            needed = counted(units_needed(level), noun)
-            raise ValueError(
-                f"a level of {level:g} takes the held-out errors of {needed} or more, and this "
-                f"model has those of {errors.units:,}"
-            )
-        margin = upper_bound(errors.sizes, errors.units, level)
-        if np.isinf(margin):
-            raise ValueError(
-                f"the training data supports no level of {level:g}: too many held-out rows left "
-                "no model to fit, or were of a class that their fold never learnt"
-            )
-        return max(margin, 0.0)
+        return margin_of(self.errors, level, self.target, bool(self.compression))
 
     def class_margins(self, level: float) -> np.ndarray:
         """How far each of `classes_` may lie behind the best other class, and be in a row's set."""
@@ -337,7 +310,8 @@ class Model(Versioned):
                 "this model has no sketch of its training rows: it is from an older release, or "
                 "not from `train`. Train it again"
             )
-        X, given = self.prepare(X, tally or Tally())
+        X, given, is_read = self.prepare(X, tally or Tally())
+        given = given if is_read else self.input.read(given)
         if self._keeps_new_features():
             X = X[:, : self.svm.n_features_in_]
         is_far, watch = self.familiar.lacks(X), self.watch
@@ -387,32 +361,6 @@ class Model(Versioned):
     def _order(self) -> np.ndarray:
         """LIBSVM's models keep their own order of classes, because it settles tied votes."""
         return np.argsort(getattr(self.estimator, "classes_", []))
-
-    def _quick_mismatch(self, X: Any) -> str | None:
-        """By the cells of a few rows."""
-        is_known = self.familiar and self.familiar.reliance is not None
-        if not is_known or sparse.issparse(X) or len(X) < FEWEST_ROWS:
-            return None
-        mismatch, X = self.mismatch(), X[:: 1 + len(X) // _ROWS_GLANCED_AT]
-        if not mismatch.watch:
-            return None
-        states = mismatch.watch.states(X)
-        states[states == State.SMALL] = State.USUAL  # as in a plot, which sets a column to 0
-        mismatch.add(len(X), states)
-        return mismatch.cause
-
-    def _refuse_a_log(self, X: Any) -> None:
-        """Each of its readings would pass for a very short series."""
-        windows = self.layout and self.layout.windows
-        if not windows or isinstance(X, list) or X.ndim != 2:
-            return
-        channels = {column.name for column in self.layout.columns}
-        has_channels = isinstance(X, pd.DataFrame) and not channels.isdisjoint(X.columns)
-        if has_channels or 2 * X.shape[1] < windows.size:
-            raise ValueError(
-                f"this model takes windows of {windows.size} readings. To cut a log into them, use "
-                "widemargin.predict(model, log)"
-            )
 
     def _keeps_new_features(self) -> bool:
         """With no scaling to learn, a new feature counts in distances, as it does in LIBSVM."""

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.special import log_softmax
 
 from widemargin.auto.family import Family
 from widemargin.engine.multiclass import class_columns
@@ -72,7 +71,9 @@ def choose_small(
 def log_probabilities(values: np.ndarray, sharpness: float, class_weight: np.ndarray) -> np.ndarray:
     """A class's weight has multiplied its odds in the values, and is taken out again."""
     odds = np.log(class_weight, where=class_weight > 0, out=np.full(len(class_weight), np.inf))
-    return log_softmax(sharpness * class_columns(values) - odds, axis=1)
+    logs = sharpness * class_columns(values) - odds
+    logs -= logs.max(axis=1, keepdims=True)  # SciPy's log_softmax takes longer than a small member
+    return logs - np.log(np.exp(logs).sum(axis=1, keepdims=True))
 
 
 def sharpness_of(values: np.ndarray, held_out: Samples, usual: float, repeats: float = 1) -> float:

@@ -155,7 +155,8 @@ class BaseAuto(Versioned, BaseEstimator):
         return values[:, 0]
 
     def _check_rows(self, X: Any) -> Any:
-        check_is_fitted(self, "members_")
+        if "members_" not in vars(self):  # scikit-learn's check takes as long as a small member
+            check_is_fitted(self, "members_")
         return validation.check_rows(self, X, reset=False, threads=thread_count(self.n_jobs))
 
     def _values(self, X: Any) -> np.ndarray:

@@ -88,4 +88,6 @@ def values_of(svm: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:
     if classes is None:
         return svm.predict(X)[:, None]
     values = svm.decision_function(X).reshape(X.shape[0], -1)
+    if len(svm.classes_) == len(classes):
+        return values
     return for_all_classes(values, np.searchsorted(classes, svm.classes_), len(classes))

@@ -15,6 +15,7 @@ from widemargin.exchange.files import as_model, load_model
 from widemargin.io import Column, DataError, Dataset, Layout, frames, read, read_chunks
 from widemargin.io.excel import NoSuchSheet
 from widemargin.io.faults import CellError
+from widemargin.io.foreign import as_pandas
 from widemargin.io.label_sets import as_matrix, in_order_of, joined_tags
 from widemargin.io.reading import located
 from widemargin.io.records import ClassFiles
@@ -33,6 +34,7 @@ _KINDS = {"i": "number", "u": "number", "f": "number", "M": "date"}  # of labels
 
 def training_rows(X: Any, y: Any, options: Options, needs_labels: bool) -> Dataset:
     """The first rows that a model sees, which settle the layout of all later ones."""
+    X, y = as_pandas(X), as_pandas(y)
     X = (y is None and ClassFiles.of(X)) or X
     if _needs_reading(X, y, options):
         source, keywords = _for_reading(X, y, options)
@@ -52,6 +54,7 @@ def later_rows(
     X: Any, y: Any, like: Layout, options: Options, groups: str | None = None
 ) -> Dataset:
     """Rows that are to mean what those of the layout `like` did."""
+    X, y = as_pandas(X), as_pandas(y)
     if _needs_reading(X, y, options, like):
         source, keywords = _for_reading(X, y, options, like)
         try:
@@ -73,6 +76,7 @@ def rows_for_model(
     force: bool = False,
 ) -> Iterator[Dataset]:
     """As `later_rows`, and `also` some columns that the model does not use, as text."""
+    X, y = X if is_path(X) else model.input.framed(X), as_pandas(y)
     X = (y is None and ClassFiles.of(X)) or X
     if not _needs_reading(X, y, options, like):
         yield _conformed(X, y, like, options, model, force)
@@ -254,7 +258,7 @@ def _conformed(
     data = _in_memory(X, y, options.target, like)
     request = _request(options, force=force)
     own = data.layout.columns if isinstance(X, Dataset) else ()
-    if known := model.columns_of(data.X) if model else frames.by_name(data.X, like):
+    if known := model.input.columns_of(data.X) if model else frames.by_name(data.X, like):
         data = replace(data, X=frames.conform(data.X, known, request, own))
     each = data.each_target()
     if model and len(each) > 1 and not model.target.names:

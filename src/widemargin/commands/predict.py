@@ -44,6 +44,7 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
     model : Model, fitted estimator or path
     X, y
         The data, as for `train`. It need not have labels, and is shaped as the training data was.
+        It may be one record, as a dict or a Series, or a list of dicts. A string is a path.
     {options}
 
     Returns
@@ -82,7 +83,7 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
         for chunk in chunks:
             notes.add(*chunk.notes)
             with about(X):
-                prepared = model.prepare(chunk.X, tally)
+                prepared = model.encode(chunk.X, tally)
                 part = _predicted(model, chunk, prepared, options)
                 if mismatch:
                     _count(mismatch, model, prepared, np.asarray(part.unfamiliar))

@@ -21,6 +21,7 @@ from widemargin.io.table import RawTable
 _FIRST_LOOK = 50
 _MOST_CODES = 20
 _TEXT = "string", "mixed", "mixed-integer", "boolean"
+_NUMBERS = "integer", "floating", "mixed-integer-float", "decimal"  # that are held as objects
 
 
 def read(frame: pd.DataFrame, request: Request) -> Iterator[RawTable]:
@@ -131,6 +132,8 @@ def conform(
                 typed[at] = _without(X.iloc[:, at], stated, request) if stated else None
             elif _holds_text(X.iloc[:, at]):
                 found[at], typed[at] = _text(X.iloc[:, at], stated, request).typed(column)
+            elif column.kind == "number" and infer_dtype(X.iloc[:, at]) in _NUMBERS:
+                typed[at] = X.iloc[:, at].astype(float)
         X, renamed = _with(X, typed), {}
         for at, (column, name) in enumerate(zip(known, X.columns, strict=True)):
             if column and name != column.name and (unit := _other_unit(name, column)):

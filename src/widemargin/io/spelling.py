@@ -89,4 +89,5 @@ def meaning(text: str) -> Decimal | str:
 
 
 def value_meaning(text: str) -> Decimal | str:
-    return meaning(SYNONYMS.get(folded(text), text))
+    """A file's "?" is read as an empty cell, so a frame's must find that, and the reverse."""
+    return "" if text == "?" else meaning(SYNONYMS.get(folded(text), text))

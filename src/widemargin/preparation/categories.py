@@ -50,7 +50,14 @@ class Categories(Encoder):
         return len(self.categories)
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> sparse.csr_matrix:
-        texts = as_text(table[self.column])
+        codes = self.places(as_text(table[self.column]), tally)
+        known = codes >= 0
+        starts = np.concatenate([[0], np.cumsum(known)])
+        shape = len(codes), len(self.categories)
+        return sparse.csr_matrix((np.ones(starts[-1]), codes[known], starts), shape=shape)
+
+    def places(self, texts: np.ndarray, tally: Tally) -> np.ndarray:
+        """Where each text is among the categories, or -1."""
         codes = value_positions(texts, self.categories)
         known = codes >= 0
         respelled = np.sum(known & (texts != np.array(self.categories, dtype=object)[codes]))
@@ -58,6 +65,4 @@ class Categories(Encoder):
         gaps = np.sum(known & (texts == ""))
         tally.add(_EMPTY, gaps, self.column)
         tally.add(_UNSEEN, np.sum(~known), self.column)
-        starts = np.concatenate([[0], np.cumsum(known)])
-        shape = len(codes), len(self.categories)
-        return sparse.csr_matrix((np.ones(starts[-1]), codes[known], starts), shape=shape)
+        return codes

@@ -61,10 +61,14 @@ class Dates(Encoder):
         return [name, *waves]
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
-        days = days_since_1970(table[self.columns[0]])
-        angles = [2 * np.pi * (days / DAYS_IN[cycle] % 1) for cycle in self.cycles]
-        waves = [np.nan_to_num(wave(angle)) for angle in angles for wave in (np.sin, np.cos)]
-        return np.hstack([self.days.scaled(days, tally), *np.round(waves, DECIMALS)])
+        return self.features(days_since_1970(table[self.columns[0]]), tally)
+
+    def features(self, days: np.ndarray, tally: Tally) -> np.ndarray:
+        angles = 2 * np.pi * (days / [DAYS_IN[cycle] for cycle in self.cycles] % 1)
+        waves = np.empty((len(days), 2 * len(self.cycles)))
+        waves[:, ::2], waves[:, 1::2] = np.sin(angles), np.cos(angles)
+        waves[np.isnan(waves)] = 0
+        return np.concatenate([self.days.scaled(days, tally), waves.round(DECIMALS)], axis=1)
 
 
 def are_iso_dates(column: pd.Series) -> bool:

@@ -43,5 +43,7 @@ class Gaps(Encoder):
         return [name, f"{name}=?"]
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
-        values = as_numbers(table[self.columns[0]].to_frame())
-        return np.hstack([self.number.scaled(values, tally), np.isnan(values)])
+        return self.features(as_numbers(table[self.columns[0]].to_frame()), tally)
+
+    def features(self, values: np.ndarray, tally: Tally) -> np.ndarray:
+        return np.concatenate([self.number.scaled(values, tally), np.isnan(values)], axis=1)

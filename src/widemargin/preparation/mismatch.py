@@ -23,6 +23,7 @@ MATTERS = 0.1
 _WEIGHT_OUTSIDE = 10  # a value far out of range moves an answer so much more than a wrong usual one
 _FEW_LEFT = 0.1  # of the cells that would usually be in order
 _LEAST_USUAL, _BY_CHANCE = 0.1, 5e-7
+_ROWS_GLANCED_AT = 100
 FEWEST_ROWS = 7  # that are all odd by a lesser chance than that, and so a fault of the whole
 
 
@@ -154,6 +155,15 @@ class Mismatch:
             self.counts += counts
         if not self.seeks_the_unusual:
             self.unfamiliar += unfamiliar
+
+    def at_a_glance(self, X: Any) -> str | None:
+        """The `cause`, by the cells of a few of these rows alone."""
+        if not self.watch or self.familiar.reliance is None or len(X) < FEWEST_ROWS:
+            return None
+        states = self.watch.states(X[:: 1 + len(X) // _ROWS_GLANCED_AT])
+        states[states == State.SMALL] = State.USUAL  # as in a plot, which sets a column to 0
+        self.add(len(states), states)
+        return self.cause
 
     @property
     def cause(self) -> str | None:

@@ -12,6 +12,8 @@ from widemargin.preparation.encoder import Encoder, TrainingColumn
 from widemargin.preparation.tally import Tally, filled_in
 from widemargin.text import listed
 
+_FILLED = filled_in("with the training median")
+
 
 @dataclass(frozen=True, eq=False)
 class Numbers(Encoder):
@@ -78,18 +80,24 @@ class Numbers(Encoder):
         return [f"no effect, as empty or the same in every row: {listed(constant)}"]
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
-        if (varies := np.isfinite(self.spread)).all():
-            return self.scaled(as_numbers(table[self.columns]), tally)
-        values = np.tile(self.centre, (len(table), 1))
-        values[:, varies] = as_numbers(table[self.needs])
-        return self.scaled(values, tally)
+        return self.features(as_numbers(table[self.needs]), tally)
+
+    def features(self, values: np.ndarray, tally: Tally) -> np.ndarray:
+        """Of the values of the columns that it `needs`."""
+        if values.shape[1] == len(self.columns):
+            return self.scaled(values, tally)
+        whole = np.tile(self.centre, (len(values), 1))
+        whole[:, np.isfinite(self.spread)] = values
+        return self.scaled(whole, tally)
 
     def scaled(self, values: np.ndarray, tally: Tally) -> np.ndarray:
         result = np.subtract(values, self.centre, order="C")
-        rows, columns = np.nonzero(np.isnan(result))
-        result[rows, columns] = (self.fill - self.centre)[columns]
-        for column, count in zip(*np.unique(columns, return_counts=True), strict=True):
-            tally.add(filled_in("with the training median"), count, self.columns[column])
+        gaps = np.isnan(result)
+        if np.count_nonzero(gaps):
+            np.copyto(result, self.fill - self.centre, where=gaps)
+            counts = gaps.sum(axis=0)
+            for column in counts.nonzero()[0]:
+                tally.add(_FILLED, counts[column], self.columns[column])
         result /= self.spread
         return result
 
@@ -113,6 +121,9 @@ class Points(Encoder):
 
     def apply(self, table: pd.DataFrame, tally: Tally) -> np.ndarray:
         return as_numbers(table[self.columns])
+
+    def features(self, values: np.ndarray, tally: Tally) -> np.ndarray:
+        return values
 
 
 def quantities(column: pd.Series) -> pd.Series:

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy import sparse
 
+from widemargin.io.foreign import as_pandas
 from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import Dates, are_iso_dates
@@ -145,6 +146,7 @@ class Table:
 
 def as_rows(X: Any) -> Any:
     """X in a form that `read` gives: an array, a data frame, CSR, or a list of unequal series."""
+    X = as_pandas(X)
     if sparse.issparse(X) or isinstance(X, pd.DataFrame):
         return X.tocsr() if sparse.issparse(X) else X
     if is_list_of_series(X) and len({np.shape(case) for case in X}) > 1:

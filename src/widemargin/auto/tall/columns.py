@@ -75,8 +75,8 @@ class Columns:
         return [means for means, _ in learnt], [values for _, values in learnt]
 
     def _placed(self, X: Any, means: list[np.ndarray]) -> np.ndarray:
-        placed = np.hstack([dense(X[:, self.numbers]), *means, dense(X[:, self.flags])])
-        steps = np.arange(self.knots.shape[1])
+        placed = np.concatenate([dense(X[:, self.numbers]), *means, dense(X[:, self.flags])], 1)
+        steps = np.arange(float(self.knots.shape[1]))
         for k, knots in enumerate(self.knots):
             placed[:, k] = np.interp(placed[:, k], knots, steps)
         return placed

@@ -29,12 +29,12 @@ class Curves:
     def unturned(self, placed: np.ndarray) -> np.ndarray:
         curves, knots = self.heights.shape
         starts, fractions = pieces_of(placed[:, :curves], knots)
-        rises = np.diff(self.heights.ravel())
-        heights = self.heights.ravel()[starts] + fractions * rises[starts]
-        return np.hstack([heights, placed[:, curves:] * self.weights])
+        below, above = self.heights.take(starts), self.heights.take(starts + 1)
+        heights = below + fractions * (above - below)
+        return np.concatenate([heights, placed[:, curves:] * self.weights], axis=1)
 
 
 def pieces_of(places: np.ndarray, knots: int) -> tuple[np.ndarray, np.ndarray]:
     """Each place's knot before it, among those of all the curves, and how far past that it is."""
     before = np.minimum(places.astype(np.intp), knots - 2)
-    return before + knots * np.arange(places.shape[1]), places - before
+    return before + np.arange(0, knots * places.shape[1], knots), places - before

@@ -13,6 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin.auto.tall.curves import Curves
+from widemargin.caches import cache_of
 from widemargin.deadline import Deadline
 from widemargin.device.kernels import FORMULAS
 from widemargin.device.rows import DeviceRows
@@ -32,6 +33,9 @@ ROWS_FOR_A_VECTOR = 256
 # The bound on a value's rounding error, which is about 100 times the error itself: in log odds, or
 # in units of a quantity's noise, which is 1 / √C of its standard deviation.
 ACCURACY = 0.02
+# A patch that is ready for the core takes many times its share of the model's memory. Making it so
+# is most of the work only for a few rows, so only a call with a few keeps any, up to so many.
+FEW_ROWS, MOST_KEPT = 256, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,17 +92,35 @@ class Patchwork:
     ) -> np.ndarray:
         """A column for each function. A `device` that has the kernel takes the sums."""
         values = np.empty((len(points), len(self.patches[0].coef)))
-        nearest, _ = nearest_anchors(points, self.anchors)
-        accuracy = ACCURACY / (1 if self.logistic else np.sqrt(max(self.C, 1)))
-        for k in np.unique(nearest):
-            patch, rows = self.patches[k], np.flatnonzero(nearest == k)
-            vectors, own = self.vectors_of(patch), points[rows]
+        for patch, rows in self._shared_out(points):
+            own = points[rows]
             if device and self.kernel in FORMULAS:
-                sums = device.beside(own).sums(vectors, sp.csr_array(patch.coef), self.formula)
+                coef = sp.csr_array(patch.coef)
+                sums = device.beside(own).sums(self.vectors_of(patch), coef, self.formula)
+                values[rows] = sums + patch.coef.sum(axis=1)
             else:
-                sums = Expansion(vectors, patch.coef, self.formula, accuracy, threads)(own, threads)
-            values[rows] = sums + patch.coef.sum(axis=1)
+                expansion, intercept = self._ready(patch, threads, keep=len(points) <= FEW_ROWS)
+                values[rows] = expansion(own, threads) + intercept
         return self.centre + self.unit * values
+
+    def _shared_out(self, points: np.ndarray) -> list[tuple[Patch, Any]]:
+        """Each patch that has any of the points, and their rows."""
+        if len(self.patches) == 1:
+            return [(self.patches[0], slice(None))]
+        nearest, _ = nearest_anchors(points, self.anchors)
+        return [(self.patches[k], np.flatnonzero(nearest == k)) for k in np.unique(nearest)]
+
+    def _ready(self, patch: Patch, threads: int, keep: bool) -> tuple[Expansion, np.ndarray]:
+        """The patch as the core takes it, and its intercepts."""
+        kept = cache_of(self)
+        if patch in kept:
+            return kept[patch]
+        accuracy = ACCURACY / (1 if self.logistic else np.sqrt(max(self.C, 1)))
+        expansion = Expansion(self.vectors_of(patch), patch.coef, self.formula, accuracy, threads)
+        ready = expansion, patch.coef.sum(axis=1)
+        if keep and len(kept) < MOST_KEPT:
+            kept[patch] = ready
+        return ready
 
     def times(self, factors: np.ndarray) -> Self:
         """With each function multiplied by its factor. Its `centre` must be 0."""

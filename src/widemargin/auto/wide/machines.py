@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse as sp
 
+from widemargin.caches import cache_of
 from widemargin.engine import ridge
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.kernels import Kernel
@@ -54,9 +55,11 @@ class RidgeMachine:
 
     def values(self, X: Any, threads: int) -> np.ndarray:
         """A column for each target."""
-        kernel, coef = Kernel(self.kernel, self.gamma), sp.csr_array(self.coef)
-        sums = Expansion(self.support_vectors_, coef, kernel, ACCURACY, threads)(X, threads)
-        return sums + self.intercept
+        kept = cache_of(self)
+        if not kept:
+            kernel, coef = Kernel(self.kernel, self.gamma), sp.csr_array(self.coef)
+            kept["expansion"] = Expansion(self.support_vectors_, coef, kernel, ACCURACY, threads)
+        return kept["expansion"](X, threads) + self.intercept
 
     def times(self, factors: np.ndarray) -> Self:
         """With each target's function multiplied by its factor."""

@@ -1,0 +1,40 @@
+"""Tables that are not pandas': records, a dict of columns, and polars' frames."""
+
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from pandas.api.types import is_list_like
+
+
+def as_pandas(X: Any) -> Any:
+    """Such a table as a DataFrame, and a column of polars' as a Series. Anything else stays."""
+    if are_records(X):
+        return pd.DataFrame(list(X))
+    if are_columns(X):
+        return pd.DataFrame(dict(X))
+    polars = sys.modules.get("polars")
+    if polars and isinstance(X, polars.Series):
+        return _from_polars(X, polars)
+    if polars and isinstance(X, polars.DataFrame):
+        return pd.DataFrame({column.name: _from_polars(column, polars) for column in X})
+    if polars and isinstance(X, polars.LazyFrame):
+        raise ValueError("a LazyFrame has no rows yet: give its .collect()")
+    return X
+
+
+def are_records(X: Any) -> bool:
+    return isinstance(X, list | tuple) and bool(X) and all(isinstance(row, Mapping) for row in X)
+
+
+def are_columns(X: Any) -> bool:
+    return isinstance(X, Mapping) and bool(X) and all(map(is_list_like, X.values()))
+
+
+def _from_polars(column: Any, polars: Any) -> pd.Series:
+    """By way of NumPy, since polars' own conversion needs pyarrow."""
+    if column.dtype.is_nested():
+        return pd.Series(column.to_list(), name=column.name, dtype=object)
+    is_nominal = column.dtype in (polars.Categorical, polars.Enum)
+    return pd.Series(column.to_numpy(), name=column.name, dtype="category" if is_nominal else None)
