@@ -18,10 +18,11 @@ from widemargin.moved import MOVED
 ROOT = Path(widemargin.__file__).parent
 # From the bottom up. The package's own `__init__` stands over them all.
 LAYERS = [
-    "_core", "moved", "progress", "text", "notes", "rules", "threads", "deadline", "options",
-    "engine", "device", "svm", "tuning", "series", "auto", "structured", "distributed", "io",
-    "preparation", "targets", "splitters", "methods", "model", "joint_model", "exchange",
-    "validation", "importance", "results", "commands", "plot", "report", "cli", "__main__",
+    "_core", "moved", "caches", "progress", "text", "display", "notes", "rules", "threads",
+    "deadline", "options", "engine", "device", "svm", "tuning", "series", "auto", "structured",
+    "distributed", "io", "preparation", "targets", "splitters", "methods", "model", "joint_model",
+    "exchange", "validation", "importance", "results", "commands", "estimators", "plot", "report",
+    "cli", "__main__",
 ]  # fmt: skip
 
 
@@ -90,8 +91,8 @@ def test_a_package_offers_only_its_own_names_even_lazily(name):
 
 
 def test_none_of_our_modules_is_imported_by_its_name_as_text():
-    """But for the commands, each of which `cli` finds beside itself, for old pickles, and for
-    the library of a caller's array."""
+    """But for the commands, each of which `cli` finds beside itself, for old pickles, for the
+    pages of models and results, and for the library of a caller's array."""
 
     def imports_ours(node):
         is_import = isinstance(node, ast.Call) and "import_module" in ast.unparse(node.func)
@@ -99,7 +100,8 @@ def test_none_of_our_modules_is_imported_by_its_name_as_text():
         return is_import and not is_foreign
 
     found = {place.partition(":")[0] for place in places(imports_ours)}
-    assert found - {"widemargin.device.arrays"} == {"widemargin.cli", "widemargin.moved"}
+    allowed = {"widemargin.cli", "widemargin.moved", "widemargin.display"}
+    assert found - {"widemargin.device.arrays"} == allowed
 
 
 def is_task(node):

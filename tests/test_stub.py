@@ -19,11 +19,11 @@ from typing import Any
 
 from pandas import DataFrame
 
-from widemargin import plot as plot
 from widemargin.io import Dataset
 from widemargin.results.comparison import Comparison
 from widemargin.results.evaluation import Evaluation
 from widemargin.results.prediction import Prediction
+from widemargin.results.ranking import Ranking
 """
 
 
@@ -45,7 +45,8 @@ def definition(function):
 
 
 def stub():
-    imports, definitions = [], []
+    imports = [f"from widemargin import {name} as {name}\n" for name in widemargin._PACKAGES]
+    definitions = []
     for home, names in widemargin._HOMES.items():
         for name in names:
             value = getattr(widemargin, name)

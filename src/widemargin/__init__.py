@@ -16,6 +16,7 @@ _HOMES = {
     "auto": ["AutoSVC", "AutoSVR"],
     "io": ["read"],
     "model": ["Model"],
+    "estimators": ["Classifier", "Regressor"],
     "exchange.files": ["save", "load"],
     "exchange.onnx": ["to_onnx"],
     "exchange.scikit_learn.conversion": ["from_sklearn", "to_sklearn"],
@@ -27,6 +28,15 @@ _HOMES = {
     "commands.compare": ["compare"],
     "commands.compress": ["compress"],
 }
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["plot"], _HOMES)
+_PACKAGES = ["auto", "distributed", "io", "plot", "preparation", "series", "svm", "tuning"]
+__getattr__, _, _names = lazy_loader.attach(__name__, _PACKAGES, _HOMES)
+# `import *` must neither hide the standard `io`, nor need the extra `dask`.
+__all__ = [name for name in _names if name == "plot" or name not in _PACKAGES]
+
+
+def __dir__() -> list[str]:
+    """Tools such as `help` fetch all of these, which must not fail for want of an extra."""
+    return [name for name in _names if name != "distributed"]
+
 
 sys.meta_path.append(MovedModules())

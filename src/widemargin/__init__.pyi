@@ -6,11 +6,19 @@ from typing import Any
 
 from pandas import DataFrame
 
-from widemargin import plot as plot
 from widemargin.io import Dataset
 from widemargin.results.comparison import Comparison
 from widemargin.results.evaluation import Evaluation
 from widemargin.results.prediction import Prediction
+from widemargin.results.ranking import Ranking
+from widemargin import auto as auto
+from widemargin import distributed as distributed
+from widemargin import io as io
+from widemargin import plot as plot
+from widemargin import preparation as preparation
+from widemargin import series as series
+from widemargin import svm as svm
+from widemargin import tuning as tuning
 from widemargin.svm import SVC as SVC
 from widemargin.svm import NuSVC as NuSVC
 from widemargin.svm import SVR as SVR
@@ -24,6 +32,8 @@ from widemargin.series import SeriesSVR as SeriesSVR
 from widemargin.auto import AutoSVC as AutoSVC
 from widemargin.auto import AutoSVR as AutoSVR
 from widemargin.model import Model as Model
+from widemargin.estimators import Classifier as Classifier
+from widemargin.estimators import Regressor as Regressor
 from widemargin.exchange.files import save as save
 from widemargin.exchange.files import load as load
 from widemargin.exchange.onnx import to_onnx as to_onnx
@@ -339,6 +349,7 @@ def predict(
     model : Model, fitted estimator or path
     X, y
         The data, as for `train`. It need not have labels, and is shaped as the training data was.
+        It may be one record, as a dict or a Series, or a list of dicts. A string is a path.
     target : str | int | Sequence[str | int], default=None
         The labels' column, by name, or by position from 1 (from the end if negative). By
         default it is the last, or where the format or the training data has it. Several are
@@ -605,7 +616,7 @@ def explain(
     independent: bool = False,
     seed: int = 0,
     refit: bool | None = None,
-) -> DataFrame:
+) -> Ranking:
     """Rank the columns by what they add on held-out rows, as `widemargin explain` does.
 
     A column's importance is the fall in R² when its values are shuffled among the rows. For classes
@@ -667,6 +678,7 @@ def explain(
         A word, substructure or k-mer has a row after its column's name, with what it is `towards`.
         With several targets, `by_target` has the importance for each of them.
         `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
+        It also has `report(path)`, and in a notebook shows its plot.
 
     Examples
     --------

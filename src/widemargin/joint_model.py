@@ -17,7 +17,7 @@ from widemargin.targets.regions import margin_of
 from widemargin.targets.several import Several, SeveralQuantities
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class JointModel(Model):
     """A `Model` whose answers have a column for each of its `targets`.
 
@@ -38,9 +38,9 @@ class JointModel(Model):
     (['a', 'b'], [[1, 0], [1, 1]])
     """
 
-    several: SeveralQuantities | Labels = field(repr=False)
-    line: float | None = field(default=None, repr=False)
-    errors_by_target: list[Errors] = field(default_factory=list, repr=False)
+    several: SeveralQuantities | Labels
+    line: float | None = None
+    errors_by_target: list[Errors] = field(default_factory=list)
 
     @property
     def target(self) -> Several:

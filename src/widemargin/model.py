@@ -11,9 +11,11 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
+from sklearn.utils.validation import check_is_fitted
 
 from widemargin.caches import cache_of
 from widemargin.device.named import sent
+from widemargin.display import Displayed
 from widemargin.engine.conformal import Errors, shortfalls
 from widemargin.engine.pickling import Versioned, fitted_state
 from widemargin.io import Layout
@@ -33,6 +35,7 @@ from widemargin.svm.compression import Compression
 from widemargin.targets import Target, kind_named, kind_of_estimator
 from widemargin.targets.cutoff import Cutoff
 from widemargin.targets.regions import margin_of
+from widemargin.text import counted, listed, printable
 
 
 class PreparedRows(NamedTuple):
@@ -76,8 +79,8 @@ class _FalseIfLacking:
         return _FalseMethod(self.function, model)
 
 
-@dataclass(eq=False)
-class Model(Versioned):
+@dataclass(eq=False, repr=False)
+class Model(Displayed, Versioned):
     """An estimator with the preparation of its input, as `train` and `load` give it.
 
     Its methods take X as `train` does. A data frame's columns are matched by name, and others by
@@ -93,7 +96,8 @@ class Model(Versioned):
 
     To ask several things of the same rows, `prepare` them once.
     A `device` such as "cuda" is a GPU to predict on. scikit-learn's inspection and display tools
-    take a Model as they take a fitted estimator.
+    take a Model as they take a fitted estimator. `report(path)` writes its page, and a notebook
+    shows its facts and the columns that matter.
 
     Attributes
     ----------
@@ -119,14 +123,14 @@ class Model(Versioned):
 
     estimator: Any
     preparation: Preparation
-    layout: Any = field(default=None, repr=False)
-    spellings: dict[str, str] = field(default_factory=dict, repr=False)
-    selection: Selection | None = field(default=None, repr=False)
-    cutoff: Cutoff | None = field(default=None, repr=False)
-    errors: Errors | None = field(default=None, repr=False)
-    familiar: Familiar | None = field(default=None, repr=False)
-    learnt_task: str | None = field(default=None, repr=False)
-    training: Any = field(default=None, init=False, repr=False)
+    layout: Any = None
+    spellings: dict[str, str] = field(default_factory=dict)
+    selection: Selection | None = None
+    cutoff: Cutoff | None = None
+    errors: Errors | None = None
+    familiar: Familiar | None = None
+    learnt_task: str | None = None
+    training: Any = field(default=None, init=False)
 
     @classmethod
     def of_rows(cls, estimator: Any, layout: Any = None) -> Self:
@@ -157,6 +161,20 @@ class Model(Versioned):
     def task(self) -> str:
         """One of "classification", "regression" and "one-class"."""
         return self.target.task
+
+    @property
+    def purpose(self) -> str:
+        """In words, what it predicts and from what."""
+        target, table, words = self.target, self.preparation.table, self.task
+        names = [column.name for column in self.layout.labels] if self.layout else []
+        if any(names := [*target.names] or names):
+            words += f" of {listed(names)}"
+        if target.has_classes:
+            words += f" ({listed(self.spelled(self.classes_))})"
+        if table:
+            columns = table.needed_columns
+            words += f", from {counted(len(columns), 'column')} ({listed(columns)})"
+        return words
 
     @property
     def svm(self) -> Any:
@@ -345,6 +363,9 @@ class Model(Versioned):
         """Refuses. scikit-learn's tools want the method to exist, but only `train` fits."""
         raise ValueError("a Model is not fitted again: use train, or evaluate to cross-validate")
 
+    def __repr__(self) -> str:
+        return printable(f"<{type(self).__name__}: {type(self.svm).__name__} for {self.purpose}>")
+
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
@@ -376,6 +397,20 @@ class Model(Versioned):
         if self.preparation.table and hasattr(self.estimator, "feature_names_in_"):
             X = pd.DataFrame(X, columns=self.estimator.feature_names_in_)
         return self.estimator, X
+
+
+class ModelHolder:
+    """An estimator that is fitted by `train`. Whatever takes a Model takes it for its `model_`."""
+
+    model_: Model
+
+
+def unwrapped(fitted: Any) -> Any:
+    """The Model of a `Classifier` or a `Regressor`. Anything else stays."""
+    if not isinstance(fitted, ModelHolder):
+        return fitted
+    check_is_fitted(fitted, "model_")
+    return fitted.model_
 
 
 def _widened(svm: Any, width: int) -> Any:

@@ -1,4 +1,5 @@
 import base64
+from contextvars import copy_context
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -16,6 +17,7 @@ from widemargin.report.pages import (
     training_page,
 )
 from widemargin.report.sections import certificate_section
+from widemargin.text import on_command_line
 
 HOSTILE = ["<script>f()</script>", "$\\frac{a$ 猫 &amp;"]
 OF_CLASSES = ["Held-out predictions", "ROC curve", "Calibration", "Importance"]
@@ -48,7 +50,9 @@ def test_a_comparison_page_is_self_contained_and_users_words_stay_text(tmp_path,
     path.write_text("\n".join(["x<u>,$y$,{{ 7*7 }}", *lines]), encoding="utf-8")
     monkeypatch.setattr("sys.argv", ["widemargin", "compare", "<b>my data.csv"])
     result = compare(path, kernel="rbf", folds=2, rivals=["knn"])
-    page = Page(comparison_page(result))
+    command_line = copy_context()
+    command_line.run(on_command_line.set, True)
+    page = Page(command_line.run(comparison_page, result))
 
     assert not page.tags & {"script", "u", "b"}
     assert all(link.startswith("data:") for link in page.links)

@@ -14,6 +14,7 @@ from widemargin.auto.learning import Learnt, Wishes, learn
 from widemargin.auto.members import Member
 from widemargin.device.arrays import is_on_device, to_host
 from widemargin.device.rows import DeviceRows, answers_on_device
+from widemargin.display import Reported
 from widemargin.engine.certificate import Certificate
 from widemargin.engine.multiclass import class_columns
 from widemargin.engine.pickling import Versioned
@@ -46,7 +47,7 @@ def without_wild(target: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BaseAuto(Versioned, BaseEstimator):
+class BaseAuto(Reported, Versioned, BaseEstimator):
     scoring: str | Callable[..., float] | None = None
     ordered: bool | None = None
     forward: bool = False

@@ -75,14 +75,16 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
     )
     validation = experiment.validation(options.folds)
 
-    runs, skipped = _run_each(validation, _contenders(validation, asked))
+    with progress.shown_in_a_notebook():
+        runs, skipped = _run_each(validation, _contenders(validation, asked))
     if any(folds[0].model.preparation.series for folds in runs.values()):
         notes.add("the series SVM takes the series as they are, not as prepared rows")
     short = [k.method.title for k, folds in runs.items() if not all(f.converged for f in folds)]
     if short:
         notes.add(f"stopped at the limit on iterations in some fit: {listed(short)}")
 
-    experiment.note_the_shuffled_score(validation, options.folds)
+    with progress.shown_in_a_notebook():
+        experiment.note_the_shuffled_score(validation, options.folds)
     svm_folds = runs[validation.learner]
     for learner, folds in runs.items():
         for note in notes_on_cutoffs(folds):

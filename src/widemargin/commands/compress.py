@@ -9,12 +9,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
+from widemargin import progress
 from widemargin.auto.compression import reduced_members, vectors_by_member
 from widemargin.auto.estimators import BaseAuto
 from widemargin.commands.inputs import about, is_path, model_from, rows_for_model
 from widemargin.engine.conformal import Errors
 from widemargin.io import Dataset
-from widemargin.model import Model
+from widemargin.model import Model, unwrapped
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.options.catalogue import CompressOptions
@@ -68,6 +69,7 @@ def compress(model: Any, X: Any, y: Any = None, **keywords: Unpack[CompressOptio
     (50, True)
     """
     options, notes = Options.of(CompressOptions, keywords), Notes.aloud()
+    model = unwrapped(model)
     is_bare = not (is_path(model) or isinstance(model, Model))
     if is_bare:
         _require_vectors(model)
@@ -80,7 +82,7 @@ def compress(model: Any, X: Any, y: Any = None, **keywords: Unpack[CompressOptio
 
     [data] = rows_for_model(model, X, y, options, model.layout, ())
     notes.add(*data.notes)
-    with about(X):
+    with about(X), progress.shown_in_a_notebook():
         small = _compressed(model, data, options, notes)
     return small.estimator if is_bare else small
 

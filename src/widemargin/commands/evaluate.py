@@ -59,8 +59,9 @@ def evaluate(X: Any, y: Any = None, **keywords: Unpack[EvaluateOptions]) -> Eval
     separator = output and separator_for(output)
     check_outputs([output], inputs=filter(is_path, [X, options.test, options.labels]))
 
-    experiment = Experiment.of(X, y, options)
-    result = evaluated(experiment, options.folds, options.permutations or 0)
+    with progress.shown_in_a_notebook():
+        experiment = Experiment.of(X, y, options)
+        result = evaluated(experiment, options.folds, options.permutations or 0)
     if output:
         write_text(output, result.to_csv(separator))
     return result

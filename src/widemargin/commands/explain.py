@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
+from widemargin import progress
 from widemargin.commands import splitting
 from widemargin.commands.groups import (
     SCAFFOLD,
@@ -34,6 +34,7 @@ from widemargin.preparation.molecules import Molecules
 from widemargin.preparation.sources import Sources
 from widemargin.preparation.table import has_names
 from widemargin.preparation.tally import Tally
+from widemargin.results.ranking import Ranking
 from widemargin.splitters import Splitter
 from widemargin.text import listed, option
 from widemargin.validation.recordings import kept_apart
@@ -43,7 +44,7 @@ _MOSTLY, _SOME = 0.5, 0.05  # of the rows are the training rows
 
 
 @with_options
-def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions]) -> pd.DataFrame:
+def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions]) -> Ranking:
     """Rank the columns by what they add on held-out rows, as `widemargin explain` does.
 
     A column's importance is the fall in R² when its values are shuffled among the rows. For classes
@@ -66,6 +67,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
         A word, substructure or k-mer has a row after its column's name, with what it is `towards`.
         With several targets, `by_target` has the importance for each of them.
         `attrs` has the `metric`, its `score` before shuffling, `n_samples`, `refit` and `notes`.
+        It also has `report(path)`, and in a notebook shows its plot.
 
     Examples
     --------
@@ -83,7 +85,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
     notes.add(*data.notes, *tally.notes())
     seen = model.familiar.share_seen(prepared) if model.familiar else None
     if not _must_refit(model, seen, options.refit, notes):
-        with about(X):
+        with about(X), progress.shown_in_a_notebook():
             return on_new_rows(model, data, options.seed, notes)
 
     if model.compression:
@@ -105,7 +107,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
         data, splitter, _ = divided(options)
     if splitter.found:
         notes.add(f"{splitter.caution}; {splitting.how_to_overrule()}")
-    with about(X):
+    with about(X), progress.shown_in_a_notebook():
         return on_training_rows(model, data, splitter, notes)
 
 
@@ -152,7 +154,7 @@ def require_columns_and_labels(model: Model) -> None:
         raise ValueError("a precomputed kernel has no columns to explain")
 
 
-def on_new_rows(model: Model, data: Dataset, seed: int, notes: Notes) -> pd.DataFrame:
+def on_new_rows(model: Model, data: Dataset, seed: int, notes: Notes) -> Ranking:
     """The model is judged as it is."""
     if len(data) < 2:
         raise ValueError("too few rows to shuffle: it takes at least two")
@@ -164,7 +166,7 @@ def on_new_rows(model: Model, data: Dataset, seed: int, notes: Notes) -> pd.Data
     return _table(subject._replace(targets=model.target.names), notes, refit=False)
 
 
-def on_training_rows(model: Model, data: Dataset, splitter: Splitter, notes: Notes) -> pd.DataFrame:
+def on_training_rows(model: Model, data: Dataset, splitter: Splitter, notes: Notes) -> Ranking:
     """The model is fitted again on folds, and each is judged on the rows that it left out."""
     base, preparation, choice = data.layout.index_base, model.preparation, None
     if model.selection:
@@ -187,12 +189,13 @@ def on_training_rows(model: Model, data: Dataset, splitter: Splitter, notes: Not
     return _table(subject._replace(targets=model.target.names), notes, refit=True)
 
 
-def _table(subject: Subject, notes: Notes, refit: bool) -> pd.DataFrame:
+def _table(subject: Subject, notes: Notes, refit: bool) -> Ranking:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "X does not have valid feature names")
         table = ranking(subject, notes)
-    table.attrs |= {"refit": refit, "notes": notes.sentences}
-    return table
+    result = Ranking(table)
+    result.attrs = table.attrs | {"refit": refit, "notes": notes.sentences}
+    return result
 
 
 def _rows(

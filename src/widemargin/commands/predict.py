@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from widemargin import progress
 from widemargin.commands.inputs import about, is_path, model_from, rows_for_model
 from widemargin.io import Dataset, Layout
 from widemargin.io.atomic import check_outputs, naming, replacing_slowly
@@ -104,11 +105,11 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
                     raise ValueError(f"{fault}. {option('force', True)} answers all the same")
             notes.add(fault)
 
-    with _opened(output) as stream:
+    with _opened(output) as stream, progress.shown_in_a_notebook():
         scores = model.target.scores(batches(stream and _Writer(stream, separator, model, options)))
     notes.add(*tally.notes(), *remarks.notes(model), *_notes_on_sets(model, options.interval))
     by_row = {name: _joined([getattr(part, name) for part in kept]) for name in _BY_ROW}
-    return Prediction(scores=scores, notes=notes.sentences, **by_row)
+    return Prediction(scores=scores, notes=notes.sentences, target=model.target, **by_row)
 
 
 def _predicted(model: Model, chunk: Dataset, X: PreparedRows, options: Options) -> Prediction:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from time import perf_counter
 from typing import Any, Unpack
 
-from widemargin import methods
+from widemargin import methods, progress
 from widemargin.commands.experiment import Experiment
 from widemargin.deadline import Deadline
 from widemargin.model import Model
@@ -49,12 +49,13 @@ def train(X: Any, y: Any = None, **keywords: Unpack[TrainOptions]) -> Model:
     """
     options = Options.of(TrainOptions, keywords)
     deadline = Deadline.after(options.time_limit)
-    experiment = Experiment.of(X, y, options, methods.kernels_to_train, options.folds)
-    _advise(experiment)
+    with progress.shown_in_a_notebook():
+        experiment = Experiment.of(X, y, options, methods.kernels_to_train, options.folds)
+        _advise(experiment)
 
-    start = perf_counter()
-    model = experiment.fit(experiment.notes, deadline)
-    seconds = perf_counter() - start
+        start = perf_counter()
+        model = experiment.fit(experiment.notes, deadline)
+        seconds = perf_counter() - start
 
     scores = _scores_on_test(model, experiment.validation()) if experiment.test else None
     summary = summarise(model) | {"n_samples": len(experiment.data)}

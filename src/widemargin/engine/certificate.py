@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from widemargin.display import Displayed
 from widemargin.engine import sparse as sp
 from widemargin.engine.dual import Problems
 from widemargin.engine.fitting import Recipe
@@ -38,7 +39,7 @@ class ProblemCertificate:
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Displayed):
     """What `certify` returns.
 
     Attributes

@@ -10,7 +10,7 @@ from widemargin.exchange.overwriting import check_model_path
 from widemargin.exchange.schema import JOINT_ESTIMATORS
 from widemargin.io.atomic import StrPath, replacing
 from widemargin.io.dataset import ModelFileError
-from widemargin.model import Model
+from widemargin.model import Model, unwrapped
 
 
 def save(model: Any, path: StrPath | IO[bytes]) -> None:
@@ -20,6 +20,7 @@ def save(model: Any, path: StrPath | IO[bytes]) -> None:
     ----------
     model : estimator or Model
         A fitted estimator of ours, or a `Model`. A callable kernel is code, and is refused.
+        A `Classifier` or a `Regressor` is saved as its `model_`.
     path : path or binary file
         An earlier model at that path is replaced only once the new one is whole, and any other file
         is refused. An open file stays open.
@@ -32,7 +33,7 @@ def save(model: Any, path: StrPath | IO[bytes]) -> None:
     >>> file.getvalue().startswith(b"widemargin model")
     True
     """
-    contents = values.encode(model)
+    contents = values.encode(unwrapped(model))
     with _output(path) as file:
         container.write(file, contents)
         file.flush()
@@ -78,6 +79,7 @@ def load_model(path: StrPath) -> Model:
 
 def as_model(fitted: Any) -> Model:
     """A `Model` as it is; or an estimator, with the layout of files that hold its rows."""
+    fitted = unwrapped(fitted)
     require_a_whole(fitted)
     return fitted if isinstance(fitted, Model) else Model.of_rows(fitted)
 

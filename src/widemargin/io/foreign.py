@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 from pandas.api.types import is_list_like
+from scipy.sparse import issparse
 
 
 def as_pandas(X: Any) -> Any:
@@ -25,11 +26,16 @@ def as_pandas(X: Any) -> Any:
 
 
 def are_records(X: Any) -> bool:
-    return isinstance(X, list | tuple) and bool(X) and all(isinstance(row, Mapping) for row in X)
+    return isinstance(X, list | tuple) and bool(X) and all(map(is_a_dict, X))
 
 
 def are_columns(X: Any) -> bool:
-    return isinstance(X, Mapping) and bool(X) and all(map(is_list_like, X.values()))
+    return is_a_dict(X) and bool(X) and all(map(is_list_like, X.values()))
+
+
+def is_a_dict(X: Any) -> bool:
+    """One of SciPy's sparse formats is a dict too."""
+    return isinstance(X, Mapping) and not issparse(X)
 
 
 def _from_polars(column: Any, polars: Any) -> pd.Series:

@@ -51,20 +51,33 @@ def with_options(function: Function) -> Function:
     signature = inspect.signature(function)
     *parameters, keywords = signature.parameters.values()
     [group] = get_args(keywords.annotation)
-    entries = []
     for name, hint in group.__annotations__.items():
         kind, option = get_args(hint)
         parameters.append(
             inspect.Parameter(name, keywords.KEYWORD_ONLY, default=option.default, annotation=kind)
         )
-        entries.append(f"{name} : {_in_words(kind)}, default={option.default!r}")
-        entries += textwrap.wrap(option.help, 92, initial_indent="    ", subsequent_indent="    ")
     vars(function)["__signature__"] = signature.replace(parameters=parameters)
-    if function.__doc__:
-        function.__doc__ = inspect.cleandoc(function.__doc__).replace(
-            "{options}", "\n".join(entries)
-        )
-    return function
+    return with_documented_options(group)(function)
+
+
+def with_documented_options(group: type) -> Callable[[Function], Function]:
+    """Put an entry for each parameter that is an option of the group in place of "{options}"."""
+
+    def document(function: Function) -> Function:
+        entries, indent = [], "    "
+        for name in inspect.signature(function).parameters:
+            if name in group.__annotations__:
+                kind, option = get_args(group.__annotations__[name])
+                entries.append(f"{name} : {_in_words(kind)}, default={option.default!r}")
+                entries += textwrap.wrap(
+                    option.help, 92, initial_indent=indent, subsequent_indent=indent
+                )
+        if function.__doc__:
+            text = inspect.cleandoc(function.__doc__)
+            function.__doc__ = text.replace("{options}", "\n".join(entries))
+        return function
+
+    return document
 
 
 def _in_words(kind: Any) -> str:

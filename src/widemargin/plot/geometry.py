@@ -17,7 +17,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils import check_array
 
 from widemargin.methods import method_of_estimator
-from widemargin.model import Model
+from widemargin.model import Model, unwrapped
 from widemargin.plot import style
 from widemargin.plot.models import last_step
 from widemargin.plot.style import GREY, INK
@@ -55,6 +55,7 @@ def boundary(
     >>> from widemargin import SVC
     >>> ax = boundary(SVC().fit(X := [[0, 0], [1, 1], [0, 1], [1, 0]], y := [0, 0, 1, 1]), X, y)
     """
+    model = unwrapped(model)
     if isinstance(model, Model):
         if feature_names is None and (table := model.preparation.table):
             feature_names = table.feature_names

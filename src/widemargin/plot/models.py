@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from widemargin.model import Model
+from widemargin.model import Model, unwrapped
 
 
 def last_step(model: Any, X: Any) -> tuple[Any, Any]:
@@ -18,6 +18,7 @@ def last_step(model: Any, X: Any) -> tuple[Any, Any]:
 
 def search_in(model: Any) -> Any:
     """The fitted search that `model` is, or that it ends in."""
+    model = unwrapped(model)
     if isinstance(model, Pipeline | Model):
         return search_in(model.estimator if isinstance(model, Model) else model[-1])
     if not hasattr(model, "best_index_"):

@@ -1,5 +1,7 @@
 """What a model's predictions depend on."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -33,18 +35,33 @@ def importance(ranking: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _by_column(ranking: pd.DataFrame, ax: Axes, label: str) -> None:
-    first, places = ranking[:MOST_BARS], np.arange(min(len(ranking), MOST_BARS))
-    ax.barh(places, first["importance"], 0.62, color=BLUE, xerr=first["spread"], ecolor=INK)
-    shared = [bool(others) for others in first.get("correlated", [[]] * len(first))]
-    names = [style.text(name, 32) for name in first["name"]]
-    names = [f"{name} *" if star else name for name, star in zip(names, shared, strict=True)]
+def shares(by_column: pd.Series, ax: Axes | None = None) -> Axes:
+    """The columns that a model's own values vary most with, which takes no held-out rows."""
+    ax, first = style.axes(ax), by_column.nlargest(MOST_BARS)
+    names = [style.text(name, 32) for name in first.index]
+    _bars(ax, names, 100 * first, "Share of the variation in the model's values, %")
+    if len(first) < len(by_column):
+        style.caption(ax, f"The first {len(first)}")
+    return ax
+
+
+def _bars(ax: Axes, names: list[str], lengths: pd.Series, label: str, errors: Any = None) -> None:
+    places = np.arange(len(names))
+    ax.barh(places, lengths, 0.62, color=BLUE, xerr=errors, ecolor=INK)
     ax.set_yticks(places, names)
-    ax.set(ylim=(len(first) - 0.4, -0.6), xlabel=label)
+    ax.set(ylim=(len(names) - 0.4, -0.6), xlabel=label)
     ax.axvline(0, color=INK, lw=0.8)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x", color=FAINT)
+
+
+def _by_column(ranking: pd.DataFrame, ax: Axes, label: str) -> None:
+    first = ranking[:MOST_BARS]
+    shared = [bool(others) for others in first.get("correlated", [[]] * len(first))]
+    names = [style.text(name, 32) for name in first["name"]]
+    names = [f"{name} *" if star else name for name, star in zip(names, shared, strict=True)]
+    _bars(ax, names, first["importance"], label, first["spread"])
     words = ["Lines are one standard error"]
     if len(ranking) > len(first):
         words.insert(0, f"The first {len(first)} of {len(ranking):,}")

@@ -34,6 +34,12 @@ def confusion(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
     if k > 1000:
         raise ValueError(f"{k:,} classes are too many to draw; for regression use plot.predictions")
     counts = np.bincount(codes[:n] * k + codes[n:], minlength=k * k).reshape(k, k)
+    return counted_confusion(classes, counts, ax)
+
+
+def counted_confusion(classes: Any, counts: Any, ax: Axes | None = None) -> Axes:
+    """`confusion`, from a row of counts for each actual class."""
+    k, counts = len(classes), np.asarray(counts)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
 
     ax = style.axes(ax)
@@ -55,7 +61,7 @@ def confusion(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
     ax.tick_params(length=0, pad=6)
     ax.spines[:].set_visible(False)
     ax.set(xlabel="Predicted class", ylabel="True class")
-    style.caption(ax, f"{np.trace(counts):,} of {n:,} correct")
+    style.caption(ax, f"{np.trace(counts):,} of {counts.sum():,} correct")
     return ax
 
 
@@ -83,6 +89,23 @@ def predictions(y_true: Any, y_pred: Any, ax: Axes | None = None) -> Axes:
     ax.grid(color=FAINT)
     if len(rows) < n:
         style.caption(ax, f"A sample of {len(rows):,} of the {n:,} cases")
+    return ax
+
+
+def distribution(predicted: np.ndarray, ax: Axes | None = None) -> Axes:
+    """How often each answer was given, where there are no labels to hold them against."""
+    ax = style.axes(ax)
+    if predicted.dtype.kind == "f":
+        ax.hist(predicted, bins=20, color=BLUE)
+        ax.set(xlabel="Predicted value", ylabel="Rows")
+        return ax
+    classes, counts = np.unique(predicted, return_counts=True)
+    first = np.argsort(-counts, kind="stable")[: style.MOST_KEYS]
+    ax.barh(range(len(first)), counts[first], 0.62, color=BLUE)
+    ax.set_yticks(range(len(first)), [*map(style.text, classes[first])])
+    ax.set(ylim=(len(first) - 0.4, -0.6), xlabel="Rows")
+    if len(first) < len(classes):
+        style.caption(ax, f"The commonest {len(first)} of {len(classes):,}")
     return ax
 
 

@@ -149,7 +149,9 @@ class ModelInput:
 
     def _by_position(self, cells: list[Any]) -> dict[Any, Any]:
         names = self._table.columns if self._table else []
-        return dict(zip(names, cells, strict=True) if len(names) == len(cells) else enumerate(cells))
+        return dict(
+            zip(names, cells, strict=True) if len(names) == len(cells) else enumerate(cells)
+        )
 
     def _in_order(self, record: Mapping[Any, Any]) -> dict[Any, Any]:
         """A record for a model that was never told its columns' names."""

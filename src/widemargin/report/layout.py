@@ -17,6 +17,7 @@ import matplotlib.figure
 import matplotlib.style
 
 from widemargin import __version__
+from widemargin.text import on_command_line
 
 _LIBRARIES = ("scikit-learn", "NumPy", "SciPy", "pandas", "Matplotlib")
 
@@ -46,6 +47,16 @@ class Section:
     tables: Sequence[PageTable] = ()
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
+
+
+@dataclass(frozen=True)
+class Card:
+    """A model or a result at a glance."""
+
+    title: str
+    section: Section
+    lead: str = ""
+    leaks: Sequence[str] = ()
 
 
 def figure(
@@ -78,7 +89,26 @@ def figure(
 def render(
     title: str, lead: str, sections: Sequence[Section], leaks: Sequence[str] = (), method: str = ""
 ) -> bytes:
-    """The page, ending with the method, command and versions that made it. All text is escaped."""
+    """The page, ending with the method, any command and the versions. All text is escaped."""
+    versions = [f"widemargin {__version__}", f"Python {platform.python_version()}"]
+    page = _template("page.html.j2").render(
+        title=title,
+        lead=lead,
+        leaks=leaks,
+        method=method,
+        sections=sections,
+        command=shlex.join(["widemargin", *sys.argv[1:]]) if on_command_line.get() else "",
+        versions=", ".join(versions + [f"{name} {version(name)}" for name in _LIBRARIES]),
+    )
+    return page.encode(errors="replace")  # a path in the command may not be UTF-8
+
+
+def render_card(card: Card) -> str:
+    """A part of a page, for a notebook. All text is escaped."""
+    return _template("card.html.j2").render(vars(card)).encode(errors="replace").decode()
+
+
+def _template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("widemargin.report", ""),
         autoescape=True,
@@ -86,14 +116,4 @@ def render(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    versions = [f"widemargin {__version__}", f"Python {platform.python_version()}"]
-    page = environment.get_template("page.html.j2").render(
-        title=title,
-        lead=lead,
-        leaks=leaks,
-        method=method,
-        sections=sections,
-        command=shlex.join(["widemargin", *sys.argv[1:]]),
-        versions=", ".join(versions + [f"{name} {version(name)}" for name in _LIBRARIES]),
-    )
-    return page.encode(errors="replace")  # a path in the command may not be UTF-8
+    return environment.get_template(name)

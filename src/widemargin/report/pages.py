@@ -14,6 +14,7 @@ from widemargin.report.layout import PageTable, Section, figure, render
 from widemargin.report.results import (
     importance_section,
     prediction_figures,
+    ranking_table,
     scores_section,
     table_of_each,
 )
@@ -22,31 +23,26 @@ from widemargin.results.evaluation import Evaluation
 from widemargin.results.summary import facts_of, summarise
 from widemargin.text import in_prose
 
+TRAINED = "A trained support vector machine"
+EVALUATED = "How well a support vector machine predicts"
+EXPLAINED = "A model explained"
 _BEFORE_THE_CUTOFF = "The boundary, like the certificate's counts, is that before the cut-off."
 
 
 def training_page(model: Model) -> bytes:
     """The report on a model that `train` has just given."""
-    return _page("A trained support vector machine", Assessment.of_model(model))
+    return _page(TRAINED, Assessment.of_model(model))
 
 
 def evaluation_page(result: Evaluation) -> bytes:
     """The report on an evaluation, and on the model that the same options make of all the rows."""
-    return _page("How well a support vector machine predicts", Assessment.of_evaluation(result))
+    return _page(EVALUATED, Assessment.of_evaluation(result))
 
 
 def explanation_page(ranking: pd.DataFrame) -> bytes:
     """The report on what `explain` found."""
-    rows = [
-        [sections.brief(row.name), f"{row.importance:z.4f}", f"{row.spread:.4f}"]
-        for row in ranking[: sections.MOST_ROWS].itertuples()
-    ]
-    table = PageTable(
-        ["", "Importance", "Spread"], rows, [1, 2], note=sections.more(len(ranking), "rows")
-    )
-    return render(
-        "A model explained", "", [importance_section(ranking), Section("Ranking", tables=[table])]
-    )
+    table = Section("Ranking", tables=[ranking_table(ranking)])
+    return render(EXPLAINED, "", [importance_section(ranking), table])
 
 
 def _page(title: str, assessment: Assessment) -> bytes:
@@ -84,16 +80,32 @@ def _page(title: str, assessment: Assessment) -> bytes:
     return render(title, result.conclusion, page, sections.sentences(leaks), result.method)
 
 
+def title_of_comparison(result: Comparison) -> str:
+    return f"The {in_prose(result['svm'].title)} against other methods"
+
+
+def results_section(result: Comparison) -> Section:
+    """Each method's scores, as a table and a plot."""
+    rows, each = [row.cells() for row in result.results], result.cells_of_each()
+    scores = PageTable(result.results[0].headings(), rows, NUMERIC, marked=[0], note=result.method)
+    height = 1.1 + 0.42 * len(rows)
+    return Section(
+        "Results",
+        words=result.guessing,
+        tables=[scores, table_of_each(each)] if each else [scores],
+        notes=[*map(str, result.skipped)],
+        figures=[figure("The scores", partial(plot.comparison, result), wide=True, height=height)],
+    )
+
+
 def comparison_page(result: Comparison) -> bytes:
     """The report on a comparison of methods."""
-    train, test, rows = result.data, result.test_data, [row.cells() for row in result.results]
+    train, test = result.data, result.test_data
     assert train
     classes = is_classifier(result.svm.model)
     leaks = sections.sentences(result.leaks)
-    scores = PageTable(result.results[0].headings(), rows, NUMERIC, marked=[0], note=result.method)
-    ran = {row.name: row for row in result.results}
-    height = 1.1 + 0.42 * len(ran)
-    figures = [figure("The scores", partial(plot.comparison, result), wide=True, height=height)]
+    ran, results = {row.name: row for row in result.results}, results_section(result)
+    figures = [*results.figures]
     rivals = [row for row in result.results if row.name != "svm"]
     each = result.cells_of_each()
     for row in [] if each else [ran["svm"], *sorted(rivals, key=lambda row: -row.score)[:1]]:
@@ -116,17 +128,11 @@ def comparison_page(result: Comparison) -> bytes:
         series = sections.series_figures(X, train.y if classes else None, svm.preparation.channel)
     notes = [note for note in result.notes if note not in result.leaks]
     page = [
-        Section(
-            "Results",
-            words=result.guessing,
-            tables=[scores, table_of_each(each)] if each else [scores],
-            notes=[*map(str, result.skipped)],
-            figures=figures,
-        ),
+        replace(results, figures=figures),
         *inside,
         sections.data_section(
             train, test, notes, svm.preparation.ignore, classes=classes, series=series
         ),
         Section("Settings", tables=[PageTable(["Method", "Settings"], settings)]),
     ]
-    return render(f"{name} against other methods", result.conclusion, page, leaks)
+    return render(title_of_comparison(result), result.conclusion, page, leaks)

@@ -13,11 +13,11 @@ from widemargin.report.sections import MOST_ROWS, brief, more, sentences
 from widemargin.results.evaluation import HEADINGS, Evaluation
 from widemargin.targets.metrics import shown, title_of
 
-_MOST_CLASSES = 1000  # in a confusion matrix
+MOST_CLASSES = 1000  # in a confusion matrix
 _MOST_DRAWN = 12  # of several targets
 
 
-def scores_section(result: Evaluation) -> Section:
+def scores_section(result: Evaluation, main_figure_only: bool = False) -> Section:
     """Every metric with its interval and baseline, and the held-out predictions."""
     held_out = result.held_out
     tables = [PageTable(HEADINGS, result.cells(), range(1, 4), marked=[0])]
@@ -31,9 +31,8 @@ def scores_section(result: Evaluation) -> Section:
     title = "Held-out predictions" if result.n_folds else "Predictions on the test data"
     if result.targets:
         tables.insert(1, table_of_each(result.cells_of_each()))
-        figures = [
-            _figure_of(name, own) for name, own in list(result.targets.items())[:_MOST_DRAWN]
-        ]
+        drawn = list(result.targets.items())[: 1 if main_figure_only else _MOST_DRAWN]
+        figures = [_figure_of(name, own) for name, own in drawn]
     elif result.classes is None:
         figures = prediction_figures(title, result.truth, result.predictions, classes=False)
     elif result.metric == "inliers":
@@ -42,9 +41,9 @@ def scores_section(result: Evaluation) -> Section:
         true, predicted = held_out.spelled(held_out.truth), held_out.spelled(held_out.predicted)
         narrow = held_out.calibrated and len(result.classes) == 2
         figures = prediction_figures(title, true, predicted, classes=True, narrow=narrow)
-        if not np.isnan(result.metrics.get("roc_auc", np.nan)):
+        if not (main_figure_only or np.isnan(result.metrics.get("roc_auc", np.nan))):
             figures.append(figure("ROC curve", partial(plot.roc, result), narrow=narrow))
-        if held_out.calibrated:
+        if held_out.calibrated and not main_figure_only:
             figures.append(figure("Calibration", partial(plot.calibration, result), narrow=narrow))
     words = f"Scored by {result.design}."
     return Section("On unseen rows", words=words, tables=tables, figures=figures)
@@ -85,11 +84,19 @@ def importance_section(ranking: pd.DataFrame, selected: dict[str, float] | None 
     )
 
 
+def ranking_table(ranking: pd.DataFrame) -> PageTable:
+    rows = [
+        [brief(row.name), f"{row.importance:z.4f}", f"{row.spread:.4f}"]
+        for row in ranking[:MOST_ROWS].itertuples()
+    ]
+    return PageTable(["", "Importance", "Spread"], rows, [1, 2], note=more(len(ranking), "rows"))
+
+
 def prediction_figures(
     title: str, true: np.ndarray, predicted: np.ndarray, classes: bool, narrow: bool = False
 ) -> list[Figure]:
     if not classes:
         return [figure(title, partial(plot.predictions, true, predicted))]
-    if len({*true, *predicted}) > _MOST_CLASSES:
+    if len({*true, *predicted}) > MOST_CLASSES:
         return []
     return [figure(title, partial(plot.confusion, true, predicted), narrow=narrow)]

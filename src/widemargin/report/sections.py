@@ -1,7 +1,7 @@
 """The sections that the pages share: the data, the search and boundary, and the certificate."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from widemargin.plot.cases import one_by_one
 from widemargin.preparation import Preparation
 from widemargin.preparation.columns import named_table
 from widemargin.report.layout import Figure, PageTable, Section, figure
-from widemargin.svm import certify
+from widemargin.svm import Certificate, certify
 from widemargin.tuning.base import BaseSearch
 
 MOST_ROWS = 20  # of a table
@@ -83,15 +83,7 @@ def series_figures(X: Any, y: np.ndarray | None, channel: int | None = None) -> 
 
 def model_section(title: str, model: Any, X: Any, y: Any, preparation: Preparation) -> Section:
     """Those figures of the search and the boundary that apply to this model."""
-    figures = []
-    cells = pd.DataFrame(model.cv_results_["params"] if isinstance(model, BaseSearch) else [])
-    searched = {name for name in ("C", "gamma") if name in cells and cells[name].nunique() > 1}
-    if "gamma" in searched and "gamma" in model.best_params_:
-        figures.append(figure("The search over C and gamma", partial(plot.grid, model)))
-    if "C" in searched:
-        figures.append(
-            figure("Score and support vectors against C", partial(plot.against_C, model))
-        )
+    figures = search_figures(model)
     if not is_regressor(model):
         names = preparation.table.feature_names if preparation.table else None
         draw = partial(plot.boundary, model, X, y, feature_names=names)
@@ -103,11 +95,30 @@ def model_section(title: str, model: Any, X: Any, y: Any, preparation: Preparati
     return Section(title, words=words, figures=figures)
 
 
+def search_figures(model: Any) -> list[Figure]:
+    """Those that apply, if the model is a search."""
+    figures = []
+    cells = pd.DataFrame(model.cv_results_["params"] if isinstance(model, BaseSearch) else [])
+    searched = {name for name in ("C", "gamma") if name in cells and cells[name].nunique() > 1}
+    if "gamma" in searched and "gamma" in model.best_params_:
+        figures.append(figure("The search over C and gamma", partial(plot.grid, model)))
+    if "C" in searched:
+        figures.append(
+            figure("Score and support vectors against C", partial(plot.against_C, model))
+        )
+    return figures
+
+
 def certificate_section(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Section:
-    """The evidence that the fit is optimal: the binary problems, the least exact first."""
-    problems = certify(model, X, y, sample_weight).problems
+    """The evidence that the fit is optimal, and where its rows lie."""
     places = _CLASS_PLACES if is_classifier(model) else _ONE_CLASS_PLACES
     places = _TUBE_PLACES if is_regressor(model) else places
+    return problems_section(certify(model, X, y, sample_weight), places)
+
+
+def problems_section(certificate: Certificate, places: Mapping[str, str] = {}) -> Section:
+    """The binary problems, the least exact first, with a count of the rows in each of `places`."""
+    problems = certificate.problems
     tol = max(problem.tol for problem in problems)
     worst = sorted(problems, key=lambda problem: -problem.kkt_violation)
     rows = [

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from widemargin import text
+from widemargin.display import Displayed
 from widemargin.io import Dataset
 from widemargin.preparation import Preparation
 from widemargin.targets.metrics import TITLES, is_percentage, shown, title_of
@@ -145,7 +146,7 @@ class Fitted:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayed):
     """The results of `compare`. `comparison["knn"]` is one of them, and printing gives the table.
 
     Attributes

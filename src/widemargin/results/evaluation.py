@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from widemargin import text
+from widemargin.display import Displayed
 from widemargin.io import Dataset
 from widemargin.splitters import Splitter
 from widemargin.targets.metrics import shown, title_of
@@ -20,8 +21,8 @@ _MOST_COLUMNS_LISTED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    """What `evaluate` found. `print` shows it as the command does.
+class Evaluation(Displayed):
+    """What `evaluate` found. `print` shows it as the command does, and `report` writes its page.
 
     Attributes
     ----------

@@ -1,17 +1,20 @@
 """What `train` found."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from widemargin import text
+from widemargin.display import Displayed
 from widemargin.io import Dataset
 from widemargin.results.summary import facts_of, was_searched
 from widemargin.targets.scores import Scores
 
 
-@dataclass(frozen=True, eq=False)
-class Training:
+@dataclass(frozen=True, eq=False, repr=False)
+class Training(Displayed):
     """What `train` found, as `model.training`. `print` shows it as the command does.
+
+    Its `report` tells just this. The model's is the command's, with scores on unseen rows.
 
     Attributes
     ----------
@@ -25,11 +28,11 @@ class Training:
     test_score: float | None
     fit_seconds: float
     notes: list[str]
-    test: Scores | None = field(repr=False)
-    summary: dict[str, Any] = field(repr=False)
-    data: Dataset = field(repr=False)
-    test_data: Dataset | None = field(repr=False)
-    experiment: Any = field(default=None, repr=False)  # for a report
+    test: Scores | None
+    summary: dict[str, Any]
+    data: Dataset
+    test_data: Dataset | None
+    experiment: Any = None  # for a report
 
     def to_dict(self) -> dict[str, Any]:
         """What `train --json` prints."""
@@ -48,7 +51,8 @@ class Training:
         facts = self.facts() | (more_facts or {})
         return self.test.to_text(facts) if self.test else text.table(facts.items())
 
-    __str__ = to_text
+    def __repr__(self) -> str:
+        return self.to_text()
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"data": None, "test_data": None, "experiment": None}

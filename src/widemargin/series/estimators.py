@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from widemargin.display import Reported
 from widemargin.engine.certificate import Certificate, certificate_of
 from widemargin.engine.cross_validation import cross_validate
 from widemargin.engine.fitting import Recipe
@@ -42,7 +43,7 @@ _WIDEST_TARGET = 1e25
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class _SeriesSVM(VersionedSeries, BaseEstimator):
+class _SeriesSVM(Reported, VersionedSeries, BaseEstimator):
     C: float
     tol: float = 1e-3
     n_jobs: int | None = None

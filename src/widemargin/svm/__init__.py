@@ -15,6 +15,7 @@ else:
     # svm-train shares `parameters` and `convergence`, and does without scikit-learn.
     __getattr__, __dir__, _ = lazy.attach(
         __name__,
+        submodules=["classifiers", "one_class", "regressors"],
         submod_attrs={
             "certificate": ["Certificate", "certify"],
             "classifiers": ["SVC", "NuSVC"],

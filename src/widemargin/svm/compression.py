@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin import progress, text
+from widemargin.display import Displayed
 from widemargin.engine import reduction
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.machine import Machine
@@ -18,7 +19,7 @@ from widemargin.svm.validation import public_sparse
 
 
 @dataclass(frozen=True)
-class Compression:
+class Compression(Displayed):
     """What `compress` lost, on rows that its refit did not see. `print` shows it.
 
     Attributes

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from widemargin.display import Reported
 from widemargin.engine.expansion import linear_weights
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.machine import Machine
@@ -36,7 +37,7 @@ _prepared: WeakKeyDictionary["KernelModel", _Prepared] = WeakKeyDictionary()
 atexit.register(_prepared.clear)
 
 
-class KernelModel(Versioned, BaseEstimator):
+class KernelModel(Reported, Versioned, BaseEstimator):
     """One or more functions f(x) = Σ coefᵢ K(vᵢ, x) + intercept over the same support vectors."""
 
     support_: np.ndarray

@@ -17,7 +17,7 @@ from sklearn.utils import check_random_state, compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from widemargin import _core
+from widemargin import _core, progress
 from widemargin.device.arrays import is_on_device, to_host
 from widemargin.device.rows import DeviceRows
 from widemargin.engine.dual import NOT_FINITE
@@ -28,10 +28,11 @@ from widemargin.engine.samples import Samples
 
 @contextmanager
 def all_or_nothing(estimator: Any) -> Iterator[None]:
-    """A fit that fails or is interrupted leaves the estimator as it was."""
+    """A fit that fails or is interrupted leaves the estimator as it was. A long one has a bar."""
     before = dict(vars(estimator))
     try:
-        yield
+        with progress.shown_in_a_notebook():
+            yield
     except BaseException:
         estimator.__dict__ = before
         raise

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from widemargin import text
+from widemargin.display import Displayed
 from widemargin.io import Dataset
 from widemargin.targets.metrics import shown, title_of
 
@@ -18,7 +19,7 @@ _CONFUSIONS_LISTED = 15
 
 
 @dataclass(frozen=True)
-class Scores:
+class Scores(Displayed):
     """How well predictions match labels.
 
     Attributes
@@ -42,15 +43,15 @@ class Scores:
 
     def to_dict(self) -> dict[str, Any]:
         """The value of "test" in the JSON of `train`."""
-        matrix = {"confusion": {"labels": self.labels, "matrix": self._matrix()}}
+        matrix = {"confusion": {"labels": self.labels, "matrix": self.matrix()}}
         scores = {"metrics": self.metrics, "baselines": self.baselines}
         return {"n_samples": self.n_samples, **(self.details or matrix), **scores}
 
     def to_text(self, facts: dict[str, str]) -> str:
         """These facts, and under them the confusion matrix or as much of it as can be read."""
         heads = labels = self.labels
-        if targets := self.details.get("targets"):
-            return f"{text.table(facts.items())}\n\n{_table_of(targets)}"
+        if each := self.cells_of_each():
+            return f"{text.table(facts.items())}\n\n{text.table(each, range(1, len(each[0])))}"
         if not labels:
             return text.table(facts.items())
         if sum(len(label) + 2 for label in labels) > _WIDEST_MATRIX / 2:
@@ -58,20 +59,23 @@ class Scores:
             labels = [f"{head} {label}" for head, label in zip(heads, labels, strict=True)]
         if 4 * len(labels) <= _WIDEST_MATRIX:
             title = "Confusion matrix (rows: actual, columns: predicted)"
-            rows = [["", *heads], *([a, *n] for a, n in zip(labels, self._matrix(), strict=True))]
+            rows = [["", *heads], *([a, *n] for a, n in zip(labels, self.matrix(), strict=True))]
         else:
             errors = [[a, b, n] for (a, b), n in self.confusion.most_common() if a != b]
             title = "Commonest confusions"
             rows = [["actual", "predicted", "rows"], *errors[:_CONFUSIONS_LISTED]]
         return f"{text.table(facts.items())}\n\n{title}\n{text.table(rows, range(1, len(rows[0])))}"
 
-    def _matrix(self) -> list[list[Any]]:
+    def matrix(self) -> list[list[Any]]:
+        """The `confusion`, with a row for each actual label and a column for each predicted one."""
         return [[self.confusion[actual, guess] for guess in self.labels] for actual in self.labels]
 
-
-def _table_of(targets: dict[str, dict[str, Any]]) -> str:
-    _, *metrics = next(iter(targets.values()))
-    rows = [["Target", "Rows", *map(title_of, metrics)]]
-    for name, own in targets.items():
-        rows.append([name, f"{own['n_samples']:,}", *(shown(k, own[k]) for k in metrics)])
-    return text.table(rows, range(1, len(rows[0])))
+    def cells_of_each(self) -> list[list[str]]:
+        """With several targets, a table of each one's scores, under its headings."""
+        if not (targets := self.details.get("targets")):
+            return []
+        _, *metrics = next(iter(targets.values()))
+        rows = [["Target", "Rows", *map(title_of, metrics)]]
+        for name, own in targets.items():
+            rows.append([name, f"{own['n_samples']:,}", *(shown(k, own[k]) for k in metrics)])
+        return rows

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from widemargin import progress
 from widemargin.device.arrays import to_host
+from widemargin.display import Reported
 from widemargin.engine.folds import Folds, Split, default_folds
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.matrices import is_symmetric
@@ -37,7 +38,7 @@ SEARCH_SHARE = 0.85  # of the progress; the final fit has the rest
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class BaseSearch(Versioned, BaseEstimator):
+class BaseSearch(Reported, Versioned, BaseEstimator):
     Cs: Sequence[float] | np.ndarray | None = None
     gammas: Sequence[float | str] | np.ndarray | None = None
     kernel: str | Sequence[str] | Callable[[Any, Any], Any] = "rbf"
@@ -85,17 +86,20 @@ class BaseSearch(Versioned, BaseEstimator):
         samples = validation.check_samples(model, data, y, sample_weight, groups)
         objective = self._objective(samples, groups, weighted=sample_weight is not None)
         clock.rows = int(np.count_nonzero(samples.weights))
-        with progress.part(0, SEARCH_SHARE):
-            stages = search(objective, self._grids, check_random_state(self.random_state), clock)
-        table, best = tabulate(stages, name_kernels=is_list(self.kernel))
-        warn_of_gaps(stages[-1], table, best, asked=self.Cs is not None)
+        with progress.shown_in_a_notebook():
+            with progress.part(0, SEARCH_SHARE):
+                stages = search(
+                    objective, self._grids, check_random_state(self.random_state), clock
+                )
+            table, best = tabulate(stages, name_kernels=is_list(self.kernel))
+            warn_of_gaps(stages[-1], table, best, asked=self.Cs is not None)
 
-        # SVR itself shrinks tol for a small y.
-        model = self._new_model().set_params(tol=self.tol * max(1.0, objective.y_unit))
-        grouping = {} if samples.classes is None else {"groups": groups}
-        with progress.part(SEARCH_SHARE, 1):
-            model.set_params(**table["params"][best])
-            model.fit(X, samples.labels, sample_weight, **grouping)
+            # SVR itself shrinks tol for a small y.
+            model = self._new_model().set_params(tol=self.tol * max(1.0, objective.y_unit))
+            grouping = {} if samples.classes is None else {"groups": groups}
+            with progress.part(SEARCH_SHARE, 1):
+                model.set_params(**table["params"][best])
+                model.fit(X, samples.labels, sample_weight, **grouping)
 
         self.best_estimator_, self.best_params_ = model, dict(table["params"][best])
         self.best_index_, self.best_score_ = best, float(table["mean_test_score"][best])

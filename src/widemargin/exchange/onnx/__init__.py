@@ -46,8 +46,9 @@ def to_onnx(model: Any) -> "onnx.ModelProto":
     except ImportError:
         raise ImportError("exporting to ONNX needs `pip install 'widemargin[onnx]'`") from None
     from widemargin.exchange.onnx.model import converted
+    from widemargin.model import unwrapped
 
-    return converted(model)
+    return converted(unwrapped(model))
 
 
 def export(model: Any, path: StrPath) -> tuple[list[tuple[str, ...]], list[str]]:

@@ -14,7 +14,7 @@ from widemargin.exchange.libsvm.model_file import KERNELS
 from widemargin.exchange.scikit_learn.agreement import require_agreement
 from widemargin.exchange.scikit_learn.attributes import OURS, THEIRS, as_ours, as_theirs, is_fitted
 from widemargin.exchange.scikit_learn.nesting import with_parts_exchanged
-from widemargin.model import Model
+from widemargin.model import Model, unwrapped
 from widemargin.series import SeriesSVC, SeriesSVR
 from widemargin.svm.classification import wants_probability
 from widemargin.tuning.base import BaseSearch
@@ -132,6 +132,7 @@ def _from_ours(svm: Any) -> Any:
 
 
 def _svm_of(part: Any) -> Any:
+    part = unwrapped(part)
     if isinstance(part, Model):  # whose `svm` may not convert either
         _svm_of(part.estimator)
     for kinds, what in _WITHOUT_COUNTERPART.items():
