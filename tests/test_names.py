@@ -3,19 +3,19 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
-
-ROOT = Path(__file__).parents[1]
-
-WALK = """
-import sys
 from operator import attrgetter
+from pathlib import Path
 
 import widemargin
 
+ROOT = Path(__file__).parents[1]
+
+FRESH = """
+import sys
+import widemargin
+
 assert not {"numpy", "pandas", "sklearn"} & {*sys.modules}
-for name in sys.argv[1:]:
-    attrgetter(name)(widemargin)
+widemargin.io.ModelFileError, widemargin.svm.classifiers.SVC
 """
 
 
@@ -30,9 +30,14 @@ def documented_names():
 def test_every_documented_name_is_reached():
     names = sorted({*documented_names()})
     assert {"Classifier", "io.ModelFileError", "tuning.SubsampleWarning"} <= {*names}
-    # One name's imports would hide that another is out of reach, so the lazy packages go first.
-    lazy = ["svm.classifiers.SVC", "io.ModelFileError", "tuning"]
-    subprocess.run([sys.executable, "-c", WALK, *lazy, *names], check=True)
+    for name in names:
+        # Any import leaves a package there as an attribute, so the lazy lookup is asked itself.
+        assert widemargin.__getattr__(name.partition(".")[0])
+        assert attrgetter(name)(widemargin)
+
+
+def test_the_import_is_lazy_and_so_are_the_packages_in_it():
+    subprocess.run([sys.executable, "-c", FRESH], check=True)
 
 
 def test_a_star_import_hides_no_standard_module():

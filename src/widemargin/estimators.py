@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from widemargin.commands.train import train
 from widemargin.display import Displayed
 from widemargin.engine.pickling import Versioned
-from widemargin.io.foreign import as_pandas
+from widemargin.io.foreign import are_records, as_pandas, is_a_dict
 from widemargin.io.label_sets import as_matrix, joined_tags
 from widemargin.io.spelling import as_text, value_positions
 from widemargin.model import Model, ModelHolder
@@ -85,14 +85,14 @@ class BaseTrained(ModelHolder, Displayed, Versioned, BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        X, y = _checked_rows(X), _checked_labels(y)
+        X, y = _checked_rows(X, fewest=2), _checked_labels(y)
         options = self.get_params(deep=False)
         options.update(seed=check_seed(options.pop("random_state")), jobs=options.pop("n_jobs"))
         groups = groups if groups is None or isinstance(groups, str) else np.asarray(groups)
         weights = None if sample_weight is None else np.asarray(sample_weight)
         self._train(X, y, options | {"groups": groups, "sample_weight": weights})
         for name in "n_features_in_", "feature_names_in_":
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if not isinstance(X, list) and X.ndim == 2:
             self.n_features_in_ = X.shape[1]
         if has_names(X):
@@ -105,9 +105,9 @@ class BaseTrained(ModelHolder, Displayed, Versioned, BaseEstimator):
     def _prepared(self, X: Any) -> Any:
         """An array has no names to match by, and so must be as wide as it was in `fit`."""
         check_is_fitted(self, "model_")
-        if isinstance(X, pd.DataFrame | pd.Series | Mapping | str):
+        if isinstance(X, pd.DataFrame | pd.Series | str) or is_a_dict(X) or are_records(X):
             return self.model_.prepare(X)
-        X = _checked_rows(self.model_.input.framed(X))
+        X = _checked_rows(X)
         width = vars(self).get("n_features_in_")
         is_array = isinstance(X, np.ndarray) or sparse.issparse(X)
         if is_array and width and not self.model_.preparation.series and X.shape[1] != width:
@@ -148,9 +148,9 @@ def _has_probabilities(classifier: "Classifier") -> bool:
 class Classifier(ClassifierMixin, BaseTrained):
     """`train` as a scikit-learn classifier. It takes a table as it is, and needs nothing set.
 
-    Its parameters are the options of `train`, but for those that say how to read a file. Its methods
-    take whatever a `Model`'s do, such as one record. `save`, `to_onnx`, `predict`, `explain` and
-    `compress` take a fitted one for its `model_`, and so `load` gives that `Model`.
+    Its parameters are the options of `train`, but for those that say how to read a file. Its
+    methods take whatever a `Model`'s do, such as one record. `save`, `to_onnx`, `predict`,
+    `explain` and `compress` take a fitted one for its `model_`, and so `load` gives that `Model`.
 
     Parameters
     ----------
@@ -262,7 +262,7 @@ class Regressor(RegressorMixin, BaseTrained):
         self.model_ = train(X, y, task="regression", **options)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The quantity for each row of X, or one record. With several targets, a column for each."""
+        """The quantity for each row of X, or one record. Several targets have a column each."""
         prepared = self._prepared(X)
         return self.model_.predict(prepared)
 
@@ -272,11 +272,13 @@ class Regressor(RegressorMixin, BaseTrained):
         return self.model_.predict_interval(prepared, level)
 
 
-def _checked_rows(X: Any) -> Any:
+def _checked_rows(X: Any, fewest: int = 1) -> Any:
     """As `as_rows`. An array that is no table is refused in the words that scikit-learn uses."""
     X = as_rows(X)
     if isinstance(X, np.ndarray):
-        return check_array(X, dtype=None, allow_nd=True, ensure_all_finite="allow-nan")
+        return check_array(
+            X, dtype=None, allow_nd=True, ensure_all_finite="allow-nan", ensure_min_samples=fewest
+        )
     return X
 
 

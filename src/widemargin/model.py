@@ -91,8 +91,8 @@ class Model(Displayed, Versioned):
     They also take one record, and give an array of one: a dict, a pandas Series, or for a model of
     one column a string. A list of dicts is several. A record means what that row would in a frame.
     Keys that the model does not need are ignored, and one that it needs must be there, with None
-    for a missing value. Up to six records, or rows of a frame, are quickest if their keys are spelled
-    as in training, and their cells are plain numbers, categories, and dates such as 2024-12-31.
+    for a missing value. Up to six records, or rows of a frame, are quickest if their names are
+    spelled as in training, and their cells are plain numbers, categories and ISO dates.
 
     To ask several things of the same rows, `prepare` them once.
     A `device` such as "cuda" is a GPU to predict on. scikit-learn's inspection and display tools
@@ -216,7 +216,8 @@ class Model(Displayed, Versioned):
     @property
     def input(self) -> ModelInput:
         """How it reads later rows. That is worked out once, and again if its parts are replaced."""
-        parts = self.preparation, self.layout, self.familiar, self.errors and self.errors.timed_by
+        time = self.errors.timed_by if self.errors else None
+        parts = self.preparation, self.layout, self.familiar, time
         cache = cache_of(self)
         if cache.get("parts") != parts:
             cache.update(input=ModelInput(*parts), parts=parts)

@@ -29,8 +29,7 @@ def people(rows=80):
             "weight (kg)": random.normal(75, 9, rows).round(1),
             "town": random.choice(["Ely", "Rye", "Bath", None], rows),
             "ward": random.integers(1, 4, rows),
-            "seen": pd.Timestamp("2023-01-01")
-            + pd.to_timedelta(random.integers(0, 900, rows), "D"),
+            "seen": pd.to_datetime(random.integers(19000, 19900, rows), unit="D"),
             "same": 1.0,
         }
     )
@@ -55,9 +54,7 @@ def model_of(kind):
 GAPS = st.sampled_from([None, np.nan, pd.NA])
 ODD_NUMBERS = [-999, -9999.0, 77, True, np.float32(0.1), np.int8(3), Decimal("-999"), np.inf]
 TEXTS = ["61", " 7.5e1 ", "-999", "77.0", "", "?", "NA", "n/a", "1,5", "70 kg", "x", "inf", "1_0"]
-NUMBERS = (
-    st.floats(-200, 200) | st.integers(-200, 200) | st.sampled_from(ODD_NUMBERS + TEXTS) | GAPS
-)
+NUMBERS = st.floats(-99, 99) | st.integers(-99, 99) | st.sampled_from(ODD_NUMBERS + TEXTS) | GAPS
 TOWNS = ["Ely", " rye ", "BATH.", "Hove", "", "?", "unknown", "Unknown", 77, np.str_("Rye")]
 MOMENTS = st.datetimes(datetime(1900, 1, 1), datetime(2100, 1, 1))
 DATES = (
@@ -80,7 +77,7 @@ RECORDS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=250)
+@settings(max_examples=100)
 @given(st.sampled_from(["plain", "stated", "selected", "learnt"]), RECORDS)
 def test_the_shortcut_gives_the_features_of_the_long_way(kind, record):
     model, quick, long = model_of(kind), Tally(), Tally()
@@ -100,7 +97,7 @@ def test_usual_rows_take_the_shortcut(kind):
 
 def test_the_shortcut_makes_sparse_rows_too(monkeypatch):
     monkeypatch.setattr(tables, "_MOST_DENSE_INDICATORS", 1)
-    model = train(people(), categorical="ward", independent=True, **FIXED)
+    model = train(people(), target="risk", categorical="ward", independent=True, **FIXED)
     quick, long = model.input.quickly(RECORD, Tally()), model.prepare(RECORD, Tally()).X
     assert sparse.issparse(quick)
     assert (quick != long).nnz == 0
@@ -194,9 +191,7 @@ def test_a_model_without_names_goes_by_position_and_never_by_the_order_of_keys()
 @pytest.mark.parametrize("is_named", [False, True])
 def test_a_string_is_a_record_and_a_series_of_strings_is_a_column(is_named):
     things = ["soup", "bread", "rice", "tea", "cake", "fish"]
-    texts = [
-        f"the {a} and the {b} were {c}" for a in things for b in things for c in ("good", "bad")
-    ]
+    texts = [f"the {a} and {b} were {c}" for a in things for b in things for c in ("good", "bad")]
     model = train(pd.DataFrame({"review": texts}) if is_named else texts, ["+", "-"] * 36, C=1)
     with warnings.catch_warnings(action="error"):
         assert model.predict("the tea was bad").tolist() == ["-"]

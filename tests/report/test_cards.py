@@ -41,7 +41,7 @@ def certificate():
 SUBJECTS = {
     "model": (lambda: unpickled(model()), NAME, True),
     "classifier": (lambda: unpickled(wm.Classifier(**FIXED).fit(X, y)), LABEL, True),
-    "several": (lambda: unpickled(wm.train(X[["b", "c"]], X[[NAME, "b"]], C=1)), NAME, True),
+    "several": (lambda: unpickled(wm.train(X[["c"]], X[[NAME, "b"]], **FIXED)), NAME, False),
     "training": (lambda: model().training, LABEL, True),
     "evaluation": (lambda: unpickled(evaluation()), "Accuracy", True),
     "prediction": (lambda: wm.predict(model(), X, interval=0.5), LABEL, True),

@@ -137,7 +137,9 @@ def conform(
         X, renamed = _with(X, typed), {}
         for at, (column, name) in enumerate(zip(known, X.columns, strict=True)):
             if column and name != column.name and (unit := _other_unit(name, column)):
-                found[at], renamed[name] = Column(name, unit=unit), column.name
+                renamed[name] = column.name
+                if not (at in found and found[at].unit):  # that of the cells comes first
+                    found[at] = Column(name, unit=unit)
         X = X.rename(columns=renamed) if renamed else X
     if not (places := _numeric(X, known)):
         return X

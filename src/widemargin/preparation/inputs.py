@@ -12,7 +12,7 @@ from scipy import sparse
 
 from widemargin.io import Column, Layout, frames
 from widemargin.io.columns import shown
-from widemargin.io.foreign import are_columns, are_records, as_pandas
+from widemargin.io.foreign import are_columns, are_records, as_pandas, is_a_dict
 from widemargin.io.request import Request
 from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.familiarity import Familiar
@@ -129,7 +129,7 @@ class ModelInput:
                 repeated = X.index[X.index.duplicated()]
                 raise ValueError(f"several columns have the same name: {listed(repeated)}")
             return [dict(zip(X.index.tolist(), X.tolist(), strict=True))]
-        if isinstance(X, Mapping) and not are_columns(X):
+        if is_a_dict(X) and not are_columns(X):
             X = [X]
         if not are_records(X):
             return None
@@ -149,9 +149,8 @@ class ModelInput:
 
     def _by_position(self, cells: list[Any]) -> dict[Any, Any]:
         names = self._table.columns if self._table else []
-        return dict(
-            zip(names, cells, strict=True) if len(names) == len(cells) else enumerate(cells)
-        )
+        keys = names if len(names) == len(cells) else range(len(cells))
+        return dict(zip(keys, cells, strict=True))
 
     def _in_order(self, record: Mapping[Any, Any]) -> dict[Any, Any]:
         """A record for a model that was never told its columns' names."""

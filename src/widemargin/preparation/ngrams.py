@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from widemargin.caches import cache_of
 from widemargin.io.limits import MAX_TEXT
 from widemargin.io.spelling import as_text
 from widemargin.preparation.encoder import Encoder, TrainingColumn, counts_of, refuse_long_cells
@@ -141,21 +142,31 @@ class NGrams(Encoder):
 def _features(encoder: NGrams, texts: tuple[str, ...]) -> sparse.csr_matrix:
     """The words and pairs have half of a row's unit squared length, and the pieces half."""
     tokens = _tokens(texts, encoder.keeps_contacts)
-    places = _places(tokens.words, encoder.words)
+    words, pairs, pieces = _indexes(encoder)
+    places = _places(tokens.words, words)
     pair_rows, codes = tokens.pairs(places, len(encoder.words))
     whole = sparse.hstack(
         [
             counts_of(tokens.rows, places[tokens.codes], (len(texts), len(encoder.words))),
-            counts_of(pair_rows, _places(codes, encoder.pairs), (len(texts), len(encoder.pairs))),
+            counts_of(pair_rows, _places(codes, pairs), (len(texts), len(encoder.pairs))),
         ],
         format="csr",
     )
-    places = _places(tokens.pieces, encoder.pieces)
+    places = _places(tokens.pieces, pieces)
     known = counts_of(np.arange(len(places)), places, (len(places), len(encoder.pieces)))
-    pieces = (tokens.piece_counts @ known).tocsc().tocsr()  # the quickest way to sort them
-    blocks = zip([whole, pieces], np.split(encoder.idf, [whole.shape[1]]), strict=True)
+    parts = (tokens.piece_counts @ known).tocsc().tocsr()  # the quickest way to sort them
+    blocks = zip([whole, parts], np.split(encoder.idf, [whole.shape[1]]), strict=True)
     halves = [tf_idf(block, idf[block.indices]) if block.nnz else block for block, idf in blocks]
     return sparse.hstack(halves, format="csr") * np.sqrt(0.5)
+
+
+def _indexes(encoder: NGrams) -> list[pd.Index]:
+    """Of its words, pairs and pieces. Hashing them takes far longer than encoding one text."""
+    kept = cache_of(encoder)
+    if not kept:
+        words, pieces = (pd.Index(terms, dtype=object) for terms in (encoder.words, encoder.pieces))
+        kept["indexes"] = [words, pd.Index(encoder.pairs), pieces]
+    return kept["indexes"]
 
 
 def _as_kept(texts: Iterable[str], keeps_contacts: bool) -> list[str]:
@@ -191,7 +202,8 @@ def _flattened(lists: list[list[str]]) -> tuple[np.ndarray, np.ndarray, np.ndarr
 
 def _places(terms: np.ndarray, known: Any) -> np.ndarray:
     """Where each term is among the known ones, or -1."""
-    return pd.Index(known, dtype=terms.dtype).get_indexer(pd.Index(terms, dtype=terms.dtype))
+    index = known if isinstance(known, pd.Index) else pd.Index(known, dtype=terms.dtype)
+    return index.get_indexer(pd.Index(terms, dtype=terms.dtype))
 
 
 def _commonest(terms: np.ndarray, counts: Any, least: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from widemargin.auto.wide.losses import ROUGH_TOL, formulation_for
+from widemargin.caches import cache_of
 from widemargin.engine.certificate import ProblemCertificate, certificate_of
 from widemargin.engine.fitting import Recipe
 from widemargin.engine.multiclass import scheme_for
@@ -77,7 +78,10 @@ class StructuredMachine:
             return (X @ vectors.T).toarray()
         if not vectors.shape[0]:
             return np.zeros((X.shape[0], coef.shape[0]))
-        blocks = Compared(distances_of(self.components), vectors, threads).against(X)
+        kept = cache_of(self) if vectors is self.vectors else {}
+        if threads not in kept:
+            kept[threads] = Compared(distances_of(self.components), vectors, threads)
+        blocks = kept[threads].against(X)
         return np.hstack([coef @ kernel_of(block) for block in blocks]).T
 
 
