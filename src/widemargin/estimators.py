@@ -20,8 +20,8 @@ from widemargin.io.foreign import are_records, as_pandas, is_a_dict
 from widemargin.io.label_sets import as_matrix, joined_tags
 from widemargin.io.spelling import as_text, value_positions
 from widemargin.model import Model, ModelHolder
-from widemargin.options.catalogue import TrainOptions
-from widemargin.options.declaration import with_documented_options
+from widemargin.options.catalogue import Parameters, TrainOptions
+from widemargin.options.declaration import declared_in, with_documented_options
 from widemargin.preparation.table import as_rows, has_names
 from widemargin.svm.validation import check_seed
 
@@ -133,14 +133,18 @@ class BaseTrained(ModelHolder, Displayed, Versioned, BaseEstimator):
         return tags
 
 
+def _leaves_the_kernel_open(classifier: "Classifier") -> bool:
+    """Whether no parameter asks for a kernel, or for a plain SVM."""
+    plain = declared_in(Parameters).keys() - {"probability", "class_weight"}
+    return all(vars(classifier).get(name) is None for name in ("kernel", "folds", *plain))
+
+
 def _has_probabilities(classifier: "Classifier") -> bool:
     """Before a fit, whether it is sure to have them: tools ask then which method to call."""
     if "model_" in vars(classifier):
         return bool(classifier.model_.predict_proba)
-    plain = "C", "gamma", "nu", "degree", "coef0", "loss", "multi_class", "tol", "cache_size"
-    asks_for_plain = any(vars(classifier)[name] is not None for name in (*plain, "folds"))
-    is_learnt = classifier.kernel is None and not asks_for_plain
-    return classifier.probability or is_learnt or classifier.kernel in ("auto", "series")
+    is_learnt = classifier.kernel == "auto" or _leaves_the_kernel_open(classifier)
+    return classifier.probability or is_learnt
 
 
 @with_documented_options(TrainOptions)
@@ -190,7 +194,9 @@ class Classifier(ClassifierMixin, BaseTrained):
     classes_: np.ndarray = field(init=False)
 
     def _train(self, X: Any, y: Any, options: dict[str, Any]) -> None:
-        if np.ndim(y) == 2 or joined_tags(y) is not None:
+        if _leaves_the_kernel_open(self):  # the data may yet call for a plain SVM
+            options["probability"] = True
+        if joined_tags(y) is not None or np.ndim(y) == 2:
             self.model_ = train(X, y, task="multi-label", **options)
             self.classes_ = self.model_.classes_
             return

@@ -218,9 +218,9 @@ class Model(Displayed, Versioned):
         """How it reads later rows. That is worked out once, and again if its parts are replaced."""
         time = self.errors.timed_by if self.errors else None
         parts = self.preparation, self.layout, self.familiar, time
-        cache = cache_of(self)
-        if cache.get("parts") != parts:
-            cache.update(input=ModelInput(*parts), parts=parts)
+        cache, identities = cache_of(self), [*map(id, parts)]
+        if cache.get("identities") != identities:
+            cache.update(input=ModelInput(*parts), identities=identities)
         return cache["input"]
 
     @property

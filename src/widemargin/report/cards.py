@@ -30,6 +30,7 @@ from widemargin.report.sections import (
     problems_section,
     search_figures,
     sentences,
+    series_figures,
 )
 from widemargin.results.comparison import Comparison
 from widemargin.results.evaluation import Evaluation
@@ -88,6 +89,9 @@ def _of_model(model: Model) -> Card:
         figures = _importance_figures(summary["importance"])
     elif model.watch and reliance is not None and reliance.std() > 1e-9:  # else never measured
         figures = _importance_figures(dict(zip(model.watch.columns, reliance, strict=True)))
+    elif model.preparation.series and model.training and (data := model.training.data):
+        labels = data.y if model.target.has_classes else None
+        figures = series_figures(model.preparation.transform(data.X), labels, channel=1)
     else:
         figures = search_figures(model.estimator)[:1] or [*section.figures]
     return Card(pages.TRAINED, replace(section, figures=figures), f"It is for {model.purpose}.")

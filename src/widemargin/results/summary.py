@@ -47,8 +47,9 @@ def summarise(model: Model) -> dict[str, Any]:
 def facts_of(summary: dict[str, Any]) -> dict[str, str]:
     """A summary in words."""
     parameters = dict(summary["params"])
-    name = parameters.pop("kernel")
-    lines = {"Model": f"{summary['estimator']}, {'learnt' if name == 'auto' else name} kernel"}
+    lines = {"Model": summary["estimator"]}
+    if name := parameters.pop("kernel", None):  # another library's estimator may have none
+        lines["Model"] += f", {'learnt' if name == 'auto' else name} kernel"
     if parameters:
         lines["Parameters"] = ", ".join(f"{k} = {plain(v)}" for k, v in parameters.items())
     if members := summary.get("members"):
