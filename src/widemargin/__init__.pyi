@@ -671,7 +671,7 @@ def explain(
 
     Returns
     -------
-    DataFrame
+    Ranking, which is a DataFrame
         Best first: the `name`, the `importance`, and its standard error `spread`. Columns are
         shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
         have a row for each band or stretch, with its `start` and `end`, and series a `channel`.

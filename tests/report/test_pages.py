@@ -119,7 +119,7 @@ def test_an_evaluation_page_opens_with_score_and_leak_ends_with_methods_and_keep
     at = texts.index(result.conclusion)
     assert result.leaks[0].startswith("rows with the same '<b> id' stay in one fold")
     assert texts[at + 1 : at + 4] == ["Beware.", f"R{result.leaks[0][1:]}.", "On unseen rows"]
-    assert texts[-4:-2] == ["Methods", result.method]
+    assert texts[-3:-1] == ["Methods", result.method]
     assert {*OF_CLASSES} <= {*page.figures}
     assert {*result.selected} <= {*texts}
     assert {*result.selected} & {*page.figures["Importance"]}

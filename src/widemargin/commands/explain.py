@@ -60,7 +60,7 @@ def explain(model: Any, X: Any, y: Any = None, **keywords: Unpack[ExplainOptions
 
     Returns
     -------
-    DataFrame
+    Ranking, which is a DataFrame
         Best first: the `name`, the `importance`, and its standard error `spread`. Columns are
         shuffled with those that they are `correlated` with, and also `alone`. Spectra and series
         have a row for each band or stretch, with its `start` and `end`, and series a `channel`.

@@ -165,7 +165,10 @@ def _indexes(encoder: NGrams) -> list[pd.Index]:
     kept = cache_of(encoder)
     if not kept:
         words, pieces = (pd.Index(terms, dtype=object) for terms in (encoder.words, encoder.pieces))
-        kept["indexes"] = [words, pd.Index(encoder.pairs), pieces]
+        indexes = [words, pd.Index(encoder.pairs), pieces]
+        for index in indexes:  # pandas hashes on first use, which two threads must not share
+            index.get_indexer(index[:1])
+        kept["indexes"] = indexes
     return kept["indexes"]
 
 
