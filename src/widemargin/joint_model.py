@@ -13,10 +13,11 @@ from widemargin.io.label_sets import as_matrix, in_order_of, joined_tags
 from widemargin.model import Model
 from widemargin.preparation.tally import Tally
 from widemargin.targets.labels import Labels
+from widemargin.targets.regions import margin_of
 from widemargin.targets.several import Several, SeveralQuantities
 
 
-@dataclass(eq=False, kw_only=True)
+@dataclass(eq=False, repr=False, kw_only=True)
 class JointModel(Model):
     """A `Model` whose answers have a column for each of its `targets`.
 
@@ -37,9 +38,9 @@ class JointModel(Model):
     (['a', 'b'], [[1, 0], [1, 1]])
     """
 
-    several: SeveralQuantities | Labels = field(repr=False)
-    line: float | None = field(default=None, repr=False)
-    errors_by_target: list[Errors] = field(default_factory=list, repr=False)
+    several: SeveralQuantities | Labels
+    line: float | None = None
+    errors_by_target: list[Errors] = field(default_factory=list)
 
     @property
     def target(self) -> Several:
@@ -93,7 +94,7 @@ class JointModel(Model):
     def margin(self, level: float) -> Any:
         """For each target, half the width of an interval that holds the share `level`."""
         each: list[Any] = self.errors_by_target or [None]
-        return np.array([self._margin(errors, level) for errors in each])
+        return np.array([margin_of(errors, level, self.target, False) for errors in each])
 
     def class_margins(self, level: float) -> np.ndarray:
         """For each label, how far its absence and its presence may lie behind, and be in a set."""

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from widemargin import progress
 from widemargin.commands.inputs import about, is_path, model_from, rows_for_model
 from widemargin.io import Dataset, Layout
 from widemargin.io.atomic import check_outputs, naming, replacing_slowly
@@ -44,6 +45,7 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
     model : Model, fitted estimator or path
     X, y
         The data, as for `train`. It need not have labels, and is shaped as the training data was.
+        It may be one record, as a dict or a Series, or a list of dicts. A string is a path.
     {options}
 
     Returns
@@ -82,7 +84,7 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
         for chunk in chunks:
             notes.add(*chunk.notes)
             with about(X):
-                prepared = model.prepare(chunk.X, tally)
+                prepared = model.encode(chunk.X, tally)
                 part = _predicted(model, chunk, prepared, options)
                 if mismatch:
                     _count(mismatch, model, prepared, np.asarray(part.unfamiliar))
@@ -103,11 +105,11 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
                     raise ValueError(f"{fault}. {option('force', True)} answers all the same")
             notes.add(fault)
 
-    with _opened(output) as stream:
+    with _opened(output) as stream, progress.shown_in_a_notebook():
         scores = model.target.scores(batches(stream and _Writer(stream, separator, model, options)))
     notes.add(*tally.notes(), *remarks.notes(model), *_notes_on_sets(model, options.interval))
     by_row = {name: _joined([getattr(part, name) for part in kept]) for name in _BY_ROW}
-    return Prediction(scores=scores, notes=notes.sentences, **by_row)
+    return Prediction(scores=scores, notes=notes.sentences, target=model.target, **by_row)
 
 
 def _predicted(model: Model, chunk: Dataset, X: PreparedRows, options: Options) -> Prediction:
