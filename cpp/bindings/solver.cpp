@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "bindings/problems.hpp"
-#include "solver/coordinates.hpp"
 
 namespace wm {
 namespace {
@@ -58,27 +57,6 @@ auto solve(const HeldMatrix& data, const Kernel& kernel, nb::handle given, const
 }  // namespace
 
 void bind_solver(nb::module_& m) {
-    m.def(
-        "descend_by_coordinates",
-        [](const HeldMatrix& rows, const Input<double, 2>& targets, const Input<double>& costs,
-           bool has_classes, double epsilon, double tol, Output<double, 2> coef, int threads) {
-            const std::size_t count = rows.matrix.rows, functions = targets.shape(0);
-            require(rows.matrix.sparse(), "the rows must be sparse");
-            require(targets.shape(1) == count && costs.size() == count &&
-                        coef.shape(0) == functions && coef.shape(1) == count,
-                    "the arrays do not match the rows");
-            without_gil(threads, [&](Team& team) {
-                team.for_each(functions, [&](std::size_t k) {
-                    const LinearProblem problem{view(targets).subspan(k * count, count),
-                                                view(costs), has_classes, epsilon, tol};
-                    descend_by_coordinates(team, rows.matrix, problem, coef.data() + k * count);
-                });
-            });
-        },
-        "rows"_a, "targets"_a, "costs"_a, "has_classes"_a, "epsilon"_a, "tol"_a,
-        "coef"_a.noconvert(), "threads"_a,
-        "Write the coefficients of a linear SVM with squared slack, for each row of the targets.");
-
     nb::class_<Settings>(m, "Settings", "The limits that the solver works within.")
         .def(nb::init<std::int64_t, std::size_t, bool, bool>(), "max_iterations"_a, "cache_bytes"_a,
              "shrinking"_a, "allow_float32"_a);

@@ -1,24 +1,17 @@
-// Dual coordinate descent for a linear SVM with squared slack on sparse rows (Hsieh et al. 2008).
-// The intercept is one more weight, on a feature that is always 1, so no constraint joins the rows.
+// Dual coordinate descent (Hsieh et al. 2008), in which a step reads one row. One variable cannot
+// keep its group's sum, so the objective has the terms of an augmented Lagrangian: threshold *
+// surplus + stiffness / 2 * surplus^2.
 #pragma once
 
-#include <span>
-
-#include "kernel/points.hpp"
-#include "threads/team.hpp"
+#include "solver/linear_dual.hpp"
 
 namespace wm {
 
-struct LinearProblem {
-    std::span<const double> targets;  // signs for classes
-    std::span<const double> costs;    // positive: each multiplies its row's squared slack
-    bool has_classes;
-    double epsilon;  // for a quantity
-    double tol;
-};
+// Given how many variables are active, how many visits to them may be spent on halving the gap.
+using Patience = std::function<double(std::size_t)>;
 
-// Writes each row's coefficient: f(z) = the sum of coef * (x.z + 1).
-void descend_by_coordinates(Team& team, const Matrix& rows, const LinearProblem& problem,
-                            double* coef);
+// Returns how many variables were active when it gave up, or 0 if it reached the goal.
+std::size_t descend_by_coordinates(LinearDual& dual, const Settings& settings,
+                                   const Patience& patience, std::atomic<float>& progress);
 
 }  // namespace wm

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "solver/linear.hpp"
 #include "solver/merger.hpp"
 #include "solver/start.hpp"
 #include "solver/verify.hpp"
@@ -26,7 +27,9 @@ Solver::Solver(Team& team, const Matrix& data, const Kernel& kernel, const Setti
       segments_(data.rows, segment_of_row, replicates_),
       shared_bytes_(several ? settings.cache_bytes / 4 : 0),
       own_bytes_(settings.cache_bytes - shared_bytes_) {
-    if (suits_float32(data, kernel)) try_float32();
+    const bool by_weights =
+        kernel.kind == KernelKind::linear && segment_of_row.empty() && needs_only_weights(data);
+    if (suits_float32(data, kernel) && !by_weights) try_float32();
     wide_.emplace(Points<double>(team, data, kernel), narrow_ ? 0 : shared_bytes_);
 }
 
@@ -117,18 +120,23 @@ Solution Solver::solve(const Problem& problem, Workspace& workspace, std::atomic
 }
 
 Solution Solver::solve_merged(Problem problem, Workspace& workspace, std::atomic<float>& progress) {
+    LinearStart start;
+    if (kernel_.kind == KernelKind::linear)
+        start = start_from_weights(team_, data_, problem, settings_, progress);
     std::atomic<float> unheard;
-    const std::vector<double> start = start_from_sample(problem, [&](const Problem& sample) {
-        return solve_from_start(sample, workspace, unheard);
-    });
-    if (!start.empty()) problem.start = start;
-    return solve_from_start(problem, workspace, progress);
+    if (start.beta.empty())
+        start.beta = start_from_sample(problem, [&](const Problem& sample) {
+            return solve_from_start(sample, workspace, unheard);
+        });
+    if (!start.beta.empty()) problem.start = start.beta;
+    return solve_from_start(problem, workspace, progress, start.iterations);
 }
 
 Solution Solver::solve_from_start(const Problem& problem, Workspace& workspace,
-                                  std::atomic<float>& progress) {
+                                  std::atomic<float>& progress, std::int64_t iterations) {
     Variables variables(problem);
     Solution solution;
+    solution.iterations = iterations;
     bool settled = false;
     if (narrow_) {
         solution.status = solve_in(*narrow_, problem, workspace, progress, variables, solution);

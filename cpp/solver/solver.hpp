@@ -57,7 +57,7 @@ class Solver {
     Solution solve(const Problem& problem, Workspace& workspace, std::atomic<float>& progress);
     Solution solve_merged(Problem problem, Workspace& workspace, std::atomic<float>& progress);
     Solution solve_from_start(const Problem& problem, Workspace& workspace,
-                              std::atomic<float>& progress);
+                              std::atomic<float>& progress, std::int64_t iterations = 0);
     template <class T>
     Status solve_in(Precision<T>& precision, const Problem& problem, Workspace& workspace,
                     std::atomic<float>& progress, Variables& variables, Solution& solution);

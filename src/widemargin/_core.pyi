@@ -94,16 +94,6 @@ def take_rows(
     threads: int,
 ) -> None: ...
 def sum_of_squares(values: NDArray[numpy.float64], threads: int) -> float: ...
-def descend_by_coordinates(
-    rows: Matrix,
-    targets: NDArray[numpy.float64],
-    costs: NDArray[numpy.float64],
-    has_classes: bool,
-    epsilon: float,
-    tol: float,
-    coef: NDArray[numpy.float64],
-    threads: int,
-) -> None: ...
 
 class Settings:
     def __init__(

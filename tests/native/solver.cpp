@@ -190,3 +190,26 @@ CHECK(a_start_from_a_sample_keeps_each_groups_sum) {
     expect_optimal(nu, solve(table.matrix(false), kRbf, {nu}, 2)[0],
                    plain_kernel(kRbf, table, table));
 }
+
+CHECK(a_linear_kernel_is_solved_by_its_weights_whatever_the_threads) {
+    const Kernel linear{KernelKind::linear, 0, 0, 0};
+    // Coordinate descent finishes the first. The others need Newton's method.
+    for (const auto& [columns, filled] : {std::pair{1500, 0.01}, {40, 0.3}, {35, 1.0}}) {
+        const Table table(filled < 1 ? 1100 : 2000, columns, filled, 8);
+        const Matrix data = table.matrix(filled < 1);
+        std::vector<double> kernel(table.rows * table.rows);
+        for (size_t i = 0; i < table.rows; ++i)
+            for (auto k = table.starts[i]; k < table.starts[i + 1]; ++k)
+                for (size_t j = 0; j < table.rows; ++j)
+                    kernel[i * table.rows + j] += table.stored[k] * table.at(j, table.indices[k]);
+        auto cases = every_formulation(table);
+        cases.back().target = cases.front().target;  // or w would be zero
+        const auto together = solve(data, linear, cases, 3), alone = solve(data, linear, cases, 1);
+        for (size_t k = 0; k < cases.size(); ++k) {
+            expect_optimal(cases[k], together[k], kernel);
+            EXPECT(together[k].beta == alone[k].beta);
+        }
+        // With squared slack, pairs of variables would take thousands.
+        EXPECT(alone[1].iterations < 100);
+    }
+}

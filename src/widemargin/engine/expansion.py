@@ -31,8 +31,7 @@ class Expansion:
             weights = sp.eye_array(count, format="csr") if sp.issparse(weights) else np.eye(count)
         self.storage = Storage.suiting(vectors, kernel)
         arranged = self.storage.arrange(vectors, threads)
-        # A linear model's w is often dense where its rows are far too wide to be made so.
-        self.w = arranged.T.copy() if kernel.name == "linear" and self.storage.dense else None
+        self.w = SparseProduct(vectors) if kernel.name == "linear" else None
         self.core = _core.Expansion(
             core_matrix(arranged), kernel.for_core(), _terms(weights), accuracy, threads
         )
@@ -40,7 +39,7 @@ class Expansion:
     def __call__(self, X: Any, threads: int, cuts: np.ndarray | None = None) -> np.ndarray:
         """Given a cut for each function, a value need only lie on the right side of it."""
         if self.w is not None and sp.issparse(X):
-            return X @ self.w
+            return self.w(X)
         count = X.shape[0]
         values = np.empty((count, self.functions))
         converted = sp.issparse(X) == self.storage.dense
@@ -50,6 +49,28 @@ class Expansion:
             rows = core_matrix(self.storage.arrange(block, threads))
             self.core.evaluate(rows, values[start : start + step], threads, cuts)
         return values
+
+
+class SparseProduct:
+    """Sparse rows times a linear model's weights, at a cost that follows the rows' own entries."""
+
+    def __init__(self, weights: Any) -> None:
+        self.columns = None
+        if not sp.issparse(weights):
+            self.by_column = weights.T.copy()
+            return
+        functions, width = weights.shape
+        if width > max(weights.nnz, BLOCK_VALUES):
+            self.columns = np.unique(weights.indices)
+            weights = narrowed(weights, self.columns)
+        if functions * weights.shape[1] <= max(4 * weights.nnz, BLOCK_VALUES):
+            self.by_column = weights.T.toarray(order="C")
+        else:
+            self.by_column = weights.T.tocsr()
+
+    def __call__(self, X: Any) -> np.ndarray:
+        rows = X if self.columns is None else narrowed(X, self.columns)
+        return sp.dense(rows @ self.by_column)
 
 
 def _terms(weights: Any) -> _core.Matrix:
