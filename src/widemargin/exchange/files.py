@@ -13,7 +13,7 @@ from widemargin.io.dataset import ModelFileError
 from widemargin.model import Model
 
 
-def save(model: Any, path: StrPath | IO[bytes]) -> None:
+def save(model: Any, path: StrPath | IO[bytes], *, keep_vectors: bool = False) -> None:
     """Write a model to a file that later releases read, and that holds no code.
 
     Parameters
@@ -23,6 +23,9 @@ def save(model: Any, path: StrPath | IO[bytes]) -> None:
     path : path or binary file
         An earlier model at that path is replaced only once the new one is whole, and any other file
         is refused. An open file stays open.
+    keep_vectors : bool, default=False
+        A linear model is saved as its weights, wherever those are smaller than its support
+        vectors. True keeps the vectors, which `certify` and a warm start need.
 
     Examples
     --------
@@ -32,7 +35,7 @@ def save(model: Any, path: StrPath | IO[bytes]) -> None:
     >>> file.getvalue().startswith(b"widemargin model")
     True
     """
-    contents = values.encode(model)
+    contents = values.encode(model, keep_vectors)
     with _output(path) as file:
         container.write(file, contents)
         file.flush()

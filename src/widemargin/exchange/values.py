@@ -22,6 +22,8 @@ from widemargin.exchange.consistency import require
 from widemargin.exchange.container import PLAIN_DTYPE, Contents
 from widemargin.exchange.schema import MODELS, RECORDS, SPLITTERS, NotSaved, Record
 from widemargin.io import ModelFileError
+from widemargin.svm.base import BaseSVM
+from widemargin.svm.weights import as_weights
 
 Fields = dict[str, Any]
 
@@ -35,14 +37,14 @@ class _Unsavable(ValueError):
     pass
 
 
-def encode(model: Any) -> Contents:
+def encode(model: Any, keep_vectors: bool = False) -> Contents:
     if _name_of(model) not in MODELS:
         kind = type(model)
         raise ValueError(
             f"cannot save a {kind.__module__}.{kind.__name__}: a model file holds only "
             f"widemargin's own {', '.join(MODELS)}"
         )
-    encoder = _Encoder()
+    encoder = _Encoder(keep_vectors)
     return Contents(encoder.value(model), encoder.arrays)
 
 
@@ -65,7 +67,8 @@ def _name_of(value: Any) -> str | None:
 
 
 class _Encoder:
-    def __init__(self) -> None:
+    def __init__(self, keep_vectors: bool) -> None:
+        self.keep_vectors = keep_vectors
         self.arrays: list[np.ndarray] = []
 
     def each(self, items: Iterable[Any]) -> list[Any]:
@@ -105,6 +108,8 @@ class _Encoder:
         name = _name_of(value)
         if name is None:
             raise _Unsavable(f"cannot save a {type(value).__name__}: a model file holds no code")
+        if isinstance(value, BaseSVM) and not self.keep_vectors:
+            value = as_weights(value)
         return self.splitter(name, value) if name in SPLITTERS else self.record(name, value)
 
     def record(self, name: str, value: Any) -> dict[str, Any]:

@@ -111,6 +111,8 @@ class BaseSVM(KernelModel):
         """For a warm start: the last fit's coefficients, by function and by today's rows."""
         if not (self.warm_start and self.__sklearn_is_fitted__()) or "compression_" in vars(self):
             return None
+        if self._holds_only_weights():
+            return None
         if not (self._has_classes_of(samples) and len(self.intercept_) == functions):
             return None
         weights, rows = self._weights().tocoo(), len(samples.weights)
@@ -124,6 +126,12 @@ class BaseSVM(KernelModel):
 
     def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
         machine, X, threads = self._ready_for(X, exact=True)
+        if self._holds_only_weights():
+            raise ValueError(
+                "This linear model was saved as its weights, without the dual coefficients that a "
+                "certificate needs. Certify it before saving, save it with keep_vectors=True, or "
+                "fit it again."
+            )
         if X.shape[0] != self.shape_fit_[0] or not self._holds_support_vectors(X):
             raise ValueError("X is not the data that the model was fitted on, in the same order.")
         samples = validation.check_samples(self, X, y, sample_weight)

@@ -18,6 +18,7 @@ from widemargin.svm import validation
 from widemargin.threads import thread_count
 
 MOST_COMPARED = 2**15
+NO_ROW = -1  # in `support_`, for a vector that is a function's weights
 _NO_SIGMOIDS = np.empty(0)
 
 
@@ -53,6 +54,10 @@ class KernelModel(Versioned, BaseEstimator):
 
     def _has_own_kernel(self) -> bool:
         return callable(self.kernel) or self.kernel == "precomputed"
+
+    def _holds_only_weights(self) -> bool:
+        """Whether it is a linear model that was saved without its support vectors."""
+        return bool((self.support_ == NO_ROW).any())
 
     def _kernel(self) -> Kernel:
         name = "precomputed" if callable(self.kernel) else self.kernel
