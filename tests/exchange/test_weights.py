@@ -105,3 +105,11 @@ def test_weights_go_to_scikit_learn_and_libsvm(name, store, tmp_path):
     assert_allclose(dense(theirs.coef_), dense(model.coef_), atol=1e-12)
     export(loaded, tmp_path / "model")
     assert_allclose(load(tmp_path / "model").predict(rows), model.predict(rows), atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["pairs", "one against the rest"])
+def test_weights_go_to_onnx_as_their_vectors_did(name):
+    pytest.importorskip("onnx", reason="needs the extra `onnx`")
+    model, y = CASES[name]
+    graphs = [widemargin.to_onnx(each).graph for each in (model.fit(X, y), reloaded(model))]
+    assert graphs[0].initializer == graphs[1].initializer
