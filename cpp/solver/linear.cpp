@@ -9,6 +9,7 @@ namespace {
 using std::size_t;
 
 constexpr double kHalvings = 15;  // of the gap, in a whole descent
+constexpr double kHardness = 2;   // what has stalled coordinates is slower than usual for pairs too
 
 // On fewer rows the general solver is quicker. It makes a dense kernel matrix far faster, for each
 // multiplication, than rows can be fetched one by one. With a ridge most variables are free, which
@@ -18,10 +19,10 @@ size_t fewest_variables(const Matrix& data, bool has_ridge) {
     return std::clamp(8 * data.entry_cost(), has_ridge ? 600.0 : 2000.0, 8000.0);
 }
 
-// The general solver's usual work, in visits to a row. Each of its working sets needs a kernel
-// matrix, and a pass over the active variables.
+// The general solver's usual work, in visits to a row. Its working sets need kernel matrices, pairs
+// of moves whose cost does not depend on the rows, and each a pass over the active variables.
 double general_cost(const LinearDual& dual, double active) {
-    return dual.size() + active * (100 + active / 50);
+    return dual.size() + active * (70 + 4000 / dual.data.entry_cost() + active / 50);
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ LinearStart start_from_weights(Team& team, const Matrix& data, const Problem& pr
     };
     const size_t active = descend_by_coordinates(dual, settings, patience, progress);
     keep_if_better();
-    if (active > 0 && newton_cost(active) < general_cost(dual, active)) {
+    if (active > 0 && newton_cost(active) < kHardness * general_cost(dual, active)) {
         descend_in_primal(dual, settings);
         keep_if_better();
     }

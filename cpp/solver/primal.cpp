@@ -243,7 +243,8 @@ bool suits_primal(const LinearDual& dual) {
 
 double primal_cost(const LinearDual& dual, size_t active) {
     const double columns = dual.data.columns, cost = dual.data.entry_cost();
-    const double step = dual.size() + std::pow(columns, 3) / 20 / cost;
+    // A pass over the rows, then a line search and a factorisation.
+    const double step = dual.size() + (50.0 * dual.size() + std::pow(columns, 3) / 20) / cost;
     const double moments = active * cost * (dual.data.sparse() ? 0.5 : 0.2);
     return kUsualSteps * step + moments;
 }
