@@ -37,6 +37,7 @@ def text() -> Data:
 
 def public(path: Path) -> Data:
     X, y = load_svmlight_file(str(path))
+    X.indices, X.indptr = X.indices.astype(np.int32), X.indptr.astype(np.int32)  # for LIBLINEAR
     return TfidfTransformer().fit_transform(X) if X.shape[1] > 1000 else X, y
 
 
