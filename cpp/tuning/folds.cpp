@@ -45,9 +45,23 @@ class HeldOutKernel {
     size_t stride_ = 0;
 };
 
+// A linear step's rows collapse into one vector, and no kernel value is needed.
+std::vector<double> evaluate_linear(Team& team, const Points<double>& points, Indices rows,
+                                    std::span<const Step> steps, Indices targets) {
+    std::vector<double> values;
+    for (const Step& step : steps) {
+        values.insert(values.end(), targets.size(), step.intercept);
+        kernel_product<double>(team, {points, rows}, step.beta, {points, targets},
+                               values.data() + values.size() - targets.size());
+    }
+    return values;
+}
+
 // The values as [step][target]. The steps share one pass over the kernel.
 std::vector<double> evaluate(Team& team, const Points<double>& points, const HeldOutKernel& kernel,
                              Indices rows, std::span<const Step> steps, Indices targets) {
+    if (points.kernel().kind == KernelKind::linear && !kernel.known())
+        return evaluate_linear(team, points, rows, steps, targets);
     std::vector<int32_t> used, sources;
     used.reserve(rows.size()), sources.reserve(rows.size());
     for (size_t i = 0; i < rows.size(); ++i) {

@@ -117,6 +117,8 @@ class EachAlone(Method):
         return OneEach(estimators, svm.labels)
 
     def count_vectors(self, svm: OneEach) -> int | None:
+        if any(self.inner.count_vectors(each) is None for each in svm.svms):
+            return None
         return len(np.unique(np.concatenate([each.support_ for each in svm.svms])))
 
     def count_comparisons(self, svm: OneEach) -> int | None:

@@ -124,6 +124,14 @@ class KernelSVM(Method):
             estimator = copy(estimator).set_params(decision_function_shape="ovr")
         return by_class(estimator.decision_function(X))
 
+    def count_vectors(self, svm: Any) -> int | None:
+        """A linear model that was saved as its weights no longer knows."""
+        is_weights = isinstance(svm, BaseSVM) and svm._holds_only_weights()
+        return None if is_weights else super().count_vectors(svm)
+
+    def count_comparisons(self, svm: Any) -> int | None:
+        return super().count_vectors(svm)
+
     def feature_weights(self, svm: Any, features: np.ndarray) -> np.ndarray:
         """On wide data, most kernels resemble the linear one."""
         vectors = taken(svm.support_vectors_, features)

@@ -148,8 +148,7 @@ def _linear(
     with progress.part(0, 0.5, "Training"):
         held_out = cross_validate(values, _within(splits, usable, setup))
     with progress.part(0.5, 1, "Training"):
-        start = linear.rough_coefficients(part, C, setup.threads)
-        solved = _solved(part, usable, LINEAR, C, setup.threads, start)
+        solved = _solved(part, usable, LINEAR, C, setup.threads)
     weights = sparse.csr_matrix(solved.coef @ X[solved.support] @ stretch)
     machine = StructuredMachine(choice.components, C, [solved], weights, is_linear=True)
     return machine, held_out._replace(rows=usable[held_out.rows])
@@ -271,13 +270,13 @@ def _highest_that_does_as_well(by_C: np.ndarray, tested: Samples, best: int) -> 
 
 
 def _solved(
-    samples: Samples, rows: np.ndarray, kernel: Kernel, C: float, threads: int, start: Any = None
+    samples: Samples, rows: np.ndarray, kernel: Kernel, C: float, threads: int
 ) -> SolvedPart:
     if samples.is_joint:
         alpha, means = ridge.solve(samples, C)
         return SolvedPart(rows, np.arange(len(rows)), sparse.csr_matrix(alpha.T), means)
     recipe = recipe_for(samples, C)
-    fit = fitting.fit(samples, recipe, kernel, Settings(threads), start)
+    fit = fitting.fit(samples, recipe, kernel, Settings(threads))
     fit.require_finite()
     coef = sparse.csr_matrix(recipe.scheme.unpack(fit.dual_coef, fit.n_support))
     return SolvedPart(rows, fit.support, coef, fit.intercept)
