@@ -11,6 +11,14 @@ from widemargin.cli import flags, terminal
 def export(
     model: flags.ModelFile,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The model to write.")],
+    precision: Annotated[
+        str | None,
+        flags.flag(
+            "--precision TYPE",
+            "For ONNX: float64 (default), or float32, which is faster and is used only where its "
+            "error measures small.",
+        ),
+    ] = None,
 ) -> None:
     """Write a model for ONNX, if FILE ends in .onnx, or else for LIBSVM.
 
@@ -27,10 +35,12 @@ def export(
     check_outputs([file], inputs=[model])
     check_model_path(file)
     if file.suffix.lower() == ".onnx":
-        signature, notes = onnx.export(load(model), file)
+        signature, notes = onnx.export(load(model), file, precision or "float64")
         terminal.note(*notes)
         print(f"Wrote {terminal.printable(file)}", table(signature), sep="\n")
         return
+    if precision:
+        raise ValueError("--precision is for ONNX, whose file ends in .onnx")
     range_file, notes = writer.export(load(model), file)
     terminal.note(*notes)
     print(f"Wrote {terminal.printable(file)}")

@@ -1,11 +1,12 @@
-"""Models as ONNX graphs, in float64 and of standard operators only.
+"""Models as ONNX graphs, of standard operators only.
 
-ONNX's own SVM operators would not do: they are float32, and lack two kernels and one-vs-rest.
+ONNX's own SVM operators would not do: they lack float64, two kernels and one-vs-rest.
 """
 
 from typing import TYPE_CHECKING, Any
 
 from widemargin.io.atomic import StrPath, replacing
+from widemargin.text import option
 
 if TYPE_CHECKING:
     import onnx
@@ -13,13 +14,17 @@ if TYPE_CHECKING:
 __all__ = ["to_onnx"]
 
 
-def to_onnx(model: Any) -> "onnx.ModelProto":
+def to_onnx(model: Any, precision: str = "float64") -> "onnx.ModelProto":
     """The model as an ONNX graph, which predicts without Python. Needs the extra `onnx`.
 
     Parameters
     ----------
     model : estimator or Model
         A fitted estimator of ours, or a `Model`, whose preparation becomes part of the graph.
+    precision : "float64" or "float32", default="float64"
+        "float32" is several times faster. Each kernel sum is tried in onnxruntime, on and near its
+        vectors, and stays in float64 if it errs by over 10⁻⁴ of its values' spread. The metadata
+        lists the others' errors under "float32_errors". Inputs and outputs are float64 either way.
 
     Returns
     -------
@@ -41,18 +46,23 @@ def to_onnx(model: Any) -> "onnx.ModelProto":
     >>> [output.name for output in exported.graph.output]
     ['label', 'scores']
     """
+    if precision not in ("float64", "float32"):
+        raise ValueError(f"{option('precision')} must be float64 or float32, not {precision!r}")
     try:
         import onnx  # noqa: F401
+
+        if precision == "float32":
+            import onnxruntime  # noqa: F401
     except ImportError:
         raise ImportError("exporting to ONNX needs `pip install 'widemargin[onnx]'`") from None
     from widemargin.exchange.onnx.model import converted
 
-    return converted(model)
+    return converted(model, precision == "float32")
 
 
-def export(model: Any, path: StrPath) -> tuple[list[tuple[str, ...]], list[str]]:
-    """Write `to_onnx(model)`. Returns a row of words for each input and output, and notes."""
-    exported = to_onnx(model)
+def export(model: Any, path: StrPath, precision: str) -> tuple[list[tuple[str, ...]], list[str]]:
+    """Write the graph. Returns a row of words for each input and output, and notes."""
+    exported = to_onnx(model, precision)
     from widemargin.exchange.onnx.summary import notes_on, signature
 
     with replacing(path) as file:

@@ -67,34 +67,37 @@ def _probabilities(values: Value, svm: Any) -> Value:
 
 
 def _coupled(pairwise: Value, scheme: OneVsOne) -> Value:
-    """The core's `couple`, sweep for sweep: each row must stop where it does there."""
+    """The core's `couple`, sweep for sweep: each row must stop where it does there.
+
+    The rows are along the last axis here, so that each operator has long runs to work on.
+    """
     graph, classes, pairs = pairwise.graph, scheme.classes, len(scheme)
     graph.holds(classes**2)
     places, (first, second) = np.full((classes, classes), 2 * pairs), scheme.members.T
     places[first, second], places[second, first] = np.arange(2 * pairs).reshape(2, -1)
-    r = graph.beside([pairwise, 1.0 - pairwise]).op("Pad", [0, 0, 0, 1]).take(places)
-    diagonal, identity = (r * r).sum(1, keepdims=False), graph.value(np.eye(classes))
-    Q = diagonal.op("Unsqueeze", [1]) * identity - r * r.op("Transpose", perm=[0, 2, 1])
+    both = graph.beside([pairwise, 1.0 - pairwise]).op("Pad", [0, 0, 0, 1]).op("Transpose")
+    r = both.take(places, axis=0)
+    diagonal, identity = (r * r).sum(0, keepdims=False), graph.value(np.eye(classes)[..., None])
+    Q = diagonal * identity - r * r.op("Transpose", perm=[1, 0, 2])
 
     def one_class(t: Value, going: Value, p: Value, Qp: Value, pQp: Value) -> list[Value]:
-        column = t.op("Reshape", [1])
-        Qtt, Qpt = diagonal.take(column), Qp.take(column)
+        Qtt, Qpt = diagonal.take(t, axis=0), Qp.take(t, axis=0)
         change = (pQp - Qpt) / Qtt
-        total = change + 1.0
+        shrink = 1.0 / (change + 1.0)
         return [
             going,
-            (p + change * identity.take(t, axis=0)) / total,
-            (Qp + change * Q.take(t)) / total,
-            (pQp + change * (change * Qtt + Qpt * 2.0)) / (total * total),
+            (p + change * identity.take(t, axis=0)) * shrink,
+            (Qp + change * Q.take(t, axis=0)) * shrink,
+            (pQp + change * (change * Qtt + Qpt * 2.0)) * (shrink * shrink),
         ]
 
     def sweep(step: Value, going: Value, p: Value) -> list[Value]:
-        Qp = (Q * p.op("Unsqueeze", [1])).sum(2, keepdims=False)
-        pQp = (p * Qp).sum()
-        open_rows = abs(Qp - pQp).op("ReduceMax", [1]) >= 0.005 / classes
+        Qp = (Q * p).sum(1, keepdims=False)
+        pQp = (p * Qp).sum(0)
+        open_rows = abs(Qp - pQp).op("ReduceMax", [0]) >= 0.005 / classes
         going = open_rows.cast(INT64).op("ReduceSum", keepdims=False) > 0
         swept, *_ = graph.loop(going.where(classes, 0), one_class, p, Qp, pQp)
         return [going, open_rows.where(swept, p)]
 
     uniform = graph.op("Expand", 1 / classes, diagonal.op("Shape"))
-    return graph.loop(max(100, classes), sweep, uniform)[0]
+    return graph.loop(max(100, classes), sweep, uniform)[0].op("Transpose")

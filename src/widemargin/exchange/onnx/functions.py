@@ -1,5 +1,6 @@
 """An SVM's functions, Σ coefᵢ K(vᵢ, x) + intercept."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,16 @@ import scipy.sparse as sp
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.multiclass import OneVsOne
 from widemargin.engine.sparse import dense
-from widemargin.exchange.onnx.graph import Value, inexpressible
-from widemargin.exchange.onnx.matrices import compact, distances, products, square
-
-# |x|² + |v|² − 2 x·v is much faster than differences, and errs by a rounding of those norms. An RBF
-# kernel uses it while gamma times them is below this, which leaves its values twelve digits.
-MOST_CANCELLED = 1e3
+from widemargin.exchange.onnx.graph import Value
+from widemargin.exchange.onnx.kernels import (
+    MOST_CANCELLED,
+    arguments_of,
+    kernel_sums,
+    kernel_values,
+    measure_for,
+)
+from widemargin.exchange.onnx.matrices import compact, products, sparse_distances, square
+from widemargin.exchange.onnx.precision import Precision, quickest
 
 
 def function_values(x: Value, svm: Any) -> Value:
@@ -24,53 +29,53 @@ def function_values(x: Value, svm: Any) -> Value:
         sums = products(x, svm.coef_)
     else:
         kernel = Kernel(svm.kernel, float(svm.gamma_), float(svm.coef0), svm.degree)
-        values = _kernel_values(x, compact(svm.support_vectors_), kernel)
-        scheme, coef = svm._scheme(), svm.dual_coef_
-        if isinstance(scheme, OneVsOne):
-            sums = _by_pair(values, coef, svm.n_support_, scheme)
-        else:
-            sums = products(values, coef)
+        vectors = compact(svm.support_vectors_)
+        sums = (_sparse_sums if sp.issparse(vectors) else _dense_sums)(x, vectors, kernel, svm)
     return (sums + svm.intercept_).finite("X is too large for this kernel")
 
 
-def _kernel_values(x: Value, vectors: Any, kernel: Kernel) -> Value:
-    match kernel.name:
-        case "poly":
-            line = products(x, vectors) * kernel.gamma + kernel.coef0
-            return line.op("Pow", float(kernel.degree))
-        case "sigmoid":
-            return (products(x, vectors) * kernel.gamma + kernel.coef0).op("Tanh")
-        case "rbf":
-            return _rbf_exponents(x, vectors, kernel.gamma).op("Exp")
-        case "laplacian":
-            return (distances(x, vectors, abs) * -kernel.gamma).op("Exp")
-        case "exponential":
-            return (distances(x, vectors, square).op("Sqrt") * -kernel.gamma).op("Exp")
-    raise inexpressible(f"the {kernel.name} kernel")
+def _dense_sums(x: Value, vectors: np.ndarray, kernel: Kernel, svm: Any) -> Value:
+    scheme, coef = svm._scheme(), dense(svm.dual_coef_)
+    by_pair = isinstance(scheme, OneVsOne)
+    if not by_pair:  # with their signs mixed, partial sums stay small, and so does their rounding
+        order = np.random.default_rng(0).permutation(len(vectors))
+        vectors, coef = vectors[order], coef[:, order]
+    shape = len(coef), svm.n_support_.tolist() if by_pair else [len(vectors)]
+
+    def sums(x: Value, precision: Precision) -> Value:
+        measure, value = measure_for(vectors, kernel, precision), x.graph.value
+        parts = kernel_sums(x, value(vectors), value(coef), shape, measure, precision)
+        return _by_pair(parts, scheme) if by_pair else parts
+
+    return quickest(sums, x, vectors, np.abs(coef).max(axis=0))
 
 
-def _rbf_exponents(x: Value, vectors: Any, gamma: float) -> Value:
-    centre = None if sp.issparse(vectors) else vectors.mean(axis=0)
-    moved = vectors if centre is None else vectors - centre
-    norms = gamma * (moved * moved).sum(axis=1)
-    if not norms.max() <= MOST_CANCELLED:
-        return distances(x, vectors, square) * -gamma
-    x = x if centre is None else x - centre
-    return products(x, moved * (2 * gamma)) - norms - square(x).sum() * gamma
+def _sparse_sums(x: Value, vectors: sp.csr_array, kernel: Kernel, svm: Any) -> Value:
+    values, scheme = kernel_values(_sparse_arguments(x, vectors, kernel), kernel), svm._scheme()
+    if not isinstance(scheme, OneVsOne):
+        return products(values, svm.dual_coef_)
+    coef, ends = dense(svm.dual_coef_), np.cumsum(svm.n_support_, dtype=np.int64)
+    parts = [
+        values.op("Slice", [start], [end], [1]) @ coef[:, start:end].T
+        if end > start
+        else values.take([0]) * np.zeros(len(coef))
+        for start, end in zip(ends - svm.n_support_, ends, strict=True)
+    ]
+    return _by_pair(x.graph.beside(parts), scheme)
 
 
-def _by_pair(values: Value, coef: Any, n_support: np.ndarray, scheme: OneVsOne) -> Value:
+def _sparse_arguments(x: Value, vectors: sp.csr_array, kernel: Kernel) -> Value:
+    gamma = kernel.gamma
+    if not kernel.uses_distances:
+        return products(x, vectors) * gamma + kernel.coef0
+    norms = gamma * (vectors * vectors).sum(axis=1)
+    if kernel.name == "rbf" and norms.max() <= MOST_CANCELLED:
+        return products(x, vectors * (2 * gamma)) - norms - square(x).sum() * gamma
+    return arguments_of(partial(sparse_distances, x, vectors), kernel)
+
+
+def _by_pair(parts: Value, scheme: OneVsOne) -> Value:
     """Each class's vectors give a part of its function with each other class, as in LIBSVM."""
-    graph, others = values.graph, scheme.classes - 1
-    graph.holds(scheme.classes * others)
-    coef, ends = dense(coef), np.cumsum(n_support, dtype=np.int64)
-    parts = graph.beside(
-        [
-            values.op("Slice", [start], [end], [1]) @ coef[:, start:end].T
-            if end > start
-            else values.take([0]) * np.zeros(others)
-            for start, end in zip(ends - n_support, ends, strict=True)
-        ]
-    )
-    first, second = scheme.members.T
+    others, (first, second) = scheme.classes - 1, scheme.members.T
+    parts.graph.holds(scheme.classes * others)
     return parts.take(first * others + second - 1) + parts.take(second * others + first)

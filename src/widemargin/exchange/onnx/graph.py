@@ -1,7 +1,8 @@
 """Writing an ONNX graph as arithmetic on its values."""
 
+import json
 from collections.abc import Callable, Sequence
-from functools import partialmethod
+from functools import partial, partialmethod
 from itertools import count
 from typing import Any
 
@@ -12,11 +13,12 @@ from onnx import TensorProto, helper, numpy_helper
 from widemargin import __version__
 
 OPSET = 20  # the first with RegexFullMatch
-DOUBLE, INT64, BOOL, STRING = (
-    TensorProto.DOUBLE, TensorProto.INT64, TensorProto.BOOL, TensorProto.STRING,
+DOUBLE, FLOAT, INT64, BOOL, STRING = (
+    TensorProto.DOUBLE, TensorProto.FLOAT, TensorProto.INT64, TensorProto.BOOL, TensorProto.STRING,
 )  # fmt: skip
-# Rows are taken in blocks, so that no intermediate has many more values than this.
-BLOCK_VALUES = 2**17
+# Rows are taken in blocks, so that no intermediate has many more values than the first. Those of
+# the inner loops have about the second, and stay in the processor's cache.
+BLOCK_VALUES, CACHE_VALUES = 2**19, 2**18
 # Protocol Buffers hold 2 GiB, of which a little is left for the nodes.
 MOST_BYTES = 2**31 - 2**24
 
@@ -60,7 +62,23 @@ class Value:
     __abs__ = partialmethod(op, "Abs")
 
     def take(self, places: Any, axis: int = 1) -> "Value":
+        if axis == 1 and not isinstance(places, Value) and np.size(places) > 1:
+            return self.columns(self.graph.value(places))
         return self.op("Gather", places, axis=axis)
+
+    def columns(self, places: "Value") -> "Value":
+        """`self[:, places]` of a matrix. For single values, Gather takes ten times as long."""
+        rows, joined = self.op("Shape", end=1), partial(self.graph.op, "Concat", axis=0)
+        each = places.op("Reshape", [1, -1]).op("Expand", joined(rows, [1]))
+        found = self.op("GatherElements", each, axis=1)
+        return found.op("Reshape", joined(rows, places.op("Shape")), allowzero=True)
+
+    def look_up(self, table: np.ndarray) -> "Value":
+        """`table[self]`."""
+        if table.ndim > 1:
+            return self.graph.op("Gather", table, self)
+        found = self.graph.op("GatherElements", table, self.op("Reshape", [-1]))
+        return found.op("Reshape", self.op("Shape"), allowzero=True)
 
     def sum(self, axis: int = 1, keepdims: bool = True) -> "Value":
         return self.op("ReduceSum", [axis], keepdims=keepdims)
@@ -84,13 +102,17 @@ class Value:
         return self + self.graph.op("Gather", [0.0], found, name=self.graph.fresh(f"{message} #"))
 
     def finite(self, message: str) -> "Value":
-        return self.unless((abs(self) < np.inf).op("Not"), message)
+        return self.unless((self - self).op("ReduceSum").op("IsNaN"), message)
 
 
 class Graph:
-    """Collects nodes and constants. The first axis of most values runs over the rows."""
+    """Collects nodes and constants. The first axis of most values runs over the rows.
 
-    def __init__(self) -> None:
+    If it allows float32, `float32_errors` gets the measured error of each sum that is taken so.
+    """
+
+    def __init__(self, allows_float32: bool = False) -> None:
+        self.float32_errors: list[float] | None = [] if allows_float32 else None
         self._model = helper.make_model(
             helper.make_graph([], "widemargin", [], []),
             ir_version=9,
@@ -110,7 +132,7 @@ class Graph:
         self.holds(width)
         return Value(self, name)
 
-    def output(self, name: str, value: Value, kind: int, shape: Sequence[int]) -> None:
+    def output(self, name: str, value: Value, kind: int, shape: Sequence[Any]) -> None:
         self._nodes.append(helper.make_node("Identity", [value.name], [name]))
         self._model.graph.output.append(helper.make_tensor_value_info(name, kind, ["rows", *shape]))
 
@@ -145,51 +167,64 @@ class Graph:
 
     def loop(self, most: Any, body: Callable[..., Sequence[Value]], *state: Value) -> list[Value]:
         """`going, *state = body(step, going, *state)`, up to `most` times. The state is float64."""
-        inner = self._subgraph(body, len(state))
+        types = [(INT64, []), (BOOL, []), *[(DOUBLE, [None, None])] * len(state)]
+        inner = self._subgraph(body, types, types[1:])
         return self.node("Loop", [most, True, *state], len(state), body=inner)
 
     def in_blocks(self, function: Callable[..., Value], inputs: Sequence[Value]) -> Value:
-        """`function(*inputs)`, a float64 matrix, in memory that does not grow with the rows.
+        """`function(*inputs)`, a float64 matrix, in memory that does not grow with the rows."""
+        return self._by_rows(function, inputs, DOUBLE, BLOCK_VALUES, self._widest)
 
-        A loop's results must have one shape, so the last block repeats the last row to fill up.
-        The intermediates of a call within `function` do not make these blocks smaller.
-        """
-        rows, size = inputs[0].op("Shape").take(0, axis=0), Value(self, self.fresh())
+    def in_cache(
+        self, function: Callable[..., Value], inputs: Sequence[Value], kind: int = DOUBLE
+    ) -> Value:
+        """The same for a part of a block. What it holds does not make the blocks smaller."""
+        return self._by_rows(function, inputs, kind, CACHE_VALUES, 1)
 
-        def body(step: Value, going: Value) -> list[Value]:
-            places = self.op("Range", step * size, (step + 1) * size, 1).op("Min", rows - 1)
+    def _by_rows(
+        self,
+        function: Callable[..., Value],
+        inputs: Sequence[Value],
+        kind: int,
+        room: int,
+        widest: int,
+    ) -> Value:
+        """A loop's results must have one shape, so the last turn repeats a row to fill up."""
+
+        def body(places: Value) -> list[Value]:
             # onnxruntime's Gather copies only the first string of each row.
-            places = places.op("Unsqueeze", [1])
-            return [going, function(*(given.op("GatherND", places) for given in inputs))]
+            return [function(*(given.op("GatherND", places) for given in inputs))]
 
-        outside = self._widest
-        inner = self._subgraph(body, 0)  # first, as it tells how wide the intermediates are
-        blocks = rows / max(1, BLOCK_VALUES // self._widest) + 1
-        self._widest = outside
-        blocks = blocks.op("Min", rows).op("Max", 1)
-        self._nodes.append(
-            helper.make_node("Identity", [((rows + blocks - 1) / blocks).name], [size.name])
-        )
-        stacked = self.op("Loop", blocks, True, body=inner)
-        return stacked.op("Flatten", axis=2).op("Slice", [0], rows.op("Unsqueeze", [0]))
+        outside, self._widest = self._widest, widest
+        inner = self._subgraph(body, [(INT64, [None, 1])], [(kind, [None, None])])
+        most_rows, self._widest = max(1, room // self._widest), outside
+        rows = inputs[0].op("Shape", end=1)
+        turns = ((rows + (most_rows - 1)) / most_rows).op("Max", 1)
+        size = (rows + turns - 1) / turns
+        places = self.op("Range", 0, (turns * size).op("Squeeze"), 1).op("Min", rows - 1)
+        places = places.op("Reshape", self.op("Concat", turns, size, [1], axis=0), allowzero=True)
+        stacked = places.op("Scan", body=inner, num_scan_inputs=1)
+        return stacked.op("Flatten", axis=2).op("Slice", [0], rows)
 
-    def _subgraph(self, body: Callable[..., Sequence[Value]], states: int) -> onnx.GraphProto:
+    def _subgraph(
+        self, body: Callable[..., Sequence[Value]], takes: Sequence[Any], gives: Sequence[Any]
+    ) -> onnx.GraphProto:
+        """It `takes` and `gives` values of these types and shapes."""
         outer, self._nodes = self._nodes, []
-        arguments = [Value(self, self.fresh()) for _ in range(2 + states)]
+        arguments = [Value(self, self.fresh()) for _ in takes]
         results = [result.op("Identity") for result in body(*arguments)]
         nodes, self._nodes = self._nodes, outer
 
-        def typed(values: list[Value], *scalars: int) -> list[onnx.ValueInfoProto]:
-            types: list[Any] = [(kind, []) for kind in scalars] + [(DOUBLE, [None, None])] * len(
-                values
-            )
-            pairs = zip(values, types, strict=False)
+        def typed(values: list[Value], types: Sequence[Any]) -> list[onnx.ValueInfoProto]:
+            pairs = zip(values, types, strict=True)
             return [helper.make_tensor_value_info(value.name, *kind) for value, kind in pairs]
 
-        inputs, outputs = typed(arguments, INT64, BOOL), typed(results, BOOL)
+        inputs, outputs = typed(arguments, takes), typed(results, gives)
         return helper.make_graph(nodes, self.fresh("loop"), inputs, outputs)
 
     def finished(self, metadata: dict[str, str]) -> onnx.ModelProto:
         self._model.graph.node.extend(self._nodes)
+        if self.float32_errors is not None:
+            metadata = metadata | {"float32_errors": json.dumps(self.float32_errors)}
         helper.set_model_props(self._model, metadata)
         return self._model

@@ -13,8 +13,8 @@ from widemargin.engine.multiclass import for_all_classes
 from widemargin.exchange.onnx import tall
 from widemargin.exchange.onnx.classes import Decision
 from widemargin.exchange.onnx.functions import function_values
-from widemargin.exchange.onnx.graph import INT64, Value
-from widemargin.exchange.onnx.matrices import products
+from widemargin.exchange.onnx.graph import Value
+from widemargin.exchange.onnx.matrices import count_reached, products
 
 
 def learnt_values(x: Value, model: Any) -> Value:
@@ -69,13 +69,8 @@ def _softened(z: Value, scaling: Scaling) -> Value:
     z = z.op("Sign") * size + offsets
     first = np.searchsorted(knots, offsets - REACH)
     later = first + np.arange(1, np.diff(first, append=len(knots)).max())[:, None]
-    z.graph.holds(later.size)
-    passed = z.op("Unsqueeze", [1]) >= knots.take(later, mode="clip")
-    segment = passed.cast(INT64).sum(1, keepdims=False) + first
-    knot, level, slope = (
-        z.graph.op("Gather", table, segment)
-        for table in (knots, levels, np.diff(levels) / np.diff(knots))
-    )
+    segment = count_reached(z, knots.take(later, mode="clip")) + first
+    knot, level, slope = map(segment.look_up, (knots, levels, np.diff(levels) / np.diff(knots)))
     return slope * (z - knot) + level
 
 

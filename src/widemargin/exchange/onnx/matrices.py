@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin.engine.sparse import dense
-from widemargin.exchange.onnx.graph import BLOCK_VALUES, Value
+from widemargin.exchange.onnx.graph import FLOAT, INT64, Value
 
 # A matrix is kept sparse if it is larger than this, and less than this share of it is filled.
 SMALL, DENSE_ENOUGH = 2**12, 0.1
@@ -31,13 +31,11 @@ def products(x: Value, matrix: Any) -> Value:
     if not sp.issparse(matrix := compact(matrix)):
         return x @ matrix.T
     x = _padded(x)
-    return _by_entries(x, matrix, lambda columns, entries: _total(x.take(columns) * entries))
+    return _by_entries(x, matrix, lambda places, entries: _total(x.columns(places) * entries))
 
 
-def distances(x: Value, matrix: Any, term: Callable[[Value], Value]) -> Value:
+def sparse_distances(x: Value, matrix: sp.csr_array, term: Callable[[Value], Value]) -> Value:
     """Σⱼ term(xⱼ − vⱼ) for each row v, from the differences themselves, so that nothing cancels."""
-    if not sp.issparse(matrix := compact(matrix)):
-        return distances_to_columns(x, x.graph.value(matrix.T), matrix.T.shape, term)
     # Where v is zero, the sum is that of all x's terms less those at v's entries. Rounded to the
     # last place of twice their total, terms add up exactly (Rump, Ogita and Oishi 2008), and so the
     # subtraction loses nothing. Only what that rounding left over is rounded again.
@@ -46,31 +44,31 @@ def distances(x: Value, matrix: Any, term: Callable[[Value], Value]) -> Value:
     coarse = (terms + ceiling) - ceiling
     fine = terms - coarse
 
-    def to_rows(columns: Value, entries: Value) -> Value:
-        outside = coarse.sum() - _total(coarse.take(columns))
-        return outside + (fine.sum() + _total(term(x.take(columns) - entries) - fine.take(columns)))
+    def to_rows(places: Value, entries: Value) -> Value:
+        outside = coarse.sum() - _total(coarse.columns(places))
+        return outside + (fine.sum() + _total(term(x.columns(places) - entries) - fine.columns(places)))
 
     return _by_entries(x, matrix, to_rows).op("Max", 0.0)
 
 
-def distances_to_columns(
-    x: Value, columns: Value, shape: tuple[int, ...], term: Callable[[Value], Value]
-) -> Value:
-    """As `distances`, where the vectors are the columns of a dense matrix of this shape.
+def summed_over_columns(x: Value, terms: Callable[[Value], Value], size: int, kind: int) -> Value:
+    """Σⱼ terms(xⱼ), which has `size` terms for each row. It is given each row as a column."""
 
-    It takes a few features at a time, so that the differences stay in the processor's cache.
-    """
-    (width, rows), graph = shape, x.graph
-    step = min(width, max(1, BLOCK_VALUES // 2 // rows))
-    graph.holds(step * rows)
-    upright = x.op("Unsqueeze", [2])
+    def of_block(block: Value) -> Value:
+        x.graph.holds(size)
+        return terms(block).sum(1, keepdims=False)
 
-    def add_columns(number: Value, going: Value, total: Value) -> list[Value]:
-        start = (number * step).op("Reshape", [1])
-        ours = upright.op("Slice", start, end := start + step, [1])
-        return [going, total + term(ours - columns.op("Slice", start, end)).sum(1, keepdims=False)]
+    return x.graph.in_cache(of_block, [x.op("Unsqueeze", [2])], kind)
 
-    return graph.loop(-(-width // step), add_columns, x.take([0]) * np.zeros(rows))[0]
+
+def count_reached(x: Value, marks: np.ndarray) -> Value:
+    """For each value, how many of its column's marks it has reached."""
+
+    def of_block(block: Value) -> Value:
+        x.graph.holds(marks.size)
+        return (block >= marks).cast(FLOAT).sum(1, keepdims=False)
+
+    return x.graph.in_cache(of_block, [x.op("Unsqueeze", [1])], FLOAT).cast(INT64)
 
 
 def square(x: Value) -> Value:
@@ -86,7 +84,7 @@ def _total(terms: Value) -> Value:
 
 
 def _by_entries(x: Value, matrix: sp.csr_array, reduce: Callable[[Value, Value], Value]) -> Value:
-    """`reduce(columns, entries)` of rows of like length at a time, side by side in the rows' order.
+    """`reduce(places, entries)` of rows of like length at a time, side by side in the rows' order.
 
     A row is filled up with zeros, in the column that `_padded` adds.
     """

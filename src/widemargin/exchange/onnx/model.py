@@ -34,7 +34,7 @@ from widemargin.tuning.base import BaseSearch
 MOST_FEATURES = 2**24
 
 
-def converted(fitted: Any) -> onnx.ModelProto:
+def converted(fitted: Any, allows_float32: bool) -> onnx.ModelProto:
     model = fitted if isinstance(fitted, Model) else None
     require_a_whole(fitted)
     if model:
@@ -44,7 +44,7 @@ def converted(fitted: Any) -> onnx.ModelProto:
         svm = model.shifted_svm
     steps = model.preparation.steps_ if model else []
     check_steps(steps)
-    graph = Graph()
+    graph = Graph(allows_float32)
     inputs, metadata = _inputs(graph, svm, steps)
 
     def values_of(*given: Value) -> Value:

@@ -5,7 +5,7 @@ from typing import Any
 
 import onnx
 
-from widemargin.text import listed
+from widemargin.text import counted, listed
 
 
 def signature(model: onnx.ModelProto) -> list[tuple[str, ...]]:
@@ -33,6 +33,13 @@ def notes_on(model: onnx.ModelProto) -> list[str]:
         )
     if "dates" in names:
         notes.append(f"give {listed(names['dates'])} as days since 1970-01-01 00:00 UTC")
+    if errors := names.get("float32_errors"):
+        notes.append(
+            f"float32 is used for {counted(len(errors), 'kernel sum')}, whose error measured at "
+            f"most {max(errors):.1e} of the values' spread"
+        )
+    elif errors is not None:
+        notes.append("the graph is all float64: float32 is too coarse for this model, or no quicker")
     return notes
 
 
