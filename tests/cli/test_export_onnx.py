@@ -41,3 +41,10 @@ def test_a_refusal_names_the_column_and_leaves_no_file(run, people):
     run("train text.csv -C 1 --gamma 0.2 -o m")
     assert "free text (says); train with --ignore" in run("export m m.onnx").error
     assert not Path("m.onnx").exists()
+
+
+def test_float32_is_asked_for_by_a_flag_and_its_error_is_told(run, people):
+    run("train train.csv -C 1 --gamma 0.2 -o m")
+    assert "float32 is used for 1 kernel sum," in run("export m m.onnx --precision float32").err
+    assert "--precision must be" in run("export m m.onnx --precision half").error
+    assert "is for ONNX" in run("export m m.svm --precision float32").error

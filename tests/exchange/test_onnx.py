@@ -54,8 +54,8 @@ def blobs(classes, rows=90, width=4, seed=0):
     )[y], y
 
 
-def session_of(model):
-    exported = to_onnx(model)
+def session_of(model, precision="float64"):
+    exported = to_onnx(model, precision)
     onnx.checker.check_model(exported, full_check=True)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
@@ -160,6 +160,72 @@ def test_distances_do_not_cancel(kernel):
     assert_agrees(SVR(kernel=kernel, gamma=0.5).fit(X[::3], y[::3]), X, 1e-12)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_root_of_products_keeps_its_digits_on_and_near_the_vectors(seed):
+    X, y = blobs(2, 40, 3**seed, seed)
+    model = SVR(kernel="exponential", gamma=3 / 2**seed, C=10).fit(X + 100, y)
+    assert_agrees(model, np.vstack([X + 100 + shift for shift in (0, 1e-8, 1e-4, 1, 1e9)]))
+
+
+@pytest.mark.parametrize("many", [0, 1, 3])
+def test_laplacian_columns_of_few_levels_take_any_value_later(many):
+    X, y = blobs(2, width=3)
+    X[:, many:] = X[:, many:].round().clip(-2, 2)
+    assert_agrees(SVC(kernel="laplacian").fit(X, y), np.vstack([X, 3 * blobs(2, 9, 3, 1)[0]]))
+
+
+def test_vectors_that_are_mostly_zeros_are_filled_in_by_the_graph():
+    X, y = blobs(2, 100, 300)
+    X *= np.random.default_rng(0).random(X.shape) < 0.04
+    model = SVC().fit(sp.csr_array(X), y)
+    assert_agrees(model, X[:, ::-1].copy())
+    assert to_onnx(model).ByteSize() < X.nbytes / 5
+
+
+def float32_errors(model, X):
+    """Those that the export measured. The graph's own must be small too, on these other rows."""
+    session = session_of(model, "float32")
+    found, exact = outputs(session, X), outputs(session_of(model), X)
+    name = "value" if "value" in exact else "scores"
+    assert np.abs(found[name] - exact[name]).max() <= 3e-4 * np.ptp(exact[name])
+    errors = json.loads(session.get_modelmeta().custom_metadata_map["float32_errors"])
+    assert np.array_equal(found[name], exact[name]) == (not errors)
+    return errors
+
+
+@pytest.mark.parametrize("kernel", [name for name in KERNELS if name != "linear"])
+@pytest.mark.parametrize("classes", [2, 3])
+def test_float32_serves_an_ordinary_model(kernel, classes):
+    X, y = blobs(classes)
+    model = SVC(kernel=kernel, decision_function_shape="ovo").fit(X, y)
+    [error] = float32_errors(model, np.vstack([X, blobs(classes, seed=1)[0]]))
+    assert 0 < error < 1e-4
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian", "exponential"])
+@pytest.mark.parametrize("fault", ["offset", "apart", "unscaled", "one far out", "level target"])
+def test_float32_is_right_where_plain_float32_would_not_be(kernel, fault):
+    X, y = blobs(2, 120)
+    target = y + 1e9 * (fault == "level target")
+    X += 1e8 * (fault == "offset")
+    X[::3] += 1e6 * (fault == "apart")
+    X[:, 0] *= 1e4 if fault == "unscaled" else 1
+    X[0] += 20 * (fault == "one far out")
+    new = np.vstack([X, X + 1e-3, X + 0.3, np.full((1, 4), 1e60)])
+    assert float32_errors(SVR(kernel=kernel, gamma=0.5).fit(X, target), new)
+
+
+def test_coefficients_that_cancel_stay_in_float64():
+    X, y = blobs(2, 40, 2)
+    model = SVC(C=1e5, gamma=0.01).fit(X, np.random.default_rng(0).permutation(y))
+    assert float32_errors(model, X) == []
+
+
+def test_an_unknown_precision_is_refused():
+    with pytest.raises(ValueError, match="precision must be float64 or float32, not 'half'"):
+        to_onnx(SVC().fit(*blobs(2)), "half")
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_sparse_vectors_stay_sparse_and_exact(kernel):
     random = np.random.default_rng(0)
@@ -173,7 +239,7 @@ def test_sparse_vectors_stay_sparse_and_exact(kernel):
     assert to_onnx(model).ByteSize() < X.nbytes / 10
 
 
-def test_wide_rows_are_compared_a_few_columns_at_a_time():
+def test_wide_rows():
     X, y = blobs(2, 60, 2500)
     assert_agrees(SVR(kernel="laplacian").fit(X, y), X[:5] + 0.1)
 
@@ -186,7 +252,9 @@ def test_many_classes_take_little_more_room_than_their_coefficients():
 
 
 def test_any_number_of_rows_in_any_number_of_blocks(monkeypatch):
-    monkeypatch.setattr("widemargin.exchange.onnx.graph.BLOCK_VALUES", 400)
+    monkeypatch.setattr("widemargin.exchange.onnx.graph.BLOCK_VALUES", 150)
+    monkeypatch.setattr("widemargin.exchange.onnx.graph.CACHE_VALUES", 30)
+    monkeypatch.setattr("widemargin.exchange.onnx.kernels.TILE", 7)
     X, y = blobs(3)
     model = SVC(probability=True, precision="float64").fit(X, y)
     session, expected = session_of(model), model.predict_proba(X)
@@ -246,6 +314,8 @@ def test_patches_and_few_vectors_of_every_form(every_candidate, monkeypatch, cla
     assert any(len(member.stretch.turn) for member in model.members_)
     new = np.vstack([X, 3 * blobs(2, seed=1)[0]])
     assert_agrees(model, new, 1e-9)
+    if classes == 2:
+        assert len(float32_errors(model, new)) > 1
 
     monkeypatch.setattr("widemargin.exchange.onnx.graph.BLOCK_VALUES", 400)
     session, name = session_of(model), "scores" if classes else "value"

@@ -17,7 +17,7 @@ from widemargin.exchange.onnx.kernels import (
     kernel_values,
     measure_for,
 )
-from widemargin.exchange.onnx.matrices import compact, products, sparse_distances, square
+from widemargin.exchange.onnx.matrices import compact, filled_in, is_quicker_dense, products, sparse_distances, square
 from widemargin.exchange.onnx.precision import Precision, quickest
 
 
@@ -30,7 +30,10 @@ def function_values(x: Value, svm: Any) -> Value:
     else:
         kernel = Kernel(svm.kernel, float(svm.gamma_), float(svm.coef0), svm.degree)
         vectors = compact(svm.support_vectors_)
-        sums = (_sparse_sums if sp.issparse(vectors) else _dense_sums)(x, vectors, kernel, svm)
+        if is_quicker_dense(vectors):
+            sums = _dense_sums(x, dense(vectors), kernel, svm)
+        else:
+            sums = _sparse_sums(x, vectors, kernel, svm)
     return (sums + svm.intercept_).finite("X is too large for this kernel")
 
 
@@ -43,8 +46,8 @@ def _dense_sums(x: Value, vectors: np.ndarray, kernel: Kernel, svm: Any) -> Valu
     shape = len(coef), svm.n_support_.tolist() if by_pair else [len(vectors)]
 
     def sums(x: Value, precision: Precision) -> Value:
-        measure, value = measure_for(vectors, kernel, precision), x.graph.value
-        parts = kernel_sums(x, value(vectors), value(coef), shape, measure, precision)
+        constants = filled_in(x.graph, vectors), x.graph.value(coef)
+        parts = kernel_sums(x, *constants, shape, measure_for(vectors, kernel, precision), precision)
         return _by_pair(parts, scheme) if by_pair else parts
 
     return quickest(sums, x, vectors, np.abs(coef).max(axis=0))

@@ -10,10 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from widemargin.engine.sparse import dense
-from widemargin.exchange.onnx.graph import FLOAT, INT64, Value
+from widemargin.exchange.onnx.graph import FLOAT, INT64, Graph, Value
 
 # A matrix is kept sparse if it is larger than this, and less than this share of it is filled.
 SMALL, DENSE_ENOUGH = 2**12, 0.1
+MOST_TO_FILL = 2**24  # values of a sparse matrix that is made dense when the graph is loaded
 
 
 def compact(matrix: Any) -> Any:
@@ -23,6 +24,23 @@ def compact(matrix: Any) -> Any:
     if size > SMALL and filled < DENSE_ENOUGH * size:
         return sp.csr_array(matrix, dtype=float)
     return np.asarray(dense(matrix), dtype=float)
+
+
+def is_quicker_dense(matrix: Any) -> bool:
+    """Of a matrix from `compact`. A product passes fifty zeros while an entry is gathered."""
+    if not sp.issparse(matrix):
+        return True
+    return matrix.shape[0] * matrix.shape[1] <= min(50 * matrix.nnz, MOST_TO_FILL)
+
+
+def filled_in(graph: Graph, matrix: np.ndarray) -> Value:
+    """A dense constant. The file holds only its entries, if it is mostly zeros."""
+    if not sp.issparse(entries := compact(matrix)):
+        return graph.value(matrix)
+    entries = entries.tocoo()
+    places = np.column_stack(entries.coords).astype(np.int32)
+    zeros = graph.op("Expand", 0.0, matrix.shape)
+    return zeros.op("ScatterND", graph.value(places).cast(INT64), entries.data)
 
 
 def products(x: Value, matrix: Any) -> Value:

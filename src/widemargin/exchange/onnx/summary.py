@@ -39,7 +39,7 @@ def notes_on(model: onnx.ModelProto) -> list[str]:
             f"most {max(errors):.1e} of the values' spread"
         )
     elif errors is not None:
-        notes.append("the graph is all float64: float32 is too coarse for this model, or no quicker")
+        notes.append("the graph is all float64, as float32 is too coarse here or no quicker")
     return notes
 
 

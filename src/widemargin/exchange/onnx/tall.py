@@ -51,13 +51,13 @@ def patchwork_values(points: Value, svm: Patchwork) -> Value:
         weights[support] = np.maximum(weights[support], np.abs(patch.coef).max(axis=0))
 
     def sums(points: Value, precision: Precision) -> Value:
-        measure, value = measure_for(svm.support_vectors_, svm.formula, precision), points.graph.value
+        measure = measure_for(svm.support_vectors_, svm.formula, precision)
         if len(svm.patches) > 1:
             return _routed(points, svm, supports, measure, precision)
         vectors, coef = svm.support_vectors_[supports[0]], svm.patches[0].coef
+        constants = points.graph.value(vectors), points.graph.value(coef)
         shape = len(coef), [len(vectors)]
-        found = kernel_sums(points, value(vectors), value(coef), shape, measure, precision)
-        return found + coef.sum(axis=1)
+        return kernel_sums(points, *constants, shape, measure, precision) + coef.sum(axis=1)
 
     values = quickest(sums, points, svm.support_vectors_, weights)
     return (values * svm.unit + svm.centre).finite("X is too large for this kernel")
