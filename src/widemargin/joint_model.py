@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
+from widemargin.device.arrays import to_host
 from widemargin.engine.conformal import Errors, by_class, shortfalls
 from widemargin.engine.probability import LEAST
 from widemargin.io import Dataset
@@ -104,6 +105,7 @@ class JointModel(Model):
         """The targets' mean R², or the labels' micro-averaged F1. y is as for `train`."""
         if sample_weight is not None:
             self.several.require_one("sample_weight in a score")
+        y = to_host(y)
         tags = joined_tags(y)
         y = in_order_of(as_matrix(y), self.targets) if tags is None else tags
         predicted, y = self.predict(X), np.asarray(y)

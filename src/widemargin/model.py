@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
 
+from widemargin.device.arrays import to_host
 from widemargin.device.named import sent
 from widemargin.engine.conformal import Errors, shortfalls, units_needed, upper_bound
 from widemargin.engine.pickling import Versioned, fitted_state
@@ -355,6 +356,7 @@ class Model(Versioned):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for regression, of the rows whose label is no code for missing."""
+        y, sample_weight = to_host(y), to_host(sample_weight)
         predicted, y = self.predict(X), column_or_1d(y)
         check_consistent_length(predicted, y, sample_weight)
         target = self.layout and self.layout.target

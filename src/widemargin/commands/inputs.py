@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from widemargin.device.arrays import to_host
 from widemargin.exchange.files import as_model, load_model
 from widemargin.io import Column, DataError, Dataset, Layout, frames, read, read_chunks
 from widemargin.io.excel import NoSuchSheet
@@ -34,6 +35,7 @@ _KINDS = {"i": "number", "u": "number", "f": "number", "M": "date"}  # of labels
 def training_rows(X: Any, y: Any, options: Options, needs_labels: bool) -> Dataset:
     """The first rows that a model sees, which settle the layout of all later ones."""
     X = (y is None and ClassFiles.of(X)) or X
+    X, y = to_host(X), to_host(y)
     if _needs_reading(X, y, options):
         source, keywords = _for_reading(X, y, options)
         if not needs_labels:
@@ -52,6 +54,7 @@ def later_rows(
     X: Any, y: Any, like: Layout, options: Options, groups: str | None = None
 ) -> Dataset:
     """Rows that are to mean what those of the layout `like` did."""
+    X, y = to_host(X), to_host(y)
     if _needs_reading(X, y, options, like):
         source, keywords = _for_reading(X, y, options, like)
         try:
@@ -74,6 +77,7 @@ def rows_for_model(
 ) -> Iterator[Dataset]:
     """As `later_rows`, and `also` some columns that the model does not use, as text."""
     X = (y is None and ClassFiles.of(X)) or X
+    X, y = to_host(X), to_host(y)
     if not _needs_reading(X, y, options, like):
         yield _conformed(X, y, like, options, model, force)
         return
@@ -107,6 +111,7 @@ def group_column(options: Options) -> str | None:
 
 
 def one_each(values: Any, name: str, noun: str, data: Dataset) -> np.ndarray:
+    values = to_host(values)
     if np.shape(values) != (len(data),):
         raise ValueError(f"{name} must hold one {noun} for each of the {len(data)} cases")
     return np.asarray(values)

@@ -27,13 +27,44 @@ def namespace_of(array: Any) -> Any:
 
 
 def to_host(array: Any) -> Any:
-    """As a NumPy array if it is on a device, and otherwise as it is."""
-    return download(array) if is_on_device(array) else array
+    """As a NumPy array if it is on a device or of a type such as bfloat16, and else as it is.
+
+    A list of such arrays becomes a list of NumPy's.
+    """
+    if isinstance(array, list | tuple) and array and is_on_device(array[0]):
+        return [to_host(each) for each in array]
+    if is_on_device(array):
+        return download(array)
+    return np.asarray(array).astype(np.float32) if _is_short_float(array) else array
 
 
 def download(array: Any) -> np.ndarray:
-    if hasattr(
-        array, "detach"
-    ):  # PyTorch exports nothing that has a gradient, or from a second GPU
-        return array.numpy(force=True)
-    return np.from_dlpack(array, device="cpu")
+    try:
+        # PyTorch exports nothing that has a gradient, or from a second GPU.
+        if hasattr(array, "detach"):
+            return (array.float() if _is_short_float(array) else array).numpy(force=True)
+        array = array.astype(np.float32) if _is_short_float(array) else array
+        return np.from_dlpack(array, device="cpu")
+    except (TypeError, BufferError, NotImplementedError) as error:
+        raise ValueError(
+            f"An array cannot be copied from the device {array.device}: give a dense NumPy array. "
+            f"CuPy's need CuPy 13.4 and NumPy 2.1, or later. The cause: {error}"
+        ) from error
+
+
+def upload(values: np.ndarray, like: Any) -> Any:
+    """To the device of the array `like`."""
+    return namespace_of(like).asarray(np.require(values, None, ["C", "W"]), device=like.device)
+
+
+def has_float64(array: Any) -> bool:
+    """Whether its device has."""
+    return "float64" in namespace_of(array).__array_namespace_info__().dtypes(device=array.device)
+
+
+def _is_short_float(array: Any) -> bool:
+    """NumPy has no such type of its own. float32 holds each of their values exactly."""
+    if isinstance(array, np.ndarray) and array.dtype.isbuiltin == 1:
+        return False
+    name = str(getattr(array, "dtype", "")).removeprefix("torch.")
+    return hasattr(array, "__dlpack__") and name.startswith(("bfloat16", "float8"))

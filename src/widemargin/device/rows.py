@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar, cast
 import numpy as np
 import scipy.sparse as sp
 
-from widemargin.device.arrays import download, is_on_device, namespace_of
+from widemargin.device.arrays import download, has_float64, is_on_device, namespace_of, upload
 from widemargin.device.kernels import FORMULAS, KernelColumns
 from widemargin.engine.dual import Problems, Solutions
 from widemargin.engine.expansion import linear_weights
@@ -48,7 +48,7 @@ class DeviceRows(RemoteRows):
         if "sparse" in str(getattr(X, "layout", "")):
             raise ValueError("X is sparse and on a device: make it dense, or a SciPy matrix.")
         xp = namespace_of(X)
-        if "float64" not in xp.__array_namespace_info__().dtypes(device=X.device):
+        if not has_float64(X):
             raise ValueError(f"The device {X.device} has no float64: move X to the processor.")
         if xp.isdtype(X.dtype, "complex floating"):
             raise ValueError("Complex data not supported")
@@ -121,7 +121,7 @@ class DeviceRows(RemoteRows):
         return lambda values: download(held @ self.upload(values))
 
     def upload(self, values: np.ndarray) -> Any:
-        return self.xp.asarray(np.require(values, None, ["C", "W"]), device=self.array.device)
+        return upload(values, self.array)
 
     def _whole(self) -> Any:
         return self._take(self.upload(self.index))
@@ -151,5 +151,17 @@ def answers_on_device(method: Method) -> Method:
             return method(model, X)
         values = method(model, rows := DeviceRows.of(X))
         return rows.upload(values) if values.dtype.kind in "biuf" else values
+
+    return cast(Method, answer)
+
+
+def answers_sent_back(method: Method) -> Method:
+    """The same for a method that works on the processor, on a copy of X of any shape."""
+
+    @wraps(method)
+    def answer(model: Any, X: Any) -> Any:
+        values = method(model, X)
+        can_go = is_on_device(X) and values.dtype.kind in "biuf" and has_float64(X)
+        return upload(values, X) if can_go else values
 
     return cast(Method, answer)

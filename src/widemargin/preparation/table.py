@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 from scipy import sparse
 
+from widemargin.device.arrays import to_host
 from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.categories import Categories
 from widemargin.preparation.dates import Dates, are_iso_dates
@@ -147,6 +148,7 @@ def as_rows(X: Any) -> Any:
     """X in a form that `read` gives: an array, a data frame, CSR, or a list of unequal series."""
     if sparse.issparse(X) or isinstance(X, pd.DataFrame):
         return X.tocsr() if sparse.issparse(X) else X
+    X = to_host(X)
     if is_list_of_series(X) and len({np.shape(case) for case in X}) > 1:
         return [np.asarray(case, dtype=float) for case in X]
     array = np.asarray(list(X) if is_list_of_series(X) else X)

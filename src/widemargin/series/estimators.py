@@ -12,6 +12,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from widemargin.device.arrays import to_host
+from widemargin.device.rows import answers_sent_back
 from widemargin.engine.certificate import Certificate, certificate_of
 from widemargin.engine.cross_validation import cross_validate
 from widemargin.engine.fitting import Recipe
@@ -69,6 +71,7 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
 
     def _check_training(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Samples:
         check_parameters(self)
+        X = to_host(X)
         cases = as_cases(X)
         samples = check_samples(self, cases, y, sample_weight, groups)
         if cases.n_channels >= _SUSPICIOUS_CHANNELS * (length := cases.lengths.max()):
@@ -93,6 +96,7 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
 
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
+        X = to_host(X)
         if hasattr(self, "feature_names_in_") and hasattr(X, "columns"):
             validate_data(self, X, reset=False, skip_check_array=True)
         cases, name = as_cases(X), type(self).__name__
@@ -130,6 +134,7 @@ class _SeriesSVM(VersionedSeries, BaseEstimator):
         raise NotImplementedError
 
     def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:
+        X = to_host(X)
         sums = self._scores(X) - self.intercept_
         if self.support_.max(initial=0) >= len(sums):
             raise ValueError("X is not the data that the model was fitted on.")
@@ -218,19 +223,26 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
         shifts = np.log(self.class_weight_) / self.sharpness_
         self.intercept_ += np.diff(shifts) / 2 if len(shifts) == 2 else shifts - shifts.mean()
 
+    @answers_sent_back
     def decision_function(self, X: Any) -> np.ndarray:
         """For each series of X, a value for each class; or with two, one for the second."""
         columns = self._columns(self._scores(X), len(self.classes_))
         return columns[:, 1] if len(self.classes_) == 2 else columns
 
+    @answers_sent_back
     def predict(self, X: Any) -> np.ndarray:
         """The class of each series of X."""
         best = self._columns(self._scores(X), len(self.classes_)).argmax(axis=1)
         return self.classes_[best]
 
+    @answers_sent_back
     def predict_proba(self, X: Any) -> np.ndarray:
         """The softmax of X's decision values, so the likeliest class is the predicted one."""
         return softmax(self._columns(self._scores(X), len(self.classes_)) * self.sharpness_, axis=1)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy of `predict(X)`."""
+        return float(super().score(*map(to_host, (X, y, sample_weight))))
 
     @staticmethod
     def _columns(values: np.ndarray, n_classes: int) -> np.ndarray:
@@ -338,9 +350,14 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
         C, epsilon, tol = self.C * unit, self.epsilon * unit, self.tol * unit
         return partial(epsilon_regression, C=C, epsilon=epsilon, loss=SVR.loss, tol=tol)
 
+    @answers_sent_back
     def predict(self, X: Any) -> np.ndarray:
         """The number predicted for each series of X."""
         return self._scores(X)[:, 0]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The R² of `predict(X)`."""
+        return float(super().score(*map(to_host, (X, y, sample_weight))))
 
 
 def _recipe(formulate: Formulation, samples: Samples) -> Recipe:
