@@ -301,7 +301,7 @@ def train(
     --------
     >>> model = train("sample:iris", kernel="linear", C=1, test="sample:iris")
     >>> model.predict([[5.1, 3.5, 1.4, 0.2]]), model.training.test.facts["accuracy"]
-    (array([0]), '96.67% (145 of 150)')
+    (array(['setosa'], dtype=object), '96.67% (145 of 150)')
     """
 
 def predict(

@@ -148,7 +148,7 @@ def test_an_older_model_says_that_it_has_no_held_out_errors(run):
 
 
 def test_a_threshold_is_told_and_never_lost_in_an_export(run):
-    run("train sample:breast_cancer --positive 0 --threshold sensitivity=0.99", FIXED)
+    run("train sample:breast_cancer --threshold sensitivity=0.99", FIXED)
     assert "for a sensitivity of 99%" in run("inspect m").out
-    assert "note: the cut-off is 0 from" in run("predict m sample:breast_cancer").err
+    assert "note: the cut-off is malignant from" in run("predict m sample:breast_cancer").err
     assert "cannot express a threshold" in run("export m out").error

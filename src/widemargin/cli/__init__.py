@@ -58,15 +58,17 @@ def _application() -> "typer.Typer":
     import typer
 
     from widemargin.cli import flags
+    from widemargin.cli.help import GuidedCommand, Program
     from widemargin.cli.libsvm_flags import RAW_ARGUMENTS, for_typer
     from widemargin.cli.run import SCRIPT_ARGUMENTS
 
-    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app = typer.Typer(cls=Program, add_completion=False, rich_markup_mode=None)
     app.callback()(flags.program)
     for name in _COMMANDS:
         command = for_typer(_function(name)) if name.startswith("svm_") else _function(name)
         raw = RAW_ARGUMENTS if name.startswith("svm_") else None
-        app.command(context_settings=SCRIPT_ARGUMENTS if name == "run" else raw)(command)
+        settings = SCRIPT_ARGUMENTS if name == "run" else raw
+        app.command(cls=GuidedCommand, context_settings=settings)(command)
     return app
 
 
@@ -79,6 +81,7 @@ def _run(arguments: list[str]) -> int | Callable[[], None]:
     from widemargin.cli import terminal
 
     text.on_command_line.set(True)
+    terminal.arguments.set(arguments)
     notes.listener.set(terminal.note)
     # LIBSVM's programs parse their own flags, and Typer takes longer to start than they to run.
     libsvms = {name.replace("_", "-"): name for name in _COMMANDS if name.startswith("svm_")}

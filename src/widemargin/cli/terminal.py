@@ -9,12 +9,16 @@ import time
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from widemargin.progress import listening
 from widemargin.text import printable
 
-_SECONDS_BETWEEN_LOG_LINES = 3.0
+_SECONDS_BETWEEN_LOG_LINES = 15.0  # and before the first, so that a short run has none
+
+# Those of the command line that is being run.
+arguments: ContextVar[list[str]] = ContextVar("arguments")
 
 
 def line(kind: str, message: object) -> str:

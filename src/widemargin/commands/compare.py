@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from widemargin import methods, progress, targets
 from widemargin.commands.experiment import Experiment
+from widemargin.commands.provenance import provenance_of
 from widemargin.io import Dataset
 from widemargin.methods.rivals.catalogue import rivals_of
 from widemargin.options import Options
@@ -110,6 +111,7 @@ def compare(data: Any, y: Any = None, **keywords: Unpack[CompareOptions]) -> Com
         guess=validation.guess,
         leaks=notes.leaks,
         forward=validation.learner.splitter.in_time_order,
+        provenance=provenance_of(experiment, validation, svm_folds),
     )
 
 

@@ -13,6 +13,7 @@ from widemargin.commands import splitting
 from widemargin.commands.experiment import Experiment
 from widemargin.commands.groups import SCAFFOLD, molecule_columns, with_scaffolds
 from widemargin.commands.inputs import is_path
+from widemargin.commands.provenance import provenance_of
 from widemargin.io.atomic import check_outputs, write_text
 from widemargin.notes import Notes
 from widemargin.options import Options
@@ -146,6 +147,7 @@ def evaluation_of(
         group_scores=group_scores,
         selected={name: count / len(folds) for name, count in selected.most_common()},
         experiment=experiment,
+        provenance=provenance_of(experiment, validation, folds),
     )
     each = {name: _of_one(result, *pair) for name, pair in validation.each(predictions).items()}
     return replace(result, targets=each or None)

@@ -17,7 +17,7 @@ from widemargin.commands.inputs import about, is_path, one_each, training_rows
 from widemargin.commands.splitting import Division, Evidence, how_to_overrule, table_of
 from widemargin.deadline import Deadline
 from widemargin.importance.reliance import with_reliance
-from widemargin.io import Dataset
+from widemargin.io import Dataset, checksums
 from widemargin.model import Model
 from widemargin.notes import Notes
 from widemargin.options import Options
@@ -52,6 +52,7 @@ class Experiment:
     notes: Notes
     verdict: Verdict
     unguarded: tuple[Learner, Dataset]
+    checksums: dict[str, str]  # of the files that were read
 
     @classmethod
     def of(
@@ -116,7 +117,8 @@ class Experiment:
         preparation.transform(data.X, tally)
         notes.add(*preparation.notes_, *tally.notes())
         data = _with_nobodys_name(division)
-        return cls(data, test, learner, preparation, tally, notes, division.verdict, unguarded)
+        verdict, files = division.verdict, checksums.of_files([X, options.labels, options.test])
+        return cls(data, test, learner, preparation, tally, notes, verdict, unguarded, files)
 
     def fit(self, notes: Notes, deadline: Deadline | None = None) -> Model:
         """The model of all the training rows."""

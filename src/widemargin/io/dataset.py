@@ -160,7 +160,7 @@ class Dataset:
     >>> from widemargin import read
     >>> data = read("sample:iris").take([0, 50])
     >>> len(data), data.y, data.feature_names[0]
-    (2, array([0, 1]), 'sepal length (cm)')
+    (2, array(['setosa', 'versicolor'], dtype=object), 'sepal length (cm)')
     """
 
     X: Any = field(repr=False)

@@ -7,6 +7,7 @@ from widemargin.io.numbers import spelled
 from widemargin.io.table import RawTable
 
 SAMPLES = ("breast_cancer", "diabetes", "digits", "iris", "wine")
+_NAMED_CLASSES = ("breast_cancer", "iris", "wine")
 
 
 def read(name: str) -> RawTable:
@@ -18,9 +19,13 @@ def read(name: str) -> RawTable:
     sample = getattr(datasets, f"load_{name}")()
     names = [*map(str, sample.feature_names), "target"]
     values = np.column_stack([sample.data, sample.target])
+    words = {}
+    if name in _NAMED_CLASSES:
+        values[:, -1] = np.inf  # which marks a cell that is no number
+        words[len(names) - 1] = sample.target_names[sample.target].tolist()
 
     def cells(positions: list[int]) -> list[list[str | None]]:
-        return [[*map(spelled, values[:, position])] for position in positions]
+        return [words.get(at) or [*map(spelled, values[:, at])] for at in positions]
 
     target = {len(names) - 1: Column("target", "number" if name == "diabetes" else "nominal")}
     layout, rows = Layout("sample", header=True, decimal="."), np.arange(len(values)) + 1

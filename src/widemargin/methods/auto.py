@@ -148,6 +148,11 @@ class LearntKernel(Method):
     def settings(self, options: Options, chosen: list[dict[str, Any]]) -> tuple[bool, str]:
         return True, "learnt: the columns' scales and weights, the kernels and C"
 
+    def members_in_words(self, svm: Any) -> str:
+        kernels = ["series" if _is_series(m.svm) else m.svm.kernel for m in svm.members_]
+        pairs = zip(svm.members_, kernels, strict=True)
+        return " + ".join(f"{m.weight:.0%} {kernel} (C = {m.svm.C:.4g})" for m, kernel in pairs)
+
     def kernel_in_words(self, options: Options) -> str:
         return "a learnt"
 

@@ -199,6 +199,10 @@ class Method:
         """The parameters that a search chose."""
         return {}
 
+    def members_in_words(self, svm: Any) -> str:
+        """The machines that it is a sum of, if it is one."""
+        return ""
+
     def converged(self, estimator: Any) -> bool:
         """False where that must be said of it, because it gave no warning of its own."""
         return True

@@ -408,3 +408,20 @@ class CompressOptions(Reading, Seeding, total=False):
         int,
         Option("N", "The most vectors that the new model may have.", at_least(1), 1000, int),
     ]
+
+
+# The headings of a command's help, and the options under each. Any other comes last.
+TOPICS = {
+    title: names.split()
+    for title, names in {
+        "What to learn": "target task ignore trust categorical select positive metric",
+        "Splitting and scoring": "test groups time independent folds permutations refit",
+        "The model": "kernel rivals tune_rivals scaling no_scale class_weight threshold encoder",
+        "A plain SVM": "C gamma epsilon nu degree coef0 loss multi_class probability tol "
+        "cache_size",
+        "Reading files": "format header sheet encoding date_order missing transpose labels force",
+        "Series, logs and spectra": "channel window step preprocess range",
+        "Running": "time_limit jobs seed device scheduler",
+        "Output": "report predictions json csv markdown",
+    }.items()
+}

@@ -9,8 +9,9 @@ from sklearn.base import clone, is_classifier
 from widemargin import plot
 from widemargin.commands.assess import Assessment
 from widemargin.model import Model
-from widemargin.report import sections
+from widemargin.report import audit, sections
 from widemargin.report.layout import PageTable, Section, figure, render
+from widemargin.report.references import references_section, subjects_of
 from widemargin.report.results import (
     importance_section,
     prediction_figures,
@@ -55,6 +56,9 @@ def _page(title: str, assessment: Assessment) -> bytes:
     preparation, target = model.preparation, model.target
     X, y = preparation.transform(train.X), train.y if target.needs_labels else None
     page, unranked = [scores_section(result)] if result else [], []
+    provenance = result.provenance if result else None
+    if result and provenance:
+        page += [*audit.class_sections(result), audit.split_section(provenance, result.metric)]
     if assessment.ranking is None:
         unranked.append(f"No importance is shown: {assessment.why_no_ranking}.")
     else:
@@ -78,6 +82,12 @@ def _page(title: str, assessment: Assessment) -> bytes:
             train, test, notes, preparation.ignore, classes=target.has_classes, series=series
         )
     )
+    page.append(audit.checksum_section(experiment.checksums, train, test, preparation.ignore))
+    used = subjects_of(provenance) | {
+        "Importance by shuffling": assessment.ranking is not None,
+        "The permutation test": bool(result and len(result.permuted)),
+    }
+    page.append(references_section(used))
     if result is None:
         lead = f"There is no score on unseen rows: {assessment.why_no_evaluation}."
         return render(title, lead, page, sections.sentences(leaks))
@@ -110,6 +120,12 @@ def comparison_page(result: Comparison) -> bytes:
             sections.model_section(f"{name}{whose}", svm.model, svm.X, svm.y, svm.preparation),
             replace(certificate, title=f"Certificate{whose}"),
         ]
+    files = result.provenance.checksums if result.provenance else {}
+    used = subjects_of(result.provenance) | {
+        "The paired test": bool(rivals) and result.metric == "accuracy",
+        "Several comparisons": len(rivals) > 1,
+        "The rivals": bool(rivals),
+    }
     series = []
     if train.is_series or "series_svm" in ran:
         X = clone(svm.preparation).set_params(series=True, channel=None).fit_transform(train.X)
@@ -124,9 +140,12 @@ def comparison_page(result: Comparison) -> bytes:
             figures=figures,
         ),
         *inside,
+        *audit.comparison_sections(result),
         sections.data_section(
             train, test, notes, svm.preparation.ignore, classes=classes, series=series
         ),
+        audit.checksum_section(files, train, test, svm.preparation.ignore),
         Section("Settings", tables=[PageTable(["Method", "Settings"], settings)]),
+        references_section(used),
     ]
     return render(f"{name} against other methods", result.conclusion, page, leaks)

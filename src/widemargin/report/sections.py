@@ -17,6 +17,7 @@ from widemargin.preparation import Preparation
 from widemargin.preparation.columns import named_table
 from widemargin.report.layout import Figure, PageTable, Section, figure
 from widemargin.svm import certify
+from widemargin.text import listed
 from widemargin.tuning.base import BaseSearch
 
 MOST_ROWS = 20  # of a table
@@ -49,6 +50,8 @@ def data_section(
     facts |= _shape(train, left_out)
     if names := ", ".join(train.target_names):
         facts["Targets" if train.layout.targets else "Target"] = brief(names)
+    if left_out:
+        facts["Ignored columns"] = listed([*map(brief, left_out)], MOST_ROWS)
     tables = []
     if classes:
         facts["Classes"] = f"{len(pd.unique(train.y)):,}"
@@ -178,7 +181,7 @@ def _column_table(data: Dataset, left_out: Sequence[str]) -> PageTable:
     table, rows = pd.DataFrame(data.X), []
     for position, column in enumerate(data.layout.columns[:MOST_ROWS]):
         if column.name in left_out:
-            rows.append([brief(column.name), "left out", "", ""])
+            rows.append([brief(column.name), "ignored", "", ""])
             continue
         values = table.iloc[:, position].dropna()
         if values.empty or column.kind == "relational":

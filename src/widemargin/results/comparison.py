@@ -12,6 +12,7 @@ import numpy as np
 from widemargin import text
 from widemargin.io import Dataset
 from widemargin.preparation import Preparation
+from widemargin.results.provenance import Provenance
 from widemargin.targets.metrics import TITLES, is_percentage, shown, title_of
 from widemargin.validation.statistics import LEVEL, Verdict
 
@@ -184,6 +185,7 @@ class Comparison:
     guess: str = ""
     leaks: Sequence[str] = ()
     forward: bool = False
+    provenance: Provenance | None = None  # for a report
 
     def __getitem__(self, name: str) -> Result:
         for result in self.results:

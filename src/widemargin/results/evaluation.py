@@ -9,6 +9,7 @@ import pandas as pd
 
 from widemargin import text
 from widemargin.io import Dataset
+from widemargin.results.provenance import Provenance
 from widemargin.splitters import Splitter
 from widemargin.targets.metrics import shown, title_of
 from widemargin.validation.permutations import p_value
@@ -60,6 +61,7 @@ class Evaluation:
     selected: dict[str, float]
     experiment: Any = None  # for a report
     targets: dict[str, "Evaluation"] | None = None
+    provenance: Provenance | None = None  # for a report
 
     def __getstate__(self) -> dict[str, Any]:
         """Samples may be named after people."""

@@ -49,6 +49,7 @@ class FoldResult(NamedTuple):
     fit_seconds: float
     predict_seconds: float
     favoured: str | None = None  # the class that its cut-off was moved for, unasked
+    members: str = ""  # the machines that it is a sum of, in words
 
 
 @dataclass(frozen=True, eq=False)
@@ -243,6 +244,7 @@ class Validation:
             fit_seconds=fit_seconds,
             predict_seconds=perf_counter() - start,
             favoured=model.favoured_class,
+            members=learner.fitter.members_in_words(model.svm),
         )
 
 

@@ -17,7 +17,14 @@ from widemargin.exchange.onnx.kernels import (
     kernel_values,
     measure_for,
 )
-from widemargin.exchange.onnx.matrices import compact, filled_in, is_quicker_dense, products, sparse_distances, square
+from widemargin.exchange.onnx.matrices import (
+    compact,
+    filled_in,
+    is_quicker_dense,
+    products,
+    sparse_distances,
+    square,
+)
 from widemargin.exchange.onnx.precision import Precision, quickest
 
 
@@ -47,7 +54,9 @@ def _dense_sums(x: Value, vectors: np.ndarray, kernel: Kernel, svm: Any) -> Valu
 
     def sums(x: Value, precision: Precision) -> Value:
         constants = filled_in(x.graph, vectors), x.graph.value(coef)
-        parts = kernel_sums(x, *constants, shape, measure_for(vectors, kernel, precision), precision)
+        parts = kernel_sums(
+            x, *constants, shape, measure_for(vectors, kernel, precision), precision
+        )
         return _by_pair(parts, scheme) if by_pair else parts
 
     return quickest(sums, x, vectors, np.abs(coef).max(axis=0))

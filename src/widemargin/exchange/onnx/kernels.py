@@ -86,7 +86,9 @@ class Differences(Measure):
 
     def between(self, rows: Sequence[Value], tile: Sequence[Value]) -> Value:
         def distances(term: Callable[[Value], Value]) -> Value:
-            return summed_over_columns(rows[0], lambda x: term(x - tile[0]), self.width * TILE, DOUBLE)
+            return summed_over_columns(
+                rows[0], lambda x: term(x - tile[0]), self.width * TILE, DOUBLE
+            )
 
         return arguments_of(distances, self.kernel)
 
@@ -183,7 +185,9 @@ class Minima(Squares):
         if not len(self.many):
             return exponents
         size = len(self.many) * TILE
-        return exponents + summed_over_columns(rows[1], lambda x: x.op("Min", tile[1]), size, self.kind)
+        return exponents + summed_over_columns(
+            rows[1], lambda x: x.op("Min", tile[1]), size, self.kind
+        )
 
     def _continuous(self, x: Value) -> tuple[list[Value], Value]:
         """Twice the columns with many levels, if there are any, and their sum."""
@@ -218,7 +222,9 @@ def kernel_sums(
     """
     graph, (functions, runs) = x.graph, shape
     graph.holds(max(measure.width, functions * len(runs)))
-    matrices = [each.cast(measure.kind).op("Transpose") for each in measure.of_vectors(vectors.cast())]
+    matrices = [
+        each.cast(measure.kind).op("Transpose") for each in measure.of_vectors(vectors.cast())
+    ]
     matrices.append(coef.cast(precision.values))
 
     def tiles_of(start: int, end: int) -> list[list[Value]]:

@@ -64,7 +64,9 @@ def sparse_distances(x: Value, matrix: sp.csr_array, term: Callable[[Value], Val
 
     def to_rows(places: Value, entries: Value) -> Value:
         outside = coarse.sum() - _total(coarse.columns(places))
-        return outside + (fine.sum() + _total(term(x.columns(places) - entries) - fine.columns(places)))
+        return outside + (
+            fine.sum() + _total(term(x.columns(places) - entries) - fine.columns(places))
+        )
 
     return _by_entries(x, matrix, to_rows).op("Max", 0.0)
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple, Self
 
 import joblib
@@ -15,7 +16,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils import Tags, gen_batches
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from widemargin.engine.folds import FOLDS, Split
 from widemargin.methods.base import Job, Method, settings_in_words
@@ -30,7 +31,15 @@ from widemargin.tuning.scorers import OF_ONE_CLASS
 _MOST_DENSE_COLUMNS, _MOST_DENSE_CELLS = 500, 2**25
 # On small products a library's threads only wait for each other, and for long on a busy machine.
 _MOST_CELLS_FOR_ONE_THREAD = 2**20
+# On so few, growing a tree takes less time than the Python round it, which threads cannot share.
+_FEW_CELLS = 2**13
 _MOST_TERMS = 20_000
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    """Finding the libraries takes longer than a small fit. The rivals' are loaded with them."""
+    return ThreadpoolController()
 
 
 class RivalRows(NamedTuple):
@@ -121,7 +130,7 @@ class RivalEstimator(BaseEstimator):
         if searches:
             grid = self.rival.grid_for(min(len(learnt) for learnt, _ in splits))
             model = GridSearchCV(model, grid, scoring=self.scoring, cv=splits, n_jobs=self.threads)
-        elif {"n_estimators", "n_jobs"} <= model.get_params().keys():
+        elif {"n_estimators", "n_jobs"} <= model.get_params().keys() and X.size > _FEW_CELLS:
             model.set_params(n_jobs=self.threads)
         self.is_small_ = X.size <= _MOST_CELLS_FOR_ONE_THREAD
         with self._contained("loky" if searches else "threading") as caught:
@@ -177,8 +186,9 @@ class RivalEstimator(BaseEstimator):
     def _contained(self, backend: str) -> Iterator[list[warnings.WarningMessage]]:
         with (
             warnings.catch_warnings(record=True, action="ignore") as caught,
-            threadpool_limits(1 if self.is_small_ else None),
-            sklearn.config_context(working_memory=128),
+            _thread_pools().limit(limits=1 if self.is_small_ else None),
+            # The parameters are our own, and a forest would check them again for each tree.
+            sklearn.config_context(working_memory=128, skip_parameter_validation=True),
             joblib.parallel_config(backend),
         ):
             yield caught
