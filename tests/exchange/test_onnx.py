@@ -210,7 +210,7 @@ def test_float32_is_right_where_plain_float32_would_not_be(kernel, fault):
     X += 1e8 * (fault == "offset")
     X[::3] += 1e6 * (fault == "apart")
     X[:, 0] *= 1e4 if fault == "unscaled" else 1
-    X[0] += 20 * (fault == "one far out")
+    X[0] += 300 * (fault == "one far out")
     new = np.vstack([X, X + 1e-3, X + 0.3, np.full((1, 4), 1e60)])
     assert float32_errors(SVR(kernel=kernel, gamma=0.5).fit(X, target), new)
 

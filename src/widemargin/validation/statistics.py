@@ -6,7 +6,8 @@ tested the case: all zeros for a single split.
 
 import re
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import stats
@@ -24,6 +25,9 @@ _BOOTSTRAP_VALUES, _DRAWS = 4_000_000, (60, 400)
 _LONG_TAIL = 20
 
 Verdict = Literal["better", "worse", "no clear difference"]
+
+# One method's draws serve its interval and each of its paired tests.
+_bootstraps: WeakKeyDictionary[Predictions, dict[str, np.ndarray]] = WeakKeyDictionary()
 
 
 def verdict(p_value: float, first: float, second: float) -> Verdict:
@@ -43,7 +47,7 @@ def interval_of(predictions: Predictions, metric: str) -> tuple[float, float]:
     if (best := score_of_no_loss(metric)) is not None:
         low, high = sorted(best + (score - best) * _factors_of_a_loss(predictions, usual))
         return float(low), float(high)
-    draws = _bootstrap(lambda drawn: drawn.score(usual), predictions)
+    draws = _finite(_bootstrap(predictions, usual))
     reach = _reach(draws, predictions)
     if re.search("mutual_info_score|likelihood", metric):
         return score - reach, score + reach
@@ -75,7 +79,7 @@ def _share_interval(predictions: Predictions, metric: str) -> tuple[float, float
 def _factors_of_a_loss(predictions: Predictions, metric: str) -> np.ndarray:
     """The least and the most that the true loss may be, as multiples of the one that was seen."""
     best = score_of_no_loss(metric)
-    losses = np.abs(_bootstrap(lambda drawn: drawn.score(metric) - best, predictions))
+    losses = np.abs(_finite(_bootstrap(predictions, metric)) - best)
     root = 2 if re.search("rmse|root", metric) else 1
     logs = root * np.log(losses[losses > 0])
     low, high = np.exp(np.array([-1, 1]) * _reach(logs, predictions))
@@ -113,12 +117,15 @@ def p_value_of(first: Predictions, second: Predictions, metric: str) -> float:
             return p
     best = score_of_no_loss(metric)
 
-    def gap(a: Predictions, b: Predictions) -> float:
-        """Of two losses their log ratio, from which the spread of the target cancels."""
-        scores = np.array([a.score(metric), b.score(metric)])
-        return np.diff(scores if best is None else np.log(np.abs(scores - best) + 1e-300))[0]
+    def scaled(scores: Any) -> Any:
+        """Losses are compared by their log ratio, from which the spread of the target cancels."""
+        return scores if best is None else np.log(np.abs(scores - best) + 1e-300)
 
-    draws = _bootstrap(gap, first, second)
+    def gap(a: Predictions, b: Predictions) -> float:
+        return scaled(b.score(metric)) - scaled(a.score(metric))
+
+    ours, theirs = _bootstrap(first, metric), _bootstrap(second, metric)
+    draws = _finite(scaled(theirs[: len(ours)]) - scaled(ours[: len(theirs)]))
     difference, error = abs(gap(first, second)), _error(draws, first)
     if not difference > 1e-12:
         return 1.0
@@ -202,16 +209,21 @@ def _count(predictions: Predictions) -> int:
     return int(predictions.units.max()) + 1
 
 
-def _bootstrap(statistic: Callable[..., float], *predictions: Predictions) -> np.ndarray:
-    """The statistic of groups drawn with replacement, wherever it is defined."""
-    first = predictions[0]
-    units, rng, draws = first.units, np.random.default_rng(0), []
-    count, values = units.max() + 1, (units if first.strengths is None else first.strengths).size
+def _bootstrap(predictions: Predictions, metric: str) -> np.ndarray:
+    """The scores of groups drawn with replacement. Predictions of the same rows draw alike."""
+    known = _bootstraps.setdefault(predictions, {})
+    if metric in known:
+        return known[metric]
+    units, strengths, rng = predictions.units, predictions.strengths, np.random.default_rng(0)
+    count, values, draws = units.max() + 1, (units if strengths is None else strengths).size, []
     for _ in range(np.clip(_BOOTSTRAP_VALUES // values, *_DRAWS)):
         times = np.bincount(rng.integers(count, size=count), minlength=count)
-        rows = np.repeat(np.arange(len(units)), times[units])
-        draws.append(statistic(*(one.take(rows) for one in predictions)))
-    return np.array(draws)[np.isfinite(draws)]
+        draws.append(predictions.take(np.repeat(np.arange(len(units)), times[units])).score(metric))
+    return known.setdefault(metric, np.array(draws))
+
+
+def _finite(draws: np.ndarray) -> np.ndarray:
+    return draws[np.isfinite(draws)]
 
 
 def _jackknife_error(statistic: Callable[..., float], *predictions: Predictions) -> float:

@@ -20,8 +20,9 @@ from widemargin.exchange.onnx.precision import Precision
 
 TILE = 512  # vectors
 # A distance that comes from norms errs by a rounding of them. In float64 that leaves a kernel's
-# values twelve digits while the norms, in the kernel's own units, are below this.
-MOST_CANCELLED = 1e3
+# values twelve digits while the norms, in the kernel's own units, are below the first. The second
+# leaves enough for values in float32.
+MOST_CANCELLED, MOST_CANCELLED_ROUGHLY = 1e3, 1e7
 # At this distance every kernel is 0, so rows are held within it, and their squares stay finite.
 OUT_OF_REACH = 800.0
 # Up to so many levels, a column's part in a Laplacian distance is quicker as a product.
@@ -82,7 +83,8 @@ class Differences(Measure):
     def of_rows(self, x: Value) -> list[Value]:
         return [x]
 
-    of_vectors = of_rows  # type: ignore[assignment]
+    def of_vectors(self, v: Value) -> list[Value]:
+        return [v]
 
     def between(self, rows: Sequence[Value], tile: Sequence[Value]) -> Value:
         def distances(term: Callable[[Value], Value]) -> Value:
@@ -108,7 +110,7 @@ class Squares(Measure):
         return (points * points).sum(axis=1)
 
     def placed(self, x: Value) -> Value:
-        reach = MOST_CANCELLED + OUT_OF_REACH
+        reach = float(self.most_norm) + OUT_OF_REACH
         return ((x - self.centre) * np.full(self.width, self.scale)).op("Clip", -reach, reach)
 
     def of_rows(self, x: Value) -> list[Value]:
@@ -205,7 +207,8 @@ def measure_for(vectors: np.ndarray, kernel: Kernel, precision: Precision) -> Me
     if kernel.power != 1 and precision.values == DOUBLE:
         kind = SplitSquares
     measure = kind(vectors, kernel, precision.measure)
-    return measure if measure.most_norm <= MOST_CANCELLED else Differences(vectors, kernel, DOUBLE)
+    most = MOST_CANCELLED if precision.measure == precision.values else MOST_CANCELLED_ROUGHLY
+    return measure if measure.most_norm <= most else Differences(vectors, kernel, DOUBLE)
 
 
 def kernel_sums(

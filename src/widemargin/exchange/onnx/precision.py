@@ -46,15 +46,15 @@ def quickest(sums: Sums, x: Value, vectors: np.ndarray, weights: np.ndarray) -> 
 def _probes(vectors: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Rounding is worst at the vectors that are furthest out, and at the heaviest.
 
-    Those and some others are taken as they are, and moved a little or far towards another.
+    Those and some others are taken as they are, and moved a little and much towards another.
     """
     random = np.random.default_rng(0)
     far = np.abs(vectors - np.median(vectors, axis=0)).sum(axis=1)
     orders = np.argsort(-far), np.argsort(-weights), random.permutation(len(vectors))
     chosen = vectors[np.concatenate([order[:PROBES] for order in orders])]
     others = vectors[random.integers(len(vectors), size=len(chosen))]
-    shares = random.random((len(chosen), 1)) ** 3
-    return np.vstack([chosen, chosen + shares * (others - chosen)])
+    little, much = 10 ** random.uniform(-6, -1, (len(chosen), 1)), random.random((len(chosen), 1))
+    return np.vstack([chosen + share * (others - chosen) for share in (0, little, much)])
 
 
 def _run(sums: Sums, precision: Precision, probes: np.ndarray) -> np.ndarray:

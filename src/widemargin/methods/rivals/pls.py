@@ -16,6 +16,7 @@ from widemargin.engine.cross_validation import cross_validate
 from widemargin.engine.folds import Split
 
 MOST_COMPONENTS = 30
+_SPENT = 1e-24  # a component with this share of the first one's squares is only rounding
 
 
 @dataclass(eq=False, repr=False)
@@ -41,6 +42,11 @@ class PLS(BaseEstimator):
         def by_count(train: np.ndarray, test: np.ndarray) -> np.ndarray:
             pls = self._components(X[train], y[train], most)
             known, new = pls.transform(X[train]), pls.transform(X[test])
+            if self.classes is None:  # the components are orthogonal, so each adds its own part
+                mean, squares = y[train].mean(), (known * known).sum(axis=0)
+                squares[squares <= _SPENT * squares[0]] = np.inf
+                slopes = (y[train] - mean) @ known / squares
+                return mean + np.cumsum(new * slopes, axis=1)
             heads = ((self._head(known[:, :k], y[train]), new[:, :k]) for k in range(1, most + 1))
             return np.stack([self._values(*pair) for pair in heads], axis=1)
 
@@ -65,8 +71,7 @@ class PLS(BaseEstimator):
         return (LinearDiscriminantAnalysis() if self.classes else LinearRegression()).fit(scores, y)
 
     def _values(self, head: Any, scores: np.ndarray) -> np.ndarray:
-        if self.classes is None:
-            return head.predict(scores)
+        assert self.classes
         probabilities = np.zeros((len(scores), self.classes))
         probabilities[:, head.classes_] = head.predict_proba(scores)
         return probabilities
