@@ -120,7 +120,7 @@ def read(
     --------
     >>> data = read("sample:iris")
     >>> data.X.shape, data.y[:3]
-    ((150, 4), array([0, 0, 0]))
+    ((150, 4), array(['setosa', 'setosa', 'setosa'], dtype=object))
     """
 
 def train(
@@ -391,7 +391,7 @@ def predict(
     >>> from widemargin import train
     >>> result = predict(train("sample:iris", kernel="linear", C=1), "sample:iris")
     >>> result.predictions[::50], round(result.scores.score, 2)
-    (array([0, 1, 2]), 0.97)
+    (array(['setosa', 'versicolor', 'virginica'], dtype=object), 0.97)
     """
 
 def evaluate(

@@ -1,3 +1,5 @@
+from sklearn.datasets import load_iris
+
 from widemargin import explain
 
 
@@ -21,9 +23,10 @@ def test_groups_may_be_a_column_that_the_model_does_not_use(run, people):
 
 
 def test_a_model_of_libsvms_is_taken_as_it_is(run):
-    run("train sample:iris -o m --no-scale -C 1 --gamma 0.5")
+    load_iris(as_frame=True).frame.to_csv("iris.csv", index=False)  # LIBSVM numbers its classes
+    run("train iris.csv -o m --no-scale -C 1 --gamma 0.5")
     run("export m libsvm.model")
-    assert "does not record C" in run("explain libsvm.model sample:iris --refit").error
-    outcome = run("explain libsvm.model sample:iris --json")
+    assert "does not record C" in run("explain libsvm.model iris.csv --refit").error
+    outcome = run("explain libsvm.model iris.csv --json")
     assert outcome.json["ranking"][0]["name"] == "feature 3"
     assert "taken to be new" in outcome.err

@@ -73,7 +73,7 @@ def test_results_go_to_stdout_and_inferences_to_stderr(run, people):
     outcome = run("train train.csv --test test.csv", FIXED)
     assert "100.00% (30 of 30)" in outcome.out
     assert "Support vectors" in outcome.out
-    assert [line.split() for line in outcome.lines[-2:]] == [
+    assert [line.split() for line in outcome.lines[-5:-3]] == [
         ["short", "15", "0"],
         ["tall", "0", "15"],
     ]

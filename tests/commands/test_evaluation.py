@@ -188,7 +188,7 @@ def test_it_takes_and_shows_every_option_of_train():
         ({"folds": "all"}, "a whole number or loo"),
         ({"folds": 1}, "2 or more"),
         ({"permutations": -1}, "0 or more"),
-        ({"folds": 3, "test": "sample:iris"}, "cannot be set with a test set"),
+        ({"folds": 3, "test": (np.ones((2, 4)), [0, 1])}, "cannot be set with a test set"),
         ({"task": "one-class", "C": None, "permutations": 9}, "needs labels"),
         ({"predictions": "no/such/folder.csv"}, "folder.csv"),
     ],

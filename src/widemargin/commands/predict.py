@@ -56,7 +56,7 @@ def predict(model: Any, X: Any, y: Any = None, **keywords: Unpack[PredictOptions
     >>> from widemargin import train
     >>> result = predict(train("sample:iris", kernel="linear", C=1), "sample:iris")
     >>> result.predictions[::50], round(result.scores.score, 2)
-    (array([0, 1, 2]), 0.97)
+    (array(['setosa', 'versicolor', 'virginica'], dtype=object), 0.97)
     """
     options = Options.of(PredictOptions, keywords)
     output = options.output

@@ -78,7 +78,7 @@ def read(path: Readable, **keywords: Unpack[ReadOptions]) -> Dataset:
     --------
     >>> data = read("sample:iris")
     >>> data.X.shape, data.y[:3]
-    ((150, 4), array([0, 0, 0]))
+    ((150, 4), array(['setosa', 'setosa', 'setosa'], dtype=object))
     """
     (dataset,) = _datasets(_request(path, keywords, in_chunks=False))
     return dataset
