@@ -232,7 +232,8 @@ def test_samples_are_scikit_learns():
 
     for name, load in (("wine", load_wine), ("diabetes", load_diabetes)):
         data, (X, y) = read(f"sample:{name}"), load(return_X_y=True)
-        assert (rows(data.X), rows(data.y)) == (rows(X), rows(y))
+        y = [f"class_{code}" for code in y] if name == "wine" else y
+        assert (rows(data.X), list(data.y)) == (rows(X), list(y))
     with pytest.raises(DataError, match="digits"):
         read("sample:nothing")
 

@@ -92,7 +92,7 @@ class Differences(Measure):
                 rows[0], lambda x: term(x - tile[0]), self.width * TILE, DOUBLE
             )
 
-        return arguments_of(distances, self.kernel)
+        return arguments_of(distances, self.kernel).op("Min", OUT_OF_REACH**2)
 
 
 class Squares(Measure):
@@ -207,8 +207,11 @@ def measure_for(vectors: np.ndarray, kernel: Kernel, precision: Precision) -> Me
     if kernel.power != 1 and precision.values == DOUBLE:
         kind = SplitSquares
     measure = kind(vectors, kernel, precision.measure)
-    most = MOST_CANCELLED if precision.measure == precision.values else MOST_CANCELLED_ROUGHLY
-    return measure if measure.most_norm <= most else Differences(vectors, kernel, DOUBLE)
+    if measure.most_norm <= MOST_CANCELLED:
+        return measure
+    if measure.most_norm <= MOST_CANCELLED_ROUGHLY and precision.values == FLOAT:
+        return kind(vectors, kernel, DOUBLE)
+    return Differences(vectors, kernel, DOUBLE)
 
 
 def kernel_sums(
@@ -241,7 +244,7 @@ def kernel_sums(
         values = kernel_values(arguments, measure.kernel, precision.values)
         if functions == 1:  # a product with one row is thrice as fast as one with one column
             return tile[-1].op("Gemm", values, transB=True).op("Reshape", [-1, 1]).cast()
-        return (values @ tile[-1].op("Transpose")).cast()
+        return values.op("Gemm", tile[-1], transB=True).cast()
 
     def of_block(*rows: Value) -> Value:
         graph.holds(min(TILE, max(runs)))
