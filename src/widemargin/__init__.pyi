@@ -130,7 +130,7 @@ def read(
     --------
     >>> data = read("sample:iris")
     >>> data.X.shape, data.y[:3]
-    ((150, 4), array([0, 0, 0]))
+    ((150, 4), array(['setosa', 'setosa', 'setosa'], dtype=object))
     """
 
 def train(
@@ -311,7 +311,7 @@ def train(
     --------
     >>> model = train("sample:iris", kernel="linear", C=1, test="sample:iris")
     >>> model.predict([[5.1, 3.5, 1.4, 0.2]]), model.training.test.facts["accuracy"]
-    (array([0]), '96.67% (145 of 150)')
+    (array(['setosa'], dtype=object), '96.67% (145 of 150)')
     """
 
 def predict(
@@ -402,7 +402,7 @@ def predict(
     >>> from widemargin import train
     >>> result = predict(train("sample:iris", kernel="linear", C=1), "sample:iris")
     >>> result.predictions[::50], round(result.scores.score, 2)
-    (array([0, 1, 2]), 0.97)
+    (array(['setosa', 'versicolor', 'virginica'], dtype=object), 0.97)
     """
 
 def evaluate(

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from widemargin.commands.train import train
 from widemargin.display import Displayed
 from widemargin.engine.pickling import Versioned
-from widemargin.io.foreign import are_records, as_pandas, is_a_dict
+from widemargin.io.foreign import are_records, as_native, is_a_dict
 from widemargin.io.label_sets import as_matrix, joined_tags
 from widemargin.io.spelling import as_text, value_positions
 from widemargin.model import Model, ModelHolder
@@ -290,7 +290,7 @@ def _checked_rows(X: Any, fewest: int = 1) -> Any:
 
 def _checked_labels(y: Any) -> Any:
     """A label for every row, since a score counts them all. One column is a vector."""
-    y = as_pandas(y)
+    y = as_native(y)
     if joined_tags(y) is not None:
         return y
     y = as_matrix(y.toarray() if sparse.issparse(y) else y)

@@ -14,6 +14,7 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from widemargin.caches import cache_of
+from widemargin.device.arrays import to_host
 from widemargin.device.named import sent
 from widemargin.display import Displayed
 from widemargin.engine.conformal import Errors, shortfalls
@@ -348,6 +349,7 @@ class Model(Displayed, Versioned):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for regression, of the rows whose label is no code for missing."""
+        y, sample_weight = to_host(y), to_host(sample_weight)
         predicted, y = self.predict(X), column_or_1d(y)
         check_consistent_length(predicted, y, sample_weight)
         target = self.layout and self.layout.target

@@ -136,9 +136,9 @@ def test_a_category_that_training_never_saw_is_not_lost_in_silence(houses):
     model = train(houses, target="price", **FIXED)
     with warnings.catch_warnings(action="error"):
         model.predict(houses)
-    as_pandas_reads_it = houses.assign(roof=houses["roof"].where(houses["roof"] != "None"))
+    as_native_reads_it = houses.assign(roof=houses["roof"].where(houses["roof"] != "None"))
     with pytest.warns(UserWarning, match=r"10 values that training never saw \(in roof\)"):
-        model.predict(as_pandas_reads_it)
+        model.predict(as_native_reads_it)
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
+from widemargin.device.arrays import to_host
 from widemargin.exchange.files import as_model, load_model
 from widemargin.io import Column, DataError, Dataset, Layout, frames, read, read_chunks
 from widemargin.io.excel import NoSuchSheet
 from widemargin.io.faults import CellError
-from widemargin.io.foreign import as_pandas
+from widemargin.io.foreign import as_native
 from widemargin.io.label_sets import as_matrix, in_order_of, joined_tags
 from widemargin.io.reading import located
 from widemargin.io.records import ClassFiles
@@ -34,7 +35,7 @@ _KINDS = {"i": "number", "u": "number", "f": "number", "M": "date"}  # of labels
 
 def training_rows(X: Any, y: Any, options: Options, needs_labels: bool) -> Dataset:
     """The first rows that a model sees, which settle the layout of all later ones."""
-    X, y = as_pandas(X), as_pandas(y)
+    X, y = as_native(X), as_native(y)
     X = (y is None and ClassFiles.of(X)) or X
     if _needs_reading(X, y, options):
         source, keywords = _for_reading(X, y, options)
@@ -54,7 +55,7 @@ def later_rows(
     X: Any, y: Any, like: Layout, options: Options, groups: str | None = None
 ) -> Dataset:
     """Rows that are to mean what those of the layout `like` did."""
-    X, y = as_pandas(X), as_pandas(y)
+    X, y = as_native(X), as_native(y)
     if _needs_reading(X, y, options, like):
         source, keywords = _for_reading(X, y, options, like)
         try:
@@ -76,7 +77,7 @@ def rows_for_model(
     force: bool = False,
 ) -> Iterator[Dataset]:
     """As `later_rows`, and `also` some columns that the model does not use, as text."""
-    X, y = X if is_path(X) else model.input.framed(X), as_pandas(y)
+    X, y = X if is_path(X) else model.input.framed(X), as_native(y)
     X = (y is None and ClassFiles.of(X)) or X
     if not _needs_reading(X, y, options, like):
         yield _conformed(X, y, like, options, model, force)
@@ -111,6 +112,7 @@ def group_column(options: Options) -> str | None:
 
 
 def one_each(values: Any, name: str, noun: str, data: Dataset) -> np.ndarray:
+    values = to_host(values)
     if np.shape(values) != (len(data),):
         raise ValueError(f"{name} must hold one {noun} for each of the {len(data)} cases")
     return np.asarray(values)

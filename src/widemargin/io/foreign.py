@@ -1,4 +1,4 @@
-"""Tables that are not pandas': records, a dict of columns, and polars' frames."""
+"""Data that is not pandas' or NumPy's: records, dicts of columns, polars, arrays on a device."""
 
 import sys
 from collections.abc import Mapping
@@ -8,9 +8,11 @@ import pandas as pd
 from pandas.api.types import is_list_like
 from scipy.sparse import issparse
 
+from widemargin.device.arrays import to_host
 
-def as_pandas(X: Any) -> Any:
-    """Such a table as a DataFrame, and a column of polars' as a Series. Anything else stays."""
+
+def as_native(X: Any) -> Any:
+    """A table as a DataFrame, a column of polars' as a Series, and an array as NumPy's."""
     if are_records(X):
         return pd.DataFrame(list(X))
     if are_columns(X):
@@ -22,7 +24,7 @@ def as_pandas(X: Any) -> Any:
         return pd.DataFrame({column.name: _from_polars(column, polars) for column in X})
     if polars and isinstance(X, polars.LazyFrame):
         raise ValueError("a LazyFrame has no rows yet: give its .collect()")
-    return X
+    return to_host(X)
 
 
 def are_records(X: Any) -> bool:

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from widemargin.io import Column, Layout, frames
 from widemargin.io.columns import shown
-from widemargin.io.foreign import are_columns, are_records, as_pandas, is_a_dict
+from widemargin.io.foreign import are_columns, are_records, as_native, is_a_dict
 from widemargin.io.request import Request
 from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.familiarity import Familiar
@@ -62,8 +62,8 @@ class ModelInput:
         """Records, and tables that are not pandas', as a DataFrame. Anything else stays."""
         records = self._records(X)
         if records is None:
-            return as_pandas(X)
-        frame = as_pandas(records)
+            return as_native(X)
+        frame = as_native(records)
         for key, column in zip(frame.columns, self.columns_of(frame) or (), strict=False):
             if column and column.name in self._needed:
                 _require_a_value(records, key)

@@ -13,6 +13,7 @@ from widemargin import text
 from widemargin.display import Displayed
 from widemargin.io import Dataset
 from widemargin.preparation import Preparation
+from widemargin.results.provenance import Provenance
 from widemargin.targets.metrics import TITLES, is_percentage, shown, title_of
 from widemargin.validation.statistics import LEVEL, Verdict
 
@@ -185,6 +186,7 @@ class Comparison(Displayed):
     guess: str = ""
     leaks: Sequence[str] = ()
     forward: bool = False
+    provenance: Provenance | None = None  # for a report
 
     def __getitem__(self, name: str) -> Result:
         for result in self.results:
