@@ -64,6 +64,17 @@ class Expansion:
         cuts: NDArray[numpy.float64] | None = None,
     ) -> None: ...
 
+class Tournament:
+    def __init__(
+        self,
+        expansion: Expansion,
+        weights: Matrix,
+        centres: Matrix,
+        cuts: NDArray[numpy.float64],
+        threads: int,
+    ) -> None: ...
+    def play(self, rows: Matrix, out: NDArray[numpy.int32], threads: int) -> None: ...
+
 @overload
 def is_canonical(
     indices: NDArray[numpy.int32],
