@@ -3,7 +3,7 @@ project(widemargin LANGUAGES CXX)
 
 # Visual C++ has no vector extensions, and GCC misaligns AVX vectors on the stack of Windows.
 if(WIN32 AND NOT (MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
-  message(FATAL_ERROR "On Windows widemargin needs Clang for MinGW-w64: see docs/platforms.md.")
+  message(FATAL_ERROR "On Windows widemargin needs Clang for MinGW-w64: see CONTRIBUTING.md.")
 endif()
 
 option(WIDEMARGIN_WERROR "Treat warnings as errors" OFF)

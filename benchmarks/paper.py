@@ -1,4 +1,4 @@
-"""The tables of docs/paper.md: `widemargin compare` on the paper's two data sets, seeds 0 to 9.
+"""The paper's tables in docs/measurements.md: `widemargin compare` on its two sets, seeds 0 to 9.
 
 python benchmarks/paper.py FOLDER, where FOLDER holds Epilepsy/ and BasicMotions/.
 """

@@ -1,4 +1,4 @@
-"""Draw the README's picture: python benchmarks/picture.py FOLDER docs/images/overview.png
+"""Draw the manual's picture: python benchmarks/picture.py FOLDER docs/images/overview.png
 
 FOLDER holds Epilepsy/, as for paper.py.
 """

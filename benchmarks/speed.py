@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [CASE ...] [--data FOLDER] [--peers sklearn,intel32] [--chart FILE]
 
-Without --data the cases are generated. docs/speed.md has the method.
+Without --data the cases are generated. docs/measurements.md has the method.
 """
 
 import argparse

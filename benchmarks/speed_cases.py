@@ -91,7 +91,7 @@ def fashion_images(part: str = "train", rows: int | None = None) -> Data:
 
 
 def public_cases(folder: Path) -> dict[str, Case]:
-    """docs/speed.md says where each file comes from."""
+    """docs/measurements.md says where each file comes from."""
 
     def file(name: str, prepare: Callable[[Any], Any] = lambda X: X) -> Callable[[], Data]:
         def load() -> Data:

@@ -1,18 +1,24 @@
-"""Every example in the manual and in the docstrings runs."""
+"""The manual is whole, its links lead somewhere, and its examples and the docstrings' run."""
 
 import doctest
 import inspect
+import pkgutil
 import re
+import shlex
+from contextlib import redirect_stdout
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
 import matplotlib
 import pytest
+import typer
 
 import widemargin
+from widemargin import cli
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 PACKAGE = Path(widemargin.__file__).parent
 WITH_EXAMPLES = [
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
@@ -21,7 +27,7 @@ WITH_EXAMPLES = [
 ]
 PUBLIC = {
     f"{value.__module__}.{value.__name__}": value
-    for package in ["", ".distributed", ".io", ".plot", ".preparation", ".svm"]
+    for package in ["", ".distributed", ".io", ".plot", ".preparation", ".svm", ".tuning"]
     for module in [import_module(f"widemargin{package}")]
     for value in (getattr(module, name) for name in module.__all__)
     if callable(value)
@@ -30,12 +36,34 @@ FENCED = re.compile(r"^(?P<indent> *)```(?P<info>.*)\n(?P<code>(?:.*\n)*?) *```$
 
 
 def examples_of(page):
-    """Each block marked plain `python`, compiled so that a traceback gives the page's own lines."""
+    """The page's examples in order, as functions of the namespace that they share."""
     text = page.read_text(encoding="utf-8")
     for block in FENCED.finditer(text):
-        if block["info"].strip() == "python":
-            code = re.sub(f"(?m)^{block['indent']}", "", block["code"])
-            yield compile("\n" * text.count("\n", 0, block.start("code")) + code, page, "exec")
+        kind = block["info"].strip()
+        code = re.sub(f"(?m)^{block['indent']}", "", block["code"])
+        if kind == "python":
+            above = "\n" * text.count("\n", 0, block.start("code"))  # for a traceback's lines
+            yield partial(exec, compile(above + code, page, "exec"))
+        elif kind in ("sh", "sh no-run"):
+            for line in re.findall(r"(?m)^widemargin (.*)", code):
+                yield partial(run if kind == "sh" else parse, line)
+
+
+def run(line, namespace):
+    command, _, output = line.partition(" > ")
+    with open(output or "stdout", "w", encoding="utf-8") as file, redirect_stdout(file):
+        assert cli.main(shlex.split(command, comments=True)) == 0, line
+
+
+def parse(line, namespace):
+    name, *words = shlex.split(line, comments=True)
+    typer.main.get_command(cli._application()).commands[name].make_context(name, words)
+
+
+def anchors_of(page):
+    prose = FENCED.sub("", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"(?m)^#+ (.*)", prose)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +80,7 @@ def _scratch(tmp_path, monkeypatch):
 def test_a_pages_examples_run_in_one_namespace(page):
     namespace = {"__name__": "__main__"}
     for example in examples_of(page):
-        exec(example, namespace)
+        example(namespace)
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)
@@ -76,11 +104,52 @@ def test_what_is_public_describes_its_parameters_and_has_an_example(value):
             assert inspect.getdoc(member), name
 
 
-def test_only_plain_python_blocks_are_examples(tmp_path):
-    page = tmp_path / "page.md"
-    blocks = "```python\nran = [1]\n```", "```python no-run\n?\n```", "```\n?\n```"
-    page.write_text("\n".join([*blocks, "- item\n  ```python\n  ran += [2]\n  ```\n"]))
+def test_the_python_reference_lists_whatever_is_public():
+    page = (ROOT / "docs/reference/python.md").read_text(encoding="utf-8")
+    names = re.findall(r"(?m)^   ~?([\w.]+)$", page)
+    listed = [pkgutil.resolve_name(f"widemargin.{name}") for name in names]
+    assert [name for name, value in PUBLIC.items() if value not in listed] == []
+
+
+def test_the_guide_is_short():
+    pages = list((ROOT / "docs/guide").glob("*.md"))
+    assert 0 < sum(len(page.read_text(encoding="utf-8").split()) for page in pages) < 9000
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_links_lead_somewhere(page):
+    prose = FENCED.sub("", page.read_text(encoding="utf-8"))
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
+
+
+def test_the_pages_that_the_code_names_exist():
+    folders = ".github", "benchmarks", "cpp", "src", "tests"
+    files = [ROOT / "CMakeLists.txt", *(f for name in folders for f in (ROOT / name).rglob("*"))]
+    kinds = ".cpp", ".hpp", ".j2", ".py", ".txt", ".yml"
+    text = b"\n".join(file.read_bytes() for file in files if file.suffix in kinds)
+    named = {name.decode() for name in re.findall(rb"\bdocs/[\w/-]+\.md", text)}
+    assert "docs/reference/limits.md" in named
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_examples_are_run_or_parsed_as_they_are_marked():
+    blocks = [
+        "```python\nran = [1]\n```",
+        "```python no-run\n?\n```",
+        "```\n?\n```",
+        "- item\n  ```python\n  ran += [2]\n  ```",
+        "```sh\nwidemargin --version > version\n```",
+        "```sh no-run\nwidemargin train absent.csv\nwidemargin train absent.csv --absent\n```\n",
+    ]
+    Path("page").write_text("\n".join(blocks))
     namespace = {}
-    for example in examples_of(page):
-        exec(example, namespace)
+    *sound, unsound = examples_of(Path("page"))
+    for example in sound:
+        example(namespace)
     assert namespace["ran"] == [1, 2]
+    assert widemargin.__version__ in Path("version").read_text()
+    with pytest.raises(Exception, match="--absent"):
+        unsound(namespace)

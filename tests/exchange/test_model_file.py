@@ -36,7 +36,7 @@ def path(tmp_path):
 
 
 def edit(path, change):
-    """Change the header, and mend the checksum as docs/model-file.md describes it."""
+    """Change the header, and mend the checksum as docs/reference/model-file.md describes it."""
     first, line, rest = path.read_bytes().split(b"\n", 2)
     change(header := json.loads(line))
     content = b"\n".join([first, json.dumps(header).encode(), rest[:-32]])

@@ -9,7 +9,7 @@ import inspect
 import io
 import json
 import pkgutil
-import re
+import runpy
 import tempfile
 from importlib import import_module
 from pathlib import Path
@@ -19,7 +19,7 @@ import typer
 from widemargin import cli
 
 KEPT = Path(__file__).parents[1] / "exchange/kept/version-1"
-DOCS = Path(__file__).parents[2] / "docs"
+SITE_SETTINGS = Path(__file__).parents[2] / "docs/conf.py"
 # What the docs show besides the names in `widemargin` and `widemargin.plot`.
 OTHERS = [
     "widemargin.distributed:fit",
@@ -52,11 +52,10 @@ def public_names():
     return own + OTHERS
 
 
-def documented(members):
-    """Those that the docs name in code. A `Model` comes from `train`, and is not constructed."""
-    text = "\n".join(page.read_text(encoding="utf-8") for page in DOCS.glob("*.md"))
-    words = set(re.findall(r"[.`](\w+)", text))
-    kept = {k: v for k, v in members.items() if k in words or not k.isidentifier()}
+def documented(name, members):
+    """Those that the site shows. A `Model` comes from `train`, and is not constructed."""
+    internal = runpy.run_path(SITE_SETTINGS)["INTERNAL"].get(name.partition(":")[2], "").split()
+    kept = {k: v for k, v in members.items() if k not in internal}
     return {k: v for k, v in kept.items() if k != "()" or "layout" not in kept}
 
 
@@ -125,7 +124,7 @@ def _paths(value, prefix):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         keys = {command: json_keys(command, folder) for command in JSON_COMMANDS}
-    names = {name: documented(described(name)) for name in public_names()}
+    names = {name: documented(name, described(name)) for name in public_names()}
     sections = {"names": names, "flags": flags(), "json": keys}
     entries = {
         title: ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in section.items())

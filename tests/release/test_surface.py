@@ -31,8 +31,9 @@ def assert_takes_the_same_calls(then, now):
 def test_a_name_keeps_its_place_members_and_parameters(name):
     assert name in surface.public_names()
     now = surface.described(name)
+    shown = surface.documented(name, now)
     for member, then in RELEASE["names"][name].items():
-        assert member in now
+        assert member in shown
         if then is not None:
             assert_takes_the_same_calls(then, now[member])
 

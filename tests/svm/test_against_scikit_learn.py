@@ -113,5 +113,5 @@ def test_their_own_svm_tests_pass_with_our_estimators(shared):
 
 
 def test_the_manual_lists_each_allowed_failure():
-    page = (Path(__file__).parents[2] / "docs/from-scikit-learn.md").read_text(encoding="utf-8")
-    assert all(name in page for name in ALLOWED_FAILURES)
+    page = Path(__file__).parents[2] / "docs/reference/scikit-learn.md"
+    assert all(name in page.read_text(encoding="utf-8") for name in ALLOWED_FAILURES)

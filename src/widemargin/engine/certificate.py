@@ -19,9 +19,19 @@ Range = tuple[float, float]
 class ProblemCertificate:
     """One binary problem. The arrays have an entry for each of its training `rows`.
 
-    `place` is "beyond" the margin, "on" it (within the model's tol), "inside" it, or
-    "misclassified". A regression point is beyond the margin when it is within the tube, and inside
-    the margin when it is out of the tube; so is a one-class outlier.
+    Attributes
+    ----------
+    name : such as "1 vs 2", "1 vs rest", "regression" or "one class"
+    primal, dual : the two objectives. No model has a primal one below this dual one.
+    duality_gap : their difference, which is the most by which any model could be better
+    kkt_violation : the most violating pair's gap, which `tol` bounds. It ignores the intercept.
+    margin_width : 2 / ‖w‖ in the feature space
+    rows : the problem's training rows, less those of zero weight
+    alpha, slack, hinge_loss : the size of each row's coefficient; ξ; and ξ, or ξ² if it is squared
+    place : ndarray of str
+        "beyond" the margin, "on" it (within the model's tol), "inside" it, or "misclassified". A
+        regression point is beyond the margin when it is within the tube, and inside the margin when
+        it is out of the tube; so is a one-class outlier.
     """
 
     name: str

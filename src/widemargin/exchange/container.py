@@ -1,7 +1,7 @@
 """The bytes of a model file: a signature, a line of JSON, raw arrays and a checksum.
 
-Nothing is compressed, so a file never takes much more memory than its size. docs/model-file.md
-is the specification.
+Nothing is compressed, so a file never takes much more memory than its size.
+docs/reference/model-file.md is the specification.
 """
 
 import hashlib

@@ -1,7 +1,7 @@
 """The records of a model file.
 
 A record's fields are those of its class, so their names in the code are the format. A new kind of
-model is a line in ESTIMATORS, and its parts are lines in RECORDS. docs/model-file.md says what any
+model is a line in ESTIMATORS, and its parts are lines in RECORDS. CONTRIBUTING.md says what any
 other change takes.
 """
 

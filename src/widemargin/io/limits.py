@@ -1,4 +1,4 @@
-"""The sizes past which a file is refused. docs/data-formats.md states them."""
+"""The sizes past which a file is refused. docs/reference/limits.md states them."""
 
 from widemargin.io.dataset import DataError
 

@@ -41,7 +41,12 @@ def boundary(
 
     With two features the picture is exact. With more and one decision function, the horizontal
     axis is that function, so the boundary, margins and slack are still exact. With more features
-    and more classes, the cases are projected on their first two principal components.
+    and more classes, the cases are projected on their first two principal components. They lie
+    off that plane, so a cross, and not the shading, marks an error.
+
+    A grey line joins each case with slack to its own margin. Support vectors are ringed only if X
+    is the training data. A `Model` is drawn on the features that reach its SVM. A regression, a
+    series model and a precomputed kernel have no such picture.
 
     Parameters
     ----------

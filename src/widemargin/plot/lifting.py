@@ -18,6 +18,7 @@ def lift(X: Any, y: Any, ax: Axes | None = None) -> Axes:
     """Lift two features to three, and draw the linear SVM's plane between the two classes there.
 
     The features are standardised, and the third is x₁² + x₂². Each case's shadow lies on the floor.
+    It shows the idea of a kernel, and is no picture of a model of yours.
 
     Parameters
     ----------

@@ -17,7 +17,8 @@ from widemargin.plot.style import BLUE, FAINT, GREY, ORANGE
 def grid(search: Any, ax: Axes | None = None) -> Axes:
     """Map the cross-validated score over C and gamma, and outline the chosen cell.
 
-    A cell shows its best epsilon; other parameters are held at their chosen values.
+    A cell shows its best epsilon; other parameters are held at their chosen values. The worst
+    quarter of the cells share one colour, and one that was not tried is grey.
 
     Parameters
     ----------
@@ -58,7 +59,7 @@ def against_C(search: Any, ax: Axes | None = None) -> Axes:
     """Draw the cross-validated score and the number of support vectors against C.
 
     The other parameters are held at their chosen values. The band is one standard deviation over
-    the folds.
+    the folds. Cells that were dropped on a smaller subsample are faint.
 
     Parameters
     ----------

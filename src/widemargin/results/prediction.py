@@ -17,6 +17,8 @@ _ROWS_SHOWN = 10
 class Prediction(Displayed):
     """What `predict` found. What has an entry for each row is None if it was written out.
 
+    With several targets, the predictions, probabilities, intervals and sets are by row and target.
+
     Attributes
     ----------
     predictions, probabilities : for each row; the second has a column for each class
@@ -26,8 +28,6 @@ class Prediction(Displayed):
     unfamiliar : whether each row is unlike every training row. None for an older model.
     kept : the columns of `keep`, as text
     target : the model's kind of label, which knows how its answers are written
-
-    With several targets, the predictions, probabilities, intervals and sets are by row and target.
     """
 
     predictions: np.ndarray | None

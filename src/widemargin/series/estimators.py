@@ -169,6 +169,12 @@ class SeriesSVC(ClassifierMixin, _SeriesSVM):
     random_state : int, RandomState or None
         Seeds the random filters.
 
+    Attributes
+    ----------
+    sharpness_ : float
+        Probabilities are the softmax of the decision values times this. The best value varies
+        widely between data sets, so set `probability` when the numbers matter.
+
     Examples
     --------
     >>> time = np.arange(60)
@@ -297,7 +303,7 @@ class SeriesSVR(RegressorMixin, _SeriesSVM):
     Parameters
     ----------
     C : float
-        The cost of slack. Lower it for a noisy target.
+        The cost of slack. Try 1 or less for a noisy target.
     epsilon : float
         Errors smaller than this, in standard deviations of the target, cost nothing.
     tol, n_jobs, random_state

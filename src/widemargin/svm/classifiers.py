@@ -32,11 +32,11 @@ class SVC(BaseClassifier):
     coef0 : float, default=0.0
         The constant in the polynomial and sigmoid kernels.
     class_weight : dict or "balanced", optional
-        Multiplies C for each class. "balanced" gives every class the same total.
+        Multiplies C for each class. "balanced" is rows / (classes * rows of the class).
     multi_class : {"ovo", "ovr"}, default="ovo"
         A function for each pair of classes, or for each class against the rest.
     decision_function_shape : {"ovr", "ovo"}, default="ovr"
-        A column for each class, or for each pair.
+        A column for each class, or for each pair, which needs `multi_class="ovo"`.
     break_ties : bool, default=False
         Settle tied votes by the sum of the pairs' values, and not by the order of the classes.
     probability : bool, default=False
@@ -46,7 +46,8 @@ class SVC(BaseClassifier):
     tol : float, default=1e-3
         The largest KKT violation allowed.
     max_iter : int, default=-1
-        The most solver steps for each binary problem; -1 is no limit.
+        The most solver steps for each binary problem; -1 is no limit. In a large linear problem, a
+        pass over the rows is one step.
     cache_size : float, default=200
         Megabytes for kernel values.
     shrinking : bool, default=True
@@ -54,9 +55,11 @@ class SVC(BaseClassifier):
     precision : {"auto", "float64"}, default="auto"
         "auto" uses float32 where that meets `tol`.
     n_jobs : int, optional
-        Threads: by default every core allowed, and with -2 all but one. No result depends on it.
+        Threads: by default every core that CPU affinity, `OMP_NUM_THREADS` and threadpoolctl allow,
+        and with -2 all but one. No result depends on it.
     warm_start : bool, default=False
-        Start from the last solution, matching rows by their position.
+        Start from the last solution, matching rows by their position, as after a small change of C
+        or with rows appended. It saves most where most support vectors are at their bound.
     verbose : bool, default=False
         Print each problem's steps and KKT gap.
 

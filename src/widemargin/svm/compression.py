@@ -26,8 +26,9 @@ class Compression(Displayed):
     ----------
     vectors_before, vectors_after : the vectors, summed over a learnt model's members
     n_held_out : the rows that the rest was measured on
-    labels_changed, rms_change : the share of labels that changed; or for a quantity, the root mean
-        square of the change in the prediction. The other is None.
+    labels_changed, rms_change : float or None
+        The share of labels that changed; or for a quantity, the root mean square of the change in
+        the prediction. The other is None.
     score_before, score_after : accuracy, or R² for a quantity. None if the rows have no labels.
     """
 

@@ -26,8 +26,9 @@ class Scores(Displayed):
     ----------
     n_samples, score : the rows that were scored, and their accuracy or R² where that is defined
     facts : the scores in words
-    details : "rmse" and "mae" of a regression, the number of "outliers", or the scores of each of
-        several "targets"
+    details : dict
+        A regression's "rmse" and "mae", the number of "outliers", or the scores of several
+        "targets".
     labels, confusion : the classes, and the count of each pair (actual, predicted)
     metrics, baselines : on a test set, as `evaluate` gives them
     """

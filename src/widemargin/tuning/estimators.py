@@ -21,7 +21,7 @@ class TunedSVC(ClassifierMixin, BaseSearch):
     ----------
     Cs, gammas : list, optional
         The values to try. By default a grid comes from the data's own distances, and is widened
-        while the best cell is on its edge.
+        while the best cell is on its edge. A list is never widened, so a list of one fixes a value.
     kernel : str, list of str or callable, default="rbf"
         As for `SVC`, or several built-in kernels, each searched on its own grid.
     cv : int, splitter or list of (train, test) rows, optional
@@ -43,7 +43,8 @@ class TunedSVC(ClassifierMixin, BaseSearch):
     Attributes
     ----------
     best_estimator_, best_params_, best_score_, best_index_, cv_results_, n_splits_, classes_
-        As in `GridSearchCV`.
+        As in `GridSearchCV`. `best_score_` is the highest of many, and so it flatters.
+        `cv_results_` has no times, but has `mean_n_support`, and the `n_samples` of each cell.
     n_search_samples_ : int
         The rows that the choice was made on.
 

@@ -1,4 +1,4 @@
-"""Intervals and paired tests. docs/evaluating.md and docs/comparing.md give the reasons.
+"""Intervals and paired tests. docs/reference/statistics.md gives the reasons.
 
 `correct` says for each test case whether a classifier got it right, and `fold` says which fold
 tested the case: all zeros for a single split.
