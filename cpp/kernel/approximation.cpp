@@ -18,23 +18,26 @@ constexpr double kUndithered = 0.05;
 
 }  // namespace
 
-Approximation::Approximation(Team& team, const Terms& terms, const Points<double>& vectors)
+template <class T>
+Approximation<T>::Approximation(Team& team, const Terms& terms, const Points<double>& vectors)
     : terms_(terms),
       centre_(centre_for(vectors.matrix(), vectors.kernel())),
-      vectors_(std::make_shared<Points<float>>(team, vectors.matrix(), vectors.kernel(), centre_,
-                                               Dither::yes)) {
+      vectors_(std::make_shared<Points<T>>(team, vectors.matrix(), vectors.kernel(), centre_,
+                                           sizeof(T) == 4 ? Dither::yes : Dither::no)) {
     round_terms();
     if (dithered()) bound_norms(team, vectors);
 }
 
-Approximation::Approximation(const Approximation& whole, const Terms& terms, Indices functions)
+template <class T>
+Approximation<T>::Approximation(const Approximation& whole, const Terms& terms, Indices functions)
     : terms_(terms), centre_(whole.centre_), vectors_(whole.vectors_) {
     round_terms();
     for (size_t f = 0; f < functions.size(); ++f)
         functions_[f].norm = whole.functions_[functions[f]].norm;
 }
 
-void Approximation::round_terms() {
+template <class T>
+void Approximation<T>::round_terms() {
     weights_.resize(terms_.weights().size());
     error_weights_.resize(weights_.size());
     factors_.assign(weights_.size(), 1);
@@ -67,7 +70,8 @@ void Approximation::round_terms() {
 }
 
 // A function's norm is at most the sum of its runs' norms, which take few kernel values.
-void Approximation::bound_norms(Team& team, const Points<double>& vectors) {
+template <class T>
+void Approximation<T>::bound_norms(Team& team, const Points<double>& vectors) {
     const auto weights = terms_.weights();
     std::vector<std::vector<double>> parts(terms_.blocks());
     team.for_each(parts.size(), [&](size_t block) {
@@ -89,13 +93,15 @@ void Approximation::bound_norms(Team& team, const Points<double>& vectors) {
             functions_[run.function].norm += parts[block][r++];
 }
 
-Points<float> Approximation::prepare(const Matrix& rows) const {
+template <class T>
+Points<T> Approximation<T>::prepare(const Matrix& rows) const {
     Team alone(1);
     return {alone, rows, vectors_->kernel(), centre_};
 }
 
-void Approximation::evaluate(Team& team, Selection<float> targets, double enough, double* values,
-                             double* bounds) const {
+template <class T>
+void Approximation<T>::evaluate(Team& team, Selection<T> targets, double enough, double* values,
+                                double* bounds) const {
     if (!vectors_->all_flat() || targets.flat_rows() == targets.size())
         return evaluate_alike(team, targets, enough, values, bounds);
     // A flat row must be measured in the same way, whatever its company.
@@ -116,27 +122,28 @@ void Approximation::evaluate(Team& team, Selection<float> targets, double enough
     }
 }
 
-void Approximation::evaluate_alike(Team& team, Selection<float> targets, double enough,
-                                   double* values, double* bounds) const {
+template <class T>
+void Approximation<T>::evaluate_alike(Team& team, Selection<T> targets, double enough,
+                                      double* values, double* bounds) const {
     const Kernel& kernel = vectors_->kernel();
-    const TileLoops<float>& loops = tile_loops<float>();
+    const TileLoops<T>& loops = tile_loops<T>();
     const size_t functions = terms_.functions();
     const bool tighten = std::isfinite(enough) && kernel.measure() != Measure::dot;
     std::vector<double> sizes(tighten ? targets.size() * functions : 0);
     const auto add = [&, dither = dithered()](auto kernels, Run run, double* totals) {
-        const float *weights = &weights_[run.begin], *errors = &error_weights_[run.begin];
+        const T *weights = &weights_[run.begin], *errors = &error_weights_[run.begin];
         if (dither) {
             loops.add_dithered(kernels, weights, &factors_[run.begin], run.size(), totals);
-            if (tighten) loops.add_squares(kernels, errors, run.size(), totals + kPanel<float>);
+            if (tighten) loops.add_squares(kernels, errors, run.size(), totals + kPanel<T>);
         } else {
             loops.add_rows(kernels, weights, run.size(), 0, totals);
-            if (tighten) loops.add_rows(kernels, errors, run.size(), 0, totals + kPanel<float>);
+            if (tighten) loops.add_rows(kernels, errors, run.size(), 0, totals + kPanel<T>);
         }
     };
     double* const outs[] = {values, sizes.data()};
-    terms_.evaluate<float>(team, *vectors_, targets, {outs, size_t(1 + tighten)}, add);
+    terms_.template evaluate<T>(team, *vectors_, targets, {outs, size_t(1 + tighten)}, add);
 
-    const Points<float>& rows = targets.points;
+    const Points<T>& rows = targets.points;
     for (size_t t = 0; t < targets.size(); ++t, values += functions, bounds += functions) {
         const size_t row = targets.rows[t];
         if (!rows.representable(row)) {
@@ -146,7 +153,7 @@ void Approximation::evaluate_alike(Team& team, Selection<float> targets, double 
         // No dither reaches the rounding of the row itself, which all its terms share. That scales
         // the value, and moves the row in feature space.
         const double scaled =
-            dithered() ? kDeviations * kRoundoff<float> * std::pow(rows.error_scale(row), 2) : 0;
+            dithered() ? kDeviations * kRoundoff<T> * std::pow(rows.error_scale(row), 2) : 0;
         const double moved = std::sqrt(2 * kernel.gamma) * rows.displacement(row);
         const double rate = rows.standard_error(row, 1);
         const auto bound = [&](size_t f, double error) {
@@ -161,5 +168,8 @@ void Approximation::evaluate_alike(Team& team, Selection<float> targets, double 
         }
     }
 }
+
+template class Approximation<float>;
+template class Approximation<double>;
 
 }  // namespace wm

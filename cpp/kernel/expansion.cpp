@@ -22,19 +22,26 @@ Expansion::Expansion(Team& team, const Matrix& vectors, const Kernel& kernel, co
       terms_(weights, replicates_),
       vectors_(team, vectors, kernel),
       accuracy_(accuracy) {
-    constexpr double kTooSmallToGain = 2e4;
+    constexpr double kTooSmallForFloat32 = 2e4;
     if (!(accuracy > 0) || !suits_float32(vectors, kernel) || kernel.kind == KernelKind::linear ||
-        vectors.rows <= kPanel<float> || vectors.rows * vectors.entry_cost() <= kTooSmallToGain)
+        vectors.rows <= kPanel<float>)
         return;
-    // With many classes the sums cost more than the kernel does, and float32 saves nothing on them.
-    if (weights.entries() > vectors.rows * vectors.entry_cost()) return;
-    if (fast_.emplace(team, terms_, vectors_).vectors().all_representable()) {
-        team.for_each(2, [&](size_t tight) {
-            (tight ? tight_bound_ : loose_bound_) = typical_bound(team, tight ? 0 : INFINITY);
-        });
-        if (tight_bound_ <= std::max(accuracy, kCoarsestForSides)) return;
-    }
-    fast_.reset();
+    // With many classes the sums cost more than the kernel does, and a copy saves nothing on them.
+    const double kernel_cost = vectors.rows * vectors.entry_cost();
+    if (weights.entries() > kernel_cost) return;
+    if (kernel_cost > kTooSmallForFloat32 && !prepare_float32(team)) fast_.reset();
+    // On wide rows the copy would take much memory, and the loops wait for it.
+    if (!uses_float32() && kernel.factorises() && !vectors.sparse() && !vectors.has_dear_entries())
+        close_.emplace(team, terms_, vectors_);
+}
+
+// Returns whether it is of any use.
+bool Expansion::prepare_float32(Team& team) {
+    if (!fast_.emplace(team, terms_, vectors_).vectors().all_representable()) return false;
+    team.for_each(2, [&](size_t tight) {
+        (tight ? tight_bound_ : loose_bound_) = typical_bound(team, tight ? 0 : INFINITY);
+    });
+    return tight_bound_ <= std::max(accuracy_, kCoarsestForSides);
 }
 
 // The median, over a few of the vectors, of the worst function's bound.
@@ -72,6 +79,27 @@ void Expansion::try_float32(Team& team, const Matrix& rows, std::span<const doub
             *done++ = *bound <= accuracy || (!cuts.empty() && *bound < std::abs(*out - cuts[f]));
 }
 
+// One panel of rows in float64: by factors if that is accurate enough for them.
+std::vector<double> Expansion::evaluate_closely(Team& team, const Matrix& rows) const {
+    const size_t width = functions();
+    std::vector<double> values(rows.rows * width), bounds(values.size(), INFINITY);
+    std::vector<std::int32_t> rest = first_indices(rows.rows);
+    if (close_) {
+        close_->evaluate(team, {close_->prepare(rows), rest}, INFINITY, values.data(),
+                         bounds.data());
+        std::erase_if(rest, [&](size_t row) {
+            return std::ranges::all_of(std::span(bounds).subspan(row * width, width),
+                                       [&](double bound) { return bound <= accuracy_; });
+        });
+    }
+    if (rest.empty()) return values;
+    std::vector<double> exact(rest.size() * width);
+    terms_.evaluate(team, vectors_, {{team, rows, vectors_.kernel()}, rest}, exact.data());
+    for (size_t k = 0; k < rest.size(); ++k)
+        std::copy_n(exact.data() + k * width, width, values.data() + rest[k] * width);
+    return values;
+}
+
 void Expansion::evaluate(Team& team, const Matrix& rows, std::span<const double> cuts,
                          double* out) const {
     const size_t width = functions();
@@ -86,14 +114,11 @@ void Expansion::evaluate(Team& team, const Matrix& rows, std::span<const double>
     for (size_t row = 0; row < rows.rows; ++row)
         if (width && std::memchr(&done[row * width], false, width)) rest.push_back(row);
     if (rest.empty()) return;
-    const Points<double> targets(team, rows, vectors_.kernel());
     const bool must_agree = !cuts.empty() && uses_float32();
     for_panels(team, vectors_, vectors().rows, rest.size(), [&](size_t begin, size_t end) {
-        std::vector<double> exact((end - begin) * width);
-        terms_.evaluate(team, vectors_, Selection<double>{targets, rest}.part(begin, end),
-                        exact.data());
-        for (const double* value = exact.data();
-             const size_t row : Indices(rest).subspan(begin, end - begin)) {
+        const Indices panel = Indices(rest).subspan(begin, end - begin);
+        const std::vector<double> exact = evaluate_closely(team, Gathered(rows, panel).matrix);
+        for (const double* value = exact.data(); const size_t row : panel) {
             bool crossed = false;
             for (size_t f = 0, k = row * width; f < width; ++f, ++k, ++value) {
                 if (done[k]) continue;

@@ -28,13 +28,16 @@ class Expansion {
 
     double typical_bound(Team& team, double enough) const;
     double enough_for(double accuracy, std::size_t functions, bool sides) const;
+    bool prepare_float32(Team& team);
+    std::vector<double> evaluate_closely(Team& team, const Matrix& rows) const;
     void try_float32(Team& team, const Matrix& rows, std::span<const double> cuts, double* out,
                      char* done) const;
 
     Replicates replicates_;
     Terms terms_;
     Points<double> vectors_;
-    std::optional<Approximation> fast_;
+    std::optional<Approximation<float>> fast_;
+    std::optional<Approximation<double>> close_;  // where float32 is not accurate enough
     double accuracy_;
     // At a typical vector, from the weights alone and from its kernel values too. They decide what
     // is tried first, and never what is accepted.

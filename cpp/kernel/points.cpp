@@ -23,7 +23,8 @@ double sparse_norm(std::span<const double> row, Measure measure) {
 }
 
 // As TileLoops::convert, for the entries of a sparse row.
-SelfProduct convert_sparse(std::span<const double> row, double scale, float* out) {
+template <class T>
+SelfProduct convert_sparse(std::span<const double> row, double scale, T* out) {
     SelfProduct product;
     double repeats = 0, last = 0;
     for (const double x : row) {
@@ -39,7 +40,8 @@ SelfProduct convert_sparse(std::span<const double> row, double scale, float* out
 
 // Rounds a row of a given kernel, and returns a size that none of its values exceeds. The tiniest
 // become zero, since some processors crawl through subnormal numbers.
-double convert_kernel_row(std::span<const double> row, float* out) {
+template <class T>
+double convert_kernel_row(std::span<const double> row, T* out) {
     constexpr float kTiniest = 1e-24f;
     auto largest = std::bit_cast<std::int32_t>(float(kTiniest / kRoundoff<float>));
     for (std::size_t j = 0; j < row.size(); ++j) {
@@ -67,6 +69,24 @@ std::vector<std::int32_t> first_indices(std::size_t count) {
     return indices;
 }
 
+Gathered::Gathered(const Matrix& from, Indices rows) {
+    if (std::size_t(rows.back() - rows.front()) + 1 == rows.size()) {
+        matrix = from.slice(rows.front(), rows.back() + 1);
+        return;
+    }
+    if (from.sparse()) starts_.push_back(0);
+    values_.reserve(rows.size() * (from.entries() / from.rows));
+    for (const std::size_t row : rows) {
+        const std::size_t begin = from.offset(row), end = from.offset(row + 1);
+        values_.insert(values_.end(), from.values + begin, from.values + end);
+        if (!from.sparse()) continue;
+        indices_.insert(indices_.end(), from.indices + begin, from.indices + end);
+        starts_.push_back(values_.size());
+    }
+    matrix = {rows.size(), from.columns, values_.data(), from.sparse() ? starts_.data() : nullptr,
+              indices_.data()};
+}
+
 std::vector<double> centre_for(const Matrix& matrix, const Kernel& kernel) {
     if (matrix.sparse()) return {};
     std::vector<double> centre(matrix.columns);
@@ -92,18 +112,19 @@ Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
                   std::span<const double> centre, Dither dither)
     : matrix_(matrix),
       kernel_(kernel),
+      is_copy_(sizeof(T) == 4 || !centre.empty()),
       norms_(matrix.rows),
       error_scales_(matrix.rows, std::sqrt(kTermError)),
-      displacements_(sizeof(T) == 4 ? matrix.rows : 0),
+      displacements_(is_copy_ ? matrix.rows : 0),
       exponents_(by_factors() ? matrix.rows : 0),
       flat_(sizeof(T) == 4 && matrix.sparse() ? matrix.rows : 0) {
     const double terms = matrix.entries() / (matrix.rows + 1e-9);
     sum_error_ = kRounding * std::sqrt(std::min<double>(terms, kFeatureRun) + terms / kFeatureRun);
-    if constexpr (sizeof(T) == 8) {
+    if (is_copy_) {
+        values_ = copy_.reserve(matrix.entries());
+    } else if constexpr (sizeof(T) == 8) {
         values_ = matrix.values + matrix.offset(0);
         if (!matrix.sparse() && kernel.measure() != Measure::dot) return;
-    } else {
-        values_ = copy_.reserve(matrix.entries());
     }
     team.for_ranges(matrix.rows, 1 + 5e4 / matrix.entry_cost(), [&](auto begin, auto end) {
         for (std::size_t i = begin; i < end; ++i) prepare(i, centre, dither);
@@ -114,10 +135,11 @@ Points<T>::Points(Team& team, const Matrix& matrix, const Kernel& kernel,
 template <class T>
 void Points<T>::prepare(std::size_t i, std::span<const double> centre, Dither dither) {
     const std::span row(matrix_.values + matrix_.offset(i), matrix_.values + matrix_.offset(i + 1));
-    if constexpr (sizeof(T) == 8) {
+    if (!is_copy_) {
         norms_[i] = kernel_.kind == KernelKind::precomputed ? std::abs(row[i])
-                    : matrix_.sparse() ? sparse_norm(row, kernel_.measure())
-                                       : tile_loops<T>().sum_of_squares(row.data(), row.size());
+                    : matrix_.sparse()
+                        ? sparse_norm(row, kernel_.measure())
+                        : tile_loops<double>().sum_of_squares(row.data(), row.size());
         error_scales_[i] = error_scale_for(norms_[i], sum_error_);
     } else if (kernel_.kind == KernelKind::precomputed) {
         norms_[i] = convert_kernel_row(row, copy_.data() + i * row.size());
@@ -140,7 +162,7 @@ void Points<T>::prepare(std::size_t i, std::span<const double> centre, Dither di
         norms_[i] = norm;
         error_scales_[i] = error_scale_for(norm, kRounding * std::sqrt(roundings));
         displacements_[i] = std::sqrt(lost);
-        if (matrix_.sparse())
+        if (!flat_.empty())
             flat_[i] = std::ranges::adjacent_find(row, std::not_equal_to{}) == row.end();
         if (by_factors()) exponents_[i] = {T(shift - rate * norm), slope};
     }
@@ -173,7 +195,9 @@ double Points<T>::error_scale_for(double norm, double error) const {
     }
     // What is left is the error in s, gamma times the distance, between close rows.
     double in_s = gamma * norm * root_sum_square(2 * error, 3 * kRounding);
-    if (sizeof(T) == 4 && !by_factors()) {
+    if (sizeof(T) == 8 && by_factors()) {
+        in_s += kShortExp2Error / kRoundoff<double>;
+    } else if (sizeof(T) == 4 && !by_factors()) {
         in_s = 2 * kRounding * gamma * std::sqrt(norm);  // from rounding the rows themselves
     } else if (sizeof(T) == 8 && norm > 0) {
         // Sparse rows, of which the closest have their distance from differences.

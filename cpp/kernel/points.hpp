@@ -43,7 +43,22 @@ struct Matrix {
     bool has_dear_entries() const { return entry_cost() > 60; }
 };
 
-// The origin for a dense matrix's float32 copy: amid the rows if the kernel allows, since distances
+// Some rows of a matrix, copied side by side unless they are so already. They are in ascending
+// order.
+class Gathered {
+  public:
+    Gathered(const Matrix& from, Indices rows);
+    Gathered(Gathered&&) = delete;
+
+    Matrix matrix;
+
+  private:
+    std::vector<double> values_;
+    std::vector<std::int32_t> indices_;
+    std::vector<std::int64_t> starts_;
+};
+
+// The origin for a dense matrix's copy: amid the rows if the kernel allows, since distances
 // made from dot products lose digits far from it.
 std::vector<double> centre_for(const Matrix& matrix, const Kernel& kernel);
 
@@ -58,7 +73,7 @@ enum class Dither { no, yes };
 double random_fraction(std::uint64_t seed);
 
 // In float64 the rows are used where they lie, and dense distances come from differences, which is
-// exact whatever the offsets. In float32 they are copied.
+// exact whatever the offsets. In float32, or given a centre, they are copied.
 template <class T>
 class Points {
   public:
@@ -86,7 +101,7 @@ class Points {
     bool all_flat() const { return all_flat_; }
 
     // Whether the kernel is made from the rows' exponents and dot products, and not from distances.
-    bool by_factors() const { return sizeof(T) == 4 && kernel_.factorises(); }
+    bool by_factors() const { return is_copy_ && kernel_.factorises(); }
     const Exponent<T>* exponents() const { return exponents_.data(); }
     // What that kernel must be multiplied by, to undo the dither and rounding of this row's
     // exponent.
@@ -120,6 +135,7 @@ class Points {
 
     Matrix matrix_;
     Kernel kernel_;
+    bool is_copy_;
     double sum_error_;  // in a sum over the features, relative to its size
     Buffer<T> copy_;
     const T* values_ = nullptr;

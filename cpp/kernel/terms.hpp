@@ -53,13 +53,16 @@ void Terms::evaluate(Team& team, const Points<T>& vectors, Selection<T> targets,
     const std::size_t stride = outs.size() * kPanel<T> + 8, width = functions_;
     std::vector<double> totals(width * stride);
     sweep<T>(team, {vectors, order_}, targets, [&](auto first, auto count, const T* tile) {
-        std::array<const T*, kSourceBlock> values;
-        for (std::size_t s = 0; s < count; s += kSourceBlock)
+        std::array<const T*, kSourceBlock> all, some;
+        for (std::size_t s = 0; s < count; s += kSourceBlock) {
+            for (std::size_t k = 0; k < kSourceBlock; ++k) all[k] = tile + (s + k) * kPanel<T>;
             for (const Run run : runs_[(first + s) / kSourceBlock]) {
-                for (std::size_t k = run.begin; k < run.end; ++k)
-                    values[k - run.begin] = tile + (s + places_[k]) * kPanel<T>;
-                add(values.data(), run, &totals[run.function * stride]);
+                const bool whole = run.size() == kSourceBlock;
+                for (std::size_t k = run.begin; !whole && k < run.end; ++k)
+                    some[k - run.begin] = all[places_[k]];
+                add((whole ? all : some).data(), run, &totals[run.function * stride]);
             }
+        }
     });
     for (std::size_t k = 0; double* out : outs) {
         const double* const sums = totals.data() + k++ * kPanel<T>;

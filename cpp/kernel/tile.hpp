@@ -27,6 +27,9 @@ constexpr std::size_t kCountingWords = kPanel<float> / 4;
 
 constexpr double kLog2e = 1.4426950408889634;
 
+// The relative error of apply_factors in float64.
+constexpr double kShortExp2Error = 5e-11;
+
 // A distance made from norms has lost too many digits if it is under this share of their sum.
 constexpr double kCloseRows = 0x1p-14;
 

@@ -244,7 +244,7 @@ void apply_factors(const Exponent<T>* exponents, const std::int32_t* chosen, con
         const auto [offset, slope] = exponents[chosen[s]];
         for (int i = 0; i < kBatch; ++i)
             x[i] = (load(offsets + c + i * lanes<T>) + offset) + slope * x[i];
-        exp2<T>(x);
+        exp2<T, std::conditional_t<sizeof(T) == 4, Exp2<float>, ShortExp2>>(x);
     });
 }
 

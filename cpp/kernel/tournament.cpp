@@ -11,6 +11,7 @@ namespace {
 
 // These affect only the speed. A row tries about kUsualRounds classes.
 constexpr double kUsualRounds = 1.5;
+constexpr double kCostOfATry = 3000;  // for a row, beside its terms
 constexpr int kMostRounds = 3;
 constexpr size_t kMostDeficits = 1 << 23;
 
@@ -26,29 +27,6 @@ std::vector<int32_t> pairs_of(size_t own, size_t classes) {
     return pairs;
 }
 
-// Some rows of a matrix, copied side by side.
-class Gathered {
-  public:
-    Gathered(const Matrix& from, Indices rows) {
-        for (const size_t row : rows) {
-            const size_t begin = from.offset(row), end = from.offset(row + 1);
-            values_.insert(values_.end(), from.values + begin, from.values + end);
-            if (!from.sparse()) continue;
-            indices_.insert(indices_.end(), from.indices + begin, from.indices + end);
-            starts_.push_back(values_.size());
-        }
-        matrix = {rows.size(), from.columns, values_.data(),
-                  from.sparse() ? starts_.data() : nullptr, indices_.data()};
-    }
-
-    Matrix matrix;
-
-  private:
-    std::vector<double> values_;
-    std::vector<int32_t> indices_;
-    std::vector<std::int64_t> starts_{0};
-};
-
 }  // namespace
 
 Tournament::Tournament(Team& team, const Expansion& whole, const Matrix& weights,
@@ -60,7 +38,8 @@ Tournament::Tournament(Team& team, const Expansion& whole, const Matrix& weights
         const std::vector<int32_t> pairs = pairs_of(own, centres.rows);
         Side& side = sides_.emplace_back(Side{Terms(weights, whole.replicates_, pairs), {}, {}});
         for (const int32_t pair : pairs) side.cuts.push_back(cuts[pair]);
-        work += kUsualRounds * cost(side.terms, kPanel<float>) / centres.rows;
+        work += kUsualRounds * (cost(side.terms, kPanel<float>) + kPanel<float> * kCostOfATry) /
+                centres.rows;
     }
     work += 2.0 * kPanel<float> * centres.rows * centres.entry_cost();
     if (work > 0.85 * cost(whole.terms_, kPanel<float>)) sides_.clear();

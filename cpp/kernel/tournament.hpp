@@ -29,7 +29,7 @@ class Tournament {
     struct Side {
         Terms terms;
         std::vector<double> cuts;
-        std::optional<Approximation> fast;
+        std::optional<Approximation<float>> fast;
     };
 
     double cost(const Terms& terms, std::size_t rows) const;

@@ -30,10 +30,16 @@ struct Exp2<double> {
                                        0.24022650695910075,    0.6931471805599462};
 };
 
+// Float64 to within kShortExp2Error, which is enough where a bound is checked afterwards.
+struct ShortExp2 : Exp2<double> {
+    static constexpr double terms[] = {
+        1.5196156764080605e-05, 0.00015466756330007048, 0.0013333935055242045, 0.009618038132015345,
+        0.05550410365991028,    0.24022651066561446,    0.6931471807045329};
+};
+
 // Works on N vectors in step, because one alone would wait for each multiplication in turn.
-template <class T, int N>
+template <class T, class E = Exp2<T>, int N>
 WM_INLINE void exp2(Vec<T> (&x)[N]) {
-    using E = Exp2<T>;
     constexpr T rounder = T(3) * T(1ull << (E::mantissa - 1));  // adding it leaves an integer
     Bits<T> exponent[N];
     Vec<T> p[N];

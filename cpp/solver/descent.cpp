@@ -15,9 +15,11 @@ namespace {
 // These affect only the speed.
 constexpr double kShrinkBelow = 0.75;   // a part is worth a problem of its own below this share
 constexpr double kShrinkMargin = 0.25;  // of the gap
+constexpr double kFewActive = 0.1;
 constexpr double kBandShare = 0.25;
 constexpr size_t kSmallestBand = 1000;
-constexpr double kRestless = 5;  // iterations for each free variable
+constexpr double kWorthParting = 0.1;  // the least share of a working set that is updated apart
+constexpr double kRestless = 5;        // iterations for each free variable
 constexpr size_t kSmallestSet = 384, kLargestSet = 1024;
 constexpr double kNeighbourhoodShare = 0.8;  // of a set
 // A part is left when its gap has fallen to this share of the whole's.
@@ -84,7 +86,7 @@ void Descent<T>::descend(Variables& v, double enough) {
         const Ranges ranges = v.ranges();
         const double gap = gap_of(ranges);
         if (&v == &all_) observe(ranges);
-        const double goal = std::max(enough, share_ * tolerance_);
+        const double goal = &v == &all_ ? share_ * tolerance_ : enough;
         if (gap <= goal && iterations_ < resources_.settings.max_iterations) return;
         status_ = reason_to_stop(gap);
         if (status_ == Status::converged && has_stalled(halving, gap)) status_ = Status::stalled;
@@ -99,7 +101,10 @@ void Descent<T>::descend(Variables& v, double enough) {
         const bool may_shrink = resources_.settings.shrinking && !caching;
         const double margin = kShrinkMargin * gap;
         if (may_shrink && count_active(v, ranges, margin) < v.size() * kShrinkBelow) {
-            descend_among(v, active_set(v, ranges, margin), std::max(goal, gap * kShrunkGoal));
+            const std::vector<int32_t> active = active_set(v, ranges, margin);
+            // Another pass to so many others would cost more than going a little further now.
+            const bool few = sizeof(T) == 4 && &v == &all_ && active.size() < v.size() * kFewActive;
+            descend_among(v, active, std::max(few ? 0.6 * goal : goal, gap * kShrunkGoal));
             previous.clear();
             continue;
         }
@@ -140,10 +145,8 @@ void Descent<T>::descend_among(Variables& v, Indices active, double enough) {
     descend(part, enough);
 
     Moves moves;
-    std::vector<char> inside(v.size());
     for (size_t k = 0; k < active.size(); ++k) {
         const size_t i = active[k];
-        inside[i] = true;
         v.travel[i] = part.travel[k];
         v.residual[i] = part.residual[k];
         v.cached[i] = part.cached[k];
@@ -153,10 +156,7 @@ void Descent<T>::descend_among(Variables& v, Indices active, double enough) {
         if (&v == &all_) record(v, i, step);
         v.set_beta(i, part.state[k].beta);
     }
-    const auto others = indices_where(v.size(), [&](size_t i) { return !inside[i]; });
-    std::vector<double> change(others.size());
-    update_residuals(moves, pick(v.rows, others), change.data());
-    for (size_t k = 0; k < others.size(); ++k) v.residual[others[k]] += change[k];
+    pass_to_others(moves, v, active);
 }
 
 template <class T>
@@ -185,15 +185,31 @@ void Descent<T>::solve_subproblem(Variables& v, const Ranges& ranges, Indices ch
         record(v, i, step);
         moved.push_back(k);
         v.set_beta(i, working_set_.beta(k));
-        if (!whole) v.residual[i] -= v.ridge[i] * step;
     }
     // Not even the worst pair could move: its step is below the last digit of its variables.
     if (moved.empty()) status_ = Status::imprecise;
     report(0.5 * iterations_ / (iterations_ + 0.1 * all_.size()));
     work_ += working_set_.work() - work_before + v.size() * (10.0 + (whole ? 0 : moved.size() / 8));
-    if (!whole) return update_residuals(moves, v.rows, v.residual.data());
-    for (double& step : moves.steps) step = -step;
-    working_set_.product(moved, moves.steps, v.residual.data());
+    // The working set has its own kernel values at hand.
+    if (!whole && (resources_.gram.remembers() || chosen.size() < v.size() * kWorthParting)) {
+        for (size_t m = 0; m < moved.size(); ++m)
+            v.residual[chosen[moved[m]]] -= v.ridge[chosen[moved[m]]] * moves.steps[m];
+        return update_residuals(moves, v.rows, v.residual.data());
+    }
+    std::vector<double> change(chosen.size());
+    working_set_.product(moved, moves.steps, change.data());
+    for (size_t k = 0; k < chosen.size(); ++k) v.residual[chosen[k]] -= change[k];
+    if (!whole) pass_to_others(moves, v, chosen);
+}
+
+template <class T>
+void Descent<T>::pass_to_others(const Moves& moves, Variables& v, Indices informed) {
+    std::vector<char> inside(v.size());
+    for (const int32_t i : informed) inside[i] = true;
+    const auto others = indices_where(v.size(), [&](size_t i) { return !inside[i]; });
+    std::vector<double> change(others.size());
+    update_residuals(moves, pick(v.rows, others), change.data());
+    for (size_t k = 0; k < others.size(); ++k) v.residual[others[k]] += change[k];
 }
 
 template <class T>

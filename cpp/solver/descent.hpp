@@ -40,6 +40,7 @@ class Descent {
     void descend(Variables& v, double enough);
     void descend_among(Variables& v, Indices active, double enough);
     void solve_subproblem(Variables& v, const Ranges& ranges, Indices chosen, double goal);
+    void pass_to_others(const Moves& moves, Variables& v, Indices informed);
     void update_residuals(const Moves& moves, Indices rows, double* residual);
     std::vector<double> kernel_with(const Variables& v, std::size_t i, Indices others) const;
     void record(Variables& v, std::size_t i, double step);

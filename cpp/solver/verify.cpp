@@ -78,12 +78,13 @@ class Verifier {
                 errors_[i] = before[i] +
                              kDeviations * points_.standard_error(v_.rows[i], weight, sizes[k++]);
         };
-        std::vector<int32_t> close = doubtful(-tolerance, kUsualAllowance * tolerance);
-        if (gram_.remembers()) return tighten(close);
-        // Otherwise it costs a third of what float64 does, so a few show whether it is worth that.
+        if (gram_.remembers()) return tighten(doubtful(-tolerance, kUsualAllowance * tolerance));
+        // Without kept rows it costs a third of what float64 does, so a few show if it spares that.
+        std::vector<int32_t> close = doubtful(-tolerance, most * tolerance);
         const auto bounded =
             std::ranges::stable_partition(close, [&](int32_t i) { return v_.is_free(i); });
         for (const Indices kind : {Indices(close.begin(), bounded.begin()), Indices(bounded)}) {
+            if (kind.empty()) continue;
             const Indices few = kind.first(std::min(kind.size(), kTriedRows));
             tighten(few);
             const auto is_doubtful = doubt(-tolerance, most * tolerance);

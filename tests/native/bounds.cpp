@@ -50,7 +50,7 @@ void check_bounds(const Kernel& kernel, const Table& vectors, const Table& rows,
     const auto sources = first_indices(kVectors), targets = first_indices(kRows);
 
     const Terms terms(weights.matrix(true), {});
-    const Approximation fast(team, terms, {team, vectors.matrix(sparse), kernel});
+    const Approximation<float> fast(team, terms, {team, vectors.matrix(sparse), kernel});
     const Points<float> points = fast.prepare(rows.matrix(sparse));
     if (!fast.vectors().all_representable()) return;
     for (const double enough : {0.0, double(INFINITY)}) {
