@@ -66,7 +66,7 @@ def test_rounds_reach_scikit_learns_model(client, rounds, name, parameters, y):
     expected = getattr(reference, name)(tol=1e-8, **parameters).fit(X, y)
     np.testing.assert_allclose(values(model, X), values(expected, X), atol=2e-3)
     assert len(rounds()) > 1
-    assert max(r.fetched_rows for r in rounds()) <= 150
+    assert max(r.rows for r in rounds()) <= 4 * 150
 
 
 @pytest.mark.parametrize(
@@ -227,7 +227,7 @@ def test_a_lost_worker_changes_nothing(client):
 def test_a9a_reaches_tol_on_4096_rows_at_a_time_though_a_worker_is_lost(client, rounds, shared):
     X, y = load_svmlight_file(shared / "data/bench/a9a.gz")
     model = fit_and_lose_a_worker(client, SVC(C=1, gamma=0.05), X, y, 4096)
-    assert max(r.fetched_rows for r in rounds()) <= 4096
+    assert max(r.rows for r in rounds()) <= 4096
     assert kkt_gap(model, X, y) <= model.tol
 
 

@@ -16,6 +16,10 @@ from widemargin.engine.rows import Mapper
 from widemargin.engine.solver import Settings, solve
 from widemargin.threads import thread_count
 
+# A working set's size, as a multiple of `max_rows`. These affect only the speed.
+SAMPLED_SHARE, MOST_GROWTH = 0.4, 4
+FEWEST_SAMPLED = 4096  # or the messages would take longer than the work
+
 
 class Cluster(Shards):
     """Problems of up to `max_rows` rows are solved whole, side by side on the workers. Larger ones
@@ -33,9 +37,8 @@ class Cluster(Shards):
         for batch, rows in batches:
             part = problems.select(batch)
             part = part._replace(rows=np.searchsorted(rows, part.rows).astype(np.int32))
-            arguments = kernel, settings._replace(threads=each), part
-            task = partial(_solve_whole, *arguments, None if classes is None else classes[rows])
-            future = self.client.submit(task, self.subset(rows).blocks, pure=False)
+            own = None if classes is None else classes[rows]
+            future = self.subset(rows)._submit(kernel, settings._replace(threads=each), part, own)
             pending.append((batch, future.result))
         for k in sorted(set(range(len(rows_of))) - set(small), reverse=True):
             pending.insert(0, ([k], partial(descend, self, kernel, settings, problems.select([k]))))
@@ -49,6 +52,18 @@ class Cluster(Shards):
                 beta[at], residual[at], outcomes[batch] = result()
         return Solutions(beta, residual, outcomes)
 
+    def set_size(self, free: int, sampled: bool) -> int:
+        """Other workers wait while one solves, for a time that goes as the square of the size. But
+        free variables settle slowly unless they are all in one set, of which they may be half."""
+        size = self.max_rows
+        if sampled:
+            size = max(int(SAMPLED_SHARE * size), min(size, FEWEST_SAMPLED))
+        return min(max(size, 2 * free), MOST_GROWTH * self.max_rows)
+
+    def solve_whole(self, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
+        threads = min(self.client.nthreads().values(), default=1)
+        return self._submit(kernel, settings._replace(threads=threads), problem, None).result()
+
     def mapper(self, function: Any) -> Mapper:
         """Each worker gets one copy of what is shared, and a task has one thread."""
         held: list[Any] = [None, None]
@@ -60,6 +75,12 @@ class Cluster(Shards):
             return map(Future.result, [submit(share(self.client, item)) for item in items])
 
         return apply
+
+    def _submit(
+        self, kernel: Kernel, settings: Settings, problems: Problems, classes: np.ndarray | None
+    ) -> Future:
+        task = partial(_solve_whole, kernel, settings, problems, classes)
+        return self.client.submit(task, self.pieces(), pure=False)
 
     def _batches(
         self, rows_of: Sequence[np.ndarray], wanted: Sequence[int], longest: int

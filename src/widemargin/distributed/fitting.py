@@ -11,7 +11,6 @@ from sklearn.utils.validation import has_fit_parameter
 
 from widemargin.auto.estimators import BaseAuto
 from widemargin.distributed.cluster import Cluster
-from widemargin.distributed.shards import stacked
 from widemargin.distributed.workers import ClusterWorkers
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.parameters import check_parameters
@@ -95,7 +94,8 @@ def _learn(estimator: BaseAuto, X: Any, given: dict[str, Any], client: Client) -
     """The rows are here, and each task takes those that it needs."""
     check_parameters(estimator, RULES)
     if isinstance(X, da.Array):
-        X = stacked(client.gather(Cluster.of(X, client, FEWEST_ROWS).blocks))
+        rows = Cluster.of(X, client, FEWEST_ROWS)
+        X = rows[np.arange(rows.shape[0])]
     count, threads = max(sum(client.nthreads().values()), 1), thread_count(estimator.n_jobs)
     with ClusterWorkers(count, client=client, threads=threads).employed():
         estimator.fit(X, **given)

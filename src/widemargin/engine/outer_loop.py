@@ -20,27 +20,33 @@ from widemargin import progress
 from widemargin.engine import sparse as sp
 from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
 from widemargin.engine.expansion import Expansion
+from widemargin.engine.formulations import _spread
 from widemargin.engine.kernels import Kernel
-from widemargin.engine.rows import RemoteRows, bytes_of
+from widemargin.engine.rows import RemoteRows
+from widemargin.engine.runs import Runs
 from widemargin.engine.solver import Settings, solve
 from widemargin.engine.variables import Variables
 
 logger = logging.getLogger("widemargin.distributed")
 
 ROUNDING = 1e-15  # of a kernel value
+HARMLESS = 0.02  # the share of tol that a residual's error may take
+
+# These affect only the speed. A working set is solved to a share of the whole gap, which is smaller
+# if all the other variables are clear of the thresholds by a share of it.
+SET_GOAL, LAST_SET_GOAL, CLEAR = 0.1, 1e-4, 0.25
+# Moving every variable once may cost the residuals this share of their usual distance from there.
+ROUGHNESS = 0.2
 
 
 class Round(NamedTuple):
     """What is logged, at the level INFO, after each round."""
 
     gap: float
-    fetched_rows: int
-    moved_rows: int
-    fetched_bytes: int  # the working set, to the driver
-    broadcast_bytes: int  # the rows that moved and their steps, to each worker
-    returned_bytes: int  # the kernel products, from all the workers together
-    driver_seconds: float
-    cluster_seconds: float
+    rows: int  # in the working set
+    moved: int
+    solving_seconds: float
+    product_seconds: float
 
 
 def descend(X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
@@ -137,13 +143,22 @@ class Descent(ABC):
         if settings.max_iter >= 0:
             settings = settings._replace(max_iter=settings.max_iter - self.iterations)
         with progress.listening(None):
-            steps, _, (outcome,) = solve(X, kernel, settings, subproblem)
+            steps, _, (outcome,) = self.solve_whole(X, kernel, settings, subproblem)
         self.iterations += int(outcome["iterations"])
         return self.variables.after(chosen, steps), Status(outcome["status"])
 
+    def solve_whole(
+        self, X: Any, kernel: Kernel, settings: Settings, problem: Problems
+    ) -> Solutions:
+        return solve(X, kernel, settings, problem)
+
 
 class _RemoteDescent(Descent):
-    """Each round fetches a working set, and solves for it alone."""
+    """Each round solves for a working set alone, and passes its moves on to every row.
+
+    The products may be rough. Their bounds add up in `errors`, and a row whose error could decide
+    the gap is made exact at the end.
+    """
 
     def __init__(
         self, X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems
@@ -151,60 +166,127 @@ class _RemoteDescent(Descent):
         super().__init__(problem, settings)
         used = np.bincount(problem.rows) > 0
         self.X, self.row_of = X.subset(used.nonzero()[0]), (used.cumsum() - 1)[problem.rows]
-        self.kernel, self.max_rows = kernel, self.X.max_rows
-        self.patience += 20 * len(problem.rows) // self.max_rows
+        self.kernel, self.errors = kernel, np.zeros(self.X.shape[0])
+        self.may_round = settings.precision == "auto" and problem.tol.item() >= 1e-5
+        self.rounding, self.kernel_size = 0.0, self._typical_kernel_value()
+        self.patience += 20 * len(problem.rows) // self.X.max_rows
         if problem.start is not None:
-            self._move_to(problem.start)
-
-    def _move_to(self, start: np.ndarray) -> None:
-        support = np.flatnonzero(start)
-        for first in range(0, len(support), self.max_rows):
-            chosen = support[first : first + self.max_rows]
-            vectors = self.X[self.row_of[chosen]]
-            product = self.X.product(vectors, start[chosen], self.kernel)
-            self.variables.move(chosen, start[chosen], product[self.row_of])
-            self._count_rounding(vectors, self.kernel, start[chosen])
+            start, residual = self._ranked_start() or (problem.start, problem.target)
+            self._move(np.arange(len(start)), start, residual.std())
 
     def round(self, far: bool) -> Status:
-        v, began, waiting = self.variables, perf_counter(), _Stopwatch()
-        chosen = self.choose(self.max_rows, sampled=far)
+        v, began = self.variables, perf_counter()
+        violations = v.present_violations()
+        crowded = np.count_nonzero(violations > 0) > self.X.max_rows
+        chosen = self.choose(self.X.set_size(v.count_free(), far and crowded), sampled=far)
+        scale = min(v.gap, float(np.median(abs(violations[np.isfinite(violations)]))))
+        # Digits are wasted on a set, unless the other variables are too far away to join it.
+        is_last = np.delete(violations, chosen).max(initial=-np.inf) < -CLEAR * v.gap
+        tol = max(0.8 * v.tolerance(), (LAST_SET_GOAL if is_last else SET_GOAL) * v.gap)
         rows, place = np.unique(self.row_of[chosen], return_inverse=True)
-        with waiting:
-            X, kernel = self.X.for_solver(rows, self.kernel)
-        tol = max(0.5 * v.tolerance(), 0.1 * v.gap)
-        beta, status = self.optimum_of(chosen, X, place, kernel, tol)
-
-        change = np.bincount(place, beta - v.beta[chosen])
-        if np.array_equal(beta, v.beta[chosen]):
+        beta, status = self.optimum_of(chosen, self.X.subset(rows), place, self.kernel, tol)
+        solved, moved = perf_counter(), np.count_nonzero(beta != v.beta[chosen])
+        if not moved:
             return status or Status.IMPRECISE
-        moved = np.flatnonzero(change)
-        vectors = X[moved] if kernel == self.kernel else self.X.subset(rows[moved])
-        product = np.zeros(self.X.shape[0])
-        if len(moved):
-            with waiting:
-                product = self.X.product(vectors, change[moved], self.kernel)
-        v.move(chosen, beta, product[self.row_of])
-        self._count_rounding(X, kernel, change)
-
-        traffic = bytes_of(X), bytes_of(vectors) + 8 * len(moved), product.nbytes
-        seconds = perf_counter() - began - waiting.seconds, waiting.seconds
-        logger.info(Round(v.gap, len(rows), len(moved), *traffic, *seconds))
+        self._move(chosen, beta, scale)
+        logger.info(Round(v.gap, len(rows), int(moved), solved - began, perf_counter() - solved))
         return status
 
-    def _count_rounding(self, X: Any, kernel: Kernel, steps: np.ndarray) -> None:
+    def solve_whole(
+        self, X: RemoteRows, kernel: Kernel, settings: Settings, problem: Problems
+    ) -> Solutions:
+        return X.solve_whole(kernel, settings, problem)
+
+    def _ranked_start(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """In place of a cold start, the worst variables at their bounds; and what ranked them.
+
+        That is the residuals of a rough solution on a sample, whose bounds are widened to stand for
+        all the rows. The core starts so too.
+        """
+        problem, count = self.problem, len(self.problem.rows)
+        size = self.X.set_size(0, sampled=True)
+        if not problem.cold or count < 2 * size:
+            return None
+        sample = np.sort(np.random.default_rng(0).choice(count, size, replace=False))
+        rows, place = np.unique(self.row_of[sample], return_inverse=True)
+        totals = [problem.start[group].sum() for group in problem.groups]
+        rough = _sampled(problem, sample)._replace(rows=place.astype(np.int32))
+        start = _filled(rough, totals, np.zeros(size))
+        if not np.allclose([start[group].sum() for group in rough.groups], totals, atol=0):
+            return None
+        beta = np.zeros(count)
+        with progress.listening(None):
+            part, rough = self.X.subset(rows), rough._replace(start=start)
+            beta[sample] = part.solve_whole(self.kernel, self.settings, rough).beta
+        residual = problem.target - self._product(beta, self.X, np.inf)[0][self.row_of]
+        return _filled(problem, totals, residual), residual
+
+    def _move(self, chosen: np.ndarray, beta: np.ndarray, scale: float) -> None:
+        """Errors matter little if they are small beside `scale`."""
+        v, steps = self.variables, np.zeros(len(self.row_of))
+        steps[chosen] = beta - v.beta[chosen]
+        accuracy = ROUGHNESS * scale * np.count_nonzero(steps) / len(steps)
+        accuracy = max(accuracy, HARMLESS * v.tolerance() / 2) if self.may_round else 0.0
+        product, bound = self._product(steps, self.X, accuracy)
+        v.move(chosen, beta, product[self.row_of])
+        self.errors += bound
+        errors = ROUNDING * self.kernel_size * steps[chosen]
+        self.rounding = math.hypot(self.rounding, *errors.tolist())
+        self._verify()
+
+    def _verify(self) -> None:
+        """If the gap seems small enough, make exact the residuals that could be hiding more."""
+        v, problem = self.variables, self.problem
+        harmless = HARMLESS * v.tolerance()
+        self.noise = self.rounding + 2 * min(self.errors.max(), harmless)
+        while v.gap + self.noise <= self.goal:
+            errors = self.errors[self.row_of]
+            reach = np.where(errors > harmless, v.present_violations() + errors, -np.inf)
+            if reach.max() <= 0:
+                return
+            # The thresholds will move a little, so those that are nearly in doubt are taken too.
+            rows = np.unique(self.row_of[reach > -v.tolerance()])
+            exact = np.full(len(self.errors), np.nan)
+            exact[rows], self.errors[rows] = self._product(v.beta, self.X.subset(rows), 0.0)
+            which = np.flatnonzero(np.isin(self.row_of, rows))
+            v.renew(which, exact[self.row_of[which]])
+
+    def _product(self, beta: np.ndarray, at: RemoteRows, accuracy: float) -> tuple[Any, float]:
+        """Kβ at these rows, and a bound on its error."""
+        weights = np.bincount(self.row_of, beta)
+        support, total, bound = np.flatnonzero(weights), np.zeros(at.shape[0]), 0.0
+        for first in range(0, len(support), self.X.max_rows):
+            rows = support[first : first + self.X.max_rows]
+            share = accuracy * len(rows) / len(support)
+            values, error = at.estimate(self.X.subset(rows), weights[rows], self.kernel, share)
+            total, bound = total + values, bound + error
+        return total, bound
+
+    def _typical_kernel_value(self) -> float:
         """A few rows show how large the kernel's values are, and so how large their errors."""
-        K = X[:16]
-        if kernel.name != "precomputed":
-            K = Expansion(K, sp.eye_array(K.shape[0], format="csr"), kernel, 0, 1)(K, 1)
-        errors = ROUNDING * np.median(abs(K.diagonal())) * steps
-        self.noise = math.hypot(self.noise, *errors.tolist())
+        few = self.X[np.arange(0, self.X.shape[0], self.X.shape[0] // 16 + 1)]
+        K = Expansion(few, sp.eye_array(few.shape[0], format="csr"), self.kernel, 0, 1)(few, 1)
+        return float(np.median(abs(K.diagonal())))
 
 
-class _Stopwatch:
-    seconds = 0.0
+def _sampled(problem: Problems, sample: np.ndarray) -> Problems:
+    """A rough problem, without a start, in which these variables stand for all of them."""
+    weight = len(problem.rows) / len(sample)
+    return problem._replace(
+        runs=Runs([len(sample)]),
+        target=problem.target[sample],
+        lower=weight * problem.lower[sample],
+        upper=weight * problem.upper[sample],
+        tol=100 * problem.tol,
+        split=None if problem.split is None else np.searchsorted(sample, problem.split),
+    )
 
-    def __enter__(self) -> None:
-        self.seconds -= perf_counter()
 
-    def __exit__(self, *exception: object) -> None:
-        self.seconds += perf_counter()
+def _filled(problem: Problems, totals: list[float], residual: np.ndarray) -> np.ndarray:
+    """Variables go to their bounds, from the most eager, until each group has its total."""
+    beta = np.zeros(len(residual))
+    for group, total in zip(problem.groups, totals, strict=False):
+        sign, bounds = (1, problem.upper) if total > 0 else (-1, problem.lower)
+        order = group.start + np.argsort(-sign * residual[group], kind="stable")
+        beta[order] = sign * _spread(sign * total, sign * bounds[order], np.zeros(len(order)))
+    return beta

@@ -13,7 +13,7 @@ from widemargin import _core, progress
 from widemargin.engine import sparse as sp
 from widemargin.engine.dual import Problems, Solutions
 from widemargin.engine.kernels import Kernel
-from widemargin.engine.solver import Settings
+from widemargin.engine.solver import Settings, solve
 
 Mapper = Callable[[Any, Sequence[Any]], Iterator[Any]]
 
@@ -45,7 +45,7 @@ class RemoteRows(ABC):
 
     @abstractmethod
     def product(self, vectors: Any, weights: np.ndarray, kernel: Kernel) -> np.ndarray:
-        """Σ weightsᵢ K(vectorsᵢ, x) at every row x, in float64."""
+        """Σ weightsᵢ K(vectorsᵢ, x) at every row x, in float64. The vectors are a `subset`."""
 
     @abstractmethod
     def solve(
@@ -61,8 +61,25 @@ class RemoteRows(ABC):
         """As `product`, for each row of the weights."""
         raise NotImplementedError
 
+    def estimate(
+        self, vectors: Any, weights: np.ndarray, kernel: Kernel, accuracy: float
+    ) -> tuple[np.ndarray, float]:
+        """As `product`, but quicker if it can be; and a bound on the error, within `accuracy`."""
+        return self.product(vectors, weights, kernel), 0.0
+
+    def set_size(self, free: int, sampled: bool) -> int:
+        """How large a working set should be, given the number of free variables.
+
+        A `sampled` one only stands for the violators, which are too many to fit.
+        """
+        return self.max_rows
+
+    def solve_whole(self, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
+        """Solve a working set's problem, whose rows are all of these, in one piece."""
+        return solve(*self.for_solver(np.arange(self.shape[0]), kernel), settings, problem)
+
     def for_solver(self, rows: np.ndarray, kernel: Kernel) -> tuple[Any, Kernel]:
-        """These rows and the kernel; or their precomputed matrix, if `product` takes a subset."""
+        """These rows and the kernel, or else their precomputed matrix."""
         return self[rows], kernel
 
     def mapper(self, function: Callable[..., Any]) -> Mapper:

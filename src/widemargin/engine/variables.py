@@ -27,6 +27,13 @@ class Variables:
         self.beta[chosen] = beta
         self._assess(chosen)
 
+    def renew(self, which: np.ndarray, product: np.ndarray) -> None:
+        """Make some residuals afresh. `product` is their rows of the kernel matrix times β."""
+        self.residual[which] = self.problem.target[which] - product
+        if self.problem.ridge is not None:
+            self.residual[which] -= self.problem.ridge[which] * self.beta[which]
+        self._assess(which)
+
     def _assess(self, moved: np.ndarray | slice) -> None:
         self._rise[moved], self._fall[moved] = self._offsets(moved, self.beta[moved])
         with np.errstate(invalid="ignore"):  # the loop looks for overflow
@@ -48,6 +55,14 @@ class Variables:
         """
         rise, fall = self._offsets(which, beta)
         return np.maximum(slopes + rise, -(slopes + fall))
+
+    def present_violations(self) -> np.ndarray:
+        """Those of all the variables, where they are."""
+        pairs = zip(self.groups, self.thresholds(), strict=False)
+        return np.concatenate([np.maximum(self.up[g] - at, at - self.down[g]) for g, at in pairs])
+
+    def count_free(self) -> int:
+        return int(np.count_nonzero(self.up == self.down))
 
     def _middles(self) -> list[float]:
         ends = ([end for end in pair if np.isfinite(end)] or [0.0] for pair in self.ranges)
