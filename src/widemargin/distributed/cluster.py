@@ -28,10 +28,12 @@ class Cluster(Shards):
     def solve(
         self, kernel: Kernel, settings: Settings, problems: Problems, classes: np.ndarray | None
     ) -> Solutions:
-        rows_of = [np.unique(problems.rows[run]) for run in problems.runs]
-        small = [k for k, rows in enumerate(rows_of) if len(rows) <= self.max_rows]
+        sizes = problems.runs.sizes // (2 if problems.is_nu_regression else 1)
+        small = np.flatnonzero(sizes <= self.max_rows).tolist()
+        runs = list(problems.runs)
+        rows_of = {k: np.unique(problems.rows[runs[k]]) for k in small}
         threads = self.client.nthreads().values()
-        batches = list(self._batches(rows_of, small, -(-len(small) // max(sum(threads), 1))))
+        batches = list(self._batches(rows_of, -(-len(small) // max(sum(threads), 1))))
         each = max(1, min(threads, default=1) // -(-max(len(batches), 1) // max(len(threads), 1)))
         pending = []
         for batch, rows in batches:
@@ -40,11 +42,11 @@ class Cluster(Shards):
             own = None if classes is None else classes[rows]
             future = self.subset(rows)._submit(kernel, settings._replace(threads=each), part, own)
             pending.append((batch, future.result))
-        for k in sorted(set(range(len(rows_of))) - set(small), reverse=True):
+        for k in np.flatnonzero(sizes > self.max_rows)[::-1].tolist():
             pending.insert(0, ([k], partial(descend, self, kernel, settings, problems.select([k]))))
 
         beta, residual = np.empty((2, len(problems.rows)))
-        outcomes = np.empty(len(rows_of), OUTCOME)
+        outcomes = np.empty(len(sizes), OUTCOME)
         for turn, (batch, result) in enumerate(pending):
             with progress.part(turn / len(pending), (turn + 1) / len(pending)):
                 progress.report("Training", 0)
@@ -83,12 +85,12 @@ class Cluster(Shards):
         return self.client.submit(task, self.pieces(), pure=False)
 
     def _batches(
-        self, rows_of: Sequence[np.ndarray], wanted: Sequence[int], longest: int
+        self, rows_of: dict[int, np.ndarray], longest: int
     ) -> Iterator[tuple[list[int], np.ndarray]]:
-        """Runs of the wanted problems that have at most `max_rows` rows between them."""
+        """Runs of these problems that have at most `max_rows` rows between them."""
         batch: list[int] = []
         rows = np.empty(0, np.int32)
-        for k in wanted:
+        for k in rows_of:
             together = np.union1d(rows, rows_of[k])
             if len(together) > self.max_rows or len(batch) == longest:
                 yield batch, rows

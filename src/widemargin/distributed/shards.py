@@ -127,6 +127,14 @@ class Shards(RemoteRows):
         return [shard.submit(function, *arguments) for shard in self.shards]
 
 
+def threads_of(client: Client) -> list[str | None]:
+    """Each thread's worker. The workers take turns, so that a few tasks go to as many of them."""
+    counts = client.nthreads()
+    turns = range(max(counts.values(), default=0))
+    threads: list[str | None] = [w for turn in turns for w in counts if turn < counts[w]]
+    return threads or [None]
+
+
 def submit_to(worker: str | None, client: Client, task: Callable[..., Any], *given: Any) -> Future:
     """Run a task on this worker, unless it has been lost or there is none to name."""
     if worker is None:
@@ -154,8 +162,7 @@ def stacked(blocks: Sequence[Any]) -> Any:
 
 def _dealt(rows: int, size: int, client: Client) -> list[tuple[np.ndarray, str | None]]:
     """Equal runs of rows that take so many bytes in all, and each run's worker."""
-    threads = [worker for worker, count in client.nthreads().items() for _ in range(count)]
-    threads = threads or [None]
+    threads = threads_of(client)
     count = min(len(threads) * (size // (len(threads) * SHARD_BYTES) + 1), rows)
     return list(zip(np.array_split(np.arange(rows), count), cycle(threads), strict=False))
 

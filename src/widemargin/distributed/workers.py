@@ -1,6 +1,6 @@
 """A cluster's threads, for the learnt kernel's tasks."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from dask.distributed import Client, Future
 
 from widemargin.auto.work import Workers
-from widemargin.distributed.shards import share
+from widemargin.distributed.shards import share, submit_to, threads_of
 from widemargin.threads import one_thread_for_blas
 
 T = TypeVar("T")
@@ -31,17 +31,22 @@ class ClusterWorkers(Workers):
         return self
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        shared, pending = share(self.client, function), deque[Future]()
+        """Each task is sent to the least busy worker. Dask would send it where the function is."""
+        shared, threads = share(self.client, function), Counter(threads_of(self.client))
+        pending = deque[tuple[Future, str | None]]()
         try:
             for task in tasks:
+                busy = Counter(worker for future, worker in pending if not future.done())
+                worker = min(threads, key=lambda worker: busy[worker] / threads[worker])
                 # Dask would search arguments for keys, but leaves alone those of a partial.
-                pending.append(self.client.submit(partial(_run, task), shared, pure=False))
+                future = submit_to(worker, self.client, partial(_run, task), shared)
+                pending.append((future, worker))
                 if len(pending) > 2 * self.count:
-                    yield pending.popleft().result()
+                    yield pending.popleft()[0].result()
             while pending:
-                yield pending.popleft().result()
+                yield pending.popleft()[0].result()
         finally:
-            self.client.cancel(list(pending))
+            self.client.cancel([future for future, _ in pending])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A task that refers to its workers has only its own thread."""

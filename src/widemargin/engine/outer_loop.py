@@ -36,7 +36,7 @@ HARMLESS = 0.02  # the share of tol that a residual's error may take
 # if all the other variables are clear of the thresholds by a share of it.
 SET_GOAL, LAST_SET_GOAL, CLEAR = 0.1, 1e-4, 0.25
 # Moving every variable once may cost the residuals this share of their usual distance from there.
-ROUGHNESS = 0.2
+ROUGHNESS = 0.1
 
 
 class Round(NamedTuple):
