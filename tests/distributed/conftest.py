@@ -1,5 +1,6 @@
 import logging
 import os
+from importlib import import_module
 from unittest.mock import patch
 
 import pytest
@@ -19,6 +20,7 @@ def client():
             silence_logs=logging.CRITICAL,
         )
         with cluster, Client(cluster, set_as_default=False) as client:
+            client.run(lambda: import_module("widemargin.distributed").__name__)  # side by side
             yield client
 
 

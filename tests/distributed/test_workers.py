@@ -1,6 +1,8 @@
 """The learnt kernel on a cluster."""
 
+import os
 import pickle
+import time
 
 import dask.array as da
 import numpy as np
@@ -22,8 +24,11 @@ CLASSES, TARGET = np.digitize(X[:, 0] * X[:, 1], [-0.2, 0.2]), 100 * np.sin(X[:,
 
 
 @pytest.fixture(autouse=True)
-def small_patches(monkeypatch):
-    for name, value in {"MOST_FOR_ONE_PATCH": 80, "IN_A_PATCH": 50, "ROUND_A_PATCH": 70}.items():
+def small_patches(client, monkeypatch):
+    """The workers cut the patches. They do so for no other tests, and can keep these sizes."""
+    sizes = {"MOST_FOR_ONE_PATCH": 80, "IN_A_PATCH": 50, "ROUND_A_PATCH": 70}
+    client.run(lambda: vars(patchwork).update(sizes))
+    for name, value in sizes.items():
         monkeypatch.setattr(patchwork, name, value)
     monkeypatch.setattr(family, "FEW_VECTORS", (8,))
     monkeypatch.setattr(family, "FOLDS", 2)
@@ -53,7 +58,7 @@ def test_a_tall_table_gives_the_same_model(client, sent, model, y):
     assert not sent
     rows = da.from_array(X, chunks=(70, 3))
     spread = fit(clone(model), rows, da.from_array(y), client=client, **given)
-    assert sent == {"descend", "fit_patch"}
+    assert sent == {"descend", "plan_for", "fit_patch"}
     assert_same(spread, local, X)
     np.testing.assert_array_equal(client.compute(predict(spread, rows)).result(), local.predict(X))
 
@@ -83,6 +88,15 @@ def test_the_command_trains_the_same_learnt_model(client, sent, tmp_path):
 
 def test_without_time_there_is_still_a_model(client):
     assert fit(AutoSVR(time_limit=1e-9), X, TARGET, client=client).score(X, TARGET) > 0
+
+
+def test_a_few_tasks_go_to_as_many_workers(client):
+    def process():
+        time.sleep(0.1)  # so that the first is still busy when the second is sent
+        return os.getpid()
+
+    spread = workers.ClusterWorkers(2, client=client, threads=1)
+    assert len(set(spread.map(process, [(), ()]))) == 2
 
 
 def test_a_task_that_is_out_of_time_ends_the_map(client):

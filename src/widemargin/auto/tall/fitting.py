@@ -10,7 +10,7 @@ from widemargin.auto.members import Member
 from widemargin.auto.tall import patchwork
 from widemargin.auto.tall.columns import Columns
 from widemargin.auto.tall.descent import Setting
-from widemargin.auto.tall.patchwork import Patch, Patchwork
+from widemargin.auto.tall.patchwork import Patch, Patchwork, Plan
 from widemargin.auto.tall.problems import TOL, problem_of
 from widemargin.auto.work import Workers
 from widemargin.deadline import Deadline
@@ -38,18 +38,20 @@ class Assignment:
         self._lesson, self._setting = lesson, setting
         self._points = patchwork.points_of(lesson.placed, setting.curves)
         order = np.random.RandomState(seed).permutation(len(self._points))
-        self.plan = patchwork.plan_for(self._points, order, vectors, rough)
+        self.to_plan = self._points, order, vectors, rough  # the arguments of `plan_for`
+        self.has_patches = not vectors and len(order) > patchwork.MOST_FOR_ONE_PATCH
 
-    def tasks(self) -> Iterator[tuple[Any, ...]]:
+    def tasks(self, plan: Plan) -> Iterator[tuple[Any, ...]]:
         """The first arguments of `fit_patch`, for each patch."""
         problem = problem_of(self._lesson.samples, self._lesson.targets, self._setting.C)
-        for rows in self.plan.rows:
-            settings = self._setting.kernel, self.plan.vectors, TOL
+        for rows in plan.rows:
+            settings = self._setting.kernel, plan.vectors, TOL
             yield self._points[rows], problem.take(rows), *settings
 
-    def member(self, coefs: list[np.ndarray]) -> Member:
-        lesson, (design, curves, kernel, C), plan = self._lesson, self._setting, self.plan
-        used = np.unique(np.concatenate([rows[: plan.vectors] for rows in plan.rows]))
+    def member(self, plan: Plan, coefs: list[np.ndarray]) -> Member:
+        lesson, (design, curves, kernel, C) = self._lesson, self._setting
+        vectors = np.concatenate([rows[: plan.vectors] for rows in plan.rows])
+        used = np.flatnonzero(np.bincount(vectors))
         svm = Patchwork(
             kernel=kernel.name,
             coef0=float(kernel.coef0),
@@ -72,12 +74,21 @@ def fit_members(
     assignments: list[Assignment], workers: Workers, deadline: Deadline
 ) -> Iterator[Member]:
     """Each in turn, as soon as it is done."""
-    tasks = ((*task, deadline, workers.device) for a in assignments for task in a.tasks())
+    # Only the cutting of patches is worth sending the points away for.
+    planners = workers if any(a.has_patches for a in assignments) else Workers(1)
+    plans = []
+    for plan in planners.map(patchwork.plan_for, (a.to_plan for a in assignments)):
+        deadline.check()
+        plans.append(plan)
+    planned = list(zip(assignments, plans, strict=True))
+    tasks = ((*task, deadline, workers.device) for a, plan in planned for task in a.tasks(plan))
     solved = enumerate(workers.map(patchwork.fit_patch, tasks), 1)
-    total, waiting, coefs = sum(len(a.plan.rows) for a in assignments), assignments[::-1], []
+    total, waiting, coefs = sum(len(plan.rows) for plan in plans), planned[::-1], []
     for done, coef in solved:
         progress.report("Training", done / total)
         coefs.append(coef)
-        if len(coefs) == len(waiting[-1].plan.rows):
-            yield waiting.pop().member(coefs)
+        assignment, plan = waiting[-1]
+        if len(coefs) == len(plan.rows):
+            waiting.pop()
+            yield assignment.member(plan, coefs)
             coefs = []
