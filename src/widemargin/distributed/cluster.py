@@ -16,14 +16,12 @@ from widemargin.engine.rows import Mapper
 from widemargin.engine.solver import Settings, solve
 from widemargin.threads import thread_count
 
-# A working set's size, as a multiple of `max_rows`. These affect only the speed.
-SAMPLED_SHARE, MOST_GROWTH = 0.4, 4
-FEWEST_SAMPLED = 4096  # or the messages would take longer than the work
-
 
 class Cluster(Shards):
     """Problems of up to `max_rows` rows are solved whole, side by side on the workers. Larger ones
     are solved in rounds, one after another."""
+
+    growth = 4  # working sets are solved on the workers, and never come here
 
     def solve(
         self, kernel: Kernel, settings: Settings, problems: Problems, classes: np.ndarray | None
@@ -53,14 +51,6 @@ class Cluster(Shards):
                 at = problems.runs.entries(batch)
                 beta[at], residual[at], outcomes[batch] = result()
         return Solutions(beta, residual, outcomes)
-
-    def set_size(self, free: int, sampled: bool) -> int:
-        """Other workers wait while one solves, for a time that goes as the square of the size. But
-        free variables settle slowly unless they are all in one set, of which they may be half."""
-        size = self.max_rows
-        if sampled:
-            size = max(int(SAMPLED_SHARE * size), min(size, FEWEST_SAMPLED))
-        return min(max(size, 2 * free), MOST_GROWTH * self.max_rows)
 
     def solve_whole(self, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
         threads = min(self.client.nthreads().values(), default=1)

@@ -37,6 +37,7 @@ HARMLESS = 0.02  # the share of tol that a residual's error may take
 SET_GOAL, LAST_SET_GOAL, CLEAR = 0.1, 1e-4, 0.25
 # Moving every variable once may cost the residuals this share of their usual distance from there.
 ROUGHNESS = 0.1
+SAMPLED = 16  # a cold start is ranked by one variable in so many
 
 
 class Round(NamedTuple):
@@ -176,13 +177,15 @@ class _RemoteDescent(Descent):
 
     def round(self, far: bool) -> Status:
         v, began = self.variables, perf_counter()
-        violations = v.present_violations()
-        crowded = np.count_nonzero(violations > 0) > self.X.max_rows
-        chosen = self.choose(self.X.set_size(v.count_free(), far and crowded), sampled=far)
+        violations, free = v.present_violations(), v.count_free()
+        # Free variables settle slowly unless they all fit in their half of the set. If they do not,
+        # the violators are mostly they, and it pays to take the worst.
+        size = min(max(self.X.max_rows, 2 * free), self.X.growth * self.X.max_rows)
+        chosen = self.choose(size, sampled=far or 2 * free <= size)
         scale = min(v.gap, float(np.median(abs(violations[np.isfinite(violations)]))))
         # Digits are wasted on a set, unless the other variables are too far away to join it.
         is_last = np.delete(violations, chosen).max(initial=-np.inf) < -CLEAR * v.gap
-        tol = max(0.8 * v.tolerance(), (LAST_SET_GOAL if is_last else SET_GOAL) * v.gap)
+        tol = max(0.85 * (self.goal - self.noise), (LAST_SET_GOAL if is_last else SET_GOAL) * v.gap)
         rows, place = np.unique(self.row_of[chosen], return_inverse=True)
         beta, status = self.optimum_of(chosen, self.X.subset(rows), place, self.kernel, tol)
         solved, moved = perf_counter(), np.count_nonzero(beta != v.beta[chosen])
@@ -204,8 +207,8 @@ class _RemoteDescent(Descent):
         all the rows. The core starts so too.
         """
         problem, count = self.problem, len(self.problem.rows)
-        size = self.X.set_size(0, sampled=True)
-        if not problem.cold or count < 2 * size:
+        size = min(count // SAMPLED, self.X.max_rows)
+        if not problem.cold or size < SAMPLED:
             return None
         sample = np.sort(np.random.default_rng(0).choice(count, size, replace=False))
         rows, place = np.unique(self.row_of[sample], return_inverse=True)
@@ -214,10 +217,12 @@ class _RemoteDescent(Descent):
         start = _filled(rough, totals, np.zeros(size))
         if not np.allclose([start[group].sum() for group in rough.groups], totals, atol=0):
             return None
-        beta = np.zeros(count)
+        beta, rough = np.zeros(count), rough._replace(start=start)
         with progress.listening(None):
-            part, rough = self.X.subset(rows), rough._replace(start=start)
-            beta[sample] = part.solve_whole(self.kernel, self.settings, rough).beta
+            solved = self.X.subset(rows).solve_whole(self.kernel, self.settings, rough)
+        if solved.outcomes["status"] != Status.CONVERGED:
+            return None
+        beta[sample] = solved.beta
         residual = problem.target - self._product(beta, self.X, np.inf)[0][self.row_of]
         return _filled(problem, totals, residual), residual
 

@@ -24,6 +24,7 @@ class RemoteRows(ABC):
     shape: tuple[int, int]
     max_rows: int  # how many a fit may bring here at a time
     max_searched: int  # and how many a search may
+    growth = 1  # a working set may be so many times `max_rows`, if the free variables need it
     nbytes = 0  # in this process's memory
     feature_names: np.ndarray | None = None
 
@@ -66,13 +67,6 @@ class RemoteRows(ABC):
     ) -> tuple[np.ndarray, float]:
         """As `product`, but quicker if it can be; and a bound on the error, within `accuracy`."""
         return self.product(vectors, weights, kernel), 0.0
-
-    def set_size(self, free: int, sampled: bool) -> int:
-        """How large a working set should be, given the number of free variables.
-
-        A `sampled` one only stands for the violators, which are too many to fit.
-        """
-        return self.max_rows
 
     def solve_whole(self, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
         """Solve a working set's problem, whose rows are all of these, in one piece."""
