@@ -36,7 +36,8 @@ HARMLESS = 0.02  # the share of tol that a residual's error may take
 # if all the other variables are clear of the thresholds by a share of it.
 SET_GOAL, LAST_SET_GOAL, CLEAR = 0.1, 1e-4, 0.25
 # Moving every variable once may cost the residuals this share of their usual distance from there.
-ROUGHNESS = 0.1
+ROUGHNESS = 0.02
+FLOAT32_ROUNDING = 1e-5  # about the bound that a kernel value of 1 gets
 SAMPLED = 16  # a cold start is ranked by one variable in so many
 
 
@@ -168,7 +169,6 @@ class _RemoteDescent(Descent):
         used = np.bincount(problem.rows) > 0
         self.X, self.row_of = X.subset(used.nonzero()[0]), (used.cumsum() - 1)[problem.rows]
         self.kernel, self.errors = kernel, np.zeros(self.X.shape[0])
-        self.may_round = settings.precision == "auto" and problem.tol.item() >= 1e-5
         self.rounding, self.kernel_size = 0.0, self._typical_kernel_value()
         self.patience += 20 * len(problem.rows) // self.X.max_rows
         if problem.start is not None:
@@ -227,17 +227,27 @@ class _RemoteDescent(Descent):
         return _filled(problem, totals, residual), residual
 
     def _move(self, chosen: np.ndarray, beta: np.ndarray, scale: float) -> None:
-        """Errors matter little if they are small beside `scale`."""
         v, steps = self.variables, np.zeros(len(self.row_of))
         steps[chosen] = beta - v.beta[chosen]
-        accuracy = ROUGHNESS * scale * np.count_nonzero(steps) / len(steps)
-        accuracy = max(accuracy, HARMLESS * v.tolerance() / 2) if self.may_round else 0.0
-        product, bound = self._product(steps, self.X, accuracy)
+        product, bound = self._product(steps, self.X, self._accuracy(steps[chosen], scale))
         v.move(chosen, beta, product[self.row_of])
         self.errors += bound
         errors = ROUNDING * self.kernel_size * steps[chosen]
         self.rounding = math.hypot(self.rounding, *errors.tolist())
         self._verify()
+
+    def _accuracy(self, steps: np.ndarray, scale: float) -> float:
+        """What to ask of the steps' product, if most rows are about `scale` from a threshold.
+
+        A large bound leaves many rows to be made exact, and a small one rules out float32. Its
+        errors add up as squares at best, and in full at worst.
+        """
+        if self.settings.precision != "auto" or self.problem.tol.item() < 1e-5:
+            return 0.0
+        errors = FLOAT32_ROUNDING * self.kernel_size * abs(steps)
+        cheap = ROUGHNESS * scale * np.count_nonzero(steps) / len(self.row_of)
+        accuracy = min(np.clip(cheap, np.sqrt(np.sum(errors**2)), errors.sum()), scale / 10)
+        return max(float(accuracy), HARMLESS * self.variables.tolerance() / 2)
 
     def _verify(self) -> None:
         """If the gap seems small enough, make exact the residuals that could be hiding more."""
@@ -262,7 +272,7 @@ class _RemoteDescent(Descent):
         support, total, bound = np.flatnonzero(weights), np.zeros(at.shape[0]), 0.0
         for first in range(0, len(support), self.X.max_rows):
             rows = support[first : first + self.X.max_rows]
-            share = accuracy * len(rows) / len(support)
+            share = accuracy * np.sqrt(len(rows) / len(support))  # as squares, at best
             values, error = at.estimate(self.X.subset(rows), weights[rows], self.kernel, share)
             total, bound = total + values, bound + error
         return total, bound
