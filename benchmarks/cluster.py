@@ -2,8 +2,8 @@
 
 python benchmarks/cluster.py                             SVC, on 300,000 rows
 python benchmarks/cluster.py NuSVC --rows 200000
-python benchmarks/cluster.py SVC --sparse --rows 100000
-python benchmarks/cluster.py AutoSVC --rows 20000        the default model
+python benchmarks/cluster.py SVC --sparse --rows 80000
+python benchmarks/cluster.py AutoSVR --rows 30000        the default model
 """
 
 import argparse
@@ -75,11 +75,14 @@ def main() -> None:
     local = clone(model).fit(X, y)
     alone = (clocks() - began)[0]
 
-    print(f"{seconds:.1f} s on the workers, {alone:.1f} s without: a ratio of {seconds / alone:.2f}")
+    print(
+        f"{seconds:.1f} s on the workers, {alone:.1f} s without: a ratio of {seconds / alone:.2f}"
+    )
     print(f"The driver's share is {driver / seconds:.1%}", end="")
     print(f", or {process / seconds:.1%} with Dask's scheduler and messages", flush=True)
     if arguments.model.startswith("Auto"):
-        print("The same model:", np.array_equal(model.cv_predictions_, local.cv_predictions_))
+        same = np.array_equal(model.predict(X[:1000]), local.predict(X[:1000]))
+        print("The two models", "predict alike" if same else "differ")
     else:
         gap = widemargin.certify(model, X, y).problems[0].kkt_violation
         print(f"{len(model.support_):,} support vectors, and a KKT gap of {gap:.2g} in float64")

@@ -208,9 +208,9 @@ def test_a_lost_worker_changes_nothing(client):
     """There are enough rows for float32, a sampled start and the check in float64."""
     X, y = make_classification(3000, 20, n_informative=10, random_state=0)
     rows = da.from_array(X, chunks=700)
-    model = fit_and_lose_a_worker(client, NuSVC(), rows, y, 1000)
+    model = fit_and_lose_a_worker(client, NuSVC(gamma=0.02), rows, y, 1000)
     assert certify(model, X, y).kkt_violation <= model.tol
-    calm = fit(NuSVC(), rows, y, client=client, max_rows=1000)
+    calm = fit(clone(model), rows, y, client=client, max_rows=1000)
     np.testing.assert_array_equal(model.dual_coef_, calm.dual_coef_)
 
 

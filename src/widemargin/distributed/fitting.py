@@ -51,7 +51,8 @@ def fit(
     client : Client, optional
         By default, the current one.
     max_rows : int, default=32768
-        The most rows of X that this process works on at a time.
+        The most rows of X that this process works on at a time, and the usual number that one
+        worker solves for at a time. It takes up to four times as many if it needs them.
 
     Examples
     --------

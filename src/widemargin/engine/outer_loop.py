@@ -35,9 +35,9 @@ HARMLESS = 0.02  # the share of tol that a residual's error may take
 # These affect only the speed. A working set is solved to a share of the whole gap, which is smaller
 # if all the other variables are clear of the thresholds by a share of it.
 SET_GOAL, LAST_SET_GOAL, CLEAR = 0.1, 1e-4, 0.25
-# Moving every variable once may cost the residuals this share of their usual distance from there.
+# Moving every variable may cost a residual this share of the usual distance from a threshold.
 ROUGHNESS = 0.02
-FLOAT32_ROUNDING = 1e-5  # about the bound that a kernel value of 1 gets
+FLOAT32_ROUNDING = 1e-5  # a guess at the core's bound on a kernel value of 1, with room to spare
 SAMPLED = 16  # a cold start is ranked by one variable in so many
 
 
@@ -152,6 +152,7 @@ class Descent(ABC):
     def solve_whole(
         self, X: Any, kernel: Kernel, settings: Settings, problem: Problems
     ) -> Solutions:
+        """A working set's problem, by the core's solver."""
         return solve(X, kernel, settings, problem)
 
 
@@ -251,7 +252,7 @@ class _RemoteDescent(Descent):
 
     def _verify(self) -> None:
         """If the gap seems small enough, make exact the residuals that could be hiding more."""
-        v, problem = self.variables, self.problem
+        v = self.variables
         harmless = HARMLESS * v.tolerance()
         self.noise = self.rounding + 2 * min(self.errors.max(), harmless)
         while v.gap + self.noise <= self.goal:
@@ -261,10 +262,9 @@ class _RemoteDescent(Descent):
                 return
             # The thresholds will move a little, so those that are nearly in doubt are taken too.
             rows = np.unique(self.row_of[reach > -v.tolerance()])
-            exact = np.full(len(self.errors), np.nan)
-            exact[rows], self.errors[rows] = self._product(v.beta, self.X.subset(rows), 0.0)
+            exact, self.errors[rows] = self._product(v.beta, self.X.subset(rows), 0.0)
             which = np.flatnonzero(np.isin(self.row_of, rows))
-            v.renew(which, exact[self.row_of[which]])
+            v.renew(which, exact[np.searchsorted(rows, self.row_of[which])])
 
     def _product(self, beta: np.ndarray, at: RemoteRows, accuracy: float) -> tuple[Any, float]:
         """Kβ at these rows, and a bound on its error."""
