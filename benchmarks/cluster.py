@@ -11,6 +11,7 @@ import logging
 import time
 from typing import Any
 
+import dask
 import numpy as np
 import scipy.sparse as sp
 from dask.distributed import Client, LocalCluster
@@ -50,7 +51,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--rounds", action="store_true", help="print each round")
+    parser.add_argument("--no-trim", action="store_true", help="workers keep memory that they free")
     arguments = parser.parse_args()
+    if arguments.no_trim:
+        dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None})
     # LocalCluster sets OMP_NUM_THREADS=1 in this process too.
     model = getattr(widemargin, arguments.model)(n_jobs=arguments.workers)
     X, y = data_for(model, arguments.rows, arguments.sparse, arguments.seed)

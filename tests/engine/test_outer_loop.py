@@ -121,7 +121,7 @@ def test_a_sample_spares_a_cold_start_most_of_its_moves(monkeypatch):
     X = np.random.default_rng(0).normal(size=(3000, 3))
     ranked, cold = Careless(X, 300), Careless(X, 300)
     OneClassSVM(nu=0.3, gamma=0.05).fit(ranked)
-    monkeypatch.setattr(outer_loop._RemoteDescent, "_ranked_start", lambda self: None)
+    monkeypatch.setattr(outer_loop._RemoteDescent, "_ranked_start", lambda self, given: None)
     OneClassSVM(nu=0.3, gamma=0.05).fit(cold)
     assert sum(work for _, work in ranked.asked) < 0.7 * sum(work for _, work in cold.asked)
 

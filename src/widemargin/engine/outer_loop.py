@@ -173,7 +173,7 @@ class _RemoteDescent(Descent):
         self.rounding, self.kernel_size = 0.0, self._typical_kernel_value()
         self.patience += 20 * len(problem.rows) // self.X.max_rows
         if problem.start is not None:
-            start, residual = self._ranked_start() or (problem.start, problem.target)
+            start, residual = self._ranked_start(problem.start) or (problem.start, problem.target)
             self._move(np.arange(len(start)), start, residual.std())
 
     def round(self, far: bool) -> Status:
@@ -201,11 +201,11 @@ class _RemoteDescent(Descent):
     ) -> Solutions:
         return X.solve_whole(kernel, settings, problem)
 
-    def _ranked_start(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """In place of a cold start, the worst variables at their bounds; and what ranked them.
+    def _ranked_start(self, given: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """In place of a cold start, the worst variables at their bounds; and their residuals.
 
-        That is the residuals of a rough solution on a sample, whose bounds are widened to stand for
-        all the rows. The core starts so too.
+        These are by a rough solution on a sample, whose bounds are widened to stand for all the
+        rows. The core starts so too.
         """
         problem, count = self.problem, len(self.problem.rows)
         size = min(count // SAMPLED, self.X.max_rows)
@@ -213,7 +213,7 @@ class _RemoteDescent(Descent):
             return None
         sample = np.sort(np.random.default_rng(0).choice(count, size, replace=False))
         rows, place = np.unique(self.row_of[sample], return_inverse=True)
-        totals = [problem.start[group].sum() for group in problem.groups]
+        totals = [given[group].sum() for group in problem.groups]
         rough = _sampled(problem, sample)._replace(rows=place.astype(np.int32))
         start = _filled(rough, totals, np.zeros(size))
         if not np.allclose([start[group].sum() for group in rough.groups], totals, atol=0):
@@ -297,7 +297,7 @@ def _sampled(problem: Problems, sample: np.ndarray) -> Problems:
     )
 
 
-def _filled(problem: Problems, totals: list[float], residual: np.ndarray) -> np.ndarray:
+def _filled(problem: Problems, totals: list[Any], residual: np.ndarray) -> np.ndarray:
     """Variables go to their bounds, from the most eager, until each group has its total."""
     beta = np.zeros(len(residual))
     for group, total in zip(problem.groups, totals, strict=False):
