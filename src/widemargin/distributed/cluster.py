@@ -21,33 +21,40 @@ class Cluster(Shards):
     """Problems of up to `max_rows` rows are solved whole, side by side on the workers. Larger ones
     are solved in rounds, one after another."""
 
+    growth = 4  # working sets are solved on the workers, and never come here
+
     def solve(
         self, kernel: Kernel, settings: Settings, problems: Problems, classes: np.ndarray | None
     ) -> Solutions:
-        rows_of = [np.unique(problems.rows[run]) for run in problems.runs]
-        small = [k for k, rows in enumerate(rows_of) if len(rows) <= self.max_rows]
+        sizes = problems.runs.sizes // (2 if problems.is_nu_regression else 1)
+        small = np.flatnonzero(sizes <= self.max_rows).tolist()
+        runs = list(problems.runs)
+        rows_of = {k: np.unique(problems.rows[runs[k]]) for k in small}
         threads = self.client.nthreads().values()
-        batches = list(self._batches(rows_of, small, -(-len(small) // max(sum(threads), 1))))
+        batches = list(self._batches(rows_of, -(-len(small) // max(sum(threads), 1))))
         each = max(1, min(threads, default=1) // -(-max(len(batches), 1) // max(len(threads), 1)))
         pending = []
         for batch, rows in batches:
             part = problems.select(batch)
             part = part._replace(rows=np.searchsorted(rows, part.rows).astype(np.int32))
-            arguments = kernel, settings._replace(threads=each), part
-            task = partial(_solve_whole, *arguments, None if classes is None else classes[rows])
-            future = self.client.submit(task, self.subset(rows).blocks, pure=False)
+            own = None if classes is None else classes[rows]
+            future = self.subset(rows)._submit(kernel, settings._replace(threads=each), part, own)
             pending.append((batch, future.result))
-        for k in sorted(set(range(len(rows_of))) - set(small), reverse=True):
+        for k in np.flatnonzero(sizes > self.max_rows)[::-1].tolist():
             pending.insert(0, ([k], partial(descend, self, kernel, settings, problems.select([k]))))
 
         beta, residual = np.empty((2, len(problems.rows)))
-        outcomes = np.empty(len(rows_of), OUTCOME)
+        outcomes = np.empty(len(sizes), OUTCOME)
         for turn, (batch, result) in enumerate(pending):
             with progress.part(turn / len(pending), (turn + 1) / len(pending)):
                 progress.report("Training", 0)
                 at = problems.runs.entries(batch)
                 beta[at], residual[at], outcomes[batch] = result()
         return Solutions(beta, residual, outcomes)
+
+    def solve_whole(self, kernel: Kernel, settings: Settings, problem: Problems) -> Solutions:
+        threads = min(self.client.nthreads().values(), default=1)
+        return self._submit(kernel, settings._replace(threads=threads), problem, None).result()
 
     def mapper(self, function: Any) -> Mapper:
         """Each worker gets one copy of what is shared, and a task has one thread."""
@@ -61,13 +68,19 @@ class Cluster(Shards):
 
         return apply
 
+    def _submit(
+        self, kernel: Kernel, settings: Settings, problems: Problems, classes: np.ndarray | None
+    ) -> Future:
+        task = partial(_solve_whole, kernel, settings, problems, classes)
+        return self.client.submit(task, self.pieces(), pure=False)
+
     def _batches(
-        self, rows_of: Sequence[np.ndarray], wanted: Sequence[int], longest: int
+        self, rows_of: dict[int, np.ndarray], longest: int
     ) -> Iterator[tuple[list[int], np.ndarray]]:
-        """Runs of the wanted problems that have at most `max_rows` rows between them."""
+        """Runs of these problems that have at most `max_rows` rows between them."""
         batch: list[int] = []
         rows = np.empty(0, np.int32)
-        for k in wanted:
+        for k in rows_of:
             together = np.union1d(rows, rows_of[k])
             if len(together) > self.max_rows or len(batch) == longest:
                 yield batch, rows

@@ -11,7 +11,6 @@ from sklearn.utils.validation import has_fit_parameter
 
 from widemargin.auto.estimators import BaseAuto
 from widemargin.distributed.cluster import Cluster
-from widemargin.distributed.shards import stacked
 from widemargin.distributed.workers import ClusterWorkers
 from widemargin.svm.base import BaseSVM
 from widemargin.svm.parameters import check_parameters
@@ -52,7 +51,8 @@ def fit(
     client : Client, optional
         By default, the current one.
     max_rows : int, default=32768
-        The most rows of X that this process works on at a time.
+        The most rows of X that this process works on at a time, and the usual number that one
+        worker solves for at a time. It takes up to four times as many if it needs them.
 
     Examples
     --------
@@ -95,7 +95,8 @@ def _learn(estimator: BaseAuto, X: Any, given: dict[str, Any], client: Client) -
     """The rows are here, and each task takes those that it needs."""
     check_parameters(estimator, RULES)
     if isinstance(X, da.Array):
-        X = stacked(client.gather(Cluster.of(X, client, FEWEST_ROWS).blocks))
+        rows = Cluster.of(X, client, FEWEST_ROWS)
+        X = rows[np.arange(rows.shape[0])]
     count, threads = max(sum(client.nthreads().values()), 1), thread_count(estimator.n_jobs)
     with ClusterWorkers(count, client=client, threads=threads).employed():
         estimator.fit(X, **given)
