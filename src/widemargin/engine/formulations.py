@@ -85,7 +85,7 @@ def nu_regression(sets: TrainingSets, C: float, nu: float, tol: float) -> Proble
 def one_class(sets: TrainingSets, nu: float, tol: float) -> Problems:
     """min ½‖w‖² − νnρ + Σ ξᵢ  subject to  w·φ(xᵢ) ≥ ρ − ξᵢ, ξᵢ ≥ 0."""
     runs, rows, _, weight, guess = sets
-    zero, start = np.zeros(len(rows)), _spread(nu * weight.sum(), weight, guess)
+    zero, start = np.zeros(len(rows)), spread(nu * weight.sum(), weight, guess)
     tols, cold = np.array([tol]), not guess.any()
     return Problems(runs, rows, zero, zero, weight, tols, start, relative_tol=True, cold=cold)
 
@@ -159,16 +159,16 @@ def _warm_start(sets: TrainingSets, lower: np.ndarray, upper: np.ndarray) -> np.
 def _spread_over(
     runs: Runs, totals: np.ndarray, upper: np.ndarray, guess: np.ndarray
 ) -> np.ndarray:
-    """`_spread` within each run. Runs of one size are done together, as the rows of a matrix."""
+    """`spread` within each run. Runs of one size are done together, as the rows of a matrix."""
     values = np.empty_like(upper)
     for size in set(runs.sizes.tolist()):
         alike = np.flatnonzero(runs.sizes == size)[:, None]
         at = runs.begins[alike] + np.arange(size)
-        values[at] = _spread(totals[alike], upper[at], guess[at])
+        values[at] = spread(totals[alike], upper[at], guess[at])
     return values
 
 
-def _spread(total: np.ndarray, upper: np.ndarray, guess: np.ndarray) -> np.ndarray:
+def spread(total: np.ndarray, upper: np.ndarray, guess: np.ndarray) -> np.ndarray:
     """Values between 0 and `upper` that sum to `total`: like the guess, or else the first rows."""
     values = np.zeros_like(upper)
     if (guessed := np.maximum(guess, 0)).any():

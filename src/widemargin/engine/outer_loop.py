@@ -20,7 +20,7 @@ from widemargin import progress
 from widemargin.engine import sparse as sp
 from widemargin.engine.dual import OUTCOME, Problems, Solutions, Status
 from widemargin.engine.expansion import Expansion
-from widemargin.engine.formulations import _spread
+from widemargin.engine.formulations import spread
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.rows import RemoteRows
 from widemargin.engine.runs import Runs
@@ -303,5 +303,5 @@ def _filled(problem: Problems, totals: list[Any], residual: np.ndarray) -> np.nd
     for group, total in zip(problem.groups, totals, strict=False):
         sign, bounds = (1, problem.upper) if total > 0 else (-1, problem.lower)
         order = group.start + np.argsort(-sign * residual[group], kind="stable")
-        beta[order] = sign * _spread(sign * total, sign * bounds[order], np.zeros(len(order)))
+        beta[order] = sign * spread(sign * total, sign * bounds[order], np.zeros(len(order)))
     return beta
