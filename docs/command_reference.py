@@ -39,12 +39,14 @@ class MarkdownFormatter:
                 self.lines += [_escaped(paragraph), ""]
 
     def write_dl(self, rows: Sequence[tuple[str, str]]) -> None:
-        shown = [(usage.replace("|", r"\|"), help) for usage, help in rows if usage != "--help"]
+        """A table, which takes its section's title for a heading."""
+        *self.lines, title, _ = self.lines
+        shown = [(usage, help) for usage, help in rows if usage != "--help"]
         if shown:
-            self.lines[-2:] = [f"| {self.lines[-2].strip('*')} | |", "|---|---|"]
-            self.lines += [f"| `{usage}` | {_escaped(help)} |" for usage, help in shown]
-        else:
-            del self.lines[-2:]
+            self.lines += [f"| {title} | |", "|---|---|"]
+        for usage, help in shown:
+            without_type = usage.partition(" <")[0].replace("|", r"\|")
+            self.lines.append(f"| `{without_type}` | {_escaped(help)} |")
 
     @contextmanager
     def section(self, title: str) -> Iterator[None]:
@@ -53,7 +55,9 @@ class MarkdownFormatter:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([\\`*_<\[|])", r"\\\1", text)
+    """As Markdown that shows the same text, with flags as code."""
+    plain = re.sub(r"([\\`*_<\[|])", r"\\\1", text)
+    return re.sub(r"--\w[\w-]*", r"`\g<0>`", plain)
 
 
 def help_of_every_command() -> str:

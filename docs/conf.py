@@ -21,7 +21,7 @@ extensions = [
 templates_path = ["_templates"]
 exclude_patterns = ["_templates"]
 highlight_language = "none"
-smartquotes = False  # they would make a dash of --flag
+smartquotes_action = "D"  # dashes only, so that a quoted value can be pasted
 myst_heading_anchors = 3
 
 html_theme = "furo"
@@ -34,20 +34,20 @@ html_show_copyright = False
 default_role = "py:obj"
 autodoc_typehints = "none"  # the docstrings have them
 autodoc_default_options = {"members": True, "inherited-members": True}
-napoleon_google_docstring = False
+napoleon_google_docstring = napoleon_attr_annotations = False
 napoleon_use_param = napoleon_use_rtype = False
 napoleon_custom_sections = [("Attributes", "params_style")]
-python_maximum_signature_line_length = 10_000
 toc_object_entries_show_parents = "hide"
 
 # What only the package itself calls. A program may rely on any other member that the site shows.
 INTERNAL = {
     "Comparison": "cells_of_each guessing",
+    "Compression": "facts",
     "Dataset": "each_target has_several_targets with_targets",
     "Evaluation": "cells cells_of_each",
     "JointModel": "class_margins margin target",
-    "Model": "class_margins encode favoured_class input margin method mismatch purpose "
-    "shifted_svm takes_a_kernel target watch",
+    "Model": "class_margins encode favoured_class input margin method mismatch of_rows "
+    "purpose shifted_svm takes_a_kernel target watch",
     "Prediction": "cells",
     "Preparation": "table",
     "Result": "cells headings",

@@ -194,7 +194,7 @@ class Model(Displayed, Versioned):
 
     @property
     def classes_(self) -> np.ndarray:
-        """The classes, sorted: the order of the columns of `predict_proba`."""
+        """The classes, sorted, which is the order of the columns of `predict_proba`."""
         return np.sort(self.estimator.classes_)
 
     @property

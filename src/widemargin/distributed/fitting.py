@@ -41,15 +41,16 @@ def fit(
     Parameters
     ----------
     estimator : estimator
-        One of the five SVMs or a tuned one, whose search is spread over the workers too. Or AutoSVC
-        or AutoSVR, for which all of X comes to this process. A fit that fails or is interrupted
-        leaves it as it was.
+        One of the five SVMs or a tuned one, whose search is spread over the workers too; with any
+        kernel but a precomputed or callable one. Or AutoSVC or AutoSVR, for which all of X comes to
+        this process. A fit that fails or is interrupted leaves it as it was.
     X : Dask array, or anything that the estimator takes
-        A Dask array's blocks are dense, or SciPy's sparse matrices.
+        A Dask array's blocks are dense, or SciPy's sparse matrices. Convert a Dask data frame with
+        its `to_dask_array`.
     y, sample_weight, groups : array-like or Dask array
-        As for the estimator's `fit`.
+        As for the estimator's `fit`. They are brought to this process.
     client : Client, optional
-        By default, the current one.
+        By default, the current one. Its first worker is awaited for a minute.
     max_rows : int, default=32768
         The most rows of X that this process works on at a time, and the usual number that one
         worker solves for at a time. It takes up to four times as many if it needs them.

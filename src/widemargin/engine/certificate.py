@@ -74,7 +74,7 @@ class Certificate(Displayed):
 
     @property
     def duality_gap(self) -> float:
-        """The largest of any problem: no model has a primal objective lower by more."""
+        """The largest of any problem. No model has a primal objective lower by more."""
         return max(problem.duality_gap for problem in self.problems)
 
     def __str__(self) -> str:
