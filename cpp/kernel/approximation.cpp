@@ -16,14 +16,21 @@ constexpr double kDeviations = 6;
 // at most this share of their standard errors, added in full.
 constexpr double kUndithered = 0.05;
 
+template <class T>
+auto copy_of(Team& team, const Points<double>& vectors, std::span<const double> centre) {
+    auto copy = std::make_shared<Points<T>>(team, vectors.matrix(), vectors.kernel(), centre,
+                                            sizeof(T) == 4 ? Dither::yes : Dither::no);
+    copy->make_postings();
+    return copy;
+}
+
 }  // namespace
 
 template <class T>
 Approximation<T>::Approximation(Team& team, const Terms& terms, const Points<double>& vectors)
     : terms_(terms),
       centre_(centre_for(vectors.matrix(), vectors.kernel())),
-      vectors_(std::make_shared<Points<T>>(team, vectors.matrix(), vectors.kernel(), centre_,
-                                           sizeof(T) == 4 ? Dither::yes : Dither::no)) {
+      vectors_(copy_of<T>(team, vectors, centre_)) {
     round_terms();
     if (dithered()) bound_norms(team, vectors);
 }

@@ -22,18 +22,19 @@ Expansion::Expansion(Team& team, const Matrix& vectors, const Kernel& kernel, co
       terms_(weights, replicates_),
       vectors_(team, vectors, kernel),
       accuracy_(accuracy) {
-    constexpr double kTooSmallForFloat32 = 2e4;
     if (!(accuracy > 0) || !suits_float32(vectors, kernel) || kernel.kind == KernelKind::linear ||
         vectors.rows <= kPanel<float>)
         return;
     // With many classes the sums cost more than the kernel does, and a copy saves nothing on them.
-    const double kernel_cost = vectors.rows * vectors.entry_cost();
-    if (weights.entries() > kernel_cost) return;
-    if (kernel_cost > kTooSmallForFloat32 && !prepare_float32(team)) fast_.reset();
+    if (weights.entries() > vectors.rows * vectors.entry_cost()) return;
+    if (!prepare_float32(team)) fast_.reset();
     // On wide rows the copy would take much memory, and the loops wait for it.
     if (!uses_float32() && kernel.factorises() && !vectors.sparse() && !vectors.has_dear_entries())
         close_.emplace(team, terms_, vectors_);
 }
+
+// Such a model takes only the sides of its cuts from float32.
+bool Expansion::is_small() const { return vectors().rows * vectors().entry_cost() <= 2e4; }
 
 // Returns whether it is of any use.
 bool Expansion::prepare_float32(Team& team) {

@@ -17,7 +17,7 @@ class Expansion {
 
     std::size_t functions() const { return terms_.functions(); }
     const Matrix& vectors() const { return vectors_.matrix(); }
-    bool uses_float32() const { return fast_ && tight_bound_ <= accuracy_; }
+    bool uses_float32() const { return fast_ && !is_small() && tight_bound_ <= accuracy_; }
 
     // out[row * functions() + function]. A row's values do not depend on the other rows.
     // Given `cuts`, one for each function, a value need only lie on the right side of its cut.
@@ -28,6 +28,7 @@ class Expansion {
 
     double typical_bound(Team& team, double enough) const;
     double enough_for(double accuracy, std::size_t functions, bool sides) const;
+    bool is_small() const;
     bool prepare_float32(Team& team);
     std::vector<double> evaluate_closely(Team& team, const Matrix& rows) const;
     void try_float32(Team& team, const Matrix& rows, std::span<const double> cuts, double* out,

@@ -23,7 +23,7 @@ struct Scratch {
         return scratch;
     }
 
-    Buffer<T> tile, dense_panel;
+    Buffer<T> tile, dense_panel, rare_products;
     Buffer<T> sparse_panel;           // all zero between sweeps
     std::vector<std::int32_t> slots;  // likewise
     std::vector<char> in_source;      // likewise
@@ -123,7 +123,9 @@ class SparsePanel {
     std::size_t sources_at_a_time() const { return kSourceBlock; }
 
     void measure(Selection<T> sources, std::size_t count, T* tile) {
-        const Sources<T> rows = sources.points.sources(sources.rows, count);
+        Sources<T> rows = sources.points.sources(sources.rows, count);
+        if constexpr (sizeof(T) == 4)
+            if (const Postings* postings = sources.points.postings()) rows = postings->common(rows);
         const std::int32_t* const slots = scratch_.slots.data();
         const T* const packed = scratch_.sparse_panel.data();
         if constexpr (Counting)
@@ -181,6 +183,34 @@ class SparsePanel {
     const Selection<T> targets_;
     Scratch<T>& scratch_;
     std::array<T, kPanel<T>> sizes_{};  // each target's norm or, for counting, its entry
+};
+
+// The same for sources with postings. Their products over the rare features are made at once.
+class PostedPanel {
+  public:
+    PostedPanel(const Points<float>& sources, Selection<float> targets, Scratch<float>& scratch)
+        : common_(targets, scratch),
+          width_(targets.size()),
+          rare_(scratch.rare_products.reserve(sources.matrix().rows * width_)) {
+        std::fill_n(rare_, sources.matrix().rows * width_, 0);
+        for (std::size_t t = 0; t < width_; ++t)
+            sources.postings()->add_rare(targets.points.sparse_row(targets.rows[t]), rare_ + t,
+                                         width_);
+    }
+
+    std::size_t sources_at_a_time() const { return common_.sources_at_a_time(); }
+
+    void measure(Selection<float> sources, std::size_t count, float* tile) {
+        common_.measure(sources, count, tile);
+        for (std::size_t s = 0; s < count; ++s, tile += kPanel<float>)
+            std::transform(tile, tile + width_, rare_ + sources.rows[s] * width_, tile,
+                           std::plus{});
+    }
+
+  private:
+    SparsePanel<float> common_;
+    const std::size_t width_;
+    float* const rare_;
 };
 
 }  // namespace wm

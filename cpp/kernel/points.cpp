@@ -169,6 +169,12 @@ void Points<T>::prepare(std::size_t i, std::span<const double> centre, Dither di
 }
 
 template <class T>
+void Points<T>::make_postings() {
+    if constexpr (sizeof(T) == 4)
+        if (!all_flat_) postings_ = Postings::of(sources({}, matrix_.rows));
+}
+
+template <class T>
 double Points<T>::gain(std::size_t i) const {
     return std::exp2(-kernel_.gamma * kLog2e * norms_[i] - exponents_[i].offset);
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernel/kernel.hpp"
-#include "kernel/tile.hpp"
+#include "kernel/postings.hpp"
 #include "simd/buffer.hpp"
 #include "threads/team.hpp"
 
@@ -96,6 +96,10 @@ class Points {
                 rows.data(), count,           rows.size()};
     }
 
+    // For float32 rows that will be the sources of every sweep, all or most of them together.
+    void make_postings();
+    const Postings* postings() const { return postings_.get(); }
+
     // Whether this row, or every row, is sparse, flat and in float32.
     bool is_flat(std::size_t i) const { return !flat_.empty() && flat_[i]; }
     bool all_flat() const { return all_flat_; }
@@ -144,6 +148,7 @@ class Points {
     std::vector<Exponent<T>> exponents_;
     std::vector<char> flat_;
     bool all_flat_ = false;
+    std::unique_ptr<Postings> postings_;
 };
 
 // Whether float32 is worth trying at all.

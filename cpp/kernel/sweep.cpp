@@ -13,10 +13,9 @@ namespace {
 using std::size_t;
 
 template <class T, class Panel>
-void sweep_past(Team& team, Selection<T> sources, Selection<T> targets, const TileReader<T>& read) {
-    Scratch<T>& scratch = Scratch<T>::of_this_thread();
-    Panel panel(targets, scratch);
-    T* const tile = scratch.tile.data();
+void sweep_past(Team& team, Panel panel, Selection<T> sources, Selection<T> targets,
+                const TileReader<T>& read) {
+    T* const tile = Scratch<T>::of_this_thread().tile.data();
     const bool by_factors = targets.points.by_factors();
     std::array<T, kPanel<T>> offsets;
     offsets.fill(-1e35);  // the padding must stay finite, since a product weights it by zero
@@ -81,8 +80,10 @@ void for_streams(Team& team, Selection<T> few, Selection<T> many, const Task& ta
     const double row_cost = few.size() * many.points.matrix().entry_cost() * sizeof(T) / 4;
     // Each piece packs the few again, which must stay a small part of its work. The pieces taper,
     // so that the threads end together.
-    const size_t least =
-        std::max<size_t>(many.points.matrix().sparse() ? 288 : 96, kWorthATask / row_cost);
+    const size_t least = std::max<size_t>(many.points.all_flat()          ? 768
+                                          : many.points.matrix().sparse() ? 288
+                                                                          : 96,
+                                          kWorthATask / row_cost);
     const size_t share = team.threads() == 1 ? 1 : 2 * team.threads();
     // A piece passes every panel in turn, so it should stay in the cache meanwhile.
     const size_t most = std::clamp<size_t>(4e5 / many.points.matrix().entry_cost(), 480, 8000);
@@ -103,13 +104,17 @@ void for_streams(Team& team, Selection<T> few, Selection<T> many, const Task& ta
 
 template <class T>
 void sweep(Team& team, Selection<T> sources, Selection<T> targets, const TileReader<T>& read) {
-    if constexpr (sizeof(T) == 4)
+    Scratch<T>& scratch = Scratch<T>::of_this_thread();
+    if (!targets.points.matrix().sparse())
+        return sweep_past(team, DensePanel<T>(targets, scratch), sources, targets, read);
+    if constexpr (sizeof(T) == 4) {
+        if (sources.points.postings())
+            return sweep_past(team, PostedPanel(sources.points, targets, scratch), sources, targets,
+                              read);
         if (sources.points.all_flat() && targets.flat_rows() == targets.size())
-            return sweep_past<T, SparsePanel<T, true>>(team, sources, targets, read);
-    if (targets.points.matrix().sparse())
-        sweep_past<T, SparsePanel<T>>(team, sources, targets, read);
-    else
-        sweep_past<T, DensePanel<T>>(team, sources, targets, read);
+            return sweep_past(team, SparsePanel<T, true>(targets, scratch), sources, targets, read);
+    }
+    sweep_past(team, SparsePanel<T>(targets, scratch), sources, targets, read);
 }
 
 template <class T>

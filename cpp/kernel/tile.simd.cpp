@@ -367,11 +367,18 @@ void add_dithered(const T* const* rows, const T* weights, const T* factors, size
 template <class T>
 void dot_rows(const T* tile, size_t count, const T* weights, size_t width, double* out) {
     const auto over = [=](size_t columns) __attribute__((always_inline)) {
-        for (size_t s = 0; s < count; ++s) {
-            Vec<T> total = {};
+        for (size_t s = 0; s < count; s += 4) {
+            Vec<T> totals[4] = {};
             for (size_t c = 0; c < columns; c += lanes<T>)
-                total += load(weights + c) * load(tile + s * kPanel<T> + c);
-            out[s] += sum<T>(total);
+                for (int r = 0; r < 4; ++r)
+                    totals[r] +=
+                        load(weights + c) * load(tile + min(s + r, count - 1) * kPanel<T> + c);
+            const Vec<T, 4> sums = sum_each<T>(totals);
+            if (s + 4 <= count)
+                store(out + s,
+                      load<double, 4>(out + s) + __builtin_convertvector(sums, Vec<double, 4>));
+            else
+                for (size_t r = 0; s + r < count; ++r) out[s + r] += sums[r];
         }
     };
     width == kPanel<T> ? over(kPanel<T>) : over(width);  // the usual case is unrolled

@@ -151,4 +151,27 @@ WM_INLINE T sum(Vec<T> v) {
     return v[0];
 }
 
+// Adds neighbouring lanes: those of a, and then those of b, within each four.
+template <class V, int... Lane>
+WM_INLINE V add_neighbours(V a, V b, std::integer_sequence<int, Lane...>) {
+    constexpr int N = sizeof...(Lane);
+    return __builtin_shufflevector(a, b, (Lane / 4 * 4 + Lane % 2 * 2 + Lane % 4 / 2 * N)...) +
+           __builtin_shufflevector(a, b, (Lane / 4 * 4 + Lane % 2 * 2 + Lane % 4 / 2 * N + 1)...);
+}
+
+// The sums of four vectors, which share their shuffles.
+template <class T>
+WM_INLINE Vec<T, 4> sum_each(const Vec<T> (&v)[4]) {
+    if constexpr (lanes<T> < 4) {
+        return Vec<T, 4>{sum<T>(v[0]), sum<T>(v[1]), sum<T>(v[2]), sum<T>(v[3])};
+    } else {
+        constexpr std::make_integer_sequence<int, lanes<T>> all;
+        Vec<T> x =
+            add_neighbours(add_neighbours(v[0], v[1], all), add_neighbours(v[2], v[3], all), all);
+        if constexpr (lanes<T> > 8) x += swap_lanes<8>(x, all);
+        if constexpr (lanes<T> > 4) x += swap_lanes<4>(x, all);
+        return __builtin_shufflevector(x, x, 0, 1, 2, 3);
+    }
+}
+
 }  // namespace wm::WM_ISA

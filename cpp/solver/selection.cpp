@@ -78,10 +78,9 @@ std::vector<int32_t> marked(const std::vector<char>& marks) {
 
 size_t count_active(const Variables& v, const Ranges& ranges, double margin) {
     size_t count = 0;
-    for (int group = 0; group < 2; ++group) {
-        const auto [begin, end] = v.members(group);
-        count += count_where(begin, end, is_active(v, ranges[group], margin));
-    }
+    for (int group = 0; group < 2; ++group)
+        count += survey_loops().count_within(v.scores(group), ranges[group].lowest - margin,
+                                             ranges[group].highest + margin);
     return count;
 }
 

@@ -33,21 +33,20 @@ Variables::Variables(const Variables& all, Indices chosen)
       split(std::ranges::lower_bound(chosen, std::int32_t(all.split)) - chosen.begin()),
       epsilon(all.epsilon) {}
 
+Scores Variables::scores(int group) const {
+    const auto [begin, end] = members(group);
+    return {residual.data() + begin, rise.data() + begin, fall.data() + begin, end - begin};
+}
+
 std::size_t Variables::free_count() const {
-    return count_where(0, size(), [&](std::size_t i) { return is_free(i); });
+    return survey_loops().count_free(scores(0)) + survey_loops().count_free(scores(1));
 }
 
 Ranges Variables::ranges() const {
-    const auto range = [&](std::size_t begin, std::size_t end) {
-        std::array<Range, 4> found;  // one alone would wait for each comparison in turn
-        for (; begin + found.size() <= end; begin += found.size())
-            for (std::size_t k = 0; k < found.size(); ++k)
-                found[k].include(up(begin + k), down(begin + k));
-        for (; begin < end; ++begin) found[0].include(up(begin), down(begin));
-        for (const Range& part : found) found[0].include(part.highest, part.lowest);
-        return found[0];
-    };
-    return {range(0, split), range(split, size())};
+    Ranges found;
+    for (int group = 0; group < 2; ++group)
+        survey_loops().extremes(scores(group), found[group].highest, found[group].lowest);
+    return found;
 }
 
 std::array<double, 2> Variables::thresholds() const {

@@ -6,6 +6,7 @@
 
 #include "kernel/points.hpp"
 #include "solver/problem.hpp"
+#include "solver/survey.hpp"
 #include "solver/variable.hpp"
 
 namespace wm {
@@ -28,16 +29,6 @@ std::vector<std::int32_t> indices_where(std::size_t size, Test test) {
     }
     found.resize(count);
     return found;
-}
-
-// Counting in doubles lets the narrowest vectors do it.
-template <class Test>
-std::size_t count_where(std::size_t begin, std::size_t end, Test test) {
-    std::array<double, 4> counts{};
-    for (; begin + counts.size() <= end; begin += counts.size())
-        for (std::size_t k = 0; k < counts.size(); ++k) counts[k] += test(begin + k) ? 1.0 : 0.0;
-    for (; begin < end; ++begin) counts[0] += test(begin);
-    return counts[0] + counts[1] + counts[2] + counts[3];
 }
 
 // In one group: the most that a variable gains by rising, and the least that one loses by falling.
@@ -74,6 +65,7 @@ struct Variables {
     std::array<std::size_t, 2> members(int group) const {
         return {group ? split : 0, group ? size() : split};
     }
+    Scores scores(int group) const;
     double up(std::size_t i) const { return residual[i] + rise[i]; }
     double down(std::size_t i) const { return residual[i] + fall[i]; }
     bool is_free(std::size_t i) const { return rise[i] == fall[i]; }

@@ -1,5 +1,5 @@
 #include "kernel/cache.hpp"
-#include "kernel/expansion.hpp"
+#include "kernel/tournament.hpp"
 #include "table.hpp"
 
 using namespace wm;
@@ -71,7 +71,74 @@ void check_gram(Gram<T>& gram, Indices rows, const std::vector<double>& expected
     }
 }
 
+// Each row's entries made equal, but for every `odd`th row.
+Table flattened(const Table& table, size_t odd = SIZE_MAX) {
+    std::vector<double> values = table.values;
+    for (size_t k = 0; k < values.size(); ++k)
+        if (const size_t row = k / table.columns; values[k] != 0 && row % odd != odd - 1)
+            values[k] = 0.4 + 0.1 * (row % 5);
+    return {table.columns, values};
+}
+
+// Returns whether float32 was used.
+bool check_prediction(const Kernel& kernel, const Table& vectors, const Table& rows, bool sparse,
+                      double accuracy) {
+    const Table weights(3, vectors.rows, 0.5, 7);
+    const auto expected = plain_kernel(kernel, rows, vectors);
+    Team team(3), alone(1);
+    const Expansion model(team, vectors.matrix(sparse), kernel, weights.matrix(true), accuracy);
+    std::vector<double> values(rows.rows * 3), own(3);
+    model.evaluate(team, rows.matrix(sparse), {}, values.data());
+    for (size_t k = 0; k < values.size(); ++k) {
+        double sum = 0;
+        for (size_t v = 0; v < vectors.rows; ++v)
+            sum += weights.at(k % 3, v) * expected[k / 3 * vectors.rows + v];
+        EXPECT(std::abs(values[k] - sum) <= accuracy + 1e-9);
+    }
+    for (const size_t row : {size_t(0), size_t(6), rows.rows - 1}) {
+        model.evaluate(alone, rows.matrix(sparse).slice(row, row + 1), {}, own.data());
+        for (size_t f = 0; f < 3; ++f) EXPECT(own[f] == values[row * 3 + f]);
+    }
+    return model.uses_float32();
+}
+
 }  // namespace
+
+CHECK(products_of_flat_rows_are_counted_rightly) {
+    for (const Shape& shape : kShapes) {  // one has rows too long for a byte to count
+        const Table a = flattened({shape.sources, shape.columns, shape.filled, 1});
+        const Table b = flattened({shape.targets, shape.columns, shape.filled, 2});
+        for (const Kernel& kernel : every_kernel(1 / (shape.columns * shape.filled)))
+            check_operations<float>(kernel, a, b, true, plain_kernel(kernel, a, b));
+    }
+}
+
+CHECK(a_pair_of_classes_shares_what_lies_within_each) {
+    const Table table(90, 80, 1, 4);
+    const Kernel kernel{KernelKind::rbf, 0.02, 0, 0};
+    const auto expected = plain_kernel(kernel, table, table);
+    std::vector<int32_t> classes;
+    for (size_t i = 0; i < table.rows; ++i) classes.push_back(i % 3);
+    Team team(3);
+    const Points<double> points(team, table.matrix(false), kernel);
+    const Segments segments(table.rows, classes, {});
+    for (const size_t bytes : {0, 5000, 1 << 20}) {
+        SharedRows<double> shared(table.rows, bytes);
+        for (int absent = 0; absent < 3; ++absent) {
+            std::vector<int32_t> rows;
+            for (int own = 0; own < 3; ++own)
+                for (size_t i = own + 3 * absent; own != absent && i < table.rows; i += 3)
+                    rows.push_back(i);
+            rows.push_back(rows.back());
+            std::vector<double> square(rows.size() * 70);
+            SharingGram<double>(team, points, segments, shared).square(rows, square.data(), 70);
+            for (size_t i = 0; i < rows.size(); ++i)
+                for (size_t j = 0; j < rows.size(); ++j)
+                    EXPECT(
+                        near(square[i * 70 + j], expected[rows[i] * table.rows + rows[j]], 1e-12));
+        }
+    }
+}
 
 CHECK(every_kernel_matches_its_formula) {
     for (const Shape& shape : kShapes) {
@@ -115,28 +182,64 @@ CHECK(computed_stored_and_cached_matrices_agree_with_the_formula) {
 }
 
 CHECK(prediction_is_within_its_accuracy_whatever_the_batch) {
-    const Table vectors(700, 25, 0.6, 5), rows(70, 25, 0.6, 6), weights(3, 700, 0.5, 7);
-    Team team(3), alone(1);
+    const Table vectors(700, 25, 0.6, 5), rows(70, 25, 0.6, 6);
     bool float32_was_used = false;
-    for (const Kernel& kernel : every_kernel(0.05)) {
-        const auto expected = plain_kernel(kernel, rows, vectors);
-        for (const bool sparse : {false, true}) {
-            for (const double accuracy : {0.0, 1e-3}) {
-                const Expansion model(team, vectors.matrix(sparse), kernel, weights.matrix(true),
-                                      accuracy);
-                float32_was_used |= model.uses_float32();
-                std::vector<double> values(rows.rows * 3), last(3);
-                model.evaluate(team, rows.matrix(sparse), {}, values.data());
-                for (size_t k = 0; k < values.size(); ++k) {
-                    double sum = 0;
-                    for (size_t v = 0; v < vectors.rows; ++v)
-                        sum += weights.at(k % 3, v) * expected[k / 3 * vectors.rows + v];
-                    EXPECT(std::abs(values[k] - sum) <= accuracy + 1e-9);
-                }
-                model.evaluate(alone, rows.matrix(sparse).slice(69, 70), {}, last.data());
-                for (size_t f = 0; f < 3; ++f) EXPECT(last[f] == values[69 * 3 + f]);
-            }
-        }
-    }
+    for (const Kernel& kernel : every_kernel(0.05))
+        for (const bool sparse : {false, true})
+            for (const double accuracy : {0.0, 1e-7, 1e-3})
+                float32_was_used |= check_prediction(kernel, vectors, rows, sparse, accuracy);
     EXPECT(float32_was_used);
+}
+
+CHECK(so_it_is_for_indicators_and_for_rare_words) {
+    const Kernel kernel{KernelKind::rbf, 0.1, 0, 0};
+    const Table indicators = flattened({700, 60, 0.3, 5}), rows(70, 60, 0.3, 6);
+    EXPECT(check_prediction(kernel, indicators, flattened(rows), true, 1e-3));
+    EXPECT(check_prediction(kernel, indicators, flattened(rows, 7), true, 1e-3));
+
+    std::vector<double> words = Table(770, 600, 0.03, 8).values;
+    for (size_t k = 0; k < words.size(); k += 150) words[k] = 0.1 * (k % 7);  // some are common
+    const auto cut = words.begin() + 700 * 600;
+    EXPECT(check_prediction(kernel, {600, {words.begin(), cut}}, {600, {cut, words.end()}}, true,
+                            1e-3));
+}
+
+CHECK(a_tournament_finds_only_the_winners_of_the_full_vote) {
+    constexpr size_t kClasses = 12, kEach = 40, kColumns = 30, kRows = 900;
+    const Table centres(kClasses, kColumns, 1, 1);
+    const auto around = [&](size_t rows, double spread, unsigned seed) {
+        std::vector<double> values = random_values<double>(rows * kColumns, seed);
+        for (size_t k = 0; k < values.size(); ++k)
+            values[k] = spread * values[k] + centres.at(k / kColumns % kClasses, k % kColumns);
+        return Table(kColumns, values);
+    };
+    const Table vectors = around(kClasses * kEach, 1, 2), rows = around(kRows, 2.5, 3);
+    std::vector<double> terms;  // each pair has a few vectors of its two classes
+    for (size_t i = 0; i < kClasses; ++i)
+        for (size_t j = i + 1; j < kClasses; ++j)
+            for (size_t v = 0; v < vectors.rows; ++v)
+                terms.push_back((v / kClasses + i + j) % 6
+                                    ? 0
+                                    : int(v % kClasses == i) - int(v % kClasses == j));
+    const Table weights(vectors.rows, terms);
+    const std::vector<double> cuts(weights.rows, 0.01);
+    Team team(3);
+    for (const bool sparse : {false, true})
+        for (const double accuracy : {0.0, 1e-4}) {
+            const Expansion model(team, vectors.matrix(sparse), {KernelKind::rbf, 0.02, 0, 0},
+                                  weights.matrix(true), accuracy);
+            std::vector<double> values(kRows * weights.rows);
+            model.evaluate(team, rows.matrix(sparse), {}, values.data());
+            std::vector<int32_t> winners(kRows);
+            Tournament(team, model, weights.matrix(true), centres.matrix(sparse), cuts)
+                .play(team, rows.matrix(sparse), winners.data());
+            const double* value = values.data();
+            for (const int32_t winner : winners) {
+                std::array<size_t, kClasses> votes{};
+                for (size_t i = 0; i < kClasses; ++i)
+                    for (size_t j = i + 1; j < kClasses; ++j) ++votes[*value++ > 0.01 ? i : j];
+                EXPECT(winner < 0 || votes[winner] == kClasses - 1);
+            }
+            EXPECT(size_t(std::ranges::count(winners, -1)) < kRows / 2);
+        }
 }

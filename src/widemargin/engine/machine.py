@@ -115,11 +115,17 @@ class Machine:
     ) -> np.ndarray:
         """`reduce` of the functions' values, without ever holding them for all of a large X."""
         count, step = X.shape[0], max(256, fitting.BATCH_VALUES // len(self.intercept))
+
+        def answer(rows: Any) -> np.ndarray:
+            values = self.sums(rows, threads, signs_only)
+            values += self.intercept
+            return reduce(values)
+
         if count <= step:
-            return reduce(self.sums(X, threads, signs_only) + self.intercept)
+            return answer(X)
         answers = []
         for first in range(0, count, step):
             end = min(first + step, count)
             rows = X.subset(np.arange(first, end)) if isinstance(X, RemoteRows) else X[first:end]
-            answers.append(reduce(self.sums(rows, threads, signs_only) + self.intercept))
+            answers.append(answer(rows))
         return np.concatenate(answers)
