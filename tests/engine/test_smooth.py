@@ -44,6 +44,22 @@ def test_the_logistic_loss_gives_scikit_learns_model_of_the_features(C, whole):
         assert_allclose(own, expected, atol=1e-3, rtol=1e-4)
 
 
+@pytest.mark.parametrize("C", [1, 100, 3e4])
+def test_many_features_take_few_products_whatever_the_cost(C):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 10))
+    y = (X[:, 0] * X[:, 1] > 0) ^ (rng.random(len(X)) < 0.02)
+    K = 1 + np.exp(-cdist(X, X[: smooth.ROUGH_RANK + 100]) / 4)
+    features = K @ smooth.whitening(K[: K.shape[1]])
+    problem = SmoothProblem(y[:, None].astype(float), np.full((len(X), 1), C), logistic=True)
+    checks = []  # there is one before each product
+    alpha = smooth.solve(Gram.of_features(features, True), problem, 1e-4, lambda: checks.append(1))
+    assert len(checks) < 80
+    peer = LogisticRegression(C=C, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    expected = peer.fit(features, y).decision_function(features)
+    assert_allclose(features @ (features.T @ alpha[:, 0]), expected, atol=1e-2, rtol=1e-3)
+
+
 def test_features_with_the_squared_loss_give_ridge_regression():
     rng, X, costs = rows_and_costs(1, 50, 3.0)
     y = rng.normal(size=(50, 1))

@@ -243,7 +243,7 @@ class _RemoteDescent(Descent):
         A large bound leaves many rows to be made exact, and a small one rules out float32. Its
         errors add up as squares at best, and in full at worst.
         """
-        if self.settings.precision != "auto" or self.problem.tol.item() < 1e-5:
+        if not self.settings.allows_float32(self.problem.tol.item()):
             return 0.0
         errors = FLOAT32_ROUNDING * self.kernel_size * abs(steps)
         cheap = ROUGHNESS * scale * np.count_nonzero(steps) / len(self.row_of)

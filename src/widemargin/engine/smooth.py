@@ -25,6 +25,9 @@ LEAST_CURVATURE, ROUGHEST = 1e-6, 0.1
 MANY_ROWS = 700
 MOST_ROUNDING = 0.2  # of such a product, as a share of the ridge
 ROUGH_RANK, BLOCK_ROWS = 192, 8192
+# One function's exact preconditioner costs about so many products. A product for several functions
+# costs about the root of their number.
+EXACT_PRICE = 20
 
 Product = Callable[[np.ndarray], np.ndarray]
 
@@ -32,13 +35,15 @@ Product = Callable[[np.ndarray], np.ndarray]
 class Gram(NamedTuple):
     """K, as its product with a matrix; and K ≈ factor factorᵀ + diag(rest).
 
-    `roughly` is a quicker product, which only has to find the direction of a step.
+    `roughly` is a quicker product, which only has to find the direction of a step. `exact` is a
+    wider factor that leaves no rest, for a problem on which the other proves too slow.
     """
 
     times: Product
     roughly: Product
     factor: np.ndarray
     rest: np.ndarray
+    exact: np.ndarray | None = None
 
     @classmethod
     def of_matrix(cls, K: np.ndarray, order: np.ndarray | None = None) -> Self:
@@ -58,13 +63,15 @@ class Gram(NamedTuple):
 
         The logistic loss needs a new preconditioner for each function and step, so it is rougher.
         """
-        factor = np.ascontiguousarray(features[:, :ROUGH_RANK]) if logistic else features
-        rest = np.maximum(_squares(features) - _squares(factor), 0)
 
         def times(V: np.ndarray) -> np.ndarray:
             return features @ (features.T @ V)
 
-        return cls(times, times, factor, rest)
+        if not logistic or features.shape[1] <= ROUGH_RANK:
+            return cls(times, times, features, np.zeros(len(features)))
+        factor = np.ascontiguousarray(features[:, :ROUGH_RANK])
+        rest = np.maximum(_squares(features) - _squares(factor), 0)
+        return cls(times, times, factor, rest, exact=features)
 
 
 class SmoothProblem(NamedTuple):
@@ -112,7 +119,10 @@ def solve(
             return alpha
         part = problem._replace(targets=problem.targets[:, open_])
         enough = np.maximum(tol / 2, shares * np.minimum(violations, 1))[open_]
-        step = _newton_step(gram, part, alpha[:, open_], f[:, open_], enough, checkpoint)
+        step, is_found = _newton_step(gram, part, alpha[:, open_], f[:, open_], enough, checkpoint)
+        if not is_found and gram.exact is not None:  # a large C magnifies what the factor leaves out
+            gram = Gram(gram.times, gram.roughly, gram.exact, np.zeros(len(f)))
+            continue
         moves = gram.times(step)
         lengths = _step_lengths(part, alpha[:, open_], f[:, open_], step, moves)
         alpha[:, open_] += lengths * step
@@ -136,10 +146,11 @@ def _newton_step(
     f: np.ndarray,
     enough: np.ndarray,
     checkpoint: Callable[[], None],
-) -> np.ndarray:
-    """The δ for which (K + 1 / curvatures) δ = (forces − α) / curvatures.
+) -> tuple[np.ndarray, bool]:
+    """The δ for which (K + 1 / curvatures) δ = (forces − α) / curvatures, and whether it was found.
 
-    It stops when the violations that a quadratic model predicts are small `enough`.
+    It stops when the violations that a quadratic model predicts are small `enough`, or when the
+    `exact` factor would have cost less.
     """
     curvatures = problem.curvatures(f)
     # Equal rows are rounded alike, so that their errors add up.
@@ -149,11 +160,12 @@ def _newton_step(
     residual, to_violations = (problem.forces(f) - alpha) / curvatures, 1 / (1 + 1 / curvatures)
     step, direction = np.zeros((2, *f.shape))
     before = np.ones(len(enough))
-    for _ in range(MOST_PRODUCTS):
+    products = MOST_PRODUCTS if gram.exact is None else int(EXACT_PRICE * np.sqrt(len(enough)))
+    for _ in range(products):
         checkpoint()
         going = np.abs(residual * to_violations).max(axis=0) > enough
         if not going.any():
-            break
+            return step, True
         guess = precondition(residual)
         size = np.where(going, _dots(residual, guess), 1)
         direction = (guess + size / before * direction) * going
@@ -161,7 +173,7 @@ def _newton_step(
         length, before = size / np.where(going, _dots(direction, pushed), 1), size
         step += length * direction
         residual -= length * pushed
-    return step
+    return step, False
 
 
 def _preconditioner(gram: Gram, curvatures: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

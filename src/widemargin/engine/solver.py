@@ -19,13 +19,16 @@ class Settings(NamedTuple):
     shrinking: bool = True
     precision: str = "auto"
 
+    def allows_float32(self, tol: float) -> bool:
+        return bool(self.precision == "auto" and tol >= 1e-5)
+
     def for_core(self, tol: float) -> _core.Settings:
         limit = sys.maxsize if self.max_iter < 0 else min(int(self.max_iter), sys.maxsize)
         return _core.Settings(
             max_iterations=limit,
             cache_bytes=int(min(float(self.cache_size), 2**40) * 2**20),
             shrinking=bool(self.shrinking),
-            allow_float32=bool(self.precision == "auto" and tol >= 1e-5),
+            allow_float32=self.allows_float32(tol),
         )
 
 
