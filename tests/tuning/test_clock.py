@@ -54,6 +54,13 @@ def test_more_time_is_kept_for_a_final_fit_on_more_rows(paths):
     assert fitted.n_search_samples_ == 128
 
 
+def test_less_time_is_kept_for_a_final_fit_that_is_linear():
+    many = make_moons(1500, noise=0.25, random_state=0)
+    # After the first path, a final fit is reckoned at 12 s; by the square of its rows, at 275.
+    fitted = TunedSVC(kernel="linear", Cs=[1], cv=2, cache_size=1, time_limit=30).fit(*many)
+    assert fitted.n_search_samples_ == 1500
+
+
 @pytest.mark.parametrize("limit", range(8, 24, 3))
 def test_time_may_run_out_on_any_subsample(limit, paths):
     many = make_moons(600, noise=0.25, random_state=0)

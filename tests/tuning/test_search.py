@@ -130,6 +130,17 @@ def test_rows_that_do_not_fit_are_searched_on_growing_subsamples():
     assert fitted.best_score_ > 0.9
 
 
+def test_a_linear_search_reaches_all_the_rows_where_that_is_affordable(monkeypatch):
+    X, y = make_moons(6000, noise=0.25, random_state=0)
+    linear = TunedSVC(kernel="linear", Cs=[1], cv=2, cache_size=1)
+    # All the rows come to about 9e7, and to five times that if they are charged for kernel values.
+    monkeypatch.setattr(search, "MOST_WORK", 2e8)
+    assert linear.fit(X, y).n_search_samples_ == 6000
+    monkeypatch.setattr(search, "MOST_WORK", 5e7)
+    with pytest.warns(SubsampleWarning, match="1,500 of the 6,000 rows"):
+        linear.fit(X, y)
+
+
 def test_subsamples_stop_growing_when_the_work_is_too_much(monkeypatch):
     monkeypatch.setattr(search, "MOST_WORK", 1)
     with pytest.warns(SubsampleWarning):

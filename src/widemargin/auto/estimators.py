@@ -170,6 +170,8 @@ class BaseAuto(Reported, Versioned, BaseEstimator):
             return sum(member.weight * member.values(*given) for member in self.members_)
 
         step = max(256, BATCH_VALUES * X.shape[0] // max(X.size, 1))
+        if X.shape[0] <= step:
+            return total(X, {})
         return np.concatenate([total(X[at : at + step], {}) for at in range(0, X.shape[0], step)])
 
     def _certify(self, X: Any, y: Any, sample_weight: Any) -> Certificate:

@@ -12,6 +12,7 @@ from widemargin.auto.tall.problems import certificates_of
 from widemargin.auto.wide.machines import RidgeMachine
 from widemargin.auto.wide.scaling import Scaling
 from widemargin.auto.wide.stretch import Stretch
+from widemargin.caches import cache_of
 from widemargin.device.kernels import FORMULAS
 from widemargin.device.rows import DeviceRows
 from widemargin.engine.certificate import ProblemCertificate
@@ -55,9 +56,15 @@ class Member:
             return self.svm.values(rows, threads, device)
         if isinstance(self.svm, RidgeMachine):
             return self.svm.values(rows, threads)
-        if device and isinstance(self.svm, SVC | SVR) and not issparse(rows):
-            rows = device.beside(rows) if self.svm.kernel in FORMULAS else rows
-        return values_of(self.svm, rows, classes)
+        if not isinstance(self.svm, (SVC, SVR)) or issparse(rows):
+            return values_of(self.svm, rows, classes)
+        if device and self.svm.kernel in FORMULAS:
+            return values_of(self.svm, device.beside(rows), classes)
+        # An estimator looks for edits on every call, which takes longer than one row's values.
+        kept = cache_of(self)
+        if not kept:
+            kept["machine"], _, _ = self.svm._ready_for(rows)
+        return _widened(kept["machine"].scores(rows, threads), self.svm, classes)
 
     def certificates(self, samples: Samples) -> list[ProblemCertificate]:
         """Of the problems that it solved. The samples' weights are its costs."""
@@ -85,9 +92,12 @@ class Member:
 
 def values_of(svm: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:
     """As `Member.values`, for an estimator."""
-    if classes is None:
-        return svm.predict(X)[:, None]
-    values = svm.decision_function(X).reshape(X.shape[0], -1)
-    if len(svm.classes_) == len(classes):
+    return _widened(svm.predict(X) if classes is None else svm.decision_function(X), svm, classes)
+
+
+def _widened(scores: np.ndarray, svm: Any, classes: np.ndarray | None) -> np.ndarray:
+    """An estimator's scores as columns, with those of any classes that it never saw."""
+    values = scores.reshape(len(scores), -1)
+    if classes is None or len(svm.classes_) == len(classes):
         return values
     return for_all_classes(values, np.searchsorted(classes, svm.classes_), len(classes))

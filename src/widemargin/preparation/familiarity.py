@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from widemargin.engine.occurrence import by_entry
 from widemargin.series.cases import as_cases
 
 # These two are part of the model format.
@@ -91,24 +92,27 @@ def _sketch(X: Any) -> np.ndarray:
     if X.shape[1] <= _WIDTH:
         narrow = X.toarray() if sparse.issparse(X) else X
     elif sparse.issparse(X):
-        places, signs = _hashed(X.indices)
+        places, signs = _places_and_signs(by_entry(X, _hashed))
         narrow = sparse.csr_matrix((X.data * signs, places, X.indptr), (X.shape[0], _WIDTH))
         narrow = narrow.toarray()
     else:
-        places, signs = _hashed(np.arange(X.shape[1]))
+        places, signs = _places_and_signs(_hashed(np.arange(X.shape[1])))
         narrow = np.array([np.bincount(places, row * signs, _WIDTH) for row in X])
         narrow = narrow.reshape(-1, _WIDTH)
     most = np.finfo(np.float32).max
     return np.clip(narrow, -most, most).astype(np.float32) + np.float32(0)  # which turns -0 into 0
 
 
-def _hashed(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _hashed(features: np.ndarray) -> np.ndarray:
     """By the mixing steps of SplitMix64, so that nothing needs saving for each feature."""
     bits = features.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    top = (bits >> np.uint64(32)).astype(np.intp)
-    return top // 2 % _WIDTH, 1.0 - 2 * (top % 2)
+    return ((bits >> np.uint64(32)) % np.uint64(2 * _WIDTH)).astype(np.int16)
+
+
+def _places_and_signs(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return hashes >> 1, 1 - 2 * (hashes & 1)
 
 
 def _series_features(X: Any) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from widemargin.engine.occurrence import places_among
 from widemargin.preparation.tally import Tally
 
 
@@ -31,7 +32,8 @@ def taken(X: Any, features: np.ndarray) -> Any:
     """`X[:, features]` for rising positions, in memory that does not grow with a sparse width."""
     if not sparse.issparse(X):
         return X.take(features, axis=1)
-    kept = np.isin(X.indices, features)
-    starts = np.append(0, np.cumsum(kept))[X.indptr]
-    entries = X.data[kept], np.searchsorted(features, X.indices[kept]), starts
+    places = places_among(features, X)
+    kept = places >= 0
+    starts = X.indptr - np.searchsorted(np.flatnonzero(~kept), X.indptr)
+    entries = X.data[kept], places[kept], starts
     return sparse.csr_matrix(entries, shape=(X.shape[0], len(features)))

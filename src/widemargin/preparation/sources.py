@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from widemargin.engine.occurrence import columns_in_use
 from widemargin.preparation.kept import Kept
 from widemargin.preparation.table import Table
 from widemargin.preparation.transformer import Preparation
@@ -28,7 +29,7 @@ class Sources(NamedTuple):
             is_first = np.append(True, columns[1:] != columns[:-1])
             return cls(columns[is_first].tolist(), features, np.cumsum(is_first) - 1)
         occurring = sparse.issparse(X) and kept is None
-        features = np.unique(X.indices).astype(np.intp) if occurring else np.arange(X.shape[1])
+        features = columns_in_use(X).astype(np.intp) if occurring else np.arange(X.shape[1])
         indices = (features if kept is None else kept) + (first_index != 0)
         return cls([f"feature {index}" for index in indices], features, np.arange(len(features)))
 

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from widemargin.engine.occurrence import columns_in_use, places_among
 from widemargin.preparation.tally import Tally, Treatment, filled_in
 
 _DROPPED = Treatment("dropped {} of features that training never saw", unseen=True)
@@ -51,11 +52,14 @@ class SparseScaling:
 
     @classmethod
     def learn(cls, X: sparse.csr_matrix, scaling: str) -> Self:
-        features, columns, rows = np.unique(X.indices, return_inverse=True, return_counts=True)
+        features = columns_in_use(X)
+        columns = places_among(features, X)
         if scaling == "tfidf":
+            rows = np.bincount(columns)
             return cls(features, inverse_frequencies(rows, X.shape[0]), tf_idf=True)
         largest = np.full(len(features), np.finfo(float).tiny)
-        np.maximum.at(largest, columns, np.abs(X.data))
+        # An unpickled array's float64 is a copy of NumPy's own, on which `at` is 20 times slower.
+        np.maximum.at(largest, columns, np.abs(X.data, dtype=float).view(float))
         if scaling == "maxabs":
             return cls(features, 1 / largest, tf_idf=False)
         shrunk = X.data / largest[columns]
@@ -66,10 +70,11 @@ class SparseScaling:
         return cls(features, 1 / np.where(deviation > 1e-7, spread, np.inf), tf_idf=False)
 
     def apply(self, X: sparse.csr_matrix, tally: Tally) -> sparse.csr_matrix:
-        seen = np.isin(X.indices, self.features)
-        tally.add(_DROPPED, np.sum(~seen))
-        factors = np.zeros(X.nnz)
-        factors[seen] = self.factors[np.searchsorted(self.features, X.indices[seen])]
+        places = places_among(self.features, X)
+        unseen = places < 0
+        tally.add(_DROPPED, np.sum(unseen))
+        factors = self.factors[places] if len(self.factors) else np.zeros(X.nnz)
+        factors[unseen] = 0
         if self.tf_idf:
             return tf_idf(X, factors)
         return _with_values(X, X.data * factors)

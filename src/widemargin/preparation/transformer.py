@@ -188,11 +188,11 @@ class Preparation(Versioned, TransformerMixin, BaseEstimator):
             raise ValueError("sparse data has no named columns to leave out")
         X = SparseRows(X.shape[1]).apply(X, Tally())
         dense = self.series or (self.scaling in ("auto", "standard") and is_mostly_filled(X))
-        X = self._add(SparseRows(X.shape[1], dense), X)
+        self.steps_.append(SparseRows(X.shape[1], dense))
         if self.series or self.scaling in ("none", "own"):
             return
         if dense:
-            self._learn_table(X)
+            self._learn_table(X.toarray())
             return
         by_default = "tfidf" if holds_counts(X) else "maxabs"
         self.scaling_ = by_default if self.scaling == "auto" else self.scaling

@@ -23,12 +23,13 @@ class Clock:
     def lap(self, path: Path, sample: Objective) -> None:
         """This path is scored. Time is up unless another like it and the final fit have room.
 
-        A fit's time is taken to grow with the square of its rows.
+        A fit's time is taken to grow with the square of its rows, or a linear one's in step.
         """
         if self._left == inf:
             return
         before, self._left = self._left, self._deadline.seconds_left
         seconds = before - self._left
-        work = len(path.Cs) * sum(len(train) ** 2 for train, _ in sample.splits)
+        power = 1 if path.kernel.name == "linear" else 2
+        work = len(path.Cs) * sum(len(train) ** power for train, _ in sample.splits)
         fits = 1 + FOLDS if getattr(sample.estimator, "probability", False) else 1
-        self.is_up = seconds + fits * seconds * self.rows**2 / work >= self._left
+        self.is_up = seconds + fits * seconds * self.rows**power / work >= self._left

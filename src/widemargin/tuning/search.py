@@ -18,9 +18,12 @@ from widemargin.tuning.surface import Surface
 # How often the grid may be widened on the first rows, and on each larger sample.
 MOST_WIDENINGS, MOST_LATER_WIDENINGS = 12, 2
 LEAST_SAMPLE = 100
-GROWTH = 2
+# From one sample to the next, a fit's work grows fourfold.
+GROWTH, LINEAR_GROWTH = 2, 4
 # Samples too large to store may take about this many multiplications in all.
 MOST_WORK = 5e11
+# A linear fit's visits to a support vector take about as long as this many kernel values.
+LINEAR_VISITS = 1000
 
 
 class SubsampleWarning(UserWarning):
@@ -39,7 +42,7 @@ def search(
     if isinstance(X, RemoteRows):
         objective, apply = _brought_here(objective, X, rng), X.mapper(Objective.score)
     grids, order = grids_for(objective), _order(objective, rng)
-    sizes = _sample_sizes(len(order), objective)
+    sizes = _sample_sizes(len(order), objective, grids)
     stages: list[list[Surface]] = []
     for k, size in enumerate(sizes):
         spent = sum(_work_done(surface, objective) for stage in stages for surface in stage)
@@ -114,10 +117,18 @@ def _explore(
         cells = surface.grid.around(surface.best())
 
 
-def _sample_sizes(rows: int, objective: Objective) -> list[int]:
-    if rows <= _most_rows(objective):
+def _sample_sizes(rows: int, objective: Objective, grids: list[Grid]) -> list[int]:
+    """Only a linear search goes on to all the rows: a kernel's last sample would cost too much."""
+    most = _most_rows(objective)
+    if rows <= most:
         return [rows]
-    sizes = [int(_most_rows(objective)) // GROWTH]
+    first = int(most) // GROWTH
+    if all(grid.kernel.name == "linear" for grid in grids):
+        sizes = [rows]
+        while sizes[-1] > most:
+            sizes.append(max(sizes[-1] // LINEAR_GROWTH, first))
+        return sizes[::-1]
+    sizes = [first]
     while sizes[-1] * GROWTH < rows:
         sizes.append(sizes[-1] * GROWTH)
     return sizes
@@ -125,19 +136,25 @@ def _sample_sizes(rows: int, objective: Objective) -> list[int]:
 
 def _work_done(surface: Surface, objective: Objective) -> float:
     effort = sum(result.effort for result in surface.results.values())
-    return effort * _price(objective, surface.rows)
+    return effort * _price(objective, surface.grid, surface.rows)
 
 
 def _work_ahead(surface: Surface, objective: Objective, rows: int) -> float:
     """What the cells round the best would take on this many rows, going by the last sample."""
     near = (surface.results.get(cell) for cell in surface.grid.around(surface.best()))
     effort = sum(result.effort for result in near if result) * (rows / surface.rows) ** 2
-    return effort * _price(objective, rows)
+    return effort * _price(objective, surface.grid, rows)
 
 
-def _price(objective: Objective, rows: int) -> float:
-    """The multiplications in a kernel value. Rows that may be searched in full are not charged."""
-    return 20 + entries_in_a_row(objective.samples.X) if rows > _most_rows(objective) else 0
+def _price(objective: Objective, grid: Grid, rows: int) -> float:
+    """The multiplications in a kernel value. Rows that may be searched in full are not charged.
+
+    Effort counts a value for each support vector and row, which a linear fit does not make.
+    """
+    if rows <= _most_rows(objective):
+        return 0
+    share = min(1, LINEAR_VISITS / rows) if grid.kernel.name == "linear" else 1
+    return share * (20 + entries_in_a_row(objective.samples.X))
 
 
 def _most_rows(objective: Objective) -> float:

@@ -24,6 +24,7 @@ from widemargin.auto.work import Workers
 from widemargin.deadline import Deadline, OutOfTime
 from widemargin.engine.folds import FOLDS, Folds, ForwardFolds, Split, sampling_order
 from widemargin.engine.multiclass import class_columns
+from widemargin.engine.occurrence import columns_in_use
 from widemargin.engine.samples import Samples
 from widemargin.engine.scales import spread_of
 
@@ -56,7 +57,7 @@ class Variant(NamedTuple):
 
 
 def is_tall(X: Any) -> bool:
-    used = len(np.unique(X.indices)) if sp.issparse(X) else X.shape[1]
+    used = len(columns_in_use(X)) if sp.issparse(X) else X.shape[1]
     if used <= FEW_COLUMNS:
         return True
     if sp.issparse(X) and X.shape[1] > X.nnz:  # it cannot be made of indicators

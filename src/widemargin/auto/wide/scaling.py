@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.stats import rankdata
 
+from widemargin.engine.occurrence import columns_in_use
 from widemargin.engine.storage import narrowed
 
 # Up to so many columns, a table is narrow: it is kept dense.
@@ -45,7 +46,7 @@ class Scaling:
         A softened column is the mean of asinh(z-score) and the standardised rank, so that outliers
         and skew do not swamp the distances. In both, a column of two values becomes an indicator.
         """
-        used = np.unique(X.indices) if sp.issparse(X) else np.arange(X.shape[1])
+        used = columns_in_use(X) if sp.issparse(X) else np.arange(X.shape[1])
         X = sp.csc_array(narrowed(X, used)) if sp.issparse(X) else X
         step, parts = BLOCK_VALUES // X.shape[0] + 1, []
         for first in range(0, max(len(used), 1), step):
@@ -73,7 +74,7 @@ class Scaling:
     def apply(self, X: Any) -> Any:
         places = np.arange(len(self.columns))
         if not (self.sparse or sp.issparse(X)):
-            return self.curve(X[:, self.columns], places)
+            return self.curve(X.take(self.columns, axis=1), places)
         X = narrowed(sp.csr_array(X), self.columns)[:, :-1]
         if not self.sparse:
             return self.curve(X.toarray(), places)
@@ -84,7 +85,7 @@ class Scaling:
         z = np.ascontiguousarray((values - self.centre[places]) / self.spread[places])
         if not len(self.knots):
             return z
-        z = np.clip(np.arcsinh(z), 1 - REACH, REACH - 1) + offsets_of(places)
+        z = np.arcsinh(z).clip(1 - REACH, REACH - 1) + offsets_of(places)
         return np.ascontiguousarray(np.interp(z.T, self.knots, self.levels).T)
 
 
