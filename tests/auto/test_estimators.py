@@ -74,7 +74,7 @@ def test_units_offsets_and_constant_columns_change_nothing():
     assert other.feature_importances_[4] == 0
 
 
-def test_a_wide_model_is_the_weighted_sum_of_its_certified_members():
+def test_a_wide_model_is_the_weighted_sum_of_its_certified_members(monkeypatch):
     X, weights = noise(90, 105), np.arange(90) % 3
     y = np.digitize(X[:, 0] + X[:, 1] ** 2, [0, 1.5])
     model = AutoSVC(class_weight={0: 2}).fit(X, y, weights)
@@ -89,6 +89,9 @@ def test_a_wide_model_is_the_weighted_sum_of_its_certified_members():
             np.exp(-svm.gamma * distances) @ svm.dual_coef_.T + svm.intercept_
         )
     assert_allclose(model.decision_function(X), total, atol=2e-4)
+    with monkeypatch.context() as patch:
+        patch.setattr(type(svm), "_ready_for", None)  # members are made ready only once
+        assert_allclose(model.decision_function(X[:1]), total[:1], atol=2e-4)
     assert sum(member.weight for member in model.members_) == pytest.approx(1)
     certificate = certify(model, X, y, weights)
     assert len(certificate.problems) == 3 * len(model.members_)

@@ -120,7 +120,8 @@ def solve(
         part = problem._replace(targets=problem.targets[:, open_])
         enough = np.maximum(tol / 2, shares * np.minimum(violations, 1))[open_]
         step, is_found = _newton_step(gram, part, alpha[:, open_], f[:, open_], enough, checkpoint)
-        if not is_found and gram.exact is not None:  # a large C magnifies what the factor leaves out
+        if not is_found and gram.exact is not None:
+            # A large C magnifies what the factor leaves out.
             gram = Gram(gram.times, gram.roughly, gram.exact, np.zeros(len(f)))
             continue
         moves = gram.times(step)
