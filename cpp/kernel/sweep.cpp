@@ -12,6 +12,22 @@ namespace {
 
 using std::size_t;
 
+// The formula takes many columns at once, so those of a few targets are laid end to end for it.
+constexpr size_t kFewColumns = 3;
+
+template <class T>
+void apply_kernel(const Kernel& kernel, size_t count, size_t width, T* tile) {
+    if (width > kFewColumns) return tile_loops<T>().apply_kernel(kernel, count, width, tile);
+    std::array<T, kFewColumns * kMostSources> line;
+    const size_t size = round_up(count * width, kPanel<T>);
+    std::fill(line.begin() + count * width, line.begin() + size, 0);
+    for (size_t t = 0; t < width; ++t)
+        for (size_t s = 0; s < count; ++s) line[t * count + s] = tile[s * kPanel<T> + t];
+    tile_loops<T>().apply_kernel(kernel, size / kPanel<T>, kPanel<T>, line.data());
+    for (size_t t = 0; t < width; ++t)
+        for (size_t s = 0; s < count; ++s) tile[s * kPanel<T> + t] = line[t * count + s];
+}
+
 template <class T, class Panel>
 void sweep_past(Team& team, Panel panel, Selection<T> sources, Selection<T> targets,
                 const TileReader<T>& read) {
@@ -30,8 +46,7 @@ void sweep_past(Team& team, Panel panel, Selection<T> sources, Selection<T> targ
             tile_loops<T>().apply_factors(block.points.exponents(), block.rows.data(),
                                           offsets.data(), block.size(), targets.size(), tile);
         } else {
-            tile_loops<T>().apply_kernel(targets.points.kernel(), block.size(), targets.size(),
-                                         tile);
+            apply_kernel(targets.points.kernel(), block.size(), targets.size(), tile);
         }
         read(first, block.size(), tile);
         if (first % kMostSources == 0) team.checkpoint();

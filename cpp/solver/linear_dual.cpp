@@ -87,7 +87,8 @@ void LinearDual::restore_sums() {
             size(), [&](size_t i) { return variables[i].is_free(epsilon) && room(i) > 0; });
         // Those with the least room go first, so that the others make up for them.
         const double share = left / takers.size();
-        std::ranges::stable_partition(takers, [&](size_t i) { return room(i) < 2 * share; });
+        std::stable_partition(takers.begin(), takers.end(),
+                              [&](size_t i) { return room(i) < 2 * share; });
         for (size_t k = 0; k < takers.size() && left > 0; ++k)
             give(takers[k], left / (takers.size() - k));
 

@@ -81,9 +81,10 @@ class Verifier {
         if (gram_.remembers()) return tighten(doubtful(-tolerance, kUsualAllowance * tolerance));
         // Without kept rows it costs a third of what float64 does, so a few show if it spares that.
         std::vector<int32_t> close = doubtful(-tolerance, most * tolerance);
-        const auto bounded =
-            std::ranges::stable_partition(close, [&](int32_t i) { return v_.is_free(i); });
-        for (const Indices kind : {Indices(close.begin(), bounded.begin()), Indices(bounded)}) {
+        const auto bounded = std::stable_partition(close.begin(), close.end(),
+                                                   [&](int32_t i) { return v_.is_free(i); });
+        for (const Indices kind :
+             {Indices(close.begin(), bounded), Indices(bounded, close.end())}) {
             if (kind.empty()) continue;
             const Indices few = kind.first(std::min(kind.size(), kTriedRows));
             tighten(few);

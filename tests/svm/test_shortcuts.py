@@ -42,7 +42,7 @@ def test_a_few_pairs_find_the_winner_of_the_full_vote(classes, kernel, storage):
 @pytest.mark.parametrize("kernel", ["rbf", "poly"])
 def test_indicators_are_exact_in_any_company(kernel, low, high, storage):
     random = np.random.default_rng(0)
-    bits = random.random((1500, 90)) < 0.45
+    bits = random.random((1500, 64)) < 0.45
     X, y = np.where(bits, high, low) * 1.0, bits[:, :9].sum(axis=1) + random.normal(size=1500) > 4
     model = SVC(kernel=kernel).fit(storage(X[:1300]), y[:1300])
     assert certify(model, storage(X[:1300]), y[:1300]).kkt_violation <= 1e-3

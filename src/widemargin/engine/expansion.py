@@ -1,6 +1,7 @@
 """Evaluates a model's kernel expansions Σ coefᵢ K(vᵢ, x) in the core."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from widemargin import _core
 from widemargin.engine import sparse as sp
 from widemargin.engine.kernels import Kernel
+from widemargin.engine.occurrence import columns_in_use
 from widemargin.engine.storage import Storage, compressed, core_matrix, narrowed
 
 # Sparse rows are made dense, for a model that is stored so, this many values at a time.
@@ -31,16 +33,24 @@ class Expansion:
             count = self.functions
             weights = sp.eye_array(count, format="csr") if sp.issparse(weights) else np.eye(count)
         self.storage = Storage.suiting(vectors, kernel)
-        arranged = self.storage.arrange(vectors, threads)
-        self.w = SparseProduct(vectors) if kernel.name == "linear" else None
-        self.core = _core.Expansion(
-            core_matrix(arranged), kernel.for_core(), _terms(weights), accuracy, threads
-        )
+        self._vectors, self._weights, self._kernel = vectors, weights, kernel
+        self._accuracy, self._threads = accuracy, threads
+
+    @cached_property
+    def core(self) -> _core.Expansion:
+        """It is made at its first use, since a linear model needs none for sparse rows."""
+        vectors = core_matrix(self.storage.arrange(self._vectors, self._threads))
+        kernel, terms = self._kernel.for_core(), _terms(self._weights)
+        return _core.Expansion(vectors, kernel, terms, self._accuracy, self._threads)
+
+    @cached_property
+    def _sparse_product(self) -> "SparseProduct":
+        return SparseProduct(self._vectors)
 
     def __call__(self, X: Any, threads: int, cuts: np.ndarray | None = None) -> np.ndarray:
         """Given a cut for each function, a value need only lie on the right side of it."""
-        if self.w is not None and sp.issparse(X):
-            return self.w(X)
+        if self._kernel.name == "linear" and sp.issparse(X):
+            return self._sparse_product(X)
         values = np.empty((X.shape[0], self.functions))
         for place, rows in self.blocks(X, threads):
             self.core.evaluate(rows, values[place], threads, cuts)
@@ -66,7 +76,7 @@ class SparseProduct:
             return
         functions, width = weights.shape
         if width > max(weights.nnz, BLOCK_VALUES):
-            self.columns = np.unique(weights.indices)
+            self.columns = columns_in_use(weights)
             weights = narrowed(weights, self.columns)
         if functions * weights.shape[1] <= max(4 * weights.nnz, BLOCK_VALUES):
             self.by_column = weights.T.toarray(order="C")
@@ -92,6 +102,6 @@ def linear_weights(weights: Any, vectors: Any) -> Any:
     if not sp.issparse(vectors) or vectors.shape[1] <= vectors.nnz:
         return weights @ vectors
     # SciPy's product takes memory for every column, in use or not.
-    columns = np.unique(vectors.indices)
+    columns = columns_in_use(vectors)
     w = weights @ narrowed(vectors, columns)
     return sp.csr_array((w.data, columns[w.indices], w.indptr), (w.shape[0], vectors.shape[1]))

@@ -9,13 +9,15 @@ import numpy as np
 from widemargin import _core
 from widemargin.engine import sparse as sp
 from widemargin.engine.kernels import Kernel
+from widemargin.engine.occurrence import columns_in_use, places_among
 
 # A matrix this small is made dense, so that its model is the same to the last digit either way.
 SMALL = 100_000
 DENSE_ENOUGH = 0.4
 # Dense rows at least this wide are made sparse, if under this share of their entries are unusual.
 FEWEST_COLUMNS, SPARSE_ENOUGH = 50, 0.3
-FEWEST_INDICATORS = 24
+# So they are with this many columns of two values, and at most so many unusual entries a row.
+FEWEST_INDICATORS, MOST_INDICATORS = 24, 33
 # The kernels that the core makes from sparse rows' products in float32.
 BY_PRODUCTS = "rbf", "poly", "sigmoid"
 # The core keeps a number for every column, which up to this width costs nothing to speak of.
@@ -32,13 +34,14 @@ class Storage(NamedTuple):
     def suiting(cls, X: Any, kernel: Kernel) -> Self:
         """Choose for rows like X."""
         size = X.shape[0] * X.shape[1]
-        full = sp.issparse(X) and X.nnz >= DENSE_ENOUGH * size
-        if size <= SMALL or (full and not _are_indicators(_sample(X).data, kernel)):
+        if size <= SMALL:
             return cls(dense=True)  # distances are made from differences, which no offset disturbs
         if not sp.issparse(X):
             usual = _usual_row(X, kernel)
             return cls(dense=usual is None, origin=usual)
-        columns = np.unique(X.indices) if X.shape[1] > max(X.nnz, WIDE) else None
+        if X.nnz >= DENSE_ENOUGH * size and not _are_indicators(X.data, X.shape, kernel):
+            return cls(dense=True)
+        columns = columns_in_use(X) if X.shape[1] > max(X.nnz, WIDE) else None
         return cls(False, columns, distant_centre(X) if kernel.uses_distances else None)
 
     def arrange(self, X: Any, threads: int = 1) -> Any:
@@ -61,8 +64,8 @@ def _usual_row(X: np.ndarray, kernel: Kernel) -> sp.csr_array | None:
         return None
     sample = _sample(X)
     glance = sample[:9, :: X.shape[1] // 256 + 1]  # what it rules out saves passes over the sample
-    usual = np.full(X.shape[1], glance.min() if kernel.uses_distances else 0.0)
-    if all(_are_indicators(part[part != usual[0]], kernel) for part in (glance, sample)):
+    usual = np.full(X.shape[1], np.median(glance) if kernel.uses_distances else 0.0)
+    if all(_are_indicators(x[x != usual[0]], x.shape, kernel) for x in (glance, sample)):
         return sp.csr_array(usual[None])
     if X.shape[1] < FEWEST_COLUMNS or np.mean(glance[1:] == glance[:-1]) < 1 - 2 * SPARSE_ENOUGH:
         return None
@@ -71,14 +74,18 @@ def _usual_row(X: np.ndarray, kernel: Kernel) -> sp.csr_array | None:
     return sp.csr_array(usual[None]) if np.mean(sample != usual) < SPARSE_ENOUGH else None
 
 
-def _are_indicators(entries: np.ndarray, kernel: Kernel) -> bool:
-    """The core counts the products of sparse rows with equal entries, which beats multiplying."""
-    return kernel.name in BY_PRODUCTS and entries.size > 0 and entries.min() == entries.max()
+def _are_indicators(entries: np.ndarray, shape: tuple[int, int], kernel: Kernel) -> bool:
+    """The core counts the products of sparse rows with equal entries, which beats multiplying.
+
+    The entries must be few enough that little is lost if some rows turn out to have others.
+    """
+    few = 0 < entries.size <= shape[0] * min(MOST_INDICATORS, 0.6 * shape[1])
+    return few and kernel.name in BY_PRODUCTS and entries.min() == entries.max()
 
 
 def _sample(X: Any) -> Any:
     step = X.shape[0] // 64 + 1
-    return X[np.arange(0, X.shape[0], step)] if sp.issparse(X) else X[::step]
+    return X[::step] if isinstance(X, np.ndarray) else X[np.arange(0, X.shape[0], step)]
 
 
 def core_matrix(X: Any) -> _core.Matrix:
@@ -124,6 +131,6 @@ def moved(X: Any, origin: sp.csr_array | None) -> Any:
 
 def narrowed(X: Any, columns: np.ndarray) -> Any:
     """X with only these columns, which ascend, and one more that all the others share."""
-    place = np.searchsorted(columns, X.indices)
-    place[np.append(columns, -1)[place] != X.indices] = len(columns)
+    place = places_among(columns, X)
+    place[place < 0] = len(columns)
     return sp.csr_array((X.data, place, X.indptr), shape=(X.shape[0], len(columns) + 1))
