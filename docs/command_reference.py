@@ -45,8 +45,8 @@ class MarkdownFormatter:
         if shown:
             self.lines += [f"| {title} | |", "|---|---|"]
         for usage, help in shown:
-            without_type = usage.partition(" <")[0].replace("|", r"\|")
-            self.lines.append(f"| `{without_type}` | {_escaped(help)} |")
+            cell = usage.replace("|", r"\|")
+            self.lines.append(f"| `{cell}` | {_escaped(help)} |")
 
     @contextmanager
     def section(self, title: str) -> Iterator[None]:

@@ -20,12 +20,17 @@ def test_help_has_an_example_that_parses_and_each_option_once(run, name):
     command, out = COMMANDS[name], run(name, "--help").out
     examples = re.findall(rf"^  widemargin {name} (.*)", out.partition("\nExample")[2], re.M)
     assert examples
+    assert not re.search(r"\{[A-Z]+\}|<(str|path|list)", out)
     for example in examples:
         command.make_context(name, example.split())
     flags = [each.opts[-1] for each in command.params if each.param_type_name == "option"]
     listed = re.findall(r"^  (?:-o, )?(-[-\w]+)", out.partition("\nExample")[2], re.M)
     assert sorted(listed) == sorted([*flags, "--help"])
     assert {*GUIDES[name].first.split()} <= {each.name for each in command.params}
+
+
+def test_no_command_has_its_sentence_cut_off(run):
+    assert "..." not in run("--help").out.partition("Commands:")[2]
 
 
 def test_the_options_that_most_people_need_come_first(run):

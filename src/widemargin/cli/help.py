@@ -1,5 +1,6 @@
 """A command's help: examples, the few options that most people need, and the rest by topic."""
 
+import re
 from typing import Any, NamedTuple
 
 from typer.core import TyperCommand, TyperGroup
@@ -64,8 +65,18 @@ class Program(TyperGroup):
         super().format_help_text(ctx, formatter)
         _write_examples(GUIDES["widemargin"], formatter)
 
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Typer would cut each sentence off at the end of its line."""
+        rows = [(name, each.get_short_help_str(200)) for name, each in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
+
 
 class GuidedCommand(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """Some releases of Typer put braces round an argument."""
+        return [re.sub("[{}]", "", piece) for piece in super().collect_usage_pieces(ctx)]
+
     def format_options(self, ctx: Any, formatter: Any) -> None:
         guide = GUIDES[str(self.name)]
         _write_examples(guide, formatter)
@@ -79,7 +90,14 @@ class GuidedCommand(TyperCommand):
             own = [parameters.pop(name) for name in names if name in parameters]
             if own:
                 with formatter.section(title):
-                    formatter.write_dl([each.get_help_record(ctx) for each in own])
+                    formatter.write_dl([_entry(each, ctx) for each in own])
+
+
+def _entry(parameter: Any, ctx: Any) -> tuple[str, str]:
+    """An argument goes by its name alone, without Python's name for its type."""
+    if parameter.param_type_name == "argument":
+        return parameter.metavar or parameter.name.upper(), parameter.help
+    return parameter.get_help_record(ctx)
 
 
 def _write_examples(guide: Guide, formatter: Any) -> None:
