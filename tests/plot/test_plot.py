@@ -23,6 +23,7 @@ from widemargin import (
     TunedSVC,
     TunedSVR,
     compare,
+    evaluate,
     load,
     plot,
     read,
@@ -283,3 +284,13 @@ def test_the_plots_can_be_imported_as_a_module():
     from widemargin.plot import confusion
 
     assert confusion is plot.confusion
+
+
+def test_a_calibration_curve_has_no_point_of_a_few_cases():
+    result = evaluate("sample:breast_cancer", kernel="linear", C=0.1, folds=2)
+    given = np.sort(result.held_out.strengths[:, 1])
+    assert np.histogram(given, 10, (0, 1))[0].min() < 10
+    probabilities, shares = plot.calibration(result).lines[-1].get_data()
+    assert len(shares) > 2
+    assert np.all(np.diff(shares) > 0)
+    assert np.abs(shares - probabilities).max() < 0.15

@@ -51,7 +51,8 @@ def roc(result: Evaluation, ax: Axes | None = None) -> Axes:
 def calibration(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Draw how often cases had a class, against the held-out probability that they were given.
 
-    With two classes that is the positive one, and with more each case's likeliest.
+    With two classes that is the positive one, and with more each case's likeliest. Neighbouring
+    bins are joined until each has 20 cases, or two are left.
 
     Parameters
     ----------
@@ -75,7 +76,7 @@ def calibration(result: Evaluation, ax: Axes | None = None) -> Axes:
         f"Share that were {name if binary else 'of that class'}",
     )
     count = np.clip(len(given) // _CASES_A_BIN, 3, _MOST_BINS)
-    bins = np.minimum(given * count, count - 1).astype(int)
+    bins = _with_enough_cases(np.minimum(given * count, count - 1).astype(int))
     points = []
     for rows in (bins == k for k in np.unique(bins)):
         points.append([given[rows].mean(), had[rows].mean()])
@@ -84,6 +85,17 @@ def calibration(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax.plot(*np.transpose(points), "o-", color=BLUE, ms=5, lw=1.2)
     style.caption(ax, "The diagonal is ideal. Bars are 95% intervals")
     return ax
+
+
+def _with_enough_cases(bins: np.ndarray) -> np.ndarray:
+    """The smallest bin joins its smaller neighbour, while its share would be mostly chance."""
+    while True:
+        _, bins, sizes = np.unique(bins, return_inverse=True, return_counts=True)
+        smallest = sizes.argmin()
+        if sizes[smallest] >= _CASES_A_BIN or len(sizes) <= 2:
+            return bins
+        neighbours = [k for k in (smallest - 1, smallest + 1) if 0 <= k < len(sizes)]
+        bins[bins == smallest] = min(neighbours, key=sizes.item)
 
 
 def _square(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
