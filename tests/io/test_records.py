@@ -10,7 +10,7 @@ from structured import cases
 
 from widemargin import predict, read, train
 from widemargin.cli import main
-from widemargin.io import read_chunks, records
+from widemargin.io import read_chunks, source
 
 FASTA = ">a first one\nACGT\nacgn\n\n; a remark\n>b\nTT GG\n>c\n>d\nNAN\n"
 SMILES = ["C[C@H](N)C(=O)O", "Oc1ccccc1", "C/C=C/C"]
@@ -86,7 +86,7 @@ def test_the_command_takes_a_file_for_each_class(capsys):
 def test_a_model_of_a_table_reads_fasta_in_chunks(monkeypatch):
     X = cases.table("sequences", 40)
     model, path = train(X, target="y"), written("x.fa", fasta_of(X["item"]))
-    monkeypatch.setattr(records, "BLOCK", 1000)
+    monkeypatch.setattr(source, "BLOCK", 1000)
     assert len([*read_chunks(path)]) > 1
     assert predict(model, path).predictions.tolist() == X["y"].tolist()
 

@@ -14,7 +14,7 @@ import pandas as pd
 from widemargin.io import frames
 from widemargin.io.dataset import Column, DataError
 from widemargin.io.request import Request
-from widemargin.io.source import BLOCK
+from widemargin.io.source import batches
 from widemargin.io.table import RawTable
 
 CLASS = "class"
@@ -70,7 +70,7 @@ def tables(entries: Iterable[Entry], format: str, request: Request) -> Iterator[
     A field that most records lack comes early, so that it is not the default target.
     """
     names: list[str] = []
-    for chunk in request.chunks(_batches(entries)):
+    for chunk in request.chunks(batches(entries, lambda entry: len(entry.content) + 100)):
         some = [entry for batch in chunk for entry in batch]
         if not names:
             counts = Counter(name for entry in some for name in entry.fields)
@@ -106,15 +106,3 @@ def _name_of_the_content(format: str, fields: Sequence[str], request: Request) -
     absent = [c.name for c in columns or () if c.kind == "string" and c.name not in fields]
     name = absent[0] if len(absent) == 1 and absent[0] not in request.strings else usual
     return name or usual
-
-
-def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    batch, size = [], 0
-    for entry in entries:
-        batch.append(entry)
-        size += len(entry.content) + 100
-        if size >= BLOCK:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

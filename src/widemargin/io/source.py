@@ -158,12 +158,18 @@ def in_chunks(rows: Iterable[Line], request: Request) -> Iterator[list[Line]]:
     return (list(chain(*chunk)) for chunk in request.chunks(batches(rows)))
 
 
-def batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
-    """Lists of lines, or of rows of cells, that hold about a block of text each."""
+def _length_of_a_row(row: Any) -> int:
+    return 1 + len(row[1] if isinstance(row[1], str) else ",".join(row[1]))
+
+
+def batches(
+    rows: Iterable[Any], length: Callable[[Any], int] = _length_of_a_row
+) -> Iterator[list[Any]]:
+    """Lists of lines, rows of cells or records, that hold about a block of text each."""
     batch, size = [], 0
     for row in rows:
         batch.append(row)
-        size += 1 + len(row[1] if isinstance(row[1], str) else ",".join(row[1]))
+        size += length(row)
         if size >= BLOCK:
             yield batch
             batch, size = [], 0

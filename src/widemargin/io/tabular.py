@@ -26,7 +26,6 @@ from widemargin.io.request import Request
 from widemargin.io.table import RawTable
 
 _NO_LABEL = re.compile(r"NA|<NA>|#?[Nn]/[Aa]|NaN|nan|NULL|\\N|#[A-Z/0]+[!?]")
-_DATE_STEMS = "dat", "day", "dob", "fecha", "timestamp"
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(dat(e|um|etime)|day|dob|fecha|timestamp)(?![a-z]))|Date")
 
 
@@ -261,8 +260,7 @@ def _without_missing(labels: np.ndarray, request: Request) -> np.ndarray:
 
 
 def _note_serial_dates(data: Dataset, request: Request) -> None:
-    names = "\0".join([column.name for column in data.layout.columns]).lower()
-    if sparse.issparse(data.X) or not any(stem in names for stem in _DATE_STEMS):
+    if sparse.issparse(data.X):
         return
     for place, column in enumerate(data.layout.columns):
         if column.kind == "number" and _DATE_NAME.search(column.name):
