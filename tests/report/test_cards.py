@@ -131,3 +131,17 @@ def test_there_is_no_bar_for_short_work_or_in_a_terminal(outputs, monkeypatch):
     del sys.modules["IPython"].get_ipython().kernel
     wm.train(X, y, **FIXED)
     assert not outputs
+
+
+def test_data_and_scores_say_what_they_hold(tmp_path):
+    (tmp_path / "a.csv").write_text("age,town,size\n1,Ely,s\n2,Rye,T\n")
+    first_line = repr(wm.read(tmp_path / "a.csv")).splitlines()[0]
+    assert first_line == "<Dataset: 2 cases, 2 features (age, town), labelled by size>"
+    assert "Confusion matrix" in repr(model().training.test)
+
+
+def test_a_ranking_whose_columns_were_renamed_shows_as_a_frame():
+    ranking = wm.explain(model(), X + 0.1, y, refit=False)
+    ranking.columns = [name.title() for name in ranking]
+    assert "<th>Importance</th>" in ranking._repr_html_()
+    assert escape(NAME) in ranking._repr_html_()

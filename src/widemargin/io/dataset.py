@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from widemargin.text import counted, listed, printable
+
 Kind = Literal["number", "nominal", "string", "date", "relational"]
 Task = Literal["classification", "regression", "multi-label"]
 # What a file declares by the kind that it gives its labels.
@@ -126,7 +128,7 @@ class Layout:
     sheet: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """The cases in a file.
 
@@ -163,19 +165,32 @@ class Dataset:
     (2, array(['setosa', 'versicolor'], dtype=object), 'sepal length (cm)')
     """
 
-    X: Any = field(repr=False)
-    y: np.ndarray | None = field(repr=False)
-    layout: Layout = field(repr=False)
-    labels: np.ndarray | None = field(default=None, repr=False)
-    weights: np.ndarray | None = field(default=None, repr=False)
-    groups: np.ndarray | None = field(default=None, repr=False)
+    X: Any
+    y: np.ndarray | None
+    layout: Layout
+    labels: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
     task: Task | None = None
     notes: tuple[str, ...] = ()
-    origins: Any = field(default=None, repr=False)
-    rows: np.ndarray | None = field(default=None, repr=False)
+    origins: Any = None
+    rows: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.X) if isinstance(self.X, list) else self.X.shape[0]
+
+    def __repr__(self) -> str:
+        words = counted(len(self), "case")
+        if self.is_series:
+            words += " of series"
+        else:
+            words += f", {counted(self.X.shape[1], 'feature')}"
+        if self.feature_names:
+            words += f" ({listed(self.feature_names)})"
+        if self.y is not None and any(self.target_names):
+            words += f", labelled by {listed(self.target_names)}"
+        lines = [f"<Dataset: {words}>", *(f"note: {note}" for note in self.notes)]
+        return "\n".join(map(printable, lines))
 
     def take(self, rows: Any) -> Self:
         """The cases at these positions."""

@@ -16,6 +16,7 @@ from widemargin.results.comparison import Comparison, Result
 from widemargin.results.evaluation import Evaluation
 from widemargin.results.provenance import Provenance
 from widemargin.targets.metrics import shown, title_of
+from widemargin.text import listed
 from widemargin.validation.predictions import Predictions
 from widemargin.validation.statistics import interval, interval_of
 
@@ -119,7 +120,9 @@ def _side_by_side(heading: str, each: dict[str, Predictions]) -> Section:
     first = next(iter(each.values()))
     metrics, note = ["precision_macro", "recall_macro"], "Both are means over the classes."
     if len(first.classes) == 2:
-        metrics, note = ["precision", "recall"], f"Both are of the class {brief(first.names[1])}."
+        positives = [*dict.fromkeys(brief(own.names[1]) for own in each.values())]
+        which = "the class" if len(positives) == 1 else "each label's positive class:"
+        metrics, note = ["precision", "recall"], f"Both are of {which} {listed(positives)}."
     rows = [
         [brief(name), *(f"{own.score(k):.2%}" for k in metrics), shown(_MCC, own.score(_MCC))]
         for name, own in each.items()

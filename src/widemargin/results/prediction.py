@@ -62,5 +62,5 @@ class Prediction(Displayed):
             if len(self.predictions) > _ROWS_SHOWN:
                 paragraphs[0] += f"\nand {len(self.predictions) - _ROWS_SHOWN:,} more"
         if self.scores:
-            paragraphs.append(self.scores.to_text(self.scores.facts))
+            paragraphs.append(repr(self.scores))
         return "\n\n".join([*paragraphs, *(text.wrapped(f"Note: {n}.") for n in self.notes)])

@@ -18,7 +18,7 @@ _WIDEST_MATRIX = 160
 _CONFUSIONS_LISTED = 15
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Scores(Displayed):
     """How well predictions match labels.
 
@@ -35,12 +35,15 @@ class Scores(Displayed):
 
     n_samples: int
     score: float | None
-    facts: dict[str, str] = field(repr=False)
+    facts: dict[str, str]
     details: dict[str, Any] = field(default_factory=dict)
-    labels: list[str] = field(default_factory=list, repr=False)
-    confusion: Counter[tuple[str, str]] = field(default_factory=Counter, repr=False)
-    metrics: dict[str, float] = field(default_factory=dict, repr=False)
-    baselines: dict[str, float] = field(default_factory=dict, repr=False)
+    labels: list[str] = field(default_factory=list)
+    confusion: Counter[tuple[str, str]] = field(default_factory=Counter)
+    metrics: dict[str, float] = field(default_factory=dict)
+    baselines: dict[str, float] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return self.to_text(self.facts)
 
     def to_dict(self) -> dict[str, Any]:
         """The value of "test" in the JSON of `train`."""
