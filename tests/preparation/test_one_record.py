@@ -199,3 +199,22 @@ def test_a_string_is_a_record_and_a_series_of_strings_is_a_column(is_named):
         assert model.predict(pd.Series(texts[:2], ["first", "second"])).tolist() == ["+", "-"]
     if is_named:
         assert model.predict(pd.Series({"id": "7", "review": texts[1]})).tolist() == ["-"]
+
+
+@pytest.mark.parametrize("labels", [[5, 3, 9], [2, 0, 1], [2, 1, 0], [0, "age", 2021]])
+def test_labels_that_do_not_just_count_the_columns_are_names(labels):
+    X = np.random.default_rng(0).normal(size=(40, 3)) * [1, 10, 100]
+    frame = pd.DataFrame(X, columns=labels)
+    model = train(frame, X @ [1, 0.2, 0.03], **FIXED)
+    expected, turned = model.predict(X), frame.iloc[:, [1, 2, 0]]
+    assert model.predict(turned) == pytest.approx(expected)
+    for row in turned[:1], turned.iloc[0], turned.iloc[0].to_dict():
+        assert model.predict(row) == pytest.approx(expected[:1])
+
+
+def test_numbered_keys_out_of_order_are_not_taken_by_position():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)), columns=[1, 2, 3])
+    model, record = train(frame, frame @ [1, 2, 3], **FIXED), frame.iloc[0].to_dict()
+    assert model.predict(record) == pytest.approx(model.predict(frame)[:1])
+    with pytest.raises(ValueError, match="without names"):
+        model.predict(dict(reversed(record.items())))

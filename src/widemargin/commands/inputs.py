@@ -26,7 +26,14 @@ from widemargin.model import Model
 from widemargin.options import Options
 from widemargin.options.catalogue import Reading
 from widemargin.preparation.columns import column_names, feature_named, place_of
-from widemargin.preparation.table import as_rows, as_table, has_names, kind_of, numbered
+from widemargin.preparation.table import (
+    are_positions,
+    as_rows,
+    as_table,
+    has_names,
+    kind_of,
+    numbered,
+)
 from widemargin.targets.several import check_count
 from widemargin.text import listed, option
 
@@ -203,7 +210,10 @@ def _in_memory(X: Any, y: Any, target: Any = None, like: Layout | None = None) -
     if isinstance(X, Dataset):
         return _with_targets_in_order(_matched_by_name(X, like), like) if like else X
     X = as_rows(X)
-    X = frames.with_plain_types(X) if isinstance(X, pd.DataFrame) else X
+    if isinstance(X, pd.DataFrame):
+        X = frames.with_plain_types(X)
+        if (like is None or like.header) and not (has_names(X) or are_positions(X.columns)):
+            X = X.rename(columns=str)
     data = Dataset(X, None, _layout_of(X))
     if y is None:
         return data

@@ -162,7 +162,8 @@ def by_name(X: Any, like: Layout) -> list[Column | None] | None:
         found = positions(as_text([*records]), names)
         for place, (position, _) in in_other_units(found.tolist(), like.columns, names).items():
             found[place] = position
-        if np.any(found >= 0) and any(isinstance(name, str) for name in X.columns):
+        has_text = any(isinstance(name, str) for name in X.columns)
+        if np.all(found >= 0) or (has_text and np.any(found >= 0)):
             at = dict(zip(found.tolist(), like.columns, strict=True))
             return [at.get(place) for place in range(X.shape[1])]
     return list(like.columns) if X.shape[1] == len(like.columns) else None

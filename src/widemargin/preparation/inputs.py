@@ -18,7 +18,7 @@ from widemargin.io.spelling import as_text, positions
 from widemargin.preparation.familiarity import Familiar
 from widemargin.preparation.mismatch import FEWEST_ROWS, Watch, records_of
 from widemargin.preparation.shortcut import Records, Shortcut
-from widemargin.preparation.table import Table, as_rows, numbered
+from widemargin.preparation.table import Table, are_positions, as_rows, numbered
 from widemargin.preparation.tally import Tally
 from widemargin.preparation.transformer import Preparation
 from widemargin.text import listed
@@ -158,8 +158,8 @@ class ModelInput:
             for keys in self._table.columns, range(len(record)):
                 if record.keys() == set(keys):
                     return self._by_position([record[key] for key in keys])
-            # The order of names is often chance, as in JSON. That of wavelengths is not.
-            if len(record) == 1 or not any(isinstance(key, str) for key in record):
+            # The order of names is often chance, as in JSON. That of rising numbers is not.
+            if len(record) == 1 or are_positions(pd.Index([*record])):
                 return self._by_position([*record.values()])
         raise ValueError(
             "this model was trained without names for its columns, so a record's keys tell it "

@@ -161,6 +161,12 @@ def has_names(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
 
 
+def are_positions(labels: pd.Index) -> bool:
+    """Whether columns' labels are no text and only rise, as those that pandas makes up do."""
+    has_text = any(isinstance(label, str) for label in labels)
+    return labels.nlevels > 1 or (not has_text and labels.is_monotonic_increasing)
+
+
 def numbered(width: int) -> list[str]:
     return [f"feature {number}" for number in range(1, width + 1)]
 
