@@ -345,7 +345,8 @@ class Model(Displayed, Versioned):
     def mismatch(self) -> Mismatch:
         """An empty count of what is odd about later rows, for a model that `train` made."""
         assert self.familiar
-        return Mismatch(self.familiar, self.watch, seeks_the_unusual=not self.target.needs_labels)
+        reliance, usual = self.familiar.reliance, self.familiar.usually_odd
+        return Mismatch(self.watch, reliance, usual, seeks_the_unusual=not self.target.needs_labels)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or R² for regression, of the rows whose label is no code for missing."""

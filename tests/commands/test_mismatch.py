@@ -177,3 +177,21 @@ def test_unused_columns_of_a_file_without_a_header_may_hold_anything(tmp_path):
     expected = predict(model, path).predictions
     table.assign(site="north").to_csv(path, index=False, header=False)
     assert_array_equal(predict(model, path).predictions, expected)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({}, None),
+        ({"glucose": np.nan}, "no values in 'glucose'"),
+        ({"smoker": NEW["smoker"].map({"yes": "oui", "no": "non"})}, "categories in 'smoker'"),
+        ({"weight": NEW["weight"] * 2.2}, "values in 'weight' lie far"),
+        ({"weight": NEW["weight"] / 3.5}, "values in 'weight' are far smaller"),
+    ],
+)
+def test_test_rows_that_do_not_match_are_scored_with_the_cause(change, cause):
+    test = NEW.assign(**change)
+    training = train(clinic(0, 200), target="ill", test=test, independent=True, **FIXED).training
+    notes = [note for note in training.notes if "do not match" in note]
+    assert training.test.n_samples == len(NEW)
+    assert [cause in note for note in notes] == ([True] if cause else [])

@@ -112,7 +112,7 @@ class Experiment:
         if has_test:
             test = holdout.read_test_rows(data, preparation, target, splitter, options, notes)
             with about(options.test):
-                test = _scored(test, division, evidence, preparation, notes)
+                test = _scored(test, division, evidence, preparation, target, notes)
         tally = Tally()
         preparation.transform(data.X, tally)
         notes.add(*preparation.notes_, *tally.notes())
@@ -248,12 +248,14 @@ def _scored(
     division: Division,
     evidence: Evidence | None,
     preparation: Preparation,
+    target: Target,
     notes: Notes,
 ) -> Dataset | None:
     """The test rows that count. A fault in them must not wait for the fit."""
     tally = Tally()
     preparation.transform(test.X, tally)
     notes.add(*tally.notes(), in_test=True)
+    holdout.note_a_mismatch(test, division, preparation, target, notes)
     test = holdout.with_their_groups(test, division)
     unseen = holdout.unseen(test, division, evidence, notes) if evidence else test
     return unseen and _with_nobodys_name(division._replace(data=unseen))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from widemargin.commands.groups import names_of
 from widemargin.commands.inputs import about, is_path, later_rows
@@ -14,6 +15,7 @@ from widemargin.io.records import ClassFiles
 from widemargin.notes import Notes
 from widemargin.options import Options
 from widemargin.preparation import Preparation
+from widemargin.preparation.mismatch import Mismatch, Watch
 from widemargin.preparation.times import times_in
 from widemargin.splitters import Splitter
 from widemargin.targets import Target
@@ -27,6 +29,7 @@ from widemargin.validation.doubts import (
 from widemargin.validation.learner import layout_of_later_files
 
 _FEWEST_ROWS = 10  # that are worth a score, where most of the test rows cannot have one
+_ROWS_LOOKED_AT = 2000
 
 
 def read_test_rows(
@@ -61,6 +64,22 @@ def read_test_rows(
         test = target.conform(test, on_labels)
     notes.add(*on_labels.sentences, in_test=True)
     return test
+
+
+def note_a_mismatch(
+    test: Dataset, division: Division, preparation: Preparation, target: Target, notes: Notes
+) -> None:
+    """As `predict` checks a file. No model says yet which columns matter, so they all do."""
+    train = division.data
+    watch = Watch.of(preparation, train.layout, division.splitter.time, None)
+    if not watch or sparse.issparse(train.X) or sparse.issparse(test.X):
+        return
+    known, X = (data.X[:: 1 + len(data) // _ROWS_LOOKED_AT] for data in (train, test))
+    usual, watch = watch.usual_shares(known), replace(watch, small=watch.small_sizes(known))
+    mismatch = Mismatch(watch, np.ones(len(usual)), usual, not target.needs_labels)
+    mismatch.add(len(X), watch.states(X))
+    if cause := mismatch.cause:
+        notes.add(f"the test rows do not match the training rows: {cause}")
 
 
 def with_their_groups(test: Dataset, division: Division) -> Dataset:

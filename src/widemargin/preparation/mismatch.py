@@ -138,8 +138,9 @@ class Mismatch:
     A model that `seeks_the_unusual` is there to be given strange rows, but not empty ones.
     """
 
-    familiar: Familiar
     watch: Watch | None
+    reliance: np.ndarray | None  # this and the next are as in `Familiar`
+    usually_odd: np.ndarray | None
     seeks_the_unusual: bool
     rows: int = 0
     unfamiliar: int = 0
@@ -158,7 +159,7 @@ class Mismatch:
 
     def at_a_glance(self, X: Any) -> str | None:
         """The `cause`, by the cells of a few of these rows alone."""
-        if not self.watch or self.familiar.reliance is None or len(X) < FEWEST_ROWS:
+        if not self.watch or self.reliance is None or len(X) < FEWEST_ROWS:
             return None
         states = self.watch.states(X[:: 1 + len(X) // _ROWS_GLANCED_AT])
         states[states == State.SMALL] = State.USUAL  # as in a plot, which sets a column to 0
@@ -167,7 +168,7 @@ class Mismatch:
 
     @property
     def cause(self) -> str | None:
-        reliance, usual = self.familiar.reliance, self.familiar.usually_odd
+        reliance, usual = self.reliance, self.usually_odd
         odd = self.counts.sum(axis=0) if np.ndim(self.counts) else np.zeros(0)
         if odd.size and reliance is not None and usual is not None:
             lost = np.flatnonzero(self._are_nearly_all(odd, usual))
