@@ -33,7 +33,7 @@ def assert_answers_ctrl_c(work):
         (SVC(C=100), 10, np.asarray),
         (SVC(C=100, probability=True), 200, np.asarray),
         (NuSVC(), 10, np.asarray),
-        (SVR(kernel="linear", C=1e4), 90, np.asarray),
+        (SVR(kernel="linear", C=1e4), 300, np.asarray),
         (OneClassSVM(kernel="laplacian"), 30, lambda X: sp.csr_array(X * (X > 1))),
     ],
 )
