@@ -142,7 +142,7 @@ def test_one_class_probabilities_are_tenths_of_the_training_rows(run):
         "label normal outlier", "-1 0.001 0.999", "-1 0.2 0.8", "-1 0.5 0.5", "1 0.6 0.4",
         "1 0.999 0.001",
     ]  # fmt: skip
-    save(load("m"), "saved")
+    save(load("m"), "saved", keep_vectors=True)
     run("export saved exported")
     assert Path("exported").read_text() == Path("m").read_text()
 
