@@ -19,6 +19,7 @@ constexpr double kFewActive = 0.1;
 constexpr double kBandShare = 0.25;
 constexpr size_t kSmallestBand = 1000;
 constexpr double kWorthParting = 0.1;  // the least share of a working set that is updated apart
+constexpr double kCrowded = 0.15;      // the share of the variables that are free
 constexpr double kRestless = 5;        // iterations for each free variable
 constexpr size_t kSmallestSet = 384, kLargestSet = 1024;
 constexpr double kNeighbourhoodShare = 0.8;  // of a set
@@ -110,24 +111,27 @@ void Descent<T>::descend(Variables& v, double enough) {
         }
         // Free variables that do not fit in one set, and have each moved several times, are settled
         // one neighbourhood at a time: it is near neighbours that undo each other's moves.
-        if (free > room && iterations_ > kRestless * free &&
-            resources_.points.kernel().measure() != Measure::dot) {
+        const bool restless = free > room && iterations_ > kRestless * free &&
+                              resources_.points.kernel().measure() != Measure::dot;
+        // Early on nearly every variable is active, and most moves are undone later. Settling a
+        // band of them first keeps those moves from being passed on to all the others. It does not
+        // pay where many are restless, since those all move again in every band.
+        const size_t violators = v.size() * kBandShare;
+        const bool crowded = restless && free > v.size() * kCrowded;
+        if (may_shrink && !crowded && violators >= kSmallestBand &&
+            free + violators < v.size() * kShrinkBelow) {
+            const auto band = choose_band(resources_.team, v, ranges, violators);
+            descend_among(v, band, std::max(goal, gap * kBandGoal));
+            previous.clear();
+            continue;
+        }
+        if (restless) {
             const auto closeness = [&](int32_t i, Indices others) {
                 return kernel_with(v, i, others);
             };
             const size_t size = room * kNeighbourhoodShare;
             solve_subproblem(v, ranges, choose_neighbourhood(v, ranges, size, closeness),
                              std::max(0.7 * goal, gap * kNeighbourhoodGoal));
-            previous.clear();
-            continue;
-        }
-        // Early on nearly every variable is active, and most moves are undone later. Settling a
-        // band of them first keeps those moves from being passed on to all the others.
-        const size_t violators = v.size() * kBandShare;
-        if (may_shrink && violators >= kSmallestBand &&
-            free + violators < v.size() * kShrinkBelow) {
-            const auto band = choose_band(resources_.team, v, ranges, violators);
-            descend_among(v, band, std::max(goal, gap * kBandGoal));
             previous.clear();
             continue;
         }
