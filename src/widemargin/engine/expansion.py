@@ -33,19 +33,19 @@ class Expansion:
             count = self.functions
             weights = sp.eye_array(count, format="csr") if sp.issparse(weights) else np.eye(count)
         self.storage = Storage.suiting(vectors, kernel)
-        self._vectors, self._weights, self._kernel = vectors, weights, kernel
+        self.vectors, self.weights, self._kernel = vectors, weights, kernel
         self._accuracy, self._threads = accuracy, threads
 
     @cached_property
     def core(self) -> _core.Expansion:
         """It is made at its first use, since a linear model needs none for sparse rows."""
-        vectors = core_matrix(self.storage.arrange(self._vectors, self._threads))
-        kernel, terms = self._kernel.for_core(), _terms(self._weights)
+        vectors = core_matrix(self.storage.arrange(self.vectors, self._threads))
+        kernel, terms = self._kernel.for_core(), _terms(self.weights)
         return _core.Expansion(vectors, kernel, terms, self._accuracy, self._threads)
 
     @cached_property
     def _sparse_product(self) -> "SparseProduct":
-        return SparseProduct(self._vectors)
+        return SparseProduct(self.vectors)
 
     def __call__(self, X: Any, threads: int, cuts: np.ndarray | None = None) -> np.ndarray:
         """Given a cut for each function, a value need only lie on the right side of it."""

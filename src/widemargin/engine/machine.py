@@ -68,8 +68,7 @@ class Machine:
         if expansion is None or self.kernel.name == "linear" or not issparse(self.weights):
             return None
         if self._tournament is None:
-            model = self.vectors, self.weights, self.intercept, scheme
-            self._tournament = Tournament(expansion, *model, threads)
+            self._tournament = Tournament(expansion, self.intercept, scheme, threads)
         return self._tournament
 
     def _by_every_function(self, X: Any, threads: int) -> np.ndarray:

@@ -9,6 +9,7 @@ from widemargin.engine import sparse as sp
 from widemargin.engine.dual import NOT_FINITE
 from widemargin.engine.kernels import Kernel
 from widemargin.engine.matrices import entries_in_a_row, measures_of
+from widemargin.engine.occurrence import columns_in_use
 from widemargin.engine.storage import narrowed
 
 MOST_ROWS, LEAST_ROWS = 300, 40
@@ -59,7 +60,7 @@ def condition_of(X: Any, weights: np.ndarray) -> float:
     """How many times further the rows spread in their widest direction than in their narrowest."""
     sample = X[_sample(X, weights)]
     if sp.issparse(sample):
-        sample = narrowed(sample, np.unique(sample.indices)).toarray()
+        sample = narrowed(sample, columns_in_use(sample)).toarray()
     spreads = np.linalg.svd(sample - sample[0], compute_uv=False)
     return float(spreads[0] / spreads[spreads > 1e-11 * spreads[0]].min(initial=np.inf))
 

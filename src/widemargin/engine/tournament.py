@@ -15,17 +15,12 @@ FEWEST_CLASSES = 5
 
 
 class Tournament:
-    """`expansion` was made from `vectors` and `weights`, which are CSR."""
+    """The expansion's weights are CSR."""
 
     def __init__(
-        self,
-        expansion: Expansion,
-        vectors: Any,
-        weights: Any,
-        intercept: np.ndarray,
-        scheme: OneVsOne,
-        threads: int,
+        self, expansion: Expansion, intercept: np.ndarray, scheme: OneVsOne, threads: int
     ) -> None:
+        vectors, weights = expansion.vectors, expansion.weights
         speaks_for = sp.csr_array(scheme.signs.T @ weights > 0, dtype=float)
         shares = speaks_for.multiply(1 / np.maximum(speaks_for.sum(axis=1), 1)[:, None])
         centres = expansion.storage.arrange(sp.csr_array(shares) @ vectors, threads)

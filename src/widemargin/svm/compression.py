@@ -13,6 +13,7 @@ from widemargin.engine import reduction
 from widemargin.engine.expansion import Expansion
 from widemargin.engine.machine import Machine
 from widemargin.engine.multiclass import OneVsOne
+from widemargin.engine.occurrence import columns_in_use
 from widemargin.engine.reduction import Basis, Interpolant
 from widemargin.svm.base import BaseSVM, with_explicit_zeros
 from widemargin.svm.validation import public_sparse
@@ -114,7 +115,7 @@ def _among(classes: np.ndarray, pair: np.ndarray) -> np.ndarray:
 def _sums(machine: Machine, functions: np.ndarray, X: Any) -> np.ndarray:
     """These functions' values, without their intercepts."""
     weights = machine.weights[functions]
-    used = np.unique(weights.indices)
+    used = columns_in_use(weights)
     if not (len(used) and X.shape[0]):
         return np.zeros((X.shape[0], len(functions)))
     return Expansion(machine.vectors[used], weights[:, used], machine.kernel, 0.0, 1)(X, 1)

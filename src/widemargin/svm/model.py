@@ -1,14 +1,13 @@
 """A fitted model: its public attributes are all of it, and its values follow from them."""
 
-import atexit
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from widemargin.caches import cache_of
 from widemargin.display import Reported
 from widemargin.engine.expansion import linear_weights
 from widemargin.engine.kernels import Kernel
@@ -30,12 +29,6 @@ class _Prepared(NamedTuple):
     key: tuple[Any, ...]
     contents: list[bytearray]
     machine: Machine
-
-
-# Kept beside the estimators, so that predicting leaves them unchanged, and plain to pickle.
-_prepared: WeakKeyDictionary["KernelModel", _Prepared] = WeakKeyDictionary()
-# A thread can keep an estimator alive past the end, and the core would report its part as leaked.
-atexit.register(_prepared.clear)
 
 
 class KernelModel(Reported, Versioned, BaseEstimator):
@@ -131,7 +124,7 @@ class KernelModel(Reported, Versioned, BaseEstimator):
                 unlocked.append(array)
         key = kernel, accuracy, callable(self.kernel)
         contents = [np.asarray(array).ravel().data for array in compared]
-        known = _prepared.get(self)
+        known: _Prepared | None = cache_of(self).get("prepared")
         same = known and known.vectors is vectors and known.key == key and not unlocked
         if known and same and known.contents == contents:
             return known.machine
@@ -143,7 +136,7 @@ class KernelModel(Reported, Versioned, BaseEstimator):
         machine = Machine(
             kernel, self._vectors(), weights, intercept, scheme, sigmoids, accuracy, threads
         )
-        _prepared[self] = _Prepared(vectors, key, [*map(bytearray, contents)], machine)
+        cache_of(self)["prepared"] = _Prepared(vectors, key, [*map(bytearray, contents)], machine)
         return machine
 
     def _vectors(self) -> Any:

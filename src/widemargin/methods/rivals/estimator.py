@@ -19,6 +19,7 @@ from sklearn.utils import Tags, gen_batches
 from threadpoolctl import ThreadpoolController
 
 from widemargin.engine.folds import FOLDS, Split
+from widemargin.engine.occurrence import columns_in_use
 from widemargin.methods.base import Job, Method, settings_in_words
 from widemargin.options import Options
 from widemargin.preparation.categories import Categories
@@ -156,7 +157,7 @@ class RivalEstimator(BaseEstimator):
     def _features_in_use(self, X: Any) -> np.ndarray | None:
         """A table's other columns stay whole, beside the commonest of its n-grams and the like."""
         if self.table is None:
-            return np.unique(X.indices)
+            return columns_in_use(X)
         encoders = self.table.encoders
         is_term = np.repeat([e.is_structured for e in encoders], [e.width for e in encoders])
         if not is_term.any():
